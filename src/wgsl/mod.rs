@@ -1,0 +1,1 @@
+//! Reflection of WGSL declarations, and the layout of values in buffers.
