@@ -1,0 +1,22 @@
+// Lint rules: the recommended sets, with type information wherever the source is TypeScript.
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import ts from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores(["build", "dist", "pkg", "target"]),
+  js.configs.recommended,
+  { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
+  {
+    files: ["{bench,js,www}/**/*.ts"],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: {
+      parserOptions: {
+        project: ["tsconfig.build.json", "tsconfig.json"],
+        tsconfigRootDir: import.meta.dirname,
+      },
+    },
+  },
+);

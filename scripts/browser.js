@@ -1,0 +1,60 @@
+// Gives tests and benchmarks a WebGPU adapter on any machine: Chromium, and its SwiftShader for Dawn in Node.
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isProgram, root, ScriptError, which } from "./process.js";
+
+const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+
+/** The path of Chromium or Chrome, if there is one. CHROME_BIN comes first. */
+export function findChromium() {
+  return (
+    process.env.CHROME_BIN ||
+    (which("chromium", "chromium-browser", "google-chrome", "google-chrome-stable") ??
+      [MAC_CHROME].find(isProgram))
+  );
+}
+
+/**
+ * Starts headless Chromium with WebGPU on SwiftShader.
+ * @param {{ args?: string[] }} [options] more flags
+ */
+export async function launchChromium({ args = [] } = {}) {
+  const executablePath = findChromium();
+  if (!executablePath) throw new ScriptError("No Chromium on PATH. Run `npm run setup`, or set CHROME_BIN.");
+  // The flags live in webdriver.json because `wasm-pack test` can read them from nowhere else.
+  /** @type {{ "goog:chromeOptions": { args: string[] } }} */
+  const webdriver = JSON.parse(readFileSync(join(root, "webdriver.json"), "utf8"));
+  // Imported late: set-up uses this file before the npm dependencies exist.
+  const { chromium } = await import("playwright-core");
+  return chromium.launch({ executablePath, args: [...webdriver["goog:chromeOptions"].args, ...args] });
+}
+
+/**
+ * The environment for a Node process that uses Dawn: this process's, with Vulkan pointed at Chromium's
+ * SwiftShader when the machine has no GPU and no driver has been chosen.
+ * @returns {NodeJS.ProcessEnv}
+ */
+export function softwareVulkanEnv() {
+  const { env } = process;
+  if (env.VK_ICD_FILENAMES || env.VK_DRIVER_FILES || hasGpu()) return { ...env };
+  const chromium = findChromium();
+  // Distributions put a wrapper script on PATH, and the browser's own files in a library folder.
+  const folders = [
+    ...(chromium ? [dirname(realpathSync(chromium))] : []),
+    "/usr/lib/chromium",
+    "/usr/lib64/chromium-browser",
+  ];
+  const driver = folders.map((folder) => join(folder, "vk_swiftshader_icd.json")).find(existsSync);
+  if (!driver) {
+    throw new ScriptError(
+      "This machine has no GPU, and Chromium's SwiftShader was not found. " +
+        "Run `npm run setup`, or set VK_ICD_FILENAMES to a vk_swiftshader_icd.json.",
+    );
+  }
+  return { ...env, VK_ICD_FILENAMES: driver };
+}
+
+function hasGpu() {
+  if (process.platform !== "linux" || existsSync("/dev/nvidiactl")) return true;
+  return existsSync("/dev/dri") && readdirSync("/dev/dri").some((name) => name.startsWith("renderD"));
+}

@@ -1,0 +1,23 @@
+// `npm run lint`: checks formatting, lints and types in every language, or only the steps named as arguments.
+import { buildPackage } from "./package.js";
+import { main, npmBin, run } from "./process.js";
+import { setUpRust, WASM_TARGET } from "./setup/rust.js";
+import { chooseSteps, runSteps } from "./steps.js";
+
+/** @param {string[]} target */
+const clippy = (...target) => run("cargo", ["clippy", "--all-targets", ...target, "--", "-D", "warnings"]);
+
+await main(async () => {
+  const steps = chooseSteps({
+    rustfmt: () => run("cargo", ["fmt", "--check"]),
+    clippy: () => clippy(),
+    "clippy-wasm": () => clippy("--target", WASM_TARGET),
+    prettier: () => run(npmBin("prettier"), ["--check", "."]),
+    eslint: () => run(npmBin("eslint"), ["--max-warnings", "0"]),
+    tsc: () => run(npmBin("tsc"), []),
+  });
+  await setUpRust({ linters: true });
+  // The build checks the types of js/, and gives the other folders the package's declarations.
+  await buildPackage();
+  await runSteps(steps);
+});

@@ -1,0 +1,132 @@
+// Builds the npm package: Rust into pkg/, then TypeScript into dist/, each only when its inputs have changed.
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { join, resolve } from "node:path";
+import { ask, npmBin, root, runAside } from "./process.js";
+import { setUpNpm } from "./setup/npm.js";
+import { setUpRust } from "./setup/rust.js";
+
+export const buildFolder = join(root, "build");
+
+/** @param {{ quick?: boolean }} [options] `quick` gives a larger and slower wasm, sooner. */
+export async function buildPackage({ quick = false } = {}) {
+  await setUpNpm();
+  fs.mkdirSync(buildFolder, { recursive: true });
+  const { lock } = await import("proper-lockfile");
+  const unlock = await lock(join(buildFolder, "package"), {
+    realpath: false,
+    stale: 60_000,
+    retries: { retries: 3600, factor: 1, minTimeout: 500 },
+  });
+  try {
+    await setUpRust();
+    await buildWasm(quick);
+    await buildTypeScript();
+  } finally {
+    await unlock();
+  }
+}
+
+/** @param {boolean} quick */
+async function buildWasm(quick) {
+  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src"])}`;
+  // An optimised build serves a request for a quick one too.
+  if (isCurrent("pkg", inputs)) return;
+  await rebuild("pkg", quick ? `${inputs} quick` : inputs, async (folder) => {
+    const args = ["build", "--target", "web", "--no-pack", "--out-dir", folder, "--out-name", "sluice"];
+    if (quick) await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
+    else await runAside("wasm-pack", args);
+    // wasm-pack ignores the whole folder, and npm would obey and leave it out of the tarball.
+    fs.rmSync(join(folder, ".gitignore"), { force: true });
+  });
+}
+
+function quickEnv() {
+  return {
+    ...process.env,
+    CARGO_PROFILE_RELEASE_LTO: "off",
+    CARGO_PROFILE_RELEASE_CODEGEN_UNITS: "16",
+    CARGO_PROFILE_RELEASE_INCREMENTAL: "true",
+    // A folder of its own, or each kind of build would throw away the other's dependencies.
+    CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "quick"),
+  };
+}
+
+async function buildTypeScript() {
+  const inputs = digest([
+    "js",
+    "pkg/sluice.d.ts",
+    "package-lock.json",
+    "tsconfig.json",
+    "tsconfig.build.json",
+  ]);
+  await rebuild("dist", inputs, async (folder) => {
+    await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
+    addTypeReferences(folder);
+  });
+}
+
+/**
+ * Lets the types compile under any consumer's settings. TypeScript 6 declares WebGPU itself, and clashes with
+ * `@webgpu/types`, so package.json sends only earlier versions through the file that brings those in.
+ * @param {string} folder
+ */
+function addTypeReferences(folder) {
+  const index = join(folder, "index.d.ts");
+  const libraries = '/// <reference lib="dom" />\n/// <reference lib="esnext.disposable" />\n';
+  fs.writeFileSync(index, libraries + fs.readFileSync(index, "utf8"));
+  fs.writeFileSync(
+    join(folder, "index.ts5.d.ts"),
+    '/// <reference types="@webgpu/types" />\nexport * from "./index.js";\n',
+  );
+}
+
+/**
+ * Makes an output folder aside and then swaps it in, so that a failed build leaves the last good one,
+ * and a running test or server never sees half of one.
+ * @param {string} output
+ * @param {string} inputs
+ * @param {(folder: string) => Promise<void>} make
+ */
+async function rebuild(output, inputs, make) {
+  if (isCurrent(output, inputs)) return;
+  const next = join(buildFolder, `${output}-next`);
+  fs.rmSync(next, { recursive: true, force: true });
+  await make(next);
+  fs.rmSync(join(root, output), { recursive: true, force: true });
+  fs.renameSync(next, join(root, output));
+  fs.writeFileSync(stampOf(output), `${inputs} ${digest([output])}`);
+}
+
+/**
+ * @param {string} output
+ * @param {string} inputs
+ */
+function isCurrent(output, inputs) {
+  if (!fs.existsSync(stampOf(output)) || !fs.existsSync(join(root, output))) return false;
+  // The output is in the stamp too, because wasm-pack or tsc may have been run by hand since.
+  return fs.readFileSync(stampOf(output), "utf8") === `${inputs} ${digest([output])}`;
+}
+
+/** @param {string} output */
+function stampOf(output) {
+  return join(buildFolder, `${output}.stamp`);
+}
+
+/** @param {string[]} paths files and folders, from the root */
+function digest(paths) {
+  const hash = createHash("sha256");
+  for (const file of paths.flatMap(filesAt))
+    hash.update(`${file}\0`).update(fs.readFileSync(join(root, file)));
+  return hash.digest("hex");
+}
+
+/**
+ * @param {string} path
+ * @returns {string[]}
+ */
+function filesAt(path) {
+  if (!fs.statSync(join(root, path)).isDirectory()) return [path];
+  const names = fs.readdirSync(join(root, path)).sort();
+  return names.flatMap((name) => filesAt(join(path, name)));
+}

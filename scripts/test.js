@@ -1,0 +1,22 @@
+// `npm test`: sets up, builds, and runs every test suite, or those named as arguments.
+import { softwareVulkanEnv } from "./browser.js";
+import { buildPackage } from "./package.js";
+import { main, npmBin, run } from "./process.js";
+import { setUpBrowser } from "./setup/system.js";
+import { chooseSteps, runSteps } from "./steps.js";
+
+await main(async () => {
+  const suites = chooseSteps({
+    host: () => run("cargo", ["test"]),
+    wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
+    chromium: () => run("node", ["tests/js/run.js", "chromium"]),
+    node: () => run("node", ["tests/js/run.js", "node"]),
+    demo: () =>
+      run(npmBin("mocha"), ["--no-config", "--timeout", "180000", "tests/demo/*.test.js"], {
+        env: softwareVulkanEnv(),
+      }),
+  });
+  await buildPackage();
+  await setUpBrowser();
+  await runSteps(suites);
+});
