@@ -30,6 +30,37 @@ export async function launchChromium({ args = [] } = {}) {
 }
 
 /**
+ * Opens a page whose origin serves a folder, at its index.html or else blank. Nothing touches the network: a
+ * request to any other origin fails. The page is cross-origin isolated, which gives it a fine clock.
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} folder
+ * @param {{ initScript?: () => void } & import("playwright-core").BrowserContextOptions} [options]
+ */
+export async function openFolder(browser, folder, { initScript, ...options } = {}) {
+  const origin = "http://localhost";
+  const headers = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+  };
+  const page = await browser.newPage(options);
+  await page.route("**/*", (route) => {
+    const url = new URL(route.request().url());
+    if (url.origin !== origin) return route.abort();
+    const path = join(folder, url.pathname === "/" ? "index.html" : url.pathname);
+    if (existsSync(path)) return route.fulfill({ path, headers });
+    return route.fulfill({
+      status: url.pathname === "/" ? 200 : 404,
+      contentType: "text/html",
+      body: "",
+      headers,
+    });
+  });
+  if (initScript) await page.addInitScript(initScript);
+  await page.goto(origin);
+  return page;
+}
+
+/**
  * The environment for a Node process that uses Dawn: this process's, with Vulkan pointed at Chromium's
  * SwiftShader when the machine has no GPU and no driver has been chosen.
  * @returns {NodeJS.ProcessEnv}

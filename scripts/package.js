@@ -122,10 +122,11 @@ function digest(paths) {
 }
 
 /**
+ * Every file at or under a path from the root, in a fixed order.
  * @param {string} path
  * @returns {string[]}
  */
-function filesAt(path) {
+export function filesAt(path) {
   if (!fs.statSync(join(root, path)).isDirectory()) return [path];
   const names = fs.readdirSync(join(root, path)).sort();
   return names.flatMap((name) => filesAt(join(path, name)));

@@ -1,0 +1,87 @@
+// Turns results into Markdown: a table of figures, then a table of targets.
+import { contenders, OURS, rows } from "./registry.js";
+import type { Row, RowResult, Score } from "./types.js";
+
+export interface Verdict {
+  row: string;
+  goal: string;
+  found: string;
+  pass: boolean;
+}
+
+/** A line for each row, and for each `maxBatch` of a sweep. */
+function lines(results: RowResult[]): { row: Row; result: RowResult; ours?: Score; name: string }[] {
+  return results.flatMap((result) => {
+    const row = rows.find(({ id }) => id === result.id)!;
+    const scores = result.scores.filter(({ contender }) => contender === OURS);
+    if (scores.length === 0) return result.scores.length > 0 ? [{ row, result, name: row.id }] : [];
+    return scores.map((ours) => {
+      const name = ours.maxBatch === undefined ? row.id : `${row.id}, maxBatch ${ours.maxBatch}`;
+      return { row, result, ours, name };
+    });
+  });
+}
+
+export function judge(results: RowResult[]): Verdict[] {
+  return lines(results).flatMap(({ row, result, ours, name }) =>
+    row.targets.flatMap((target) => {
+      const verdict = ours && target.judge(ours, result, results);
+      return verdict ? [{ row: name, goal: target.goal, ...verdict }] : [];
+    }),
+  );
+}
+
+export function markdown(results: RowResult[]): string {
+  const verdicts = judge(results).map(({ row, goal, found, pass }) => [
+    row,
+    goal,
+    found,
+    pass ? "pass" : "**miss**",
+  ]);
+  const errors = results.flatMap(({ id, errors }) => errors.map((error) => `**${id} failed** for ${error}`));
+  const adapters = results
+    .filter(({ scores }) => scores.length > 0)
+    .map(({ adapter: { name, software } }) =>
+      software
+        ? `Adapter: ${name}. It is software: sizes are cut, and GPU times mean little.`
+        : `Adapter: ${name}.`,
+    );
+  const targets = table(["Row", "Target", "Found", "Result"], verdicts);
+  return [...new Set(adapters), figures(results), targets, ...errors].join("\n\n");
+}
+
+function figures(results: RowResult[]): string {
+  const present = new Set(results.flatMap(({ scores }) => scores.map(({ contender }) => contender)));
+  const peers = Object.keys(contenders).filter((name) => name !== OURS && present.has(name));
+  const titles = peers.map((name) => contenders[name].title);
+  const body = lines(results).map(({ row, result, ours, name }) => {
+    const theirs = peers.map((peer) => result.scores.find(({ contender }) => contender === peer));
+    const figure = (score?: Score) => (score ? digits(row.unit.from(score.medianMs, result.size)) : "");
+    const speedUp = (score?: Score) => (score && ours ? `${digits(score.medianMs / ours.medianMs)}×` : "");
+    return [
+      name,
+      row.title(result.size),
+      row.unit.name,
+      figure(ours),
+      ...theirs.map(figure),
+      ...theirs.map(speedUp),
+    ];
+  });
+  const head = [
+    "Row",
+    "Work",
+    "Unit",
+    contenders[OURS].title,
+    ...titles,
+    ...titles.map((title) => `Speed vs ${title}`),
+  ];
+  return table(head, body);
+}
+
+function digits(value: number): string {
+  return value.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+}
+
+function table(head: string[], body: string[][]): string {
+  return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}

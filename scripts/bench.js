@@ -1,0 +1,25 @@
+// `npm run bench`: builds the package and the benchmark, and runs it here. `-- --help` lists the arguments.
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { bundleForNode, bundleForPage } from "./bench-bundle.js";
+import { findChromium, launchChromium, openFolder, softwareVulkanEnv } from "./browser.js";
+import { buildFolder, buildPackage } from "./package.js";
+import { main } from "./process.js";
+
+const forNode = join(buildFolder, "bench");
+const forPage = join(buildFolder, "bench-page");
+
+async function openPage() {
+  const browser = await launchChromium();
+  const page = await openFolder(browser, forPage);
+  page.on("close", () => void browser.close());
+  return page;
+}
+
+await main(async () => {
+  await buildPackage();
+  await Promise.all([bundleForNode(forNode), bundleForPage(forPage)]);
+  /** @type {typeof import("../bench/main.js")} */
+  const { runBenchmarks } = await import(pathToFileURL(join(forNode, "main.js")).href);
+  await runBenchmarks({ env: softwareVulkanEnv(), openPage: findChromium() ? openPage : undefined });
+});
