@@ -1,1 +1,39 @@
-//! Reflection of WGSL declarations, and the layout of values in buffers.
+//! Reflection of WGSL declarations, their memory layout, and the packing of values into it.
+//!
+//! The browser validates; this module only reads what a dispatch needs, and assumes that the
+//! source is valid wherever that saves code. Invalid source gets some answer or some error, in
+//! linear time and bounded stack.
+//!
+//! [`reflect`] cuts the source into `tokens`, finds its `declarations`, follows names from the
+//! entry point (`reach`), and has the `evaluator` work out only the types and constants it needs.
+
+mod builtins;
+mod constant;
+mod declarations;
+mod evaluator;
+mod expression;
+mod fault;
+mod layout;
+mod number;
+mod overrides;
+mod pack;
+mod path;
+mod reach;
+mod reflection;
+mod scanner;
+mod source;
+mod tokens;
+mod value;
+
+pub(crate) use layout::Type;
+pub use reflection::BindingKind;
+pub(crate) use reflection::{Binding, Reflection, reflect};
+pub(crate) use source::{enables, located, prepare};
+pub use value::Data;
+pub(crate) use value::{Name, Value};
+
+/// The longest source that is accepted.
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+
+/// How deeply brackets, expressions and types may nest.
+pub const MAX_NESTING: usize = 256;
