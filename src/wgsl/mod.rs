@@ -22,6 +22,8 @@ mod reach;
 mod reflection;
 mod scanner;
 mod source;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests;
 mod tokens;
 mod value;
 
