@@ -1,4 +1,5 @@
 // `npm run setup`: installs every tool, and prints the PATH line for running them by hand.
+import { delimiter } from "node:path";
 import { main } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
@@ -8,5 +9,9 @@ await main(async () => {
   await setUpNpm();
   await setUpRust({ linters: true });
   await setUpBrowser();
-  console.log(`export PATH='${process.env.PATH?.replaceAll("'", "'\\''")}'`);
+  // npm adds its own folders for the length of a script.
+  const folders = (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter((folder) => !folder.includes("node_modules"));
+  console.log(`export PATH='${folders.join(delimiter).replaceAll("'", "'\\''")}'`);
 });
