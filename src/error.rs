@@ -68,21 +68,14 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub(crate) fn new(code: Code, message: fmt::Arguments<'_>) -> Self {
-        Self(Rc::new(Details {
-            code,
-            message: fmt::format(message),
-            position: None,
-        }))
+        Self(Rc::new(Details { code, message: fmt::format(message), position: None }))
     }
 
     /// The same error, with what it is about put before its message.
     #[cold]
     #[inline(never)]
     pub(crate) fn about(&self, subject: fmt::Arguments<'_>) -> Self {
-        Self(Rc::new(Details {
-            message: format!("{subject}: {}", self.0.message),
-            ..*self.0
-        }))
+        Self(Rc::new(Details { message: format!("{subject}: {}", self.0.message), ..*self.0 }))
     }
 
     /// The same error, at a place in a shader.

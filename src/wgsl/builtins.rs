@@ -63,9 +63,7 @@ pub(super) fn bitcast(value: &Lanes, target: Scalar) -> Option<Lanes> {
 }
 
 fn reduce(operator: Operator, vector: &Lanes) -> Option<Lanes> {
-    (1..vector.count()).try_fold(vector.lane(0), |total, index| {
-        total.apply(operator, &vector.lane(index))
-    })
+    (1..vector.count()).try_fold(vector.lane(0), |total, index| total.apply(operator, &vector.lane(index)))
 }
 
 fn of_floats(name: &str, a: f64, b: f64, c: f64) -> Option<f64> {

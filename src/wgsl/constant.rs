@@ -27,11 +27,7 @@ impl Lanes {
             Scalar::U32 => (value as u32).into(),
             _ => value,
         };
-        Self {
-            scalar,
-            count: 1,
-            bits: [value; 4],
-        }
+        Self { scalar, count: 1, bits: [value; 4] }
     }
 
     /// A float converted to any type.
@@ -79,11 +75,7 @@ impl Lanes {
 
     /// The first lane, of any type.
     pub fn as_float(&self) -> f64 {
-        if self.scalar.is_float() {
-            f64::from_bits(self.bits[0] as u64)
-        } else {
-            self.bits[0] as f64
-        }
+        if self.scalar.is_float() { f64::from_bits(self.bits[0] as u64) } else { self.bits[0] as f64 }
     }
 
     pub fn convert(&self, scalar: Scalar) -> Self {
@@ -115,8 +107,7 @@ impl Lanes {
         };
         let (left, right) = (self.convert(scalar), right.convert(scalar));
         Self::build(left.count().max(right.count()), &mut |index| {
-            left.lane(index)
-                .apply_to_scalar(operator, &right.lane(index))
+            left.lane(index).apply_to_scalar(operator, &right.lane(index))
         })
     }
 

@@ -69,11 +69,7 @@ impl<'a> Module<'a> {
                 declarations.push(declaration);
             }
         }
-        Ok(Self {
-            tokens,
-            declarations,
-            names,
-        })
+        Ok(Self { tokens, declarations, names })
     }
 
     /// The index of the declaration with this name.

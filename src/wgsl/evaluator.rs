@@ -36,15 +36,9 @@ impl Predeclared {
     pub fn find(name: &str) -> Option<Self> {
         let (columns, rows, suffix) = match name.as_bytes() {
             [b'v', b'e', b'c', rows @ b'2'..=b'4', suffix @ ..] => (None, rows, suffix),
-            [
-                b'm',
-                b'a',
-                b't',
-                columns @ b'2'..=b'4',
-                b'x',
-                rows @ b'2'..=b'4',
-                suffix @ ..,
-            ] => (Some(columns), rows, suffix),
+            [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4', suffix @ ..] => {
+                (Some(columns), rows, suffix)
+            }
             _ => {
                 return Some(match name {
                     "array" => Self::Array,
@@ -200,9 +194,7 @@ impl<'a> Evaluator<'a> {
                     _ => value,
                 }))
             }
-            Keyword::Fn | Keyword::Var => {
-                Err(self.tokens.fault(declaration.name_token, Reason::Invalid))
-            }
+            Keyword::Fn | Keyword::Var => Err(self.tokens.fault(declaration.name_token, Reason::Invalid)),
         }
     }
 
@@ -273,14 +265,7 @@ impl<'a> Evaluator<'a> {
         let element = tokens.item(&mut template).map(|span| self.ty(span));
         match (predeclared, element.transpose()?) {
             (Predeclared::Scalar(scalar), None) => Ok(Type::scalar(scalar)),
-            (
-                Predeclared::Grid {
-                    columns,
-                    rows,
-                    scalar,
-                },
-                element,
-            ) => {
+            (Predeclared::Grid { columns, rows, scalar }, element) => {
                 let stated = element.and_then(|element| Some(element.flat?.0));
                 let scalar = scalar.or(stated).ok_or(Reason::Invalid);
                 scalar.and_then(|scalar| grid(columns, rows, scalar))

@@ -172,23 +172,12 @@ impl Evaluator<'_> {
             (false, Some(Predeclared::Array), None) => {
                 return Ok(Some(self.composite(None, common, arguments)));
             }
-            (
-                false,
-                Some(Predeclared::Grid {
-                    columns,
-                    rows,
-                    scalar: None,
-                }),
-                None,
-            ) => {
+            (false, Some(Predeclared::Grid { columns, rows, scalar: None }), None) => {
                 let least = columns.map_or(Scalar::AbstractInt, |_| Scalar::AbstractFloat);
                 grid(columns, rows, common.unwrap_or(least).max(least)).ok()
             }
             (false, None, template) => {
-                let lanes: Vec<_> = arguments
-                    .iter()
-                    .filter_map(|a| a.lanes().copied())
-                    .collect();
+                let lanes: Vec<_> = arguments.iter().filter_map(|a| a.lanes().copied()).collect();
                 let target = template.as_mut().and_then(|list| self.tokens.item(list));
                 let result = match (target, lanes.as_slice()) {
                     _ if lanes.len() != arguments.len() => None,
@@ -233,12 +222,7 @@ impl Evaluator<'_> {
         Some(self.composite(Some(ty.clone()), scalar, parts))
     }
 
-    fn composite(
-        &mut self,
-        ty: Option<Rc<Type>>,
-        scalar: Option<Scalar>,
-        parts: Vec<Constant>,
-    ) -> Constant {
+    fn composite(&mut self, ty: Option<Rc<Type>>, scalar: Option<Scalar>, parts: Vec<Constant>) -> Constant {
         self.composites.push(Composite { ty, parts });
         Constant::Composite(self.composites.len() - 1, scalar)
     }

@@ -48,19 +48,13 @@ impl Fault {
                 "binding \"{name}\" is a texture or a sampler; Sluice binds only buffers. Pass \
                  the data in a storage buffer."
             ),
-            Reason::AddressSpace => error!(
-                Unsupported,
-                "Sluice cannot supply the address space of \"{name}\". Use var<uniform>."
-            ),
-            Reason::TooDeep => error!(
-                Limit,
-                "this nests deeper than the limit of {MAX_NESTING} levels. Flatten it."
-            ),
-            Reason::TooLarge => error!(
-                Limit,
-                "this type is larger than the limit of {} bytes",
-                u32::MAX
-            ),
+            Reason::AddressSpace => {
+                error!(Unsupported, "Sluice cannot supply the address space of \"{name}\". Use var<uniform>.")
+            }
+            Reason::TooDeep => {
+                error!(Limit, "this nests deeper than the limit of {MAX_NESTING} levels. Flatten it.")
+            }
+            Reason::TooLarge => error!(Limit, "this type is larger than the limit of {} bytes", u32::MAX),
         };
         located_at(source, self.offset, &error)
     }

@@ -47,9 +47,7 @@ impl Scalar {
                 let fits = float.is_finite() == value.is_finite();
                 (float.to_bits().into(), fits)
             }
-            Self::I32 | Self::AbstractInt => {
-                (value as i32 as u32, f64::from(value as i32) == value)
-            }
+            Self::I32 | Self::AbstractInt => (value as i32 as u32, f64::from(value as i32) == value),
             Self::U32 => (value as u32, f64::from(value as u32) == value),
             Self::Bool => (value as u32, value == 0.0 || value == 1.0),
         };
@@ -112,13 +110,7 @@ pub(super) struct Member {
 impl Type {
     pub(super) fn scalar(scalar: Scalar) -> Rc<Self> {
         let size = if scalar == Scalar::F16 { 2 } else { 4 };
-        Rc::new(Self {
-            shape: Shape::Scalar(scalar),
-            size,
-            align: size,
-            flat: Some((scalar, 1)),
-            depth: 0,
-        })
+        Rc::new(Self { shape: Shape::Scalar(scalar), size, align: size, flat: Some((scalar, 1)), depth: 0 })
     }
 
     pub(super) fn list(form: Form, element: Rc<Self>, count: u32) -> Result<Rc<Self>, Reason> {
@@ -136,22 +128,13 @@ impl Type {
             align,
             flat: element.flat.map(|(scalar, each)| (scalar, each * count)),
             depth: element.deeper()?,
-            shape: Shape::List(List {
-                form,
-                element,
-                count,
-                stride,
-            }),
+            shape: Shape::List(List { form, element, count, stride }),
         }))
     }
 
     /// The depth of a type that holds this one.
     fn deeper(&self) -> Result<usize, Reason> {
-        if self.depth < MAX_NESTING {
-            Ok(self.depth + 1)
-        } else {
-            Err(Reason::TooDeep)
-        }
+        if self.depth < MAX_NESTING { Ok(self.depth + 1) } else { Err(Reason::TooDeep) }
     }
 
     /// WebGPU's minimum binding size, in which a runtime array counts as one element.
@@ -199,8 +182,7 @@ impl StructBuilder {
         let (align, size) = (align.unwrap_or(ty.align), size.unwrap_or(ty.size));
         let follows_runtime_array = self.members.last().is_some_and(|last| !last.ty.is_sized());
         let is_unsized_struct = matches!(ty.shape, Shape::Struct(_)) && !ty.is_sized();
-        if !align.is_power_of_two() || size < ty.size || follows_runtime_array || is_unsized_struct
-        {
+        if !align.is_power_of_two() || size < ty.size || follows_runtime_array || is_unsized_struct {
             return Err(Reason::Invalid);
         }
         let offset = round_up(self.end, align)?;

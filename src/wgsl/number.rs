@@ -65,11 +65,7 @@ fn scale(mut value: f64, base: f64, exponent: i32) -> f64 {
     while left > 0 {
         let step = left.min(EXACT_POWERS);
         let factor = (0..step).fold(1.0, |factor, _| factor * base);
-        value = if exponent < 0 {
-            value / factor
-        } else {
-            value * factor
-        };
+        value = if exponent < 0 { value / factor } else { value * factor };
         left -= step;
     }
     value

@@ -53,31 +53,23 @@ pub(super) fn apply(
     let mut keyed = Vec::new();
     for (matched, (given, value)) in matches.iter_mut().zip(constants) {
         let Some((declaration, key)) = matched else {
-            bail!(
-                InvalidArgument,
-                "constant \"{given}\" matches no override; the shader has {names}"
-            );
+            bail!(InvalidArgument, "constant \"{given}\" matches no override; the shader has {names}");
         };
         check(evaluator, declaration, *value)?;
         keyed.push((std::mem::take(key), *value));
     }
     if let Some(name) = missing {
-        bail!(
-            InvalidArgument,
-            "override \"{name}\" has no default. Give it a value in `constants`."
-        );
+        bail!(InvalidArgument, "override \"{name}\" has no default. Give it a value in `constants`.");
     }
     Ok(keyed)
 }
 
 /// The override's `@id` if it has one, or else its name.
 fn key(evaluator: &mut Evaluator, declaration: &Declaration) -> Attempt<String> {
-    Ok(
-        match evaluator.tokens.attribute(declaration.attributes, "id") {
-            Some(mut arguments) => format!("{}", evaluator.demand_integer(&mut arguments, 0)?),
-            None => declaration.name.into(),
-        },
-    )
+    Ok(match evaluator.tokens.attribute(declaration.attributes, "id") {
+        Some(mut arguments) => format!("{}", evaluator.demand_integer(&mut arguments, 0)?),
+        None => declaration.name.into(),
+    })
 }
 
 fn check(evaluator: &mut Evaluator, declaration: &Declaration, value: f64) -> Result<()> {
@@ -97,8 +89,5 @@ fn check(evaluator: &mut Evaluator, declaration: &Declaration, value: f64) -> Re
         _ => return Ok(()),
     };
     let (name, value) = (declaration.name, describe(value));
-    bail!(
-        InvalidArgument,
-        "constant \"{name}\": expected {expected}, got {value}"
-    )
+    bail!(InvalidArgument, "constant \"{name}\": expected {expected}, got {value}")
 }

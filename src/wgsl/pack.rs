@@ -18,9 +18,7 @@ impl Type {
             Shape::List(list) => list.bytes_for(value)?,
             Shape::Struct(members) => match (members.last(), value.field_count()) {
                 (Some(last), Some(_)) => match (&last.ty.shape, value.field(&last.name)?) {
-                    (Shape::List(list), Some(tail)) => {
-                        u64::from(last.offset) + list.bytes_for(&tail)?
-                    }
+                    (Shape::List(list), Some(tail)) => u64::from(last.offset) + list.bytes_for(&tail)?,
                     _ => 0,
                 },
                 _ => 0,
@@ -84,11 +82,7 @@ impl Type {
             Shape::Struct(members) => format!("an object with {}", Listing::of(members)),
             Shape::List(list) => {
                 let (count, each) = (list.count, list.numbers_each());
-                let parts = if list.form == Form::Matrix {
-                    "columns"
-                } else {
-                    "elements"
-                };
+                let parts = if list.form == Form::Matrix { "columns" } else { "elements" };
                 match (list.form, each) {
                     (Form::RuntimeArray, 0 | 1) => "an array".into(),
                     (Form::RuntimeArray, _) => {
@@ -96,10 +90,7 @@ impl Type {
                     }
                     (_, 0) => format!("an array of {count} elements"),
                     (_, 1) => format!("an array of {count} numbers"),
-                    _ => format!(
-                        "an array of {count} {parts}, or of {} numbers",
-                        count * each
-                    ),
+                    _ => format!("an array of {count} {parts}, or of {} numbers", count * each),
                 }
             }
         };
@@ -162,7 +153,7 @@ impl Packer<'_> {
                 }
             }
         }
-        Err(self.place(ty, offset, ty.mismatch(&value.describe())))
+        Err(self.place(ty, offset, ty.mismatch(&value.shown())))
     }
 
     /// Packs `count` elements: the items of `value`, or its numbers from `next_number` on.
@@ -211,11 +202,7 @@ impl Packer<'_> {
         if missing.is_none() && key_count as usize <= members.len() {
             return Ok(());
         }
-        Err(self.place(
-            ty,
-            offset,
-            wrong_keys(members, missing, &value.field_names()),
-        ))
+        Err(self.place(ty, offset, wrong_keys(members, missing, &value.field_names())))
     }
 
     #[cold]
@@ -233,15 +220,9 @@ fn wrong_keys(members: &[Member], missing: Option<&Member>, keys: &[String]) -> 
     let is_unknown = |key: &&String| members.iter().all(|member| member.name.text != **key);
     let names = Listing::of(members);
     match (keys.iter().find(is_unknown), missing) {
-        (Some(key), _) => error!(
-            InvalidArgument,
-            "there is no \"{key}\"; the members are {names}"
-        ),
+        (Some(key), _) => error!(InvalidArgument, "there is no \"{key}\"; the members are {names}"),
         (None, Some(Member { name, .. })) => {
-            error!(
-                InvalidArgument,
-                "\"{}\" is missing; the members are {names}", name.text
-            )
+            error!(InvalidArgument, "\"{}\" is missing; the members are {names}", name.text)
         }
         (None, None) => error!(InvalidArgument, "a member is given twice"),
     }

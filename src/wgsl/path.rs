@@ -77,11 +77,9 @@ impl Type {
             let (digits, after) = split(inside, prefix(inside, |c| c.is_ascii_digit()));
             let after = after.strip_prefix(']').filter(|_| !digits.is_empty());
             *rest = after.ok_or_else(malformed)?;
-            let index = digits.bytes().fold(0_u32, |index, digit| {
-                index
-                    .saturating_mul(10)
-                    .saturating_add((digit - b'0').into())
-            });
+            let index = digits
+                .bytes()
+                .fold(0_u32, |index, digit| index.saturating_mul(10).saturating_add((digit - b'0').into()));
             return match &self.shape {
                 Shape::List(list) if index < list.count || list.form == Form::RuntimeArray => {
                     Ok((index.saturating_mul(list.stride), &list.element))
@@ -89,10 +87,7 @@ impl Type {
                 Shape::List(list) => {
                     bail!(OutOfRange, "index {digits} is not below {}", list.count)
                 }
-                _ => bail!(
-                    InvalidArgument,
-                    "only arrays, vectors and matrices take an index"
-                ),
+                _ => bail!(InvalidArgument, "only arrays, vectors and matrices take an index"),
             };
         }
         if rest.len() < length {
@@ -118,10 +113,7 @@ impl Type {
             }
             _ => {}
         }
-        bail!(
-            InvalidArgument,
-            "there is no \"{name}\"; the members are {names}"
-        )
+        bail!(InvalidArgument, "there is no \"{name}\"; the members are {names}")
     }
 
     /// Calls `visit` with the offset of every scalar, in order. A runtime array counts as one element.

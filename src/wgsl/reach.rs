@@ -26,11 +26,7 @@ pub(super) struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub fn new(module: &'a Module<'a>) -> Self {
-        Self {
-            module,
-            marks: vec![Mark::default(); module.declarations.len()],
-            steps: Vec::new(),
-        }
+        Self { module, marks: vec![Mark::default(); module.declarations.len()], steps: Vec::new() }
     }
 
     pub fn contains(&self, declaration: usize) -> bool {

@@ -62,20 +62,13 @@ impl BindingKind {
 
 /// Reflects the compute function called `entry`, or the only one. `constants` are the values of
 /// overrides, by name or by `@id` in decimal.
-pub(crate) fn reflect(
-    source: &str,
-    entry: Option<&str>,
-    constants: &[(String, f64)],
-) -> Result<Reflection> {
+pub(crate) fn reflect(source: &str, entry: Option<&str>, constants: &[(String, f64)]) -> Result<Reflection> {
     check_length(source)?;
     let report = |fault: Fault| fault.report(source);
     let module = Module::new(source).map_err(report)?;
     let entry = entry_point(&module, entry)?;
     let mut used = Reach::new(&module);
-    used.start(Span {
-        start: entry.name_token,
-        end: entry.name_token + 1,
-    });
+    used.start(Span { start: entry.name_token, end: entry.name_token + 1 });
     while used.next().is_some() {}
     let mut evaluator = Evaluator::new(&module);
     Ok(Reflection {
@@ -104,10 +97,9 @@ fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Result<&'a Decla
             InvalidArgument,
             "the shader has several @compute functions: {names}. Choose one with `entryPoint`."
         ),
-        (None, Some(name)) => bail!(
-            InvalidArgument,
-            "no @compute function is called \"{name}\"; the shader has {names}"
-        ),
+        (None, Some(name)) => {
+            bail!(InvalidArgument, "no @compute function is called \"{name}\"; the shader has {names}")
+        }
         (None, None) => bail!(
             Shader,
             "the shader has no @compute function. Mark one with `@compute @workgroup_size(64)`."
@@ -163,11 +155,7 @@ fn bindings(evaluator: &mut Evaluator, used: &Reach) -> Attempt<Vec<Binding>> {
 fn binding(evaluator: &mut Evaluator, var: &Declaration, used: bool) -> Attempt<Option<Binding>> {
     let tokens = evaluator.tokens;
     let mut template = var.template;
-    let mut next_word = || {
-        tokens
-            .item(&mut template)
-            .map(|word| tokens.text(word.start))
-    };
+    let mut next_word = || tokens.item(&mut template).map(|word| tokens.text(word.start));
     let kind = match (next_word(), next_word()) {
         (Some("private" | "workgroup"), _) => return Ok(None),
         (Some("uniform"), _) => BindingKind::Uniform,

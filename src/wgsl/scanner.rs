@@ -74,10 +74,7 @@ fn is_in_word(c: char) -> bool {
 /// The length in bytes of the longest prefix whose characters all pass.
 #[inline(never)]
 pub(super) fn prefix(text: &str, passes: fn(char) -> bool) -> usize {
-    text.chars()
-        .take_while(|&c| passes(c))
-        .map(char::len_utf8)
-        .sum()
+    text.chars().take_while(|&c| passes(c)).map(char::len_utf8).sum()
 }
 
 /// Splits at a byte offset. An offset that is no boundary gives everything to the first part.
@@ -88,10 +85,7 @@ pub(super) fn split(text: &str, offset: usize) -> (&str, &str) {
 
 impl<'a> Scanner<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self {
-            rest: source,
-            length: source.len(),
-        }
+        Self { rest: source, length: source.len() }
     }
 
     /// The next token. While `in_template`, a `>` closes the list, whatever follows it.

@@ -5,13 +5,7 @@ use super::scanner::{Kind, Scanner, is_line_break, prefix, split};
 use crate::error::{Error, Result, bail, error};
 
 /// How SPIR-V's magic number looks once its bytes or words have been turned into a string.
-const SPIRV_MAGIC: [&str; 5] = [
-    "\x03\x02#\x07",
-    "\x07#\x02\x03",
-    "0x07230203",
-    "3,2,35,7",
-    "119734787",
-];
+const SPIRV_MAGIC: [&str; 5] = ["\x03\x02#\x07", "\x07#\x02\x03", "0x07230203", "3,2,35,7", "119734787"];
 
 /// How many characters of a long line are shown on each side of the caret.
 const WINDOW: usize = 60;
@@ -81,10 +75,7 @@ pub(super) fn is_among(word: &str, list: &str) -> bool {
 }
 
 fn foreign(language: &str) -> Error {
-    error!(
-        Shader,
-        "this looks like {language}, but WebGPU takes only WGSL. Translate it to WGSL first."
-    )
+    error!(Shader, "this looks like {language}, but WebGPU takes only WGSL. Translate it to WGSL first.")
 }
 
 /// The names in `enable` directives.
@@ -167,9 +158,6 @@ fn quote(text: &str, line: u32, column: u32, error: &Error) -> Error {
         }
     }
     let message = error.message();
-    Error::new(
-        error.code(),
-        format_args!("line {line}, column {column}: {message}\n{shown}\n{indent}^"),
-    )
-    .at(line, column)
+    Error::new(error.code(), format_args!("line {line}, column {column}: {message}\n{shown}\n{indent}^"))
+        .at(line, column)
 }

@@ -98,10 +98,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn all(&self) -> Span {
-        Span {
-            start: 0,
-            end: self.list.len(),
-        }
+        Span { start: 0, end: self.list.len() }
     }
 
     pub fn kind(&self, index: usize) -> Kind {

@@ -18,7 +18,7 @@ pub(crate) trait Value: Sized {
     /// Called only to name an unknown key in an error.
     fn field_names(&self) -> Vec<String>;
     /// Called only for errors: `"abc"`, `1.5`, `an array of 3`.
-    fn describe(&self) -> String;
+    fn shown(&self) -> String;
 }
 
 /// A struct member's name.
@@ -30,10 +30,7 @@ pub(crate) struct Name {
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        Self {
-            text: text.into(),
-            cache: OnceCell::new(),
-        }
+        Self { text: text.into(), cache: OnceCell::new() }
     }
 }
 
@@ -102,9 +99,7 @@ impl Value for &Data {
 
     fn field(&self, name: &Name) -> Result<Option<Self>> {
         let mut fields = self.fields().unwrap_or_default().iter();
-        Ok(fields
-            .find(|field| field.0 == name.text)
-            .map(|field| &field.1))
+        Ok(fields.find(|field| field.0 == name.text).map(|field| &field.1))
     }
 
     fn field_names(&self) -> Vec<String> {
@@ -112,7 +107,7 @@ impl Value for &Data {
         fields.iter().map(|field| field.0.clone()).collect()
     }
 
-    fn describe(&self) -> String {
+    fn shown(&self) -> String {
         match self {
             Data::Number(value) => number::describe(*value),
             Data::List(items) => format!("an array of {}", items.len()),

@@ -29,11 +29,7 @@ pub const CONSTANTS: &str = "
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self {
-            rng: Rng::with_seed(seed),
-            declarations: Vec::new(),
-            types: Vec::new(),
-        }
+        Self { rng: Rng::with_seed(seed), declarations: Vec::new(), types: Vec::new() }
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
@@ -76,17 +72,14 @@ impl Generator {
             self.declarations.push(function);
         }
         for name in ["first", "second"] {
-            let size: Vec<_> = (0..self.rng.usize(1..4))
-                .map(|_| self.spell_between(1, 6))
-                .collect();
+            let size: Vec<_> = (0..self.rng.usize(1..4)).map(|_| self.spell_between(1, 6)).collect();
             let (size, body) = (size.join(", "), self.block(2, 3, &[]));
             self.declarations.push(format!(
                 "@workgroup_size({size}) @compute \
                  fn {name}(@builtin(num_workgroups) count: vec3u) {{ {body} }}"
             ));
         }
-        self.declarations
-            .push("struct Pair { a: u32, b: u32 }".into());
+        self.declarations.push("struct Pair { a: u32, b: u32 }".into());
         self.declarations.push("const_assert 1 < 2;".into());
         self.rng.shuffle(&mut self.declarations);
         let blank = self.pick(&["\n", "\r\n", " /* a /* b */ a */ ", " // b\n", "\u{2028}"]);
@@ -115,8 +108,7 @@ impl Generator {
         }
         let prefix = if is_open { "Open" } else { "Struct" };
         let name = format!("{prefix}{}", self.declarations.len());
-        self.declarations
-            .push(format!("struct {name} {{ {members} }}"));
+        self.declarations.push(format!("struct {name} {{ {members} }}"));
         name
     }
 
@@ -129,15 +121,9 @@ impl Generator {
             2 => format!("vec{rows}{}", self.pick(&["f", "h", "i", "u"])),
             3 => format!("mat{columns}x{rows}{}", self.pick(&["f", "h"])),
             4 => format!("mat{columns}x{rows}<{},>", self.pick(&["f32", "f16"])),
-            5 | 6 if !self.types.is_empty() => {
-                self.types[self.rng.usize(..self.types.len())].clone()
-            }
+            5 | 6 if !self.types.is_empty() => self.types[self.rng.usize(..self.types.len())].clone(),
             _ => {
-                let ty = format!(
-                    "array<{}, {}>",
-                    self.ty(depth - 1),
-                    self.spell_between(1, 5)
-                );
+                let ty = format!("array<{}, {}>", self.ty(depth - 1), self.spell_between(1, 5));
                 let name = format!("Alias{}", self.declarations.len());
                 self.declarations.push(format!("alias {name} = {ty};"));
                 self.pick(&[&name, &name, &ty]).clone()
@@ -183,18 +169,13 @@ impl Generator {
                 0 | 1 if !taken.contains(&name) => {
                     taken.push(name);
                     let head = self.pick(&["let", "var", "var<function>"]);
-                    format!(
-                        "{head} {name} = {}; ",
-                        self.pick(&[other, name, "1u", "2u"])
-                    )
+                    format!("{head} {name} = {}; ", self.pick(&[other, name, "1u", "2u"]))
                 }
                 2 if functions > 0 => format!("f{}(1u); ", self.rng.usize(..functions)),
                 3 => "_ = Pair(1, 2).a + Pair().b; ".into(),
                 6 => format!("for (var {name} = 0; {name} < 2; {name}++) {inner} "),
                 7 => format!("if 1 < 2 {inner} else {{ const {name}: u32 = 1; _ = {name}; }} "),
-                8 => format!(
-                    "loop {{ let {name} = 1; continuing {{ {inner} break if {name} > 0; }} }} "
-                ),
+                8 => format!("loop {{ let {name} = 1; continuing {{ {inner} break if {name} > 0; }} }} "),
                 9 => format!("switch 1 {{ case 1, 2: {inner} default {{ }} }} "),
                 _ => format!("_ = {name}; "),
             };
@@ -205,27 +186,9 @@ impl Generator {
     /// A const-expression of type `ty`: `u32`, `i32`, `f32` or `bool`.
     pub fn expression(&mut self, ty: &str, depth: u32) -> String {
         let forms: &[&str] = match (ty, depth) {
-            ("u32", 0) => &[
-                "3u", "0xAu", "U", "V.z", "V.zyx[1]", "S.n", "u32(N)", "1000u", "u32()",
-            ],
-            ("i32", 0) => &[
-                "2i",
-                "I",
-                "0x10i",
-                "i32(N / 5)",
-                "i32(-N % 5)",
-                "vec4i(9).a",
-            ],
-            ("f32", 0) => &[
-                "1.5f",
-                "F",
-                "A[1]",
-                "S.v.y",
-                "M[1][0]",
-                "2e1f",
-                "0x1.8p2f",
-                "f32(N * HALF)",
-            ],
+            ("u32", 0) => &["3u", "0xAu", "U", "V.z", "V.zyx[1]", "S.n", "u32(N)", "1000u", "u32()"],
+            ("i32", 0) => &["2i", "I", "0x10i", "i32(N / 5)", "i32(-N % 5)", "vec4i(9).a"],
+            ("f32", 0) => &["1.5f", "F", "A[1]", "S.v.y", "M[1][0]", "2e1f", "0x1.8p2f", "f32(N * HALF)"],
             (_, 0) => &["true", "false", "(N > 3)"],
             ("bool", _) => &[
                 "(U? < U?)",

@@ -23,20 +23,9 @@ fn scalars(module: &Module, ty: Handle<naga::Type>, path: &str, at: u32) -> Vec<
     };
     match module.types[ty].inner {
         TypeInner::Vector { size, scalar } => vector(path, at, size as u32, scalar.width),
-        TypeInner::Matrix {
-            columns,
-            rows,
-            scalar,
-        } => {
+        TypeInner::Matrix { columns, rows, scalar } => {
             let stride = module.types[ty].inner.size(module.to_ctx()) / columns as u32;
-            let column = |i| {
-                vector(
-                    &format!("{path}[{i}]"),
-                    at + i * stride,
-                    rows as u32,
-                    scalar.width,
-                )
-            };
+            let column = |i| vector(&format!("{path}[{i}]"), at + i * stride, rows as u32, scalar.width);
             (0..columns as u32).flat_map(column).collect()
         }
         TypeInner::Array { base, size, stride } => {
@@ -77,30 +66,21 @@ fn bindings_layouts_and_workgroup_sizes_agree_with_naga() {
                 let slot = theirs.binding.unwrap();
                 let kind = match theirs.space {
                     AddressSpace::Uniform => BindingKind::Uniform,
-                    AddressSpace::Storage {
-                        access: StorageAccess::LOAD,
-                    } => BindingKind::Read,
+                    AddressSpace::Storage { access: StorageAccess::LOAD } => BindingKind::Read,
                     _ => BindingKind::ReadWrite,
                 };
                 let is_used = !info.get_entry_point(index)[handle].is_empty();
                 let size = module.types[theirs.ty].inner.size(module.to_ctx());
                 assert_eq!(Some(&ours.name), theirs.name.as_ref(), "{context}");
                 assert_eq!(
-                    (
-                        ours.group,
-                        ours.binding,
-                        ours.kind,
-                        ours.used,
-                        ours.ty.min_size()
-                    ),
+                    (ours.group, ours.binding, ours.kind, ours.used, ours.ty.min_size()),
                     (slot.group, slot.binding, kind, is_used, size),
                     "{context}"
                 );
                 *(if is_used { &mut used } else { &mut unused }) += 1;
                 if index == 0 {
                     let mut found = Vec::new();
-                    ours.ty
-                        .for_each_scalar(&mut |at| found.push((ours.ty.path_at(at), at)));
+                    ours.ty.for_each_scalar(&mut |at| found.push((ours.ty.path_at(at), at)));
                     assert_eq!(found, scalars(&module, theirs.ty, "", 0), "{context}");
                     for (path, at) in found {
                         assert_eq!(ours.ty.member(&path).unwrap().0, at, "{path}: {context}");

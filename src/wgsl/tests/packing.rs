@@ -21,13 +21,7 @@ fn pack(ty: &Type, value: &Data) -> Result<Vec<u8>> {
 
 fn words(ty: &Type, value: &Data) -> Vec<u32> {
     let bytes = pack(ty, value).unwrap();
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 const SCENE: &str = "struct Light { color: vec3u, power: u32 }
@@ -62,18 +56,10 @@ fn scalars_are_stored_exactly_or_refused() {
         let result = ty.pack_number(value, &mut fast);
         assert_eq!(result, ty.pack(&&Data::Number(value), &mut general));
         assert_eq!(fast, general);
-        assert_eq!(
-            result.ok().map(|()| u32::from_le_bytes(fast)),
-            expected,
-            "{value} as {name}"
-        );
+        assert_eq!(result.ok().map(|()| u32::from_le_bytes(fast)), expected, "{value} as {name}");
     }
     let result = type_of("", "vec2f").pack_number(1.0, &mut [0; 8]);
-    fails(
-        result,
-        Code::InvalidArgument,
-        "expected an array of 2 numbers, got 1",
-    );
+    fails(result, Code::InvalidArgument, "expected an array of 2 numbers, got 1");
 }
 
 #[test]
@@ -90,11 +76,7 @@ fn flat_and_nested_lists_get_the_same_padding() {
     let mixed = numbers([nested, numbers(7..13)]);
     assert_eq!(words(&matrices, &numbers(1..13)), words(&matrices, &mixed));
     for length in [0, 2, 5, 8] {
-        fails(
-            pack(&matrix, &numbers(0..length)),
-            Code::InvalidArgument,
-            "2 columns, or of 6 numbers",
-        );
+        fails(pack(&matrix, &numbers(0..length)), Code::InvalidArgument, "2 columns, or of 6 numbers");
     }
 }
 
@@ -107,33 +89,14 @@ fn an_error_says_which_member_is_wrong() {
         object([("dt", 0.5.into()), ("lights", lights)])
     };
     assert!(pack(&ty, &scene(light(numbers(0..3), "power"))).is_ok());
-    let extra = object([
-        ("color", numbers(0..3)),
-        ("power", 1.into()),
-        ("size", 1.into()),
-    ]);
+    let extra = object([("color", numbers(0..3)), ("power", 1.into()), ("size", 1.into())]);
     for (second, message) in [
-        (
-            light(numbers([0, 0, -1]), "power"),
-            r#"member "lights[1].color.z": expected a u32"#,
-        ),
-        (
-            light(numbers(0..4), "power"),
-            r#"member "lights[1].color": expected an array of 3"#,
-        ),
-        (
-            light(numbers(0..3), "powr"),
-            r#"member "lights[1]": there is no "powr""#,
-        ),
+        (light(numbers([0, 0, -1]), "power"), r#"member "lights[1].color.z": expected a u32"#),
+        (light(numbers(0..4), "power"), r#"member "lights[1].color": expected an array of 3"#),
+        (light(numbers(0..3), "powr"), r#"member "lights[1]": there is no "powr""#),
         (extra, r#"member "lights[1]": there is no "size""#),
-        (
-            object([("color", numbers(0..3))]),
-            r#"member "lights[1]": "power" is missing"#,
-        ),
-        (
-            3.into(),
-            r#"member "lights[1]": expected an object with "color", "power", got 3"#,
-        ),
+        (object([("color", numbers(0..3))]), r#"member "lights[1]": "power" is missing"#),
+        (3.into(), r#"member "lights[1]": expected an object with "color", "power", got 3"#),
     ] {
         fails(pack(&ty, &scene(second)), Code::InvalidArgument, message);
     }
@@ -144,38 +107,15 @@ fn a_runtime_array_takes_its_length_from_the_value() {
     let ty = type_of(SCENE, "Open");
     let open = |tail| object([("head", numbers(1..5)), ("tail", tail)]);
     assert_eq!((ty.is_sized(), ty.min_size()), (false, 32));
-    assert_eq!(
-        words(&ty, &open(numbers(5..11))),
-        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
-    );
+    assert_eq!(words(&ty, &open(numbers(5..11))), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
     assert_eq!(words(&ty, &open(numbers(0..0))), [1, 2, 3, 4, 0, 0, 0, 0]);
-    fails(
-        pack(&ty, &open(numbers(0..5))),
-        Code::InvalidArgument,
-        "multiple of 2",
-    );
-    fails(
-        pack(&ty, &1.into()),
-        Code::InvalidArgument,
-        "expected an object",
-    );
-    fails(
-        ty.packed_size(&&open(numbers(0..6)), 39),
-        Code::Limit,
-        "40 bytes; the limit is 39",
-    );
-    fails(
-        ty.pack(&&open(numbers(0..6)), &mut [0; 39]),
-        Code::OutOfRange,
-        "longer",
-    );
+    fails(pack(&ty, &open(numbers(0..5))), Code::InvalidArgument, "multiple of 2");
+    fails(pack(&ty, &1.into()), Code::InvalidArgument, "expected an object");
+    fails(ty.packed_size(&&open(numbers(0..6)), 39), Code::Limit, "40 bytes; the limit is 39");
+    fails(ty.pack(&&open(numbers(0..6)), &mut [0; 39]), Code::OutOfRange, "longer");
     let huge = type_of("", "array<array<u32, 0x20000000>>");
     let value = numbers(vec![numbers(0..1); 3]);
-    fails(
-        huge.packed_size(&&value, u32::MAX),
-        Code::Limit,
-        "6442450944",
-    );
+    fails(huge.packed_size(&&value, u32::MAX), Code::Limit, "6442450944");
 }
 
 #[test]
@@ -191,26 +131,10 @@ fn a_path_leads_to_an_offset_and_a_type() {
         let (offset, part) = ty.member(path).unwrap();
         assert_eq!((offset, part.min_size()), expected, "{path}");
     }
-    fails(
-        ty.member("td"),
-        Code::InvalidArgument,
-        r#"the members are "dt", "lights""#,
-    );
-    fails(
-        ty.member("lights[0].color.w"),
-        Code::InvalidArgument,
-        r#""x", "y", "z""#,
-    );
+    fails(ty.member("td"), Code::InvalidArgument, r#"the members are "dt", "lights""#);
+    fails(ty.member("lights[0].color.w"), Code::InvalidArgument, r#""x", "y", "z""#);
     fails(ty.member("lights[2]"), Code::OutOfRange, "index 2");
-    for path in [
-        ".dt",
-        "dt.",
-        "dt[0]",
-        "lights[",
-        "lights[]",
-        "lights[-1]",
-        "lights[0]power",
-    ] {
+    for path in [".dt", "dt.", "dt[0]", "lights[", "lights[]", "lights[-1]", "lights[0]power"] {
         fails(ty.member(path), Code::InvalidArgument, path);
     }
     let open = type_of(SCENE, "Open");

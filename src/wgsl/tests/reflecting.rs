@@ -10,10 +10,7 @@ fn evaluate(declarations: &str, expression: &str) -> u32 {
 }
 
 fn with_constants(source: &str, constants: &[(&str, f64)]) -> Result<Reflection> {
-    let constants: Vec<_> = constants
-        .iter()
-        .map(|&(key, value)| (key.into(), value))
-        .collect();
+    let constants: Vec<_> = constants.iter().map(|&(key, value)| (key.into(), value)).collect();
     reflect(source, None, &constants)
 }
 
@@ -21,25 +18,10 @@ fn with_constants(source: &str, constants: &[(&str, f64)]) -> Result<Reflection>
 fn the_entry_point_must_be_named_when_there_are_several() {
     let source = "@compute @workgroup_size(2) fn a() {} @fragment fn c() {}
         @compute @workgroup_size(3, 4,) fn b() {}";
-    assert_eq!(
-        reflect(source, Some("b"), &[]).unwrap().workgroup_size,
-        [3, 4, 1]
-    );
-    fails(
-        reflect(source, None, &[]),
-        Code::InvalidArgument,
-        r#""a", "b""#,
-    );
-    fails(
-        reflect(source, Some("c"), &[]),
-        Code::InvalidArgument,
-        r#""a", "b""#,
-    );
-    fails(
-        reflect("fn f() {}", None, &[]),
-        Code::Shader,
-        "no @compute function",
-    );
+    assert_eq!(reflect(source, Some("b"), &[]).unwrap().workgroup_size, [3, 4, 1]);
+    fails(reflect(source, None, &[]), Code::InvalidArgument, r#""a", "b""#);
+    fails(reflect(source, Some("c"), &[]), Code::InvalidArgument, r#""a", "b""#);
+    fails(reflect("fn f() {}", None, &[]), Code::Shader, "no @compute function");
     fails(reflect("", None, &[]), Code::Shader, "no @compute function");
 }
 
@@ -91,11 +73,7 @@ fn what_is_not_a_buffer_is_refused_only_when_it_is_used() {
     assert!(reflected(&shader("")).bindings.is_empty());
     for name in ["image", "s", "pushed"] {
         let source = shader(&format!("_ = {name};"));
-        fails(
-            reflect(&source, None, &[]),
-            Code::Unsupported,
-            &format!("\"{name}\""),
-        );
+        fails(reflect(&source, None, &[]), Code::Unsupported, &format!("\"{name}\""));
     }
 }
 
@@ -113,8 +91,7 @@ fn an_expression_beyond_us_is_an_error_only_when_it_is_needed() {
 
 #[test]
 fn an_align_attribute_raises_the_alignment_of_its_struct() {
-    let declarations =
-        "struct Inner { @align(64) v: u32 } struct Outer { a: u32, inner: Inner, b: u32 }";
+    let declarations = "struct Inner { @align(64) v: u32 } struct Outer { a: u32, inner: Inner, b: u32 }";
     let ty = type_of(declarations, "Outer");
     let offsets = ["inner.v", "b"].map(|path| ty.member(path).unwrap().0);
     assert_eq!((offsets, ty.min_size()), ([64, 128], 192));
@@ -125,13 +102,7 @@ fn declarations_hide_predeclared_names() {
     assert_eq!(type_of("alias f32 = vec4u;", "f32").min_size(), 16);
     assert_eq!(type_of("alias f32 = vec4u;", "vec2f").min_size(), 8);
     assert_eq!(type_of("struct vec4f { a: u32 }", "vec4f").min_size(), 4);
-    assert_eq!(
-        evaluate(
-            "alias max = u32; const array = 3;",
-            "max(array < 4) + array"
-        ),
-        4
-    );
+    assert_eq!(evaluate("alias max = u32; const array = 3;", "max(array < 4) + array"), 4);
 }
 
 #[test]
@@ -143,10 +114,7 @@ fn template_lists_are_told_from_comparisons_and_shifts() {
         ("array<u32, (8 >> a)>", 16),
         ("array<u32, select(1, 2, a < b)>", 8),
         ("array<u32, select(1, 2, a < b && b > a)>", 8),
-        (
-            "array<u32, u32(array<bool, 2>(a <= b, b >= a)[1]) + v.y,>",
-            20,
-        ),
+        ("array<u32, u32(array<bool, 2>(a <= b, b >= a)[1]) + v.y,>", 20),
     ] {
         assert_eq!(type_of(declarations, ty).min_size(), size, "{ty}");
     }
@@ -154,8 +122,7 @@ fn template_lists_are_told_from_comparisons_and_shifts() {
 
 #[test]
 fn expressions_follow_the_rules_of_their_types() {
-    let declarations =
-        "struct S { a: array<f32, 2>, z: vec2u } const T: array<f32, 2> = array(1, 2);";
+    let declarations = "struct S { a: array<f32, 2>, z: vec2u } const T: array<f32, 2> = array(1, 2);";
     for (expression, value) in [
         ("u32(T[0] / 2 * 8)", 4),
         ("u32(array(1, 2.0)[0] / 2 * 8)", 4),
@@ -169,14 +136,8 @@ fn expressions_follow_the_rules_of_their_types() {
         ("0x1e+2", 32),
         ("0x1f", 31),
         ("u32(0.000000000000000000000000000064e30 + 0.5)", 64),
-        (
-            "u32(ceil(log2(1000.0))) + u32(exp2(3.0)) + u32(exp(1.0)) + u32(log(8.0))",
-            22,
-        ),
-        (
-            "u32(length(vec2(3, 4)) + mix(0, 8, 0.25) + fma(2, 3, 1) + inverseSqrt(0.25))",
-            16,
-        ),
+        ("u32(ceil(log2(1000.0))) + u32(exp2(3.0)) + u32(exp(1.0)) + u32(log(8.0))", 22),
+        ("u32(length(vec2(3, 4)) + mix(0, 8, 0.25) + fma(2, 3, 1) + inverseSqrt(0.25))", 16),
         ("bitcast<u32>(1f) >> 23", 127),
         ("u32(mat2x3(vec3(1, 2, 3), vec3(4, 5, 6))[1].z)", 6),
         ("- -3", 3),
@@ -192,19 +153,10 @@ fn directives_and_unicode_blankspace_are_passed_over() {
         const_assert(1 < 2);\u{85}struct\u{200e}Größe\u{200f}{{ é: f16 }}; // x\u{2029}{}",
         shader_with("", "Größe")
     );
-    assert_eq!(
-        reflected(&source).bindings[0]
-            .ty
-            .member("é")
-            .unwrap()
-            .1
-            .min_size(),
-        2
-    );
+    assert_eq!(reflected(&source).bindings[0].ty.member("é").unwrap().1.min_size(), 2);
 }
 
-const OVERRIDES: &str =
-    "const ID = 7; @id(ID) override width: u32 = 8; override height = width / 2;
+const OVERRIDES: &str = "const ID = 7; @id(ID) override width: u32 = 8; override height = width / 2;
     override gain = 1.0; override small: f16 = 1; override on = true; override spare: i32;
     @compute @workgroup_size(width, height) fn main() {}";
 
@@ -218,11 +170,7 @@ fn overrides_set_the_workgroup_size_and_are_keyed_by_their_id() {
     }
     let found = with_constants(OVERRIDES, &[("height", 2.0)]).unwrap();
     assert_eq!(found.workgroup_size, [8, 2, 1]);
-    fails(
-        with_constants(OVERRIDES, &[("width", 0.0)]),
-        Code::Shader,
-        "at least 1",
-    );
+    fails(with_constants(OVERRIDES, &[("width", 0.0)]), Code::Shader, "at least 1");
 }
 
 #[test]
@@ -240,11 +188,7 @@ fn a_constant_must_match_an_override_and_fit_it() {
         ("small", 70000.0, "an f16"),
         ("on", 2.0, "a bool"),
     ] {
-        fails(
-            with_constants(OVERRIDES, &[(key, value)]),
-            Code::InvalidArgument,
-            words,
-        );
+        fails(with_constants(OVERRIDES, &[(key, value)]), Code::InvalidArgument, words);
     }
     let twice = with_constants(OVERRIDES, &[("width", 2.0), ("7", 2.0)]);
     fails(twice, Code::InvalidArgument, "twice");
@@ -259,11 +203,7 @@ fn an_override_without_a_default_needs_a_value_wherever_it_is_used() {
          @compute @workgroup_size(1) fn main() { w[0] = 1; }",
     ] {
         let source = format!("override n: u32; {rest}");
-        fails(
-            with_constants(&source, &[]),
-            Code::InvalidArgument,
-            "\"n\" has no default",
-        );
+        fails(with_constants(&source, &[]), Code::InvalidArgument, "\"n\" has no default");
         assert!(with_constants(&source, &[("n", 4.0)]).is_ok());
     }
 }

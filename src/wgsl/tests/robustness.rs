@@ -19,8 +19,7 @@ fn mangle(source: &str, rng: &mut Rng) -> String {
     // Cutting at the edges of words keeps more of the result readable, so it gets further in.
     let mut pieces: Vec<&str> = Vec::new();
     for piece in source.split_inclusive(|c: char| !c.is_alphanumeric()) {
-        let (word, mark) =
-            piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+        let (word, mark) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
         pieces.extend([word, mark].into_iter().filter(|piece| !piece.is_empty()));
     }
     for _ in 0..rng.usize(1..4) {
@@ -67,10 +66,7 @@ fn mangled_shaders_never_panic() {
             }
         }
     }
-    assert!(
-        accepted > 500 && refused > 500,
-        "{accepted} accepted, {refused} refused"
-    );
+    assert!(accepted > 500 && refused > 500, "{accepted} accepted, {refused} refused");
 }
 
 #[test]
@@ -80,11 +76,7 @@ fn source_past_the_size_limit_is_refused() {
     assert!(prepare(&source).is_ok());
     source.push(' ');
     fails(prepare(&source), Code::Limit, &MAX_SOURCE_BYTES.to_string());
-    fails(
-        reflect(&source, None, &[]),
-        Code::Limit,
-        &MAX_SOURCE_BYTES.to_string(),
-    );
+    fails(reflect(&source, None, &[]), Code::Limit, &MAX_SOURCE_BYTES.to_string());
 }
 
 fn numbered(count: usize, each: impl Fn(usize, usize) -> String) -> String {
@@ -94,18 +86,8 @@ fn numbered(count: usize, each: impl Fn(usize, usize) -> String) -> String {
 #[test]
 fn nesting_is_accepted_up_to_the_limit_and_refused_past_it() {
     let shapes: [fn(usize) -> String; 6] = [
-        |n| {
-            shader_with(
-                "",
-                &format!("array<u32, {}1{}>", "(".repeat(n), ")".repeat(n)),
-            )
-        },
-        |n| {
-            shader_with(
-                "",
-                &format!("array<u32, {}1{}>", "u32(".repeat(n), ")".repeat(n)),
-            )
-        },
+        |n| shader_with("", &format!("array<u32, {}1{}>", "(".repeat(n), ")".repeat(n))),
+        |n| shader_with("", &format!("array<u32, {}1{}>", "u32(".repeat(n), ")".repeat(n))),
         |n| shader_with("", &format!("{}u32{}", "array<".repeat(n), ",1>".repeat(n))),
         |n| format!("{MAIN} {}{}", "{".repeat(n), "}".repeat(n)),
         |n| {
@@ -123,11 +105,7 @@ fn nesting_is_accepted_up_to_the_limit_and_refused_past_it() {
         for shape in shapes {
             reflected(&shape(MAX_NESTING - 2));
             for depth in [MAX_NESTING + 2, 10_000] {
-                fails(
-                    reflect(&shape(depth), None, &[]),
-                    Code::Limit,
-                    &MAX_NESTING.to_string(),
-                );
+                fails(reflect(&shape(depth), None, &[]), Code::Limit, &MAX_NESTING.to_string());
             }
         }
     };
@@ -142,86 +120,43 @@ fn cycles_are_errors() {
         "struct T { a: T }",
         "const a = b; const b = a + 1; alias T = array<u32, a>;",
     ] {
-        fails(
-            reflect(&shader_with(declarations, "T"), None, &[]),
-            Code::Shader,
-            "depends on itself",
-        );
+        fails(reflect(&shader_with(declarations, "T"), None, &[]), Code::Shader, "depends on itself");
     }
-    reflected(&format!(
-        "fn f() {{ g(); }} fn g() {{ f(); main(); }} {MAIN} {{ f(); }}"
-    ));
+    reflected(&format!("fn f() {{ g(); }} fn g() {{ f(); main(); }} {MAIN} {{ f(); }}"));
 }
 
 #[test]
 fn a_type_too_large_for_any_buffer_is_refused() {
-    let doubling = numbered(100, |i, previous| {
-        format!("struct S{i} {{ a: S{previous}, b: S{previous} }}")
-    });
-    let declarations =
-        format!("alias S0 = u32; {doubling} struct P {{ @size(0xffffffff) a: u32 }}");
+    let doubling = numbered(100, |i, previous| format!("struct S{i} {{ a: S{previous}, b: S{previous} }}"));
+    let declarations = format!("alias S0 = u32; {doubling} struct P {{ @size(0xffffffff) a: u32 }}");
     assert_eq!(type_of(&declarations, "S29").min_size(), 1 << 31);
-    for ty in [
-        "S100",
-        "P",
-        "array<vec4f, 0x10000000>",
-        "array<array<u32, 65536>, 65536>",
-    ] {
-        fails(
-            reflect(&shader_with(&declarations, ty), None, &[]),
-            Code::Limit,
-            "4294967295",
-        );
+    for ty in ["S100", "P", "array<vec4f, 0x10000000>", "array<array<u32, 65536>, 65536>"] {
+        fails(reflect(&shader_with(&declarations, ty), None, &[]), Code::Limit, "4294967295");
     }
 }
 
 #[test]
 fn long_and_branching_shaders_take_linear_time() {
     const N: usize = 20_000;
-    let counted = |declarations: String, count: String| {
-        shader_with(&declarations, &format!("array<u32, {count}>"))
-    };
+    let counted =
+        |declarations: String, count: String| shader_with(&declarations, &format!("array<u32, {count}>"));
     let sources = [
-        shader_with(&numbered(N, |i, p| format!("alias A{p} = A{i};")), "A0")
-            + &format!("alias A{N} = u32;"),
-        counted(
-            numbered(N, |i, p| format!("const c{i} = c{p} * c{p};")) + "const c0 = 1;",
-            format!("c{N}"),
-        ),
+        shader_with(&numbered(N, |i, p| format!("alias A{p} = A{i};")), "A0") + &format!("alias A{N} = u32;"),
+        counted(numbered(N, |i, p| format!("const c{i} = c{p} * c{p};")) + "const c0 = 1;", format!("c{N}")),
         counted(
             numbered(N, |i, p| format!("const c{i} = array(c{p}, c{p});")) + "const c0 = 1;",
             format!("c{N}{}", "[1]".repeat(N)),
         ),
+        counted(String::new(), "array<u32, 1000000000>()[999999999] + 1".into()),
+        counted(String::new(), format!("{}1{}", "- - ".repeat(N), " * 1".repeat(N))),
         counted(
-            String::new(),
-            "array<u32, 1000000000>()[999999999] + 1".into(),
-        ),
-        counted(
-            String::new(),
-            format!("{}1{}", "- - ".repeat(N), " * 1".repeat(N)),
-        ),
-        counted(
-            format!(
-                "struct S {{ {} }} const s = S();",
-                numbered(N, |i, _| format!("m{i}: u32,"))
-            ),
+            format!("struct S {{ {} }} const s = S();", numbered(N, |i, _| format!("m{i}: u32,"))),
             format!("1{}", format!(" + s.m{N}").repeat(N)),
         ),
         numbered(N, |i, p| format!("fn f{p}() {{ f{i}(); f{i}(); }}")) + MAIN + "{ f0(); }",
-        numbered(N, |i, _| {
-            format!("@group(0) @binding({}) var<uniform> v{i}: u32;", N - i)
-        }) + MAIN
-            + "{}",
-        numbered(N, |i, _| {
-            format!("@group(0) @binding(tan(0)) var<uniform> v{i}: u32;\n")
-        }) + MAIN
-            + "{}",
-        format!(
-            "{MAIN} {{ f({}); {}{} }}",
-            "a < b, ".repeat(N),
-            "/*".repeat(N),
-            "*/".repeat(N)
-        ),
+        numbered(N, |i, _| format!("@group(0) @binding({}) var<uniform> v{i}: u32;", N - i)) + MAIN + "{}",
+        numbered(N, |i, _| format!("@group(0) @binding(tan(0)) var<uniform> v{i}: u32;\n")) + MAIN + "{}",
+        format!("{MAIN} {{ f({}); {}{} }}", "a < b, ".repeat(N), "/*".repeat(N), "*/".repeat(N)),
     ];
     for (index, source) in sources.iter().enumerate() {
         let start = Instant::now();

@@ -30,8 +30,7 @@ fn other_languages_are_refused_by_name() {
 
 #[test]
 fn wgsl_that_mentions_other_languages_is_accepted() {
-    let source =
-        "// #version 450\n/* ; layout(x) */ ; alias float = f32; struct void { int: float }
+    let source = "// #version 450\n/* ; layout(x) */ ; alias float = f32; struct void { int: float }
         var<uniform> kernel: void; fn numthreads() { var int = 1; int = 2; {} int++; }";
     assert_eq!(prepare(source), Ok(source));
 }
@@ -46,19 +45,11 @@ fn enables_are_read_from_directives_only() {
 
 #[test]
 fn an_error_quotes_its_line_after_any_kind_of_line_break() {
-    for line_break in [
-        "\n", "\r\n", "\r", "\x0b", "\x0c", "\u{85}", "\u{2028}", "\u{2029}",
-    ] {
+    for line_break in ["\n", "\r\n", "\r", "\x0b", "\x0c", "\u{85}", "\u{2028}", "\u{2029}"] {
         let source = ["one", "", "\t𝐱 = oops;", "four"].join(line_break);
         let error = located(&source, 3, 7, "bad");
-        assert_eq!(
-            error.message(),
-            "line 3, column 7: bad\n\t𝐱 = oops;\n\t    ^"
-        );
-        assert_eq!(
-            (error.code(), error.position()),
-            (Code::Shader, Some((3, 7)))
-        );
+        assert_eq!(error.message(), "line 3, column 7: bad\n\t𝐱 = oops;\n\t    ^");
+        assert_eq!((error.code(), error.position()), (Code::Shader, Some((3, 7))));
     }
 }
 
@@ -81,11 +72,7 @@ fn a_long_line_is_shown_around_the_caret() {
 #[test]
 fn a_place_outside_the_source_still_gives_the_message() {
     assert_eq!(located("a", 0, 0, "bad").message(), "bad");
-    assert!(
-        located("a", u32::MAX, u32::MAX, "bad")
-            .message()
-            .contains("bad")
-    );
+    assert!(located("a", u32::MAX, u32::MAX, "bad").message().contains("bad"));
 }
 
 #[test]
@@ -102,6 +89,6 @@ fn numbers_are_described_as_people_write_them() {
         (1.0 + f64::EPSILON, "nearly 1"),
         (1.0 - f64::EPSILON, "nearly 1"),
     ] {
-        assert_eq!((&Data::Number(value)).describe(), text);
+        assert_eq!((&Data::Number(value)).shown(), text);
     }
 }

@@ -1,0 +1,40 @@
+// DeviceBuffer: memory on the GPU.
+
+import { Handle } from "./handle.js";
+import type { Bytes, TypedArrayClass } from "./types.js";
+
+/** GPU memory for any use. Offsets and sizes are bytes, of any alignment. */
+export class DeviceBuffer extends Handle {
+  readonly byteLength: number = this.$home.core.bufferSize(this.$id);
+
+  /** The raw buffer, which may be longer, after a flush. It is then never pooled or collected. */
+  get gpuBuffer(): GPUBuffer {
+    return this.$home.core.bufferExport(this.$id);
+  }
+
+  write(data: Bytes, offset = 0): void {
+    this.$home.core.bufferWrite(this.$id, data, offset);
+  }
+
+  /** Reads the contents as they are at this call. `length` counts elements. */
+  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>>;
+  read<T extends ArrayBufferView>(Type: TypedArrayClass<T>, offset?: number, length?: number): Promise<T>;
+  read(Type: unknown = Uint8Array, offset = 0, length?: number): Promise<ArrayBufferView> {
+    return this.$home.core.bufferRead(this.$id, Type, offset, length);
+  }
+
+  /** Fills `target` with the bytes from `offset`, as they are at this call. */
+  readInto(target: Bytes, offset = 0): Promise<void> {
+    return this.$home.core.bufferReadInto(this.$id, target, offset);
+  }
+
+  /** Copies on the GPU, like `memmove`. The size defaults to the rest of this buffer. */
+  copyTo(target: DeviceBuffer, range?: { from?: number; to?: number; size?: number }): void {
+    this.$home.core.bufferCopy(this.$id, target, range);
+  }
+
+  /** Sets every element on the GPU. */
+  fill(value: number, dtype: "float32" | "int32" | "uint32" = "float32"): void {
+    this.$home.core.bufferFill(this.$id, value, dtype);
+  }
+}

@@ -1,0 +1,154 @@
+// WebGpuContext: where every program starts.
+
+import { defaultGpu } from "#platform";
+import { WebGpuContext as Core } from "../pkg/sluice.js";
+import { DeviceBuffer } from "./buffer.js";
+import { CanvasTarget } from "./canvas.js";
+import { Home, makeDisposable } from "./handle.js";
+import { Kernel } from "./kernel.js";
+import { loadWasm } from "./load.js";
+import { LinearMemory } from "./memory.js";
+import { type Profile, toProfile } from "./profile.js";
+import { Sequence } from "./sequence.js";
+import type { Bytes, ContextOptions, KernelOptions, Stats } from "./types.js";
+
+/** A GPU and one batch of work for it. Calls take effect in program order. */
+export class WebGpuContext {
+  static #shared: { making: Promise<WebGpuContext>; made?: WebGpuContext } | undefined;
+
+  /** @internal */
+  readonly $home: Home;
+  #memory: LinearMemory | undefined;
+  declare [Symbol.dispose]: () => void;
+
+  static {
+    makeDisposable(this.prototype);
+  }
+
+  private constructor(core: Core) {
+    this.$home = new Home(core);
+  }
+
+  /** Requests a device with all that its adapter offers, or adopts one. */
+  static async create(options?: ContextOptions): Promise<WebGpuContext> {
+    await loadWasm(options?.wasm);
+    return new WebGpuContext(await Core.create(options, defaultGpu));
+  }
+
+  /** One context for the whole realm, replaced after it is disposed or lost. */
+  static shared(): Promise<WebGpuContext> {
+    const current = WebGpuContext.#shared;
+    if (current && current.made?.$home.core.isUsable() !== false) return current.making;
+    const next: NonNullable<typeof current> = {
+      making: WebGpuContext.create().then(
+        (made) => (next.made = made),
+        (error) => {
+          WebGpuContext.#shared = undefined;
+          throw error;
+        },
+      ),
+    };
+    return (WebGpuContext.#shared = next).making;
+  }
+
+  get device(): GPUDevice {
+    return this.$home.core.device();
+  }
+
+  /** Rises with each new device. */
+  get epoch(): number {
+    return this.$home.core.epoch();
+  }
+
+  /** True from the loss of the device until `recover()` has finished. */
+  get isLost(): boolean {
+    return this.$home.core.isLost();
+  }
+
+  /** The runtime's own wasm memory. Disposing of it frees all its allocations. */
+  get memory(): LinearMemory {
+    const id = this.$home.core.ownMemory(this.#memory?.$id);
+    return this.#memory?.$id === id ? this.#memory : (this.#memory = new LinearMemory(this.$home, id));
+  }
+
+  /** Another module's memory: C++, Rust or Pyodide, shared or not. */
+  attachMemory(memory: WebAssembly.Memory): LinearMemory {
+    return new LinearMemory(this.$home, this.$home.core.attachMemory(memory));
+  }
+
+  /** A buffer that holds `data`, or that many bytes of zeros. */
+  buffer(sizeOrData: number | Bytes, options?: { label?: string }): DeviceBuffer {
+    return new DeviceBuffer(this.$home, this.$home.core.buffer(sizeOrData, options));
+  }
+
+  /** Uses a buffer of this device in place. It stays the caller's. */
+  importBuffer(buffer: GPUBuffer): DeviceBuffer {
+    return new DeviceBuffer(this.$home, this.$home.core.importBuffer(buffer));
+  }
+
+  /** Compiles WGSL without blocking the page. The same shader is compiled only once. */
+  async kernel(wgsl: string, options?: KernelOptions): Promise<Kernel> {
+    return new Kernel(this.$home, await this.$home.core.kernel(wgsl, options));
+  }
+
+  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {
+    return new CanvasTarget(this.$home, this.$home.core.bindCanvas(canvas));
+  }
+
+  /** Draws rows of straight RGBA8 pixels on the canvas bound last, scaled to it. */
+  drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void {
+    this.$home.core.drawImageFromBuffer(undefined, rgba8, height, width);
+  }
+
+  /** Makes the canvas bound last transparent. */
+  clearCanvas(): void {
+    this.$home.core.clearCanvas(undefined);
+  }
+
+  /** Submits what is pending, and throws any GPU failure that nothing has reported yet. */
+  flushCommands(): void {
+    this.$home.core.flushCommands();
+  }
+
+  /** Resolves when all earlier work and reads are done. It rejects once for a failure among them. */
+  sync(): Promise<void> {
+    return this.$home.core.sync();
+  }
+
+  /** Disposes of the buffers and tensors made in `body`, except those that it returns. */
+  scope<T>(body: () => T): T {
+    return this.$home.core.scope(body);
+  }
+
+  /** Stores the work that `body` asks for, and runs none of it. */
+  record<T>(body: (sequence: Sequence<T>) => T): Sequence<T> {
+    let sequence!: Sequence<T>;
+    const start = (id: number) => body((sequence = new Sequence(this.$home, id)));
+    const result: T = this.$home.core.record(typeof body === "function" ? start : body);
+    return Object.assign(sequence, { result });
+  }
+
+  /** Times each dispatch made until `body` returns, or until the promise it returns settles. */
+  async profile(body: () => unknown): Promise<Profile> {
+    return toProfile(await this.$home.core.profile(body));
+  }
+
+  /** Moves to a new device. Kernels and canvases come along; buffers and sequences do not. */
+  recover(options?: { device?: GPUDevice }): Promise<void> {
+    return this.$home.core.recover(options);
+  }
+
+  stats(): Stats {
+    return this.$home.core.stats();
+  }
+
+  /** `stats()` as one line. */
+  runtimeStatsText(): string {
+    return this.$home.core.runtimeStatsText();
+  }
+
+  /** Submits what is pending, rejects what still waits, and destroys all that the context made. */
+  dispose(): void {
+    this.$home.core.dispose();
+  }
+}

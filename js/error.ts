@@ -1,0 +1,30 @@
+// The one error class.
+
+/** What kind of thing went wrong. */
+export type SluiceErrorCode =
+  | "unsupported"
+  | "invalid-argument"
+  | "out-of-range"
+  | "limit"
+  | "shader"
+  | "format"
+  | "disposed"
+  | "invalid-state"
+  | "out-of-memory"
+  | "validation"
+  | "device-lost";
+
+/** Every failure of Sluice. The message names the cause, and the limit if there is one. */
+export class SluiceError extends Error {
+  override name = "SluiceError";
+  readonly code: SluiceErrorCode;
+  /** Where in the WGSL source, counted from 1, if the error has a place. */
+  declare readonly line?: number;
+  declare readonly column?: number;
+
+  constructor(code: SluiceErrorCode, message: string, line?: number, column?: number) {
+    super(message);
+    this.code = code;
+    if (line !== undefined) Object.assign(this, { line, column });
+  }
+}

@@ -1,0 +1,11 @@
+// The package's entry point. Importing it does nothing: the wasm is loaded by the first context.
+
+export { DeviceBuffer } from "./buffer.js";
+export { CanvasTarget } from "./canvas.js";
+export { WebGpuContext } from "./context.js";
+export { SluiceError, type SluiceErrorCode } from "./error.js";
+export { BoundKernel, Kernel } from "./kernel.js";
+export { CallStack, LinearMemory } from "./memory.js";
+export type { Profile } from "./profile.js";
+export { Sequence } from "./sequence.js";
+export type * from "./types.js";

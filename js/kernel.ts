@@ -1,0 +1,79 @@
+// Kernel and BoundKernel: a user's WGSL, ready to run.
+
+import { Handle, type Home } from "./handle.js";
+import type { Binding, BindingInfo, Bindings, Size, UniformValue, Workgroups } from "./types.js";
+
+/** A compiled entry point. */
+export class Kernel extends Handle {
+  declare readonly workgroupSize: [number, number, number];
+  declare readonly bindings: BindingInfo[];
+  /** The numbers that stand for names in its bound kernels, so that `set` passes no string. */
+  readonly #members = new Map<string, number>();
+
+  /** @internal */
+  constructor(home: Home, id: number) {
+    super(home, id);
+    Object.assign(this, home.core.kernelInfo(id));
+  }
+
+  /** Runs at least this many threads, rounded up to whole workgroups. */
+  run(bindings: Bindings, threads: Size): void {
+    this.$home.core.kernelDispatch(this.$id, bindings, threads, true);
+  }
+
+  dispatch(bindings: Bindings, workgroups: Workgroups): void {
+    this.$home.core.kernelDispatch(this.$id, bindings, workgroups, false);
+  }
+
+  /** The fastest way to dispatch many times. */
+  bind(bindings?: Bindings): BoundKernel {
+    return new BoundKernel(this.$home, this.$home.core.kernelBind(this.$id, bindings), this.#members);
+  }
+
+  /** The bytes of `value` as that binding lays them out, to write into a buffer. */
+  pack(name: string, value: UniformValue): Uint8Array {
+    return this.$home.core.kernelPack(this.$id, name, value);
+  }
+}
+
+/** A kernel with its bindings. Each dispatch takes them as they are then. */
+export class BoundKernel extends Handle {
+  readonly #members: Map<string, number>;
+
+  /** @internal */
+  constructor(home: Home, id: number, members: Map<string, number>) {
+    super(home, id);
+    this.#members = members;
+  }
+
+  #member(name: string): number {
+    let member = this.#members.get(name);
+    if (member === undefined) this.#members.set(name, (member = this.$home.core.boundMember(this.$id, name)));
+    return member;
+  }
+
+  /** Sets a binding, or a member of a uniform such as `"params.dt"`. A value is copied now. */
+  set(name: string, value: Binding): void {
+    if (typeof value === "number") this.$home.core.boundSetNumber(this.$id, this.#member(name), value);
+    else this.$home.core.boundSet(this.$id, this.#member(name), value);
+  }
+
+  /** The buffer that was given, or the value as the kernel will see it. */
+  get(name: string): Binding | undefined {
+    return this.$home.core.boundGet(this.$id, this.#member(name));
+  }
+
+  /** Forgets every binding. */
+  clear(): void {
+    this.$home.core.boundClear(this.$id);
+  }
+
+  /** Runs at least this many threads, rounded up to whole workgroups. */
+  run(threads: Size): void {
+    this.$home.core.boundDispatch(this.$id, threads, true);
+  }
+
+  dispatch(workgroups: Workgroups): void {
+    this.$home.core.boundDispatch(this.$id, workgroups, false);
+  }
+}

@@ -1,0 +1,95 @@
+// LinearMemory and CallStack: wasm memory, ours or another module's, by pointer.
+
+import type { DeviceBuffer } from "./buffer.js";
+import { Handle } from "./handle.js";
+import type { Allocator, Bytes, TypedArrayClass } from "./types.js";
+
+/** A wasm memory. In the runtime's own, only ranges from `alloc` can be used. */
+export class LinearMemory extends Handle {
+  /** A pointer to zeroed bytes, 16-byte aligned. Only on `gpu.memory`. */
+  alloc(size: number): number {
+    return this.$home.core.memoryAlloc(this.$id, size);
+  }
+
+  /** The bytes are not reused until every pending download to them has landed. */
+  free(pointer: number): void {
+    this.$home.core.memoryFree(this.$id, pointer);
+  }
+
+  /** A borrowed view. Growth detaches it, and any call can grow `gpu.memory`, so ask again. */
+  view<T extends ArrayBufferView>(Type: TypedArrayClass<T>, pointer: number, length: number): T {
+    return this.$home.core.memoryView(this.$id, Type, pointer, length);
+  }
+
+  /** A borrowed view of bytes. */
+  viewRawBytes(pointer: number, size: number): Uint8Array {
+    return this.view(Uint8Array, pointer, size);
+  }
+
+  /** An owned copy. Past the end of an attached memory it holds zeros. */
+  loadRawBytes(pointer: number, size: number): Uint8Array {
+    return this.$home.core.memoryLoad(this.$id, pointer, size);
+  }
+
+  storeRawBytes(pointer: number, bytes: Bytes): void {
+    this.$home.core.memoryStore(this.$id, pointer, bytes);
+  }
+
+  /** Writes to the GPU straight from this memory. */
+  upload(pointer: number, size: number, target: DeviceBuffer, offset = 0): void {
+    this.$home.core.memoryUpload(this.$id, pointer, size, target, offset);
+  }
+
+  /** Reads from the GPU with one copy. It lands even if the memory grows meanwhile. */
+  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void> {
+    return this.$home.core.memoryDownload(this.$id, source, offset, pointer, size);
+  }
+
+  /** An attached memory needs its module's allocator. */
+  callStack(allocator?: Allocator): CallStack {
+    return new CallStack(this.$home, this.$home.core.callStack(this.$id, allocator));
+  }
+}
+
+/** Gathers call arguments, then hands them to the memory in one store. */
+export class CallStack extends Handle {
+  /** The offset of `size` zeroed bytes, 8-byte aligned. Growth moves the stack, so take pointers last. */
+  allocRawBytes(size: number): number {
+    return this.$home.core.stackAlloc(this.$id, size);
+  }
+
+  storeRawBytes(offset: number, bytes: Bytes): void {
+    this.$home.core.stackStore(this.$id, offset, bytes);
+  }
+
+  storeI32(offset: number, value: number): void {
+    this.$home.core.stackStoreNumber(this.$id, offset, value, "int32");
+  }
+
+  storeU32(offset: number, value: number): void {
+    this.$home.core.stackStoreNumber(this.$id, offset, value, "uint32");
+  }
+
+  storeF32(offset: number, value: number): void {
+    this.$home.core.stackStoreNumber(this.$id, offset, value, "float32");
+  }
+
+  storeF64(offset: number, value: number): void {
+    this.$home.core.stackStoreNumber(this.$id, offset, value, "float64");
+  }
+
+  /** Where an offset lies in the memory once committed. */
+  ptrFromOffset(offset: number): number {
+    return this.$home.core.stackPointer(this.$id, offset);
+  }
+
+  /** Stores the first `size` bytes, or all that were allocated. */
+  commitToWasmMemory(size?: number): void {
+    this.$home.core.stackCommit(this.$id, size);
+  }
+
+  /** Empties the stack, and keeps its room. */
+  reset(): void {
+    this.$home.core.stackReset(this.$id);
+  }
+}

@@ -1,0 +1,30 @@
+// Sequence: recorded work, to replay.
+
+import type { DeviceBuffer } from "./buffer.js";
+import { Handle } from "./handle.js";
+import type { Bytes } from "./types.js";
+
+/** Work that was recorded once. It keeps alive everything it uses. */
+export class Sequence<T = unknown> extends Handle {
+  /** What the body returned. */
+  declare readonly result: T;
+
+  get status(): "recording" | "idle" | "submitted" | "complete" | "failed" {
+    return this.$home.core.sequenceStatus(this.$id);
+  }
+
+  /** While recording: has each submit fill `target` with the bytes of `source` from `offset`. */
+  download(source: DeviceBuffer, target: Bytes, offset = 0): void {
+    this.$home.core.sequenceDownload(this.$id, source, target, offset);
+  }
+
+  /** Adds the work to the batch, any number of times, also while an earlier submit is pending. */
+  submit(): void {
+    this.$home.core.sequenceSubmit(this.$id);
+  }
+
+  /** Settles when every submit so far is done and its downloads have landed. */
+  wait(): Promise<void> {
+    return this.$home.core.sequenceWait(this.$id);
+  }
+}

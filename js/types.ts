@@ -1,0 +1,99 @@
+// The types of arguments and results.
+
+import type { DeviceBuffer } from "./buffer.js";
+
+/** Any typed array, `DataView` or `ArrayBuffer`, shared or not. */
+export type Bytes = ArrayBufferView | ArrayBufferLike;
+
+/** A typed array class, such as `Float32Array`. */
+export interface TypedArrayClass<T extends ArrayBufferView> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (): T;
+}
+
+/** Threads or workgroups along up to three axes. */
+export type Size = number | readonly [number, number?, number?];
+
+/** Workgroup counts, or three `u32` of them that the GPU reads from a buffer. */
+export type Workgroups = Size | { indirect: DeviceBuffer; offset?: number };
+
+/** Part of a buffer. The offset must be aligned as the device asks; 256 always is. */
+export interface BufferRange {
+  buffer: DeviceBuffer;
+  offset?: number;
+  size?: number;
+}
+
+/** A value of a WGSL type: a number, a list for a vector, matrix or array, an object for a struct. */
+export type UniformValue = number | ArrayLike<number> | object;
+
+/** What one WGSL variable is bound to. */
+export type Binding = DeviceBuffer | BufferRange | UniformValue;
+
+/** Bindings by WGSL variable name. Those that the entry point does not reach are optional. */
+export type Bindings = Record<string, Binding | undefined>;
+
+/** A buffer binding that a shader declares. */
+export interface BindingInfo {
+  name: string;
+  group: number;
+  binding: number;
+  kind: "uniform" | "read" | "read_write";
+}
+
+export interface KernelOptions {
+  /** Needed only when the shader has several `@compute` functions. */
+  entryPoint?: string;
+  /** Values of `override` declarations, by name or `@id`. */
+  constants?: Record<string, number>;
+  /** Its name in errors and profiles. The default is the entry point's. */
+  label?: string;
+}
+
+export interface ContextOptions {
+  /** A device to adopt. It is never destroyed or modified. */
+  device?: GPUDevice;
+  /** Where to request a device. The default is `navigator.gpu`; in Node, the `webgpu` package. */
+  gpu?: GPU;
+  /** The default is `"high-performance"`. */
+  powerPreference?: GPUPowerPreference;
+  requiredFeatures?: GPUFeatureName[];
+  /** Where the wasm comes from, if not from beside the package. Only the first load reads it. */
+  wasm?: URL | string | BufferSource | WebAssembly.Module;
+  /** The most idle GPU memory to keep for reuse. The default is 512 MiB. */
+  poolBytes?: number;
+  /** The most commands in one submit. */
+  maxBatch?: number;
+  /** When false every read throws, which proves that a loop stays on the GPU. */
+  allowReadback?: boolean;
+  /** Called once for each device that is lost, but not for `dispose()`. */
+  onLost?: (info: { reason: string; message: string }) => void;
+}
+
+/** Counts since the context was made, and the bytes it holds now. */
+export interface Stats {
+  submits: number;
+  passes: number;
+  /** Sluice's own dispatches count too. */
+  dispatches: number;
+  buffersCreated: number;
+  bindGroupsCreated: number;
+  pipelinesCreated: number;
+  /** GPU memory held by buffers, tensors and sequences. */
+  liveBytes: number;
+  /** The most that `liveBytes` has been. */
+  peakBytes: number;
+  /** GPU memory waiting for reuse. */
+  pooledBytes: number;
+  /** Data written to the GPU, not counting uniform values. */
+  uploadedBytes: number;
+  downloadedBytes: number;
+  /** CPU time that the last submit took to encode and hand over. */
+  lastSubmitMs: number;
+}
+
+/** Finds room in an attached memory, as that module's `malloc` and `free` do. */
+export interface Allocator {
+  alloc(size: number): number;
+  free(pointer: number): void;
+}

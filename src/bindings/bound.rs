@@ -1,0 +1,145 @@
+//! The calls behind `BoundKernel`. Names are looked up once, and then passed as numbers.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use wasm_bindgen::prelude::*;
+
+use super::kernels::{BufferRange, KernelObject};
+use super::numbers::text;
+use super::values::to_js;
+use super::{Js, WebGpuContext};
+use crate::error::{Result, bail, error};
+use crate::runtime::Arguments;
+use crate::runtime::kernel::Member;
+
+pub(super) struct Bound {
+    object: Rc<KernelObject>,
+    /// Taken out while in use, since a user's getter can call back in.
+    values: Cell<Option<Box<Values>>>,
+}
+
+struct Values {
+    arguments: Arguments,
+    /// For each binding, its buffer and the value that gave it. Buffers are found again at each
+    /// dispatch, so that disposing of one frees it.
+    buffers: Vec<Option<(BufferRange, JsValue)>>,
+}
+
+impl Bound {
+    #[inline]
+    fn with<T>(&self, body: impl FnOnce(&mut Values) -> Result<T>) -> Result<T> {
+        let Some(mut values) = self.values.take() else {
+            bail!(InvalidState, "a BoundKernel cannot be used from a getter of the value being set on it.");
+        };
+        let result = body(&mut values);
+        self.values.set(Some(values));
+        result
+    }
+
+    #[inline]
+    fn member(&self, index: u32) -> Result<Member> {
+        let member = self.object.members.borrow().get(index as usize).cloned();
+        member.ok_or_else(|| error!(InvalidArgument, "there is no such binding."))
+    }
+}
+
+impl WebGpuContext {
+    fn set_member(&self, bound: &Bound, member: &Member, value: JsValue) -> Result<()> {
+        let (kernel, binding) = (&bound.object.kernel, member.binding);
+        let range = if member.offset.is_none() { BufferRange::of(&value)? } else { None };
+        bound.with(|Values { arguments, buffers }| {
+            match &range {
+                Some(range) => {
+                    self.bind_range(kernel, arguments, binding, range)?;
+                    arguments.unset(binding);
+                }
+                None => arguments.set_value(member, &value)?,
+            }
+            buffers[binding] = range.map(|range| (range, value));
+            Ok(())
+        })
+    }
+}
+
+#[wasm_bindgen]
+impl WebGpuContext {
+    /// A `BoundKernel` of a kernel, with any first bindings.
+    #[wasm_bindgen(js_name = kernelBind)]
+    pub fn kernel_bind(&self, id: f64, bindings: &JsValue) -> Js<f64> {
+        let object = self.this::<Rc<KernelObject>>(id)?;
+        let values = Values { arguments: object.kernel.bind(), buffers: vec![None; object.kernel.bindings().len()] };
+        let bound = Bound { object: object.clone(), values: Cell::new(Some(Box::new(values))) };
+        if !bindings.is_undefined() {
+            object.each_given(bindings, |binding, value| self.set_member(&bound, &object.kernel.whole(binding), value))?;
+        }
+        Ok(self.add(Rc::new(bound)))
+    }
+
+    /// The number that stands for `name` in every `BoundKernel` of the same kernel.
+    #[wasm_bindgen(js_name = boundMember)]
+    pub fn bound_member(&self, id: f64, name: &JsValue) -> Js<u32> {
+        let object = &self.this::<Rc<Bound>>(id)?.object;
+        let member = object.kernel.member(&text(name, "name")?)?;
+        let mut members = object.members.borrow_mut();
+        members.push(member);
+        Ok(members.len() as u32 - 1)
+    }
+
+    /// Sets a binding or a member of one.
+    #[wasm_bindgen(js_name = boundSet)]
+    pub fn bound_set(&self, id: f64, member: u32, value: JsValue) -> Js<()> {
+        let bound = self.this::<Rc<Bound>>(id)?;
+        Ok(self.set_member(&bound, &bound.member(member)?, value)?)
+    }
+
+    /// [`Self::bound_set`] for a number, with no call back to JavaScript.
+    #[wasm_bindgen(js_name = boundSetNumber)]
+    pub fn bound_set_number(&self, id: f64, member: u32, value: f64) -> Js<()> {
+        let bound = self.this::<Rc<Bound>>(id)?;
+        let member = bound.member(member)?;
+        Ok(bound.with(|Values { arguments, buffers }| {
+            arguments.set_number(&member, value)?;
+            buffers[member.binding] = None;
+            Ok(())
+        })?)
+    }
+
+    /// The buffer that was given, or the value as the kernel will see it.
+    #[wasm_bindgen(js_name = boundGet)]
+    pub fn bound_get(&self, id: f64, member: u32) -> Js<JsValue> {
+        let bound = self.this::<Rc<Bound>>(id)?;
+        let member = bound.member(member)?;
+        Ok(bound.with(|Values { arguments, buffers }| {
+            Ok(match &buffers[member.binding] {
+                Some((_, given)) if member.offset.is_none() => given.clone(),
+                _ => arguments.get(&member).as_ref().map_or(JsValue::UNDEFINED, to_js),
+            })
+        })?)
+    }
+
+    /// Forgets every binding.
+    #[wasm_bindgen(js_name = boundClear)]
+    pub fn bound_clear(&self, id: f64) -> Js<()> {
+        Ok(self.this::<Rc<Bound>>(id)?.with(|Values { arguments, buffers }| {
+            arguments.clear();
+            buffers.fill(None);
+            Ok(())
+        })?)
+    }
+
+    /// Dispatches with the values as they are. `size` counts threads or workgroups.
+    #[wasm_bindgen(js_name = boundDispatch)]
+    pub fn bound_dispatch(&self, id: f64, size: &JsValue, in_threads: bool) -> Js<()> {
+        let bound = self.this::<Rc<Bound>>(id)?;
+        let kernel = &bound.object.kernel;
+        let grid = self.grid(kernel, size, in_threads)?;
+        Ok(bound.with(|Values { arguments, buffers }| {
+            let ranges = || buffers.iter().enumerate().filter_map(|(binding, given)| Some((binding, &given.as_ref()?.0)));
+            let found = ranges().try_for_each(|(binding, range)| self.bind_range(kernel, arguments, binding, range));
+            let dispatched = found.and_then(|()| arguments.dispatch(&grid));
+            ranges().for_each(|(binding, _)| arguments.unset(binding));
+            dispatched
+        })?)
+    }
+}

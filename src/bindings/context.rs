@@ -1,0 +1,170 @@
+//! `WebGpuContext`: making it, its state, and the calls that concern no other object.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::{Array, Promise};
+use wasm_bindgen::prelude::*;
+
+use super::Js;
+use super::errors::{function, or_rejection, promise, promise_done};
+use super::numbers::{flag, optional_text, optional_whole, options, text};
+use super::objects::{Objects, new_id};
+use crate::error::{Result, bail};
+use crate::runtime::device::sys;
+use crate::runtime::{Canvas, Context, Loss, LossListener, Options};
+
+/// The context as JavaScript drives it. The classes of the npm package wrap it.
+#[wasm_bindgen]
+#[derive(Clone)]
+pub struct WebGpuContext(pub(super) Rc<State>);
+
+pub(super) struct State {
+    pub id: u64,
+    pub context: Context,
+    pub objects: RefCell<Objects>,
+    /// The buffers and tensors made in each scope that is open, innermost last.
+    pub scopes: RefCell<Vec<Vec<u64>>>,
+    /// The canvas bound last, and its id. It is kept even if the user drops its handle.
+    pub canvas: RefCell<Option<(u64, Canvas)>>,
+}
+
+fn given(value: JsValue) -> Option<JsValue> {
+    (!value.is_undefined()).then_some(value)
+}
+
+fn loss_listener(callback: &JsValue) -> Result<LossListener> {
+    let callback = function(callback, "onLost")?.clone();
+    Ok(Rc::new(move |loss: &Loss| {
+        let info = sys::object(&[("reason", (&loss.reason).into()), ("message", (&loss.message).into())]);
+        if let Err(thrown) = callback.call1(&JsValue::UNDEFINED, &info) {
+            let _ = sys::call(&sys::get(&js_sys::global(), "console"), "error", &[&thrown]);
+        }
+    }))
+}
+
+fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
+    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost] = options(
+        value,
+        ["device", "gpu", "powerPreference", "requiredFeatures", "wasm", "poolBytes", "maxBatch", "allowReadback", "onLost"],
+    )?;
+    let power_preference = optional_text(&power, "powerPreference")?;
+    if power_preference.as_deref().is_some_and(|name| name != "low-power" && name != "high-performance") {
+        bail!(InvalidArgument, "powerPreference must be \"low-power\" or \"high-performance\", not {}.", sys::describe(&power));
+    }
+    let required_features = match features.dyn_ref::<Array>() {
+        Some(names) => names.iter().map(|name| text(&name, "a required feature")).collect::<Result<_>>()?,
+        None if features.is_undefined() => Vec::new(),
+        None => bail!(InvalidArgument, "requiredFeatures must be an array, not {}.", sys::describe(&features)),
+    };
+    let cap = |value: &JsValue, name| match value.as_f64() {
+        Some(f64::INFINITY) => Ok(Some(u64::MAX / 2)),
+        _ => optional_whole(value, name),
+    };
+    let defaults = Options::default();
+    Ok(Options {
+        device: given(device),
+        gpu: given(gpu),
+        find_gpu: default_gpu.dyn_into().ok(),
+        power_preference,
+        required_features,
+        pool_bytes: cap(&pool_bytes, "poolBytes")?.unwrap_or(defaults.pool_bytes),
+        max_batch: cap(&max_batch, "maxBatch")?.map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
+        allow_readback: flag(&allow_readback, "allowReadback", true)?,
+        on_lost: given(on_lost).as_ref().map(loss_listener).transpose()?,
+    })
+}
+
+#[wasm_bindgen]
+impl WebGpuContext {
+    /// `default_gpu` is called when a device must be requested and there is no `navigator.gpu`.
+    pub fn create(options: &JsValue, default_gpu: JsValue) -> Promise {
+        let options = read_options(options, default_gpu);
+        promise(async move {
+            Ok(Self(Rc::new(State {
+                context: Context::new(options?).await?,
+                id: new_id(),
+                objects: RefCell::default(),
+                scopes: RefCell::default(),
+                canvas: RefCell::default(),
+            })))
+        })
+    }
+
+    /// Tells this context's objects from another's.
+    pub fn id(&self) -> f64 {
+        self.0.id as f64
+    }
+
+    /// The current `GPUDevice`.
+    pub fn device(&self) -> JsValue {
+        self.0.context.device()
+    }
+
+    /// Rises with each new device.
+    pub fn epoch(&self) -> u32 {
+        self.0.context.epoch()
+    }
+
+    /// Whether the device is lost.
+    #[wasm_bindgen(js_name = isLost)]
+    pub fn is_lost(&self) -> bool {
+        self.0.context.is_lost()
+    }
+
+    /// Whether the context is neither lost nor disposed.
+    #[wasm_bindgen(js_name = isUsable)]
+    pub fn is_usable(&self) -> bool {
+        self.0.context.live_gpu().is_ok()
+    }
+
+    /// Submits what is pending.
+    #[wasm_bindgen(js_name = flushCommands)]
+    pub fn flush_commands(&self) -> Js<()> {
+        Ok(self.0.context.flush_commands()?)
+    }
+
+    /// Waits for all earlier work and reads.
+    pub fn sync(&self) -> Promise {
+        promise_done(self.0.context.sync())
+    }
+
+    /// Moves to a new device.
+    pub fn recover(&self, value: &JsValue) -> Promise {
+        let recovering = options(value, ["device"]).map(|[device]| self.0.context.recover(given(device)));
+        or_rejection(recovering.map(promise_done).map_err(Into::into))
+    }
+
+    /// The counters, as an object.
+    pub fn stats(&self) -> JsValue {
+        let stats = self.0.context.stats();
+        let counts = [
+            ("submits", stats.submits),
+            ("passes", stats.passes),
+            ("dispatches", stats.dispatches),
+            ("buffersCreated", stats.buffers_created),
+            ("bindGroupsCreated", stats.bind_groups_created),
+            ("pipelinesCreated", stats.pipelines_created),
+            ("liveBytes", stats.live_bytes),
+            ("peakBytes", stats.peak_bytes),
+            ("pooledBytes", stats.pooled_bytes),
+            ("uploadedBytes", stats.uploaded_bytes),
+            ("downloadedBytes", stats.downloaded_bytes),
+        ];
+        let mut properties = Vec::from(counts.map(|(name, count)| (name, JsValue::from(count as f64))));
+        properties.push(("lastSubmitMs", stats.last_submit_ms.into()));
+        sys::object(&properties)
+    }
+
+    /// The counters, as a line of text.
+    #[wasm_bindgen(js_name = runtimeStatsText)]
+    pub fn runtime_stats_text(&self) -> String {
+        self.0.context.stats().to_string()
+    }
+
+    /// Destroys all that the context made.
+    pub fn dispose(&self) {
+        self.0.context.dispose();
+        drop((self.0.objects.take(), self.0.canvas.take()));
+    }
+}

@@ -1,0 +1,203 @@
+//! The calls behind `Kernel`.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use js_sys::{Array, Promise, Uint8Array};
+use wasm_bindgen::prelude::*;
+
+use super::errors::promise;
+use super::numbers::{self, number, optional_text, optional_whole, options, size3, text};
+use super::objects::id_of;
+use super::values::{interned, keys, property};
+use super::{Js, WebGpuContext};
+use crate::error::{Result, bail};
+use crate::runtime::device::sys;
+use crate::runtime::kernel::Member;
+use crate::runtime::memory::HostBytes;
+use crate::runtime::{Arguments, Buffer, Grid, Kernel, KernelOptions};
+use crate::wgsl::Value;
+
+thread_local! {
+    static BUFFER: JsValue = interned("buffer");
+}
+
+pub(super) struct KernelObject {
+    pub kernel: Kernel,
+    /// The bindings' names as JS strings, so that a dispatch passes none.
+    names: Vec<JsValue>,
+    /// What JavaScript has looked up by name.
+    pub members: RefCell<Vec<Member>>,
+    /// Kept between dispatches for its allocations.
+    spare: Cell<Option<Arguments>>,
+}
+
+/// A buffer as a binding names it.
+#[derive(Clone)]
+pub(super) struct BufferRange {
+    pub id: f64,
+    pub holder: JsValue,
+    offset: u64,
+    size: Option<u64>,
+}
+
+impl KernelObject {
+    fn new(kernel: Kernel) -> Self {
+        Self {
+            names: kernel.bindings().iter().map(|binding| interned(&binding.name)).collect(),
+            members: RefCell::default(),
+            spare: Cell::new(None),
+            kernel,
+        }
+    }
+
+    /// Calls `set` with each binding that the object gives. A name that is no binding is an error.
+    #[inline]
+    pub fn each_given(&self, bindings: &JsValue, mut set: impl FnMut(usize, JsValue) -> Result<()>) -> Result<()> {
+        let Some(given) = bindings.field_count() else {
+            bail!(InvalidArgument, "{}: bindings must be an object, not {}.", self.kernel, sys::describe(bindings));
+        };
+        let mut known = 0;
+        for (index, name) in self.names.iter().enumerate() {
+            let value = property(bindings, name)?;
+            // A name such as `valueOf` finds a method on every object.
+            if !value.is_undefined() && !value.is_function() {
+                known += 1;
+                set(index, value)?;
+            }
+        }
+        if known != given {
+            keys(bindings).iter().try_for_each(|name| self.kernel.binding_index(name).map(drop))?;
+        }
+        Ok(())
+    }
+}
+
+impl BufferRange {
+    /// The buffer or range that `value` is, if it is either.
+    #[inline]
+    pub fn of(value: &JsValue) -> Result<Option<Self>> {
+        if !value.is_object() {
+            return Ok(None);
+        }
+        if let Some(id) = id_of(value) {
+            return Ok(Some(Self { id, holder: value.clone(), offset: 0, size: None }));
+        }
+        let holder = BUFFER.with(|key| property(value, key))?;
+        let Some(id) = id_of(&holder) else {
+            return Ok(None);
+        };
+        let [_, offset, size] = options(value, ["buffer", "offset", "size"])?;
+        Ok(Some(Self { id, holder, offset: numbers::offset(&offset, "offset")?, size: optional_whole(&size, "size")? }))
+    }
+}
+
+impl WebGpuContext {
+    #[inline]
+    pub(super) fn bind_range(&self, kernel: &Kernel, arguments: &mut Arguments, binding: usize, range: &BufferRange) -> Result<()> {
+        let buffer = self.storage(range.id, &range.holder, "its value");
+        let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
+        let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
+        arguments.set_buffer(binding, buffer, range.offset, size);
+        Ok(())
+    }
+
+    /// The buffer of the object `holder`, whose id is `id`.
+    #[inline]
+    pub(super) fn storage(&self, id: f64, holder: &JsValue, name: &str) -> Result<Buffer> {
+        self.find(id).map_or_else(|| self.refuse(holder, name, "DeviceBuffer"), Ok)
+    }
+
+    #[inline]
+    pub(super) fn grid(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
+        if in_threads {
+            return kernel.grid_for(size3(size, "threads")?);
+        }
+        if !size.is_object() || Array::is_array(size) {
+            return kernel.grid_of(size3(size, "workgroups")?);
+        }
+        let [indirect, offset] = options(size, ["indirect", "offset"])?;
+        let counts = self.storage(id_of(&indirect).unwrap_or(0.0), &indirect, "indirect")?;
+        Ok(Grid::Indirect(counts, numbers::offset(&offset, "offset")?))
+    }
+
+    fn compile(&self, wgsl: &JsValue, settings: &JsValue) -> Result<impl Future<Output = Result<Kernel>> + use<>> {
+        if HostBytes::try_of(wgsl)?.is_some() {
+            bail!(Shader, "the shader is binary, as SPIR-V is. WebGPU takes only WGSL, as a string.");
+        }
+        let [entry_point, constants, label] = options(settings, ["entryPoint", "constants", "label"])?;
+        if !constants.is_undefined() && constants.field_count().is_none() {
+            bail!(InvalidArgument, "constants must be an object, not {}.", sys::describe(&constants));
+        }
+        let constant = |name: String| {
+            let value = property(&constants, &(&name).into())?;
+            let value = value.as_bool().map_or_else(|| number(&value, &format!("constant \"{name}\"")), |flag| Ok(flag.into()))?;
+            Ok((name, value))
+        };
+        let options = KernelOptions {
+            entry_point: optional_text(&entry_point, "entryPoint")?,
+            constants: keys(&constants).into_iter().map(constant).collect::<Result<_>>()?,
+            label: optional_text(&label, "label")?,
+        };
+        Ok(self.0.context.kernel(&source(wgsl)?, options))
+    }
+}
+
+/// A source past the limit is refused before it is copied: our memory never shrinks.
+fn source(wgsl: &JsValue) -> Result<String> {
+    let (length, limit) = (wgsl.dyn_ref::<js_sys::JsString>().map_or(0, js_sys::JsString::length), crate::wgsl::MAX_SOURCE_BYTES);
+    if length as usize > limit + 1 {
+        bail!(Limit, "the shader has {length} characters; the limit is {limit} bytes.");
+    }
+    text(wgsl, "wgsl")
+}
+
+#[wasm_bindgen]
+impl WebGpuContext {
+    /// Compiles WGSL, and gives the kernel's id.
+    pub fn kernel(&self, wgsl: &JsValue, settings: &JsValue) -> Promise {
+        let (compiling, this) = (self.compile(wgsl, settings), self.clone());
+        promise(async move { Ok(this.add(Rc::new(KernelObject::new(compiling?.await?)))) })
+    }
+
+    /// Its `workgroupSize` and `bindings`.
+    #[wasm_bindgen(js_name = kernelInfo)]
+    pub fn kernel_info(&self, id: f64) -> Js<JsValue> {
+        let kernel = &self.this::<Rc<KernelObject>>(id)?.kernel;
+        let describe = |binding: &crate::wgsl::Binding| {
+            sys::object(&[
+                ("name", (&binding.name).into()),
+                ("group", binding.group.into()),
+                ("binding", binding.binding.into()),
+                ("kind", binding.kind.as_str().into()),
+            ])
+        };
+        let size: Array = kernel.workgroup_size().into_iter().map(JsValue::from).collect();
+        let bindings: Array = kernel.bindings().iter().map(describe).collect();
+        Ok(sys::object(&[("workgroupSize", size.into()), ("bindings", bindings.into())]))
+    }
+
+    /// Dispatches with an object of bindings. `size` counts threads or workgroups.
+    #[wasm_bindgen(js_name = kernelDispatch)]
+    pub fn kernel_dispatch(&self, id: f64, bindings: &JsValue, size: &JsValue, in_threads: bool) -> Js<()> {
+        let object = self.this::<Rc<KernelObject>>(id)?;
+        let kernel = &object.kernel;
+        let grid = self.grid(kernel, size, in_threads)?;
+        let mut arguments = object.spare.take().unwrap_or_else(|| kernel.bind());
+        let given = object.each_given(bindings, |binding, value| match BufferRange::of(&value)? {
+            Some(range) => self.bind_range(kernel, &mut arguments, binding, &range),
+            None => arguments.set_value(&kernel.whole(binding), &value),
+        });
+        let dispatched = given.and_then(|()| arguments.dispatch(&grid));
+        arguments.clear();
+        object.spare.set(Some(arguments));
+        Ok(dispatched?)
+    }
+
+    /// A binding's bytes for a value.
+    #[wasm_bindgen(js_name = kernelPack)]
+    pub fn kernel_pack(&self, id: f64, name: &JsValue, value: &JsValue) -> Js<Uint8Array> {
+        let packed = self.this::<Rc<KernelObject>>(id)?.kernel.pack_value(&text(name, "name")?, value)?;
+        Ok(HostBytes::with_slice(&packed, |bytes| sys::new_bytes(bytes.view()?.as_ref()))?)
+    }
+}

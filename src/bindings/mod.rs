@@ -1,0 +1,25 @@
+//! The wasm-bindgen surface. It checks and converts JS values, and nothing else.
+//!
+//! Methods take `&self` and do their work before they return a promise: an `async fn` export would
+//! start a microtask late, and so out of program order.
+
+mod bound;
+mod buffers;
+mod canvas;
+mod context;
+mod errors;
+mod kernels;
+mod memory;
+mod numbers;
+mod objects;
+mod profiles;
+mod scopes;
+mod sequences;
+mod values;
+
+use wasm_bindgen::JsValue;
+
+pub use context::WebGpuContext;
+
+/// A value, or what JavaScript will see thrown.
+type Js<T> = Result<T, JsValue>;

@@ -1,0 +1,126 @@
+//! Checking numbers and other plain arguments. wasm-bindgen would wrap -1, 1.5 and NaN in silence.
+
+use js_sys::Array;
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::error::{Result, bail};
+use crate::runtime::device::sys;
+
+const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
+
+/// A size, offset or count.
+#[inline]
+pub(super) fn whole(value: &JsValue, name: &str) -> Result<u64> {
+    match value.as_f64() {
+        Some(number) if (0.0..=LARGEST_EXACT).contains(&number) && number.fract() == 0.0 => Ok(number as u64),
+        Some(number) if number > LARGEST_EXACT && number.is_finite() => {
+            bail!(Limit, "{name} is {}, past the limit of 2^53 - 1.", sys::describe(value))
+        }
+        _ => bail!(InvalidArgument, "{name} must be a whole number, 0 or more, not {}.", sys::describe(value)),
+    }
+}
+
+pub(super) fn optional_whole(value: &JsValue, name: &str) -> Result<Option<u64>> {
+    if value.is_undefined() { Ok(None) } else { whole(value, name).map(Some) }
+}
+
+/// An offset, which is 0 unless given.
+pub(super) fn offset(value: &JsValue, name: &str) -> Result<u64> {
+    Ok(optional_whole(value, name)?.unwrap_or(0))
+}
+
+pub(super) fn pointer(value: &JsValue) -> Result<u64> {
+    if let Some(signed) = value.as_f64().filter(|number| *number < 0.0) {
+        let signed = signed as i64;
+        bail!(InvalidArgument, "pointer {signed} is negative. A wasm export gives pointers above 2 GiB so: use `pointer >>> 0`.");
+    }
+    whole(value, "pointer")
+}
+
+pub(super) fn number(value: &JsValue, name: &str) -> Result<f64> {
+    match value.as_f64() {
+        Some(number) => Ok(number),
+        None => bail!(InvalidArgument, "{name} must be a number, not {}.", sys::describe(value)),
+    }
+}
+
+/// The bits of a number as `"float32"`, `"int32"` or `"uint32"`. Integers are never wrapped.
+pub(super) fn word(value: &JsValue, dtype: &str) -> Result<u32> {
+    let number = number(value, "value")?;
+    let (bits, fits) = match dtype {
+        "float32" => ((number as f32).to_bits(), (number as f32).is_finite() || !number.is_finite()),
+        "int32" => (number as i32 as u32, f64::from(number as i32) == number),
+        "uint32" => (number as u32, f64::from(number as u32) == number),
+        _ => bail!(InvalidArgument, "dtype must be \"float32\", \"int32\" or \"uint32\", not \"{dtype}\"."),
+    };
+    if !fits {
+        bail!(InvalidArgument, "{} does not fit {dtype}.", sys::describe(value));
+    }
+    Ok(bits)
+}
+
+/// A number, or one to three of them.
+#[inline]
+pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
+    let Some(list) = value.dyn_ref::<Array>() else {
+        return Ok([whole(value, name)?, 1, 1]);
+    };
+    if !(1..=3).contains(&list.length()) {
+        bail!(InvalidArgument, "{name} must have one to three numbers, not {}.", list.length());
+    }
+    let later = |axis| Ok::<_, crate::Error>(optional_whole(&super::values::item(list, axis)?, name)?.unwrap_or(1));
+    Ok([whole(&super::values::item(list, 0)?, name)?, later(1)?, later(2)?])
+}
+
+pub(super) fn text(value: &JsValue, name: &str) -> Result<String> {
+    match value.as_string() {
+        Some(text) => Ok(text),
+        None => bail!(InvalidArgument, "{name} must be a string, not {}.", sys::describe(value)),
+    }
+}
+
+pub(super) fn optional_text(value: &JsValue, name: &str) -> Result<Option<String>> {
+    if value.is_undefined() { Ok(None) } else { text(value, name).map(Some) }
+}
+
+pub(super) fn flag(value: &JsValue, name: &str, default: bool) -> Result<bool> {
+    match value.as_bool() {
+        Some(flag) => Ok(flag),
+        None if value.is_undefined() => Ok(default),
+        None => bail!(InvalidArgument, "{name} must be true or false, not {}.", sys::describe(value)),
+    }
+}
+
+/// The named properties of an optional object. A misspelt one is an error, not a silent default.
+pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Result<[JsValue; N]> {
+    if value.is_undefined() {
+        return Ok([JsValue::UNDEFINED; N]);
+    }
+    check_keys(value, &names)?;
+    Ok(names.map(|name| sys::get(value, name)))
+}
+
+fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
+    if !value.is_object() || Array::is_array(value) {
+        bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
+    }
+    match super::values::keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
+        Some(key) => bail!(InvalidArgument, "there is no option \"{key}\". There are: {}.", names.join(", ")),
+        None => Ok(()),
+    }
+}
+
+/// The size of one element of a typed array class.
+pub(super) fn element_size(class: &JsValue) -> Result<u64> {
+    match sys::get(class, "BYTES_PER_ELEMENT").as_f64() {
+        Some(size) if class.is_function() && [1.0, 2.0, 4.0, 8.0].contains(&size) => Ok(size as u64),
+        _ => bail!(InvalidArgument, "Type must be a typed array class such as Float32Array, not {}.", sys::describe(class)),
+    }
+}
+
+/// A typed array of `class` over the same bytes.
+pub(super) fn as_class(class: &JsValue, bytes: &js_sys::Uint8Array, length: u64) -> Result<JsValue> {
+    let arguments = Array::of3(&bytes.buffer(), &sys::get(bytes, "byteOffset"), &(length as f64).into());
+    js_sys::Reflect::construct(class.unchecked_ref::<js_sys::Function>(), &arguments)
+        .map_err(|thrown| crate::error::error!(InvalidArgument, "the array could not be made: {}", sys::message(&thrown)))
+}

@@ -1,0 +1,99 @@
+//! Scopes: disposing of what a body made, except what it returned.
+
+use js_sys::{Array, Object, Set};
+use rustc_hash::FxHashSet;
+use wasm_bindgen::prelude::*;
+
+use super::errors::call_body;
+use super::objects::id_of;
+use super::values::{item, keys, property};
+use super::{Js, WebGpuContext};
+use crate::error::{Result, error};
+use crate::runtime::device::sys;
+
+/// The ids of our objects in `value`, through arrays, plain objects, maps and sets.
+pub(super) fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
+    let (mut ids, mut queue, mut seen) = (FxHashSet::default(), vec![value.clone()], None);
+    while let Some(value) = queue.pop() {
+        if let Some(id) = id_of(&value) {
+            ids.insert(id as u64);
+            continue;
+        }
+        if !value.is_object() {
+            continue;
+        }
+        let seen = seen.get_or_insert_with(|| Set::new(&JsValue::UNDEFINED));
+        if seen.has(&value) {
+            continue;
+        }
+        seen.add(&value);
+        if let Some(list) = value.dyn_ref::<Array>() {
+            for index in 0..list.length() {
+                queue.extend(Some(item(list, index)?).filter(JsValue::is_object));
+            }
+            continue;
+        }
+        match sys::class_name(&value).as_str() {
+            "Map" | "Set" => queue.extend(sys::call(&value, "values", &[]).map(|values| Array::from(&values).into())),
+            _ if is_plain(&value) => {
+                for key in keys(&value) {
+                    queue.push(property(&value, &key.into())?);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(ids)
+}
+
+/// Whether its prototype is null or some realm's `Object.prototype`.
+fn is_plain(value: &JsValue) -> bool {
+    let prototype = |value: &JsValue| js_sys::Reflect::get_prototype_of(value).ok().filter(|p: &Object| !p.is_null());
+    prototype(value).and_then(|parent| prototype(&parent)).is_none()
+}
+
+impl WebGpuContext {
+    pub(super) fn note_in_scope(&self, id: u64) {
+        if let Some(made) = self.0.scopes.borrow_mut().last_mut() {
+            made.push(id);
+        }
+    }
+
+    /// Runs a synchronous body, and gives its result and the ids of what it made. If it fails, all
+    /// of those are disposed.
+    pub(super) fn watch_body(&self, call: &str, body: &JsValue, argument: &JsValue) -> Js<(JsValue, Vec<u64>)> {
+        self.0.context.undisposed()?;
+        self.0.scopes.borrow_mut().push(Vec::new());
+        let result = call_body(body, argument).and_then(|result| {
+            if result.is_object() && sys::get(&result, "then").is_function() {
+                // It will likely reject, on finding its buffers disposed; this error explains that.
+                drop(sys::settle(Ok(result)));
+                return Err(error!(InvalidArgument, "the body of {call} returned a promise. It must be synchronous: await outside it.").into());
+            }
+            Ok(result)
+        });
+        let made = self.0.scopes.borrow_mut().pop().unwrap_or_default();
+        if result.is_err() {
+            made.iter().for_each(|id| self.remove(*id, true));
+        }
+        Ok((result?, made))
+    }
+}
+
+#[wasm_bindgen]
+impl WebGpuContext {
+    /// Runs `body`, then disposes of the buffers and tensors that it made and did not return.
+    pub fn scope(&self, body: &JsValue) -> Js<JsValue> {
+        let (result, made) = self.watch_body("scope()", body, &JsValue::UNDEFINED)?;
+        let returned = ids_within(&result);
+        for id in made {
+            if returned.as_ref().is_ok_and(|returned| returned.contains(&id)) {
+                self.note_in_scope(id);
+            } else {
+                self.remove(id, true);
+            }
+        }
+        returned?;
+        Ok(result)
+    }
+}

@@ -1,0 +1,279 @@
+//! A user's buffer: a lease on a block, and the checks that come before any use of it.
+
+use std::cell::Cell;
+use std::fmt;
+use std::ops::Range;
+use std::rc::{Rc, Weak};
+
+use wasm_bindgen::JsValue;
+
+use super::device::sys;
+use super::gpu::Gpu;
+use super::heap::{Block, Sharing, usage};
+use super::memory::HostBytes;
+use super::pool::{Class, Touched};
+use super::queue::Command;
+use super::range::{whole_words, within};
+use super::sequence::Spares;
+use super::transfer::STAGED_BYTES;
+use crate::error::{Result, bail};
+
+thread_local! {
+    static UNMAPPED: JsValue = "unmapped".into();
+}
+
+/// How a command uses a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// It replaces every byte, so what was there does not matter.
+    Overwrite,
+}
+
+/// The sole right to a block. Dropping it gives the block back.
+pub(super) struct Lease {
+    gpu: Rc<Gpu>,
+    block: Rc<Block>,
+    label: Option<Box<str>>,
+    /// Zeros are owed for this many bytes. They are put off, as an overwrite often comes first.
+    zeros_owed: Cell<u64>,
+    /// The sequence whose body made it, which gets the block when the lease ends.
+    home: Weak<Spares>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        match self.home.upgrade() {
+            Some(spares) => spares.put(self.block.clone()),
+            None => self.gpu.end_lease(self.block.clone()),
+        }
+    }
+}
+
+/// GPU memory of a given size. Clones share it, and it is freed with the last of them.
+#[derive(Clone)]
+pub struct Buffer {
+    lease: Rc<Lease>,
+    size: u64,
+    imported: bool,
+}
+
+impl Gpu {
+    /// A buffer with any contents, which GPU commands will overwrite.
+    pub fn scratch(self: &Rc<Self>, size: u64) -> Result<Buffer> {
+        self.allocate(size, None, Touched::Fine)
+    }
+
+    /// A buffer with any contents, which the host will overwrite.
+    pub fn upload_target(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
+        let touched = if size <= STAGED_BYTES { Touched::LastResort } else { Touched::Refused };
+        self.allocate(size, label, touched)
+    }
+
+    pub fn zeros(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
+        let buffer = self.allocate(size, label, Touched::LastResort)?;
+        buffer.lease.zeros_owed.set(whole_words(size));
+        if self.is_recording() {
+            buffer.fill(0)?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn buffer_from(self: &Rc<Self>, bytes: &HostBytes, label: Option<&str>) -> Result<Buffer> {
+        let buffer = self.upload_target(bytes.len(), label)?;
+        if self.is_recording() {
+            self.unrecorded(|| buffer.write_host(0, bytes))?;
+        }
+        buffer.write_host(0, bytes)?;
+        Ok(buffer)
+    }
+
+    fn allocate(self: &Rc<Self>, size: u64, label: Option<&str>, touched: Touched) -> Result<Buffer> {
+        self.alive()?;
+        let class = self.class_for(size, usage::GENERAL)?;
+        let spares = self.recorded_spares();
+        // Replays write to a spare, so it cannot hold what the host puts there once.
+        let spare = spares.as_ref().filter(|_| touched == Touched::Fine).and_then(|s| s.take(class));
+        let block = match spare {
+            Some(block) => block,
+            None => self.begin_lease(class, touched)?,
+        };
+        let home = spares.as_ref().map_or_else(Weak::new, Rc::downgrade);
+        Ok(Buffer { lease: self.lease(block, label, home), size, imported: false })
+    }
+
+    fn lease(self: &Rc<Self>, block: Rc<Block>, label: Option<&str>, home: Weak<Spares>) -> Rc<Lease> {
+        let lease = Rc::new(Lease {
+            gpu: self.clone(),
+            block,
+            label: label.map(Box::from),
+            zeros_owed: Cell::new(0),
+            home,
+        });
+        lease.block.lease.replace(Rc::downgrade(&lease));
+        lease
+    }
+
+    /// A block that counts as live until [`Self::end_lease`].
+    pub(super) fn begin_lease(&self, class: Class, touched: Touched) -> Result<Rc<Block>> {
+        if self.heap.borrow().is_crowded() {
+            self.flush();
+        }
+        let block = self.take_block(class, touched)?;
+        self.count_live(&block);
+        Ok(block)
+    }
+
+    fn count_live(&self, block: &Block) {
+        if block.sharing.get() != Sharing::Imported {
+            self.count(|stats| {
+                stats.live_bytes += block.class.capacity;
+                stats.peak_bytes = stats.peak_bytes.max(stats.live_bytes);
+            });
+        }
+    }
+
+    pub(super) fn end_lease(&self, block: Rc<Block>) {
+        if self.alive().is_err() {
+            return;
+        }
+        if block.sharing.get() != Sharing::Imported {
+            self.count(|stats| stats.live_bytes -= block.class.capacity);
+        }
+        self.release_block(block);
+    }
+
+    pub(super) fn import(self: &Rc<Self>, raw: &JsValue) -> Result<Buffer> {
+        self.alive()?;
+        let (size, usage) = (sys::get(raw, "size").as_f64(), sys::get(raw, "usage").as_f64());
+        let (Some(size), Some(usage), true) = (size, usage, sys::get(raw, "mapAsync").is_function())
+        else {
+            bail!(InvalidArgument, "expected a GPUBuffer, got {}.", sys::describe(raw));
+        };
+        let size = size as u64;
+        if !size.is_multiple_of(4) {
+            bail!(
+                InvalidArgument,
+                "a GPUBuffer of {size} bytes cannot be imported: WebGPU reaches only whole words. \
+                 Make its size a multiple of 4."
+            );
+        }
+        let block = self.import_block(raw, Class { capacity: size, usage: usage as u32 });
+        let held = block.lease.borrow().upgrade();
+        let lease = held.unwrap_or_else(|| {
+            self.count_live(&block);
+            let label = sys::get(raw, "label").as_string().filter(|label| !label.is_empty());
+            self.lease(block, label.as_deref(), Weak::new())
+        });
+        Ok(Buffer { lease, size, imported: true })
+    }
+}
+
+impl Buffer {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The raw `GPUBuffer`, which may be longer, after submitting what is pending. From now on it
+    /// is not pooled, and only [`Self::destroy`] or the context's disposal destroys it.
+    pub fn export(&self) -> Result<JsValue> {
+        let (gpu, block) = (self.gpu(), self.block());
+        self.check(gpu, 0)?;
+        self.prepare(Access::Write)?;
+        gpu.flush_now();
+        if block.is_private() {
+            gpu.share_block(block, Sharing::Exported);
+            if let Some(label) = &self.lease.label {
+                let _ = js_sys::Reflect::set(&block.raw, &"label".into(), &(**label).into());
+            }
+        }
+        Ok(block.raw.clone().into())
+    }
+
+    /// Drops this handle, and lets an exported `GPUBuffer` be destroyed with the last one.
+    pub fn destroy(self) {
+        let sharing = &self.block().sharing;
+        if !self.imported && sharing.get() == Sharing::Exported {
+            sharing.set(Sharing::Condemned);
+        }
+    }
+
+    pub(crate) fn gpu(&self) -> &Rc<Gpu> {
+        &self.lease.gpu
+    }
+
+    pub(super) fn block(&self) -> &Rc<Block> {
+        &self.lease.block
+    }
+
+    pub(super) fn range(&self, offset: u64, size: u64) -> Result<Range<u64>> {
+        within(offset, size, self.size, self)
+    }
+
+    /// Refuses a buffer that would make WebGPU drop the batch, if `gpu` used it as `usage`.
+    #[inline]
+    pub(crate) fn check(&self, gpu: &Gpu, usage: u32) -> Result<()> {
+        let block = self.block();
+        if std::ptr::eq(&**self.gpu(), gpu) && block.is_private() && block.broken().is_none() {
+            return gpu.alive();
+        }
+        self.check_unusual(gpu, usage)
+    }
+
+    fn check_unusual(&self, gpu: &Gpu, usage: u32) -> Result<()> {
+        let block = self.block();
+        if !Rc::ptr_eq(&self.gpu().common, &gpu.common) {
+            bail!(InvalidArgument, "{self} belongs to another context.");
+        }
+        self.gpu().alive()?;
+        if let Some(failure) = block.broken() {
+            return Err(failure.tell().about(format_args!("{self} was never allocated")));
+        }
+        let missing = match usage & !block.class.usage {
+            0 if UNMAPPED.with(|unmapped| block.raw.map_state() == *unmapped) => return Ok(()),
+            0 => bail!(InvalidState, "{self} is mapped. Call unmap() on its GPUBuffer first."),
+            usage::COPY_SRC => "COPY_SRC",
+            usage::COPY_DST => "COPY_DST",
+            usage::UNIFORM => "UNIFORM",
+            usage::INDIRECT => "INDIRECT",
+            _ => "STORAGE",
+        };
+        bail!(InvalidArgument, "{self} was made without GPUBufferUsage.{missing}, which this needs.")
+    }
+
+    /// Does what must come before a command that uses the buffer. It may submit.
+    #[inline]
+    pub(super) fn prepare(&self, access: Access) -> Result<()> {
+        let (lease, recording) = (&*self.lease, self.gpu().is_recording());
+        if recording {
+            lease.gpu.keep_for_recording(self, &lease.home);
+        }
+        // A recorded overwrite has not run yet, so it cannot stand in for the zeros.
+        if lease.zeros_owed.get() > 0 && (access != Access::Overwrite || recording) {
+            let size = lease.zeros_owed.take();
+            lease.gpu.push_live(Command::Clear { block: lease.block.clone(), size });
+        }
+        Ok(())
+    }
+
+    /// An overwrite has been accepted, so no zeros are needed.
+    pub(super) fn overwritten(&self) {
+        self.lease.zeros_owed.set(0);
+    }
+
+    /// [`Access::Overwrite`] if `range` is the whole buffer, else [`Access::Write`].
+    pub(super) fn access_to_write(&self, range: &Range<u64>) -> Access {
+        if *range == (0..self.size) { Access::Overwrite } else { Access::Write }
+    }
+}
+
+impl fmt::Display for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.lease.label {
+            Some(label) => write!(f, "buffer \"{label}\""),
+            None => f.write_str("the buffer"),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Drawing RGBA8 buffers on canvases, with no readback.
+//!
+//! The canvas is configured directly: wgpu's surfaces overwrite its size and miss a later resize.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use wasm_bindgen::{JsCast, JsValue};
+
+use super::device::{Filters, sys};
+use super::gpu::Gpu;
+use super::kernel::{Pipeline, Resource, Shader, Stage};
+use super::queue::Command;
+use super::{Buffer, Context};
+use crate::error::{Result, bail, error};
+use crate::wgsl::BindingKind::{Read, Uniform};
+
+/// A canvas that Sluice draws on. It goes on working after [`Context::recover`], and keeps its
+/// picture when this is dropped.
+#[derive(Clone)]
+pub struct Canvas(Rc<Surface>);
+
+pub(super) struct Surface {
+    context: Context,
+    canvas: JsValue,
+    webgpu: JsValue,
+    format: wgpu::TextureFormat,
+    configured_for: RefCell<Weak<Gpu>>,
+}
+
+impl Context {
+    /// Takes over an `HTMLCanvasElement` or an `OffscreenCanvas`.
+    pub fn bind_canvas(&self, canvas: &JsValue) -> Result<Canvas> {
+        let gpu = self.live_gpu()?;
+        // Configuring it again would wipe its picture.
+        if let Some(bound) = self.surfaces().into_iter().find(|surface| surface.canvas == *canvas) {
+            return Ok(Canvas(bound));
+        }
+        if !sys::get(canvas, "getContext").is_function() {
+            bail!(InvalidArgument, "expected an HTMLCanvasElement or an OffscreenCanvas, got {}.", sys::describe(canvas));
+        }
+        let webgpu = sys::call(canvas, "getContext", &[&"webgpu".into()])
+            .map_err(|thrown| error!(InvalidState, "the canvas gave no WebGPU context: {}", sys::message(&thrown)))?;
+        if !webgpu.is_object() {
+            bail!(InvalidState, "the canvas gave no WebGPU context: it already has a 2d or WebGL one. Use a new canvas.");
+        }
+        let preferred = sys::call(&gpu.common.options.gpu(), "getPreferredCanvasFormat", &[]);
+        let format = match preferred {
+            Ok(name) if name == "bgra8unorm" => wgpu::TextureFormat::Bgra8Unorm,
+            _ => wgpu::TextureFormat::Rgba8Unorm,
+        };
+        let configured_for = RefCell::default();
+        let surface = Rc::new(Surface { context: self.clone(), canvas: canvas.clone(), webgpu, format, configured_for });
+        surface.configure(&gpu)?;
+        self.add_surface(&surface);
+        Ok(Canvas(surface))
+    }
+}
+
+impl Surface {
+    fn format_name(&self) -> &'static str {
+        if self.format == wgpu::TextureFormat::Bgra8Unorm { "bgra8unorm" } else { "rgba8unorm" }
+    }
+
+    /// A canvas of no size, or too large, raises a validation error here, and works once resized.
+    fn configure(&self, gpu: &Rc<Gpu>) -> Result<()> {
+        let configuration = sys::object(&[
+            ("device", gpu.device.raw.clone().into()),
+            ("format", self.format_name().into()),
+            ("alphaMode", "premultiplied".into()),
+        ]);
+        let configure = || sys::call(&self.webgpu, "configure", &[&configuration]);
+        gpu.device.scoped(Filters::Memory, "configuring a canvas", configure).0?;
+        self.configured_for.replace(Rc::downgrade(gpu));
+        Ok(())
+    }
+
+    /// Whether the canvas is set up for `gpu`. Another context may have taken it over since.
+    fn serves(&self, gpu: &Rc<Gpu>) -> bool {
+        self.configured_for.borrow().as_ptr() == Rc::as_ptr(gpu)
+            && !sys::call(&self.webgpu, "getConfiguration", &[])
+                .is_ok_and(|configuration| sys::get(&configuration, "device") != *gpu.device.raw)
+    }
+
+    pub(super) fn release(&self) {
+        let gpu = self.configured_for.borrow().upgrade();
+        if gpu.is_some_and(|gpu| self.serves(&gpu)) {
+            let _ = sys::call(&self.webgpu, "unconfigure", &[]);
+        }
+    }
+
+    fn pipeline(&self, gpu: &Gpu) -> Result<Rc<Pipeline>> {
+        let key = self.format_name().as_bytes();
+        if let Some(pipeline) = gpu.cached_builtin(key) {
+            return Ok(pipeline);
+        }
+        let wgsl = include_str!("shaders/draw.wgsl").into();
+        let shader = Shader { label: "draw".into(), wgsl, bindings: vec![Uniform, Read], uniform_bytes: 16 };
+        gpu.make_builtin(key, shader, wgpu::ShaderStages::FRAGMENT, &|layout, module| {
+            Stage::Render(gpu.device.wgpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: None,
+                layout: Some(layout),
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: Some("vertex"),
+                    compilation_options: Default::default(),
+                    buffers: &[],
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: Some("fragment"),
+                    compilation_options: Default::default(),
+                    targets: &[Some(self.format.into())],
+                }),
+                primitive: Default::default(),
+                depth_stencil: None,
+                multisample: Default::default(),
+                multiview_mask: None,
+                cache: None,
+            }))
+        })
+    }
+
+    fn texture(&self, gpu: &Gpu, [width, height]: [u32; 2]) -> Result<wgpu::Texture> {
+        let current = || sys::call(&self.webgpu, "getCurrentTexture", &[]);
+        // An invalid texture fails the draw's own submit, which reports it.
+        let texture = gpu.device.scoped(Filters::Memory, "getting the canvas's texture", current).0?;
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: self.format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        Ok(gpu.device.wgpu.create_texture_from_webgpu_handle(texture.unchecked_into(), &descriptor, None))
+    }
+}
+
+impl Canvas {
+    /// Draws `height` rows of `width` straight RGBA8 pixels, scaled to the canvas.
+    pub fn draw_image(&self, rgba8: &Buffer, height: u64, width: u64) -> Result<()> {
+        let gpu = self.0.context.live_gpu()?;
+        rgba8.check(&gpu, 0)?;
+        let range = rgba8.range(0, height.saturating_mul(width).saturating_mul(4));
+        let size = range.map_err(|error| error.about(format_args!("an image of {width} × {height} pixels")))?.end;
+        if let Some(failure) = &rgba8.block().contents.borrow().failure {
+            return Err(failure.tell());
+        }
+        self.present(&gpu, (size > 0).then_some((rgba8, [width as u32, height as u32], size)))
+    }
+
+    /// Makes the canvas transparent.
+    pub fn clear(&self) -> Result<()> {
+        self.present(&self.0.context.live_gpu()?, None)
+    }
+
+    /// The texture may expire with this task, so the draw is submitted at once. It goes apart from
+    /// the pending commands, which a bad texture must not take down with it.
+    fn present(&self, gpu: &Rc<Gpu>, image: Option<(&Buffer, [u32; 2], u64)>) -> Result<()> {
+        let surface = &*self.0;
+        gpu.refuse_while_recording("drawing")?;
+        let canvas = ["width", "height"].map(|side| sys::get(&surface.canvas, side).as_f64().unwrap_or(0.0) as u32);
+        let ([width, height], limit) = (canvas, gpu.limits().texture_side);
+        if width.max(height) > limit {
+            bail!(Limit, "a canvas of {width} × {height} passes this device's maxTextureDimension2D of {limit}.");
+        }
+        if let Some((buffer, ..)) = image {
+            buffer.prepare(super::buffer::Access::Read)?;
+        }
+        gpu.flush_commands()?;
+        if canvas.contains(&0) {
+            return Ok(());
+        }
+        if !surface.serves(gpu) {
+            surface.configure(gpu)?;
+        }
+        let bind = |(buffer, image, size)| {
+            let sizes = [image, canvas];
+            let pixels = Resource::Buffer { buffer, offset: 0, size, overwrites: false };
+            gpu.bind(&surface.pipeline(gpu)?, &[Resource::Value(bytemuck::cast_slice(&sizes)), pixels])
+        };
+        let image = image.map(bind).transpose()?;
+        gpu.enqueue(Command::Draw { texture: surface.texture(gpu, canvas)?, image }, None);
+        gpu.flush_now();
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! The context: what outlives any one device, and the way from one device to the next.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::rc::{Rc, Weak};
+
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+
+use super::canvas::Surface;
+use super::device::request_device;
+use super::gpu::{Common, Gpu};
+use super::kernel::Programs;
+use super::memory::HostBytes;
+use super::{Buffer, Options, Pending, Profile, Sequence, Stats};
+use crate::error::{Code, Error, Result, bail, error};
+
+type Settle = Box<dyn FnOnce(Result<()>)>;
+
+/// A GPU and one ordered batch of work for it. Clones share both.
+#[derive(Clone)]
+pub struct Context(Rc<Parts>);
+
+struct Parts {
+    gpu: RefCell<Rc<Gpu>>,
+    epoch: Cell<u32>,
+    disposed: Cell<bool>,
+    programs: RefCell<Programs>,
+    surfaces: RefCell<Vec<Weak<Surface>>>,
+    /// The callers of a `recover` that is under way.
+    recovering: RefCell<Vec<Settle>>,
+}
+
+async fn open(device: Option<JsValue>, common: Rc<Common>) -> Result<Rc<Gpu>> {
+    let owned = device.is_none();
+    let device = match device {
+        Some(device) => device,
+        None => request_device(&common.options).await?,
+    };
+    let gpu = Gpu::open(device, owned, common.clone()).await?;
+    if let Some(name) = common.options.required_features.iter().find(|name| !gpu.device.has_feature(name)) {
+        let error = error!(Unsupported, "the device lacks the required feature \"{name}\".");
+        gpu.end(error.clone());
+        return Err(error);
+    }
+    Ok(gpu)
+}
+
+fn disposed() -> Error {
+    error!(Disposed, "the context was disposed.")
+}
+
+impl Context {
+    /// Requests a device, or adopts the one in `options`.
+    pub async fn new(mut options: Options) -> Result<Self> {
+        if options.max_batch == 0 {
+            bail!(InvalidArgument, "maxBatch must be at least 1.");
+        }
+        let device = options.device.take();
+        let gpu = open(device, Rc::new(Common { options, stats: RefCell::default() })).await?;
+        Ok(Self(Rc::new(Parts {
+            gpu: RefCell::new(gpu),
+            epoch: Cell::new(1),
+            disposed: Cell::new(false),
+            programs: RefCell::default(),
+            surfaces: RefCell::default(),
+            recovering: RefCell::default(),
+        })))
+    }
+
+    #[inline]
+    pub(crate) fn gpu(&self) -> Rc<Gpu> {
+        self.0.gpu.borrow().clone()
+    }
+
+    #[inline]
+    pub(crate) fn live_gpu(&self) -> Result<Rc<Gpu>> {
+        self.undisposed()?;
+        let gpu = self.gpu();
+        gpu.alive().map(|()| gpu)
+    }
+
+    #[inline]
+    pub(crate) fn undisposed(&self) -> Result<()> {
+        if self.0.disposed.get() { Err(disposed()) } else { Ok(()) }
+    }
+
+    pub(super) fn programs(&self) -> RefMut<'_, Programs> {
+        self.0.programs.borrow_mut()
+    }
+
+    pub(super) fn surfaces(&self) -> Vec<Rc<Surface>> {
+        self.0.surfaces.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub(super) fn add_surface(&self, surface: &Rc<Surface>) {
+        let mut surfaces = self.0.surfaces.borrow_mut();
+        surfaces.retain(|surface| surface.strong_count() > 0);
+        surfaces.push(Rc::downgrade(surface));
+    }
+
+    /// The current `GPUDevice`.
+    pub fn device(&self) -> JsValue {
+        self.gpu().device.raw.clone().into()
+    }
+
+    /// 1 for the first device, and one more for each after it.
+    pub fn epoch(&self) -> u32 {
+        self.0.epoch.get()
+    }
+
+    /// True from the loss of a device until [`Self::recover`] has finished.
+    pub fn is_lost(&self) -> bool {
+        self.gpu().alive().is_err_and(|error| error.code() == Code::DeviceLost)
+    }
+
+    /// What the context has done, and what it holds.
+    pub fn stats(&self) -> Stats {
+        let gpu = self.gpu();
+        let pooled_bytes = gpu.heap.borrow().pooled_bytes();
+        Stats { pooled_bytes, ..*gpu.common.stats.borrow() }
+    }
+
+    /// A buffer of zeros.
+    pub fn buffer(&self, size: u64) -> Result<Buffer> {
+        self.live_gpu()?.zeros(size, None)
+    }
+
+    /// A buffer that holds `data`.
+    pub fn buffer_from<T: bytemuck::NoUninit>(&self, data: &[T]) -> Result<Buffer> {
+        let gpu = self.live_gpu()?;
+        HostBytes::with_slice(bytemuck::cast_slice(data), |bytes| gpu.buffer_from(bytes, None))
+    }
+
+    /// Uses a `GPUBuffer` of this device in place. It stays the caller's.
+    pub fn import_buffer(&self, buffer: &JsValue) -> Result<Buffer> {
+        self.live_gpu()?.import(buffer)
+    }
+
+    /// Submits what is pending, and fails with any GPU failure that nothing has reported yet.
+    pub fn flush_commands(&self) -> Result<()> {
+        self.live_gpu()?.flush_commands()
+    }
+
+    /// Settles when all earlier work and reads are done. It fails once for each failure among them.
+    pub fn sync(&self) -> Pending<()> {
+        self.live_gpu().map_or_else(|error| Pending::ready(Err(error)), |gpu| gpu.sync())
+    }
+
+    /// Stores the commands that `body` makes, and runs none of them.
+    pub fn record(&self, body: impl FnOnce() -> Result<()>) -> Result<Sequence> {
+        Ok(self.live_gpu()?.record(|_| body())?.0)
+    }
+
+    /// Times each dispatch made while `body` runs.
+    pub async fn profile(&self, body: impl Future<Output = Result<()>>) -> Result<Profile> {
+        let profiling = self.live_gpu()?.begin_profile()?;
+        body.await?;
+        profiling.finish().await
+    }
+
+    /// Moves to a new device: `device`, or else a requested one. Kernels and canvases come along;
+    /// buffers and sequences do not. Calls made while one is under way share it.
+    pub fn recover(&self, device: Option<JsValue>) -> Pending<()> {
+        if let Err(error) = self.undisposed().and_then(|()| self.gpu().refuse_while_recording("recover()")) {
+            return Pending::ready(Err(error));
+        }
+        let (pending, settle) = Pending::new();
+        let mut callers = self.0.recovering.borrow_mut();
+        callers.push(Box::new(settle));
+        if callers.len() == 1 {
+            let context = self.clone();
+            spawn_local(async move {
+                let outcome = context.replace_device(device).await;
+                context.settle_recovery(&outcome);
+            });
+        }
+        pending
+    }
+
+    fn settle_recovery(&self, outcome: &Result<()>) {
+        self.0.recovering.take().into_iter().for_each(|settle| settle(outcome.clone()));
+    }
+
+    async fn replace_device(&self, device: Option<JsValue>) -> Result<()> {
+        let old = self.gpu();
+        if old.device.owned && old.alive().is_ok() && device.as_ref() == Some(&old.device.raw) {
+            bail!(InvalidArgument, "recover() destroys the context's own device, so it cannot adopt that one.");
+        }
+        let new = open(device, old.common.clone()).await?;
+        old.flush_now();
+        old.end(error!(DeviceLost, "recover() replaced the device. Make the buffers again."));
+        let programs = self.programs().move_to(&new);
+        for program in programs {
+            // One that the new device cannot run fails when it is used.
+            let _ = program.compiled().await;
+        }
+        if self.0.disposed.get() {
+            new.end(disposed());
+        }
+        new.alive()?;
+        self.0.gpu.replace(new);
+        self.0.epoch.set(self.epoch() + 1);
+        Ok(())
+    }
+
+    /// Submits what is pending, fails what still waits, and destroys all that the context made.
+    pub fn dispose(&self) {
+        if self.0.disposed.replace(true) {
+            return;
+        }
+        self.surfaces().iter().for_each(|surface| surface.release());
+        let gpu = self.gpu();
+        gpu.flush_now();
+        gpu.end(disposed());
+        self.0.programs.take();
+        self.settle_recovery(&Err(disposed()));
+    }
+}

@@ -1,0 +1,99 @@
+//! One `GPUDevice`: its raw handles, its wgpu handles, its limits and its error scopes.
+
+mod facade;
+mod request;
+mod scope;
+pub(crate) mod sys;
+
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::error::{Result, bail};
+pub(crate) use facade::Facade;
+pub(crate) use request::request_device;
+pub(crate) use scope::{Filters, Verdict};
+
+/// The limits that commands are checked against.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub buffer_bytes: u64,
+    pub storage_binding_bytes: u64,
+    pub uniform_binding_bytes: u64,
+    pub storage_alignment: u64,
+    pub uniform_alignment: u64,
+    pub storage_buffers: u32,
+    pub uniform_buffers: u32,
+    pub dynamic_uniform_buffers: u32,
+    pub bind_groups: u32,
+    pub bindings_per_group: u32,
+    pub workgroups: u32,
+    pub workgroup_size: [u32; 3],
+    pub invocations: u32,
+    pub texture_side: u32,
+}
+
+impl Limits {
+    fn of(device: &sys::Device) -> Result<Self> {
+        let limits = sys::get(device, "limits");
+        let limit = |name| match sys::get(&limits, name).as_f64() {
+            Some(value) if value >= 1.0 => Ok(value as u64),
+            _ => bail!(InvalidArgument, "the device is not a GPUDevice: it has no limits.{name}."),
+        };
+        let count = |name| limit(name).map(|value| value.min(u32::MAX.into()) as u32);
+        Ok(Self {
+            buffer_bytes: limit("maxBufferSize")? & !3,
+            storage_binding_bytes: limit("maxStorageBufferBindingSize")? & !3,
+            uniform_binding_bytes: limit("maxUniformBufferBindingSize")?,
+            storage_alignment: limit("minStorageBufferOffsetAlignment")?,
+            uniform_alignment: limit("minUniformBufferOffsetAlignment")?,
+            storage_buffers: count("maxStorageBuffersPerShaderStage")?,
+            uniform_buffers: count("maxUniformBuffersPerShaderStage")?,
+            dynamic_uniform_buffers: count("maxDynamicUniformBuffersPerPipelineLayout")?,
+            bind_groups: count("maxBindGroups")?,
+            bindings_per_group: count("maxBindingsPerBindGroup")?,
+            workgroups: count("maxComputeWorkgroupsPerDimension")?,
+            workgroup_size: [
+                count("maxComputeWorkgroupSizeX")?,
+                count("maxComputeWorkgroupSizeY")?,
+                count("maxComputeWorkgroupSizeZ")?,
+            ],
+            invocations: count("maxComputeInvocationsPerWorkgroup")?,
+            texture_side: count("maxTextureDimension2D")?,
+        })
+    }
+}
+
+pub(crate) struct Device {
+    pub raw: sys::Device,
+    pub raw_queue: sys::Queue,
+    pub wgpu: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub facade: Facade,
+    pub limits: Limits,
+    /// Sluice requested it, and so may destroy it.
+    pub owned: bool,
+}
+
+impl Device {
+    /// Owned and adopted devices both come this way.
+    pub async fn new(raw: JsValue, owned: bool) -> Result<Self> {
+        let raw: sys::Device = raw.unchecked_into();
+        if !sys::get(&raw, "createCommandEncoder").is_function() {
+            bail!(InvalidArgument, "device must be a GPUDevice, not {}.", sys::describe(&raw));
+        }
+        let limits = Limits::of(&raw)?;
+        let (facade, wgpu, queue) = Facade::open(&raw).await?;
+        Ok(Self {
+            raw_queue: sys::get(&raw, "queue").unchecked_into(),
+            raw,
+            wgpu,
+            queue,
+            facade,
+            limits,
+            owned,
+        })
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        sys::has_feature(&self.raw, name)
+    }
+}

@@ -1,0 +1,152 @@
+//! Raw JavaScript: the WebGPU calls that wgpu lacks or would panic in, and small helpers.
+//!
+//! Whatever a browser or a user can make throw is imported with `catch`. An exception that passes
+//! through Rust frames runs no destructors.
+
+use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use crate::error::{Error, error};
+
+/// What a JS call gave, or what it threw.
+pub(crate) type Thrown<T> = Result<T, JsValue>;
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    pub(crate) type Device;
+    #[wasm_bindgen(method, catch, js_name = pushErrorScope)]
+    pub(crate) fn push_error_scope(this: &Device, filter: &JsValue) -> Thrown<()>;
+    #[wasm_bindgen(method, catch, js_name = popErrorScope)]
+    pub(crate) fn pop_error_scope(this: &Device) -> Thrown<JsValue>;
+
+    pub(crate) type Queue;
+    #[wasm_bindgen(method, catch, js_name = writeBuffer)]
+    pub(crate) fn write_buffer(this: &Queue, buffer: &Buffer, offset: f64, data: &Uint8Array) -> Thrown<()>;
+    #[wasm_bindgen(method, catch, js_name = onSubmittedWorkDone)]
+    pub(crate) fn on_submitted_work_done(this: &Queue) -> Thrown<JsValue>;
+
+    #[derive(Clone)]
+    pub(crate) type Buffer;
+    #[wasm_bindgen(method, catch, js_name = mapAsync)]
+    pub(crate) fn map_async(this: &Buffer, mode: u32, offset: f64, size: f64) -> Thrown<JsValue>;
+    #[wasm_bindgen(method, catch, js_name = getMappedRange)]
+    pub(crate) fn get_mapped_range(this: &Buffer, offset: f64, size: f64) -> Thrown<JsValue>;
+    #[wasm_bindgen(method, catch)]
+    pub(crate) fn unmap(this: &Buffer) -> Thrown<()>;
+    #[wasm_bindgen(method, catch)]
+    pub(crate) fn destroy(this: &Buffer) -> Thrown<()>;
+    #[wasm_bindgen(method, getter, js_name = mapState)]
+    pub(crate) fn map_state(this: &Buffer) -> JsValue;
+
+    /// `Uint8Array`, with calls that can fail and offsets that can pass 32 bits.
+    #[wasm_bindgen(js_name = Uint8Array)]
+    type Bytes;
+    #[wasm_bindgen(constructor, catch, js_class = "Uint8Array")]
+    fn over(buffer: &JsValue, offset: f64, length: f64) -> Thrown<Bytes>;
+    #[wasm_bindgen(constructor, catch, js_class = "Uint8Array")]
+    fn from(length_or_bytes: &JsValue) -> Thrown<Bytes>;
+
+    #[wasm_bindgen(js_namespace = performance)]
+    pub(crate) fn now() -> f64;
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Function, milliseconds: u32);
+    #[wasm_bindgen(catch, js_name = String)]
+    fn stringify(value: &JsValue) -> Thrown<String>;
+    #[wasm_bindgen(catch, js_namespace = Reflect, js_name = apply)]
+    fn apply_closure(body: &mut dyn FnMut(), this: &JsValue, arguments: &Array) -> Thrown<()>;
+}
+
+pub(crate) const MAP_READ: u32 = 1;
+
+/// A view of part of an `ArrayBuffer`; it fails if that is detached or too short.
+pub(crate) fn view(buffer: &JsValue, offset: u64, length: u64) -> Thrown<Uint8Array> {
+    Bytes::over(buffer, offset as f64, length as f64).map(JsCast::unchecked_into)
+}
+
+/// A new, unshared array: of zeros if given a length, and a copy if given a view.
+pub(crate) fn new_bytes(length_or_bytes: &JsValue) -> crate::Result<Uint8Array> {
+    <Bytes>::from(length_or_bytes).map(JsCast::unchecked_into).map_err(|thrown| {
+        error!(OutOfMemory, "JavaScript could not allocate the array: {}", message(&thrown))
+    })
+}
+
+/// Runs wgpu calls, which catch nothing, and stops here any exception that they let through.
+/// `body` is abandoned at the throw, so it must hold no `RefCell` borrow while it calls wgpu.
+pub(crate) fn guard<T>(body: impl FnOnce() -> T) -> Thrown<T> {
+    let (mut body, mut value) = (Some(body), None);
+    let mut once = || value = body.take().map(|body| body());
+    apply_closure(&mut once, &JsValue::UNDEFINED, &Array::new())?;
+    value.ok_or(JsValue::UNDEFINED)
+}
+
+/// `object[name]`, or `undefined` where that would throw.
+pub(crate) fn get(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or(JsValue::UNDEFINED)
+}
+
+/// `object[name](...arguments)`.
+pub(crate) fn call(object: &JsValue, name: &str, arguments: &[&JsValue]) -> Thrown<JsValue> {
+    Reflect::apply(get(object, name).unchecked_ref::<Function>(), object, &arguments.iter().collect())
+}
+
+/// A plain object with these properties.
+pub(crate) fn object(properties: &[(&str, JsValue)]) -> JsValue {
+    let entry = |(name, value): &(&str, JsValue)| Array::of2(&(*name).into(), value);
+    let entries: Array = properties.iter().map(entry).collect();
+    Object::from_entries(&entries).map_or(JsValue::UNDEFINED, Into::into)
+}
+
+/// Whether an adapter or a device has a feature.
+pub(crate) fn has_feature(holder: &JsValue, name: &str) -> bool {
+    call(&get(holder, "features"), "has", &[&name.into()]).is_ok_and(|has| has.is_truthy())
+}
+
+/// The outcome of a call that returns a promise. A rejection counts as handled from this moment.
+pub(crate) fn settle(returned: Thrown<JsValue>) -> JsFuture {
+    JsFuture::from(match returned {
+        Ok(promise) => Promise::resolve(&promise),
+        Err(thrown) => Promise::reject(&thrown),
+    })
+}
+
+pub(crate) fn sleep(milliseconds: u32) -> Promise {
+    Promise::new(&mut |resolve, _| set_timeout(&resolve, milliseconds))
+}
+
+/// The text of whatever was thrown.
+pub(crate) fn message(thrown: &JsValue) -> String {
+    get(thrown, "message").as_string().or_else(|| stringify(thrown).ok()).unwrap_or_default()
+}
+
+/// The name of a value's class. Unlike `instanceof`, it needs no globals and works across realms.
+pub(crate) fn class_name(value: &JsValue) -> String {
+    get(&get(value, "constructor"), "name").as_string().unwrap_or_default()
+}
+
+/// A value as an error message shows it.
+pub(crate) fn describe(value: &JsValue) -> String {
+    if let Some(text) = value.as_string() {
+        format!("\"{}\"", text.chars().take(40).collect::<String>())
+    } else if value.is_function() {
+        "a function".into()
+    } else if value.is_object() {
+        match get(value, "length").as_f64() {
+            Some(length) => format!("{} of length {}", class_name(value), length as u64),
+            None => format!("an object of class {}", class_name(value)),
+        }
+    } else {
+        message(value) + if value.is_bigint() { "n" } else { "" }
+    }
+}
+
+/// The error for something that WebGPU threw, rejected with or put in an error scope.
+pub(crate) fn gpu_error(doing: &str, cause: &JsValue) -> Error {
+    let text = message(cause);
+    if matches!(class_name(cause).as_str(), "GPUOutOfMemoryError" | "RangeError") {
+        error!(OutOfMemory, "out of memory while {doing}. Dispose of something and try again. {text}")
+    } else {
+        error!(Validation, "WebGPU failed while {doing}: {text}")
+    }
+}

@@ -1,0 +1,193 @@
+//! A kernel's arguments: buffers, and uniform values already laid out as its WGSL wants them.
+
+use std::rc::Rc;
+
+use super::{Grid, Kernel, Resource};
+use crate::error::{Error, Result, bail};
+use crate::runtime::Buffer;
+use crate::wgsl::{Binding, BindingKind, Data, Type, Value};
+
+/// The most that [`Kernel::pack`] lays out. It works in wasm memory, which never shrinks.
+const MOST_PACKED_BYTES: u32 = 64 << 20;
+
+/// What one binding is set to: a buffer, or a value, or nothing.
+#[derive(Default)]
+pub(super) struct Argument {
+    buffer: Option<(Buffer, u64, u64)>,
+    /// Empty without a value.
+    bytes: Vec<u8>,
+    /// The offsets of scalars that setting members one by one has not reached yet.
+    unset: Vec<u32>,
+}
+
+impl Argument {
+    #[inline]
+    pub(super) fn resource(&self, binding: &Binding) -> Result<Resource<'_>> {
+        let name = &binding.name;
+        if let Some((buffer, offset, size)) = &self.buffer {
+            Ok(Resource::Buffer { buffer, offset: *offset, size: *size, overwrites: false })
+        } else if self.bytes.is_empty() {
+            bail!(InvalidArgument, "binding \"{name}\" is missing, and the entry point uses it.")
+        } else if let Some(&offset) = self.unset.first() {
+            let member = binding.ty.path_at(offset);
+            bail!(InvalidArgument, "binding \"{name}\" is missing its member \"{member}\", which was never set.")
+        } else {
+            Ok(Resource::Value(&self.bytes))
+        }
+    }
+}
+
+/// A binding, or a part of one such as `params.dt`, looked up once.
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub binding: usize,
+    /// None for the whole binding.
+    pub offset: Option<u32>,
+    pub ty: Rc<Type>,
+}
+
+impl Kernel {
+    pub(crate) fn member(&self, path: &str) -> Result<Member> {
+        let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+        let binding = self.binding_index(name)?;
+        if rest.is_empty() {
+            return Ok(self.whole(binding));
+        }
+        let found = self.bindings()[binding].ty.member(rest.strip_prefix('.').unwrap_or(rest));
+        let (offset, ty) = found.map_err(|error| self.blame_binding(binding, &error))?;
+        Ok(Member { binding, offset: Some(offset), ty })
+    }
+
+    pub(crate) fn whole(&self, binding: usize) -> Member {
+        Member { binding, offset: None, ty: self.bindings()[binding].ty.clone() }
+    }
+
+    /// The bytes of `value` as the binding `name` lays them out, to write into a buffer.
+    pub fn pack(&self, name: &str, value: &Data) -> Result<Vec<u8>> {
+        self.pack_value(name, &value)
+    }
+
+    pub(crate) fn pack_value(&self, name: &str, value: &impl Value) -> Result<Vec<u8>> {
+        let Member { binding, ty, .. } = self.member(name)?;
+        let packed = ty.packed_size(value, MOST_PACKED_BYTES).and_then(|size| {
+            let mut bytes = vec![0; size as usize];
+            ty.pack(value, &mut bytes).map(|()| bytes)
+        });
+        packed.map_err(|error| self.blame_binding(binding, &error))
+    }
+
+    pub(crate) fn blame_binding(&self, binding: usize, error: &Error) -> Error {
+        error.about(format_args!("{self}: binding \"{}\"", self.bindings()[binding].name))
+    }
+}
+
+/// Values for a kernel's bindings. Each dispatch takes them as they are then.
+pub struct Arguments {
+    kernel: Kernel,
+    values: Vec<Argument>,
+    /// A value is packed here first, so that a bad one leaves the old one whole.
+    scratch: Vec<u8>,
+}
+
+impl Arguments {
+    pub(super) fn new(kernel: Kernel) -> Self {
+        let values = kernel.bindings().iter().map(|_| Argument::default()).collect();
+        Self { kernel, values, scratch: Vec::new() }
+    }
+
+    /// Binds the whole of a buffer to the variable `name`.
+    pub fn buffer(&mut self, name: &str, buffer: &Buffer) -> Result<&mut Self> {
+        self.range(name, buffer, 0, buffer.size())
+    }
+
+    /// Binds `size` bytes of a buffer, from an offset aligned as the device asks.
+    pub fn range(&mut self, name: &str, buffer: &Buffer, offset: u64, size: u64) -> Result<&mut Self> {
+        self.set_buffer(self.kernel.binding_index(name)?, buffer.clone(), offset, size);
+        Ok(self)
+    }
+
+    /// Sets a uniform, or a member of one such as `params.dt`.
+    pub fn value(&mut self, name: &str, value: impl Into<Data>) -> Result<&mut Self> {
+        self.set_value(&self.kernel.member(name)?, &&value.into())?;
+        Ok(self)
+    }
+
+    /// Runs at least this many threads, in whole workgroups.
+    pub fn run(&self, threads: [u64; 3]) -> Result<()> {
+        self.dispatch(&self.kernel.grid_for(threads)?)
+    }
+
+    /// Runs a grid of workgroups.
+    pub fn dispatch(&self, grid: &Grid) -> Result<()> {
+        self.kernel.dispatch(&self.values, grid)
+    }
+
+    /// Forgets every buffer and value.
+    pub fn clear(&mut self) {
+        (0..self.values.len()).for_each(|binding| self.unset(binding));
+    }
+
+    pub(crate) fn unset(&mut self, binding: usize) {
+        let argument = &mut self.values[binding];
+        argument.buffer = None;
+        argument.bytes.clear();
+        argument.unset.clear();
+    }
+
+    pub(crate) fn set_buffer(&mut self, binding: usize, buffer: Buffer, offset: u64, size: u64) {
+        self.unset(binding);
+        self.values[binding].buffer = Some((buffer, offset, size));
+    }
+
+    pub(crate) fn set_value(&mut self, member: &Member, value: &impl Value) -> Result<()> {
+        self.set_packed(member, |bytes| member.ty.pack(value, bytes))
+    }
+
+    pub(crate) fn set_number(&mut self, member: &Member, value: f64) -> Result<()> {
+        self.set_packed(member, |bytes| member.ty.pack_number(value, bytes))
+    }
+
+    fn set_packed(&mut self, member: &Member, pack: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
+        let (kernel, argument) = (&self.kernel, &mut self.values[member.binding]);
+        let Binding { name, kind, ty, .. } = &kernel.bindings()[member.binding];
+        if *kind != BindingKind::Uniform {
+            bail!(
+                InvalidArgument,
+                "{kernel}: binding \"{name}\" is a storage binding, which takes a buffer and not a \
+                 value. Use gpu.buffer(data)."
+            );
+        }
+        // Only a binding that the entry point does not use can be this large.
+        if u64::from(ty.min_size()) > crate::runtime::queue::ARENA_BYTES {
+            bail!(Limit, "{kernel}: binding \"{name}\" has {} bytes, too many for a uniform.", ty.min_size());
+        }
+        self.scratch.clear();
+        self.scratch.resize(member.ty.min_size() as usize, 0);
+        pack(&mut self.scratch).map_err(|error| kernel.blame_binding(member.binding, &error))?;
+
+        argument.buffer = None;
+        let Some(offset) = member.offset else {
+            argument.unset.clear();
+            std::mem::swap(&mut argument.bytes, &mut self.scratch);
+            return Ok(());
+        };
+        if argument.bytes.is_empty() {
+            argument.bytes.resize(ty.min_size() as usize, 0);
+            ty.for_each_scalar(&mut |scalar| argument.unset.push(scalar));
+        }
+        let range = offset as usize..offset as usize + self.scratch.len();
+        argument.unset.retain(|scalar| !range.contains(&(*scalar as usize)));
+        if let Some(bytes) = argument.bytes.get_mut(range) {
+            bytes.copy_from_slice(&self.scratch);
+        }
+        Ok(())
+    }
+
+    /// The value of a member, if all of it has been set.
+    pub(crate) fn get(&self, member: &Member) -> Option<Data> {
+        let (argument, start) = (&self.values[member.binding], member.offset.unwrap_or(0));
+        let range = start..start + member.ty.min_size();
+        let bytes = argument.bytes.get(range.start as usize..range.end as usize)?;
+        (!argument.unset.iter().any(|scalar| range.contains(scalar))).then(|| member.ty.unpack(bytes))
+    }
+}

@@ -1,0 +1,100 @@
+//! Compiling a user's WGSL without blocking, and turning the browser's complaints into errors.
+
+use std::rc::Rc;
+
+use js_sys::Array;
+use wasm_bindgen::{JsCast, JsValue};
+
+use super::pipeline::{Pipeline, Slot, Stage};
+use crate::error::{Code, Error, Result, bail, error};
+use crate::runtime::device::{Filters, sys};
+use crate::runtime::gpu::Gpu;
+use crate::wgsl::{self, Reflection};
+
+const DOING: &str = "compiling a kernel";
+
+impl Gpu {
+    /// The browser judges WGSL better than our reflection does, so its error comes first.
+    pub(super) async fn compile(&self, source: &str, reflection: Result<&Reflection>) -> Result<Rc<Pipeline>> {
+        self.alive()?;
+        self.check_extensions(source)?;
+        if let Some(error) = reflection.as_ref().err().filter(|error| error.code() == Code::Limit) {
+            return Err(error.clone());
+        }
+        let descriptor = sys::object(&[("code", source.into())]);
+        let create = || sys::call(&self.device.raw, "createShaderModule", &[&descriptor]);
+        let (module, verdict) = self.device.scoped(Filters::All, DOING, create);
+        let module = module?;
+        let built = match reflection {
+            Ok(reflection) => self.build(&module, reflection).await,
+            Err(error) => Err(error),
+        };
+        let built = verdict.heard().await.and(built);
+        let complaint = if built.is_err() { first_complaint(&module, source).await } else { None };
+        self.alive()?;
+        complaint.map_or(built, Err)
+    }
+
+    fn check_extensions(&self, source: &str) -> Result<()> {
+        for extension in wgsl::enables(source) {
+            let feature = match extension {
+                "f16" => "shader-f16",
+                "subgroups" => "subgroups",
+                _ => continue,
+            };
+            if !self.device.has_feature(feature) {
+                bail!(Unsupported, "the shader enables {extension}, but this device lacks the \"{feature}\" feature.");
+            }
+        }
+        Ok(())
+    }
+
+    async fn build(&self, module: &JsValue, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+        let slot = |binding: &wgsl::Binding| Slot {
+            name: binding.name.clone(),
+            group: binding.group,
+            binding: binding.binding,
+            kind: binding.kind,
+            min_size: binding.ty.min_size(),
+        };
+        let slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
+        self.limits().check_shader(&slots, reflection.workgroup_size)?;
+
+        // wgpu has no asynchronous form of this call. It writes the descriptor, the device compiles
+        // that, and then wgpu is handed the result.
+        let facade = &self.device.facade;
+        let module = facade.wrap(module, || self.shader_module(""));
+        let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
+        let (layout, verdict) = self.device.scoped(Filters::All, DOING, || {
+            sys::guard(|| self.layout(&slots, wgpu::ShaderStages::COMPUTE))
+        });
+        let (groups, layout) = layout?;
+        let create = || self.compute_pipeline(&layout, &module, &reflection.entry_point, &constants);
+        let descriptor = facade.descriptor_of(create);
+        let compiled = sys::settle(sys::call(&self.device.raw, "createComputePipelineAsync", &[&descriptor]));
+        verdict.heard().await?;
+        let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;
+        let stage = Stage::Compute(facade.wrap(&compiled, create));
+        Ok(self.pipeline(&reflection.entry_point, stage, slots, groups))
+    }
+}
+
+/// Reflection does not size workgroup variables, so that limit is known only by the browser's words.
+fn refusal(message: &str) -> Error {
+    if message.contains("workgroup storage") || message.contains("WorkgroupStorageSize") {
+        error!(Limit, "the shader passes this device's maxComputeWorkgroupStorageSize: {message}")
+    } else {
+        error!(Shader, "{message}")
+    }
+}
+
+async fn first_complaint(module: &JsValue, source: &str) -> Option<Error> {
+    let info = sys::settle(sys::call(module, "getCompilationInfo", &[])).await.ok()?;
+    let messages: Array = sys::get(&info, "messages").dyn_into().ok()?;
+    let first = messages.iter().find(|message| sys::get(message, "type") == "error")?;
+    let number = |name| sys::get(&first, name).as_f64().unwrap_or(0.0) as u32;
+    Some(match number("lineNum") {
+        0 => error!(Shader, "{}", sys::message(&first)),
+        line => wgsl::located(source, line, number("linePos").max(1), &sys::message(&first)),
+    })
+}

@@ -1,0 +1,250 @@
+//! Making a dispatch command: every check that WebGPU would drop the batch for, done at the call.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::calls::{Call, Entry};
+use super::pipeline::{Pipeline, Slot};
+use crate::error::{Result, bail};
+use crate::runtime::buffer::{Access, Buffer};
+use crate::runtime::gpu::Gpu;
+use crate::runtime::heap::{Block, usage};
+use crate::runtime::queue::{Command, Launch, Offsets};
+use crate::runtime::range::whole_words;
+use crate::wgsl::BindingKind;
+
+/// How many workgroups a dispatch runs.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Grid {
+    /// Counts along x, y and z. Any zero makes the dispatch do nothing.
+    Workgroups([u32; 3]),
+    /// Three `u32` counts that the GPU reads from a buffer, at a byte offset.
+    Indirect(Buffer, u64),
+}
+
+/// What is bound to one slot.
+#[derive(Clone, Copy)]
+pub(crate) enum Resource<'a> {
+    /// `overwrites` promises that the kernel replaces the whole buffer and reads none of it.
+    Buffer { buffer: &'a Buffer, offset: u64, size: u64, overwrites: bool },
+    /// A uniform's bytes.
+    Value(&'a [u8]),
+}
+
+impl Slot {
+    fn access(&self, overwrites: bool) -> Access {
+        match self.kind {
+            BindingKind::ReadWrite if overwrites => Access::Overwrite,
+            BindingKind::ReadWrite => Access::Write,
+            _ => Access::Read,
+        }
+    }
+
+    fn usage(&self) -> u32 {
+        if self.kind == BindingKind::Uniform { usage::UNIFORM } else { usage::STORAGE }
+    }
+}
+
+impl Gpu {
+    /// `resources` follow the pipeline's slots.
+    pub fn dispatch(
+        self: &Rc<Self>,
+        pipeline: &Rc<Pipeline>,
+        label: &Rc<str>,
+        resources: &[Resource<'_>],
+        grid: &Grid,
+    ) -> Result<()> {
+        let launch = match grid {
+            Grid::Workgroups(counts) => {
+                self.check_counts(counts.map(u64::from))?;
+                if counts.contains(&0) {
+                    self.check_buffers(pipeline, resources)?;
+                    return self.check_ranges(pipeline, resources, true);
+                }
+                Launch::Direct(*counts)
+            }
+            Grid::Indirect(buffer, offset) => {
+                self.check_indirect(buffer, *offset, pipeline, resources)?;
+                buffer.prepare(Access::Read)?;
+                Launch::Indirect(buffer.block().clone(), *offset)
+            }
+        };
+        let (call, offsets) = self.bind(pipeline, resources)?;
+        self.push(Command::Dispatch { call, offsets, launch, label: label.clone() });
+        Ok(())
+    }
+
+    #[inline]
+    pub fn check_counts(&self, counts: [u64; 3]) -> Result<()> {
+        let (most, limit) = (counts[0].max(counts[1]).max(counts[2]), self.limits().workgroups);
+        if most > limit.into() {
+            bail!(
+                Limit,
+                "{most} workgroups along one axis pass this device's \
+                 maxComputeWorkgroupsPerDimension of {limit}. Use a second axis or larger workgroups."
+            );
+        }
+        Ok(())
+    }
+
+    /// Checks the resources and stages their values. The command must be pushed next.
+    pub(in crate::runtime) fn bind(
+        self: &Rc<Self>,
+        pipeline: &Rc<Pipeline>,
+        resources: &[Resource<'_>],
+    ) -> Result<(Rc<Call>, Offsets)> {
+        self.check_buffers(pipeline, resources)?;
+        let alignment = self.limits().uniform_alignment;
+        let mut staged = 0u64;
+        for (slot, resource) in pipeline.slots.iter().zip(resources) {
+            match *resource {
+                Resource::Buffer { buffer, overwrites, .. } => buffer.prepare(slot.access(overwrites))?,
+                Resource::Value(bytes) => {
+                    staged = staged.next_multiple_of(alignment) + whole_words(bytes.len() as u64);
+                }
+            }
+        }
+        let arena = if staged > 0 { Some(self.reserve(staged)?) } else { None };
+
+        // The key holds all that the remaining checks depend on, so a cached call has passed them.
+        let mut key: SmallVec<[u64; 40]> = SmallVec::new();
+        let mut offsets = Offsets::new();
+        key.push(pipeline.id);
+        for (slot, resource) in pipeline.slots.iter().zip(resources) {
+            let dynamic = self.limits().is_dynamic(slot, offsets.len());
+            let (id, offset, size, moved) = match *resource {
+                Resource::Buffer { buffer, offset, size, overwrites } => {
+                    let flags = u64::from(overwrites) << 63 | u64::from(offset + size == buffer.size()) << 62;
+                    (buffer.block().id | flags, offset, size, 0)
+                }
+                Resource::Value(bytes) => {
+                    let at = self.stage(bytes.len(), alignment as usize, |staged| {
+                        staged.copy_from_slice(bytes);
+                        Ok(())
+                    })?;
+                    let id = arena.as_ref().map_or(0, |arena| arena.id);
+                    (id, if dynamic { 0 } else { at.into() }, bytes.len() as u64, at)
+                }
+            };
+            key.extend_from_slice(&[id, offset, size]);
+            if dynamic {
+                offsets.push(moved);
+            }
+        }
+        let cached = self.calls.borrow().get(&key);
+        let call = match cached {
+            Some(call) => call,
+            None => self.new_call(pipeline, resources, arena.as_ref(), &key)?,
+        };
+        for resource in resources {
+            if let Resource::Buffer { buffer, overwrites: true, .. } = resource {
+                buffer.overwritten();
+            }
+        }
+        Ok((call, offsets))
+    }
+
+    fn new_call(
+        &self,
+        pipeline: &Rc<Pipeline>,
+        resources: &[Resource<'_>],
+        arena: Option<&Rc<Block>>,
+        key: &[u64],
+    ) -> Result<Rc<Call>> {
+        self.check_ranges(pipeline, resources, false)?;
+        let offsets = key.iter().skip(2).step_by(3);
+        let entry = |((slot, resource), &offset): ((&Slot, &Resource<'_>), &u64)| {
+            let (block, size, overwrites) = match *resource {
+                Resource::Buffer { buffer, size, overwrites, .. } => (buffer.block(), size, overwrites),
+                Resource::Value(bytes) => (arena?, bytes.len() as u64, false),
+            };
+            let size = if slot.kind == BindingKind::Uniform { slot.min_size.into() } else { size };
+            let access = slot.access(overwrites);
+            Some(Entry { block: block.clone(), offset, size: whole_words(size), access })
+        };
+        let entries = pipeline.slots.iter().zip(resources).zip(offsets).filter_map(entry).collect();
+        Ok(self.calls.borrow_mut().insert(key, pipeline, entries))
+    }
+
+    #[inline]
+    fn check_buffers(&self, pipeline: &Pipeline, resources: &[Resource<'_>]) -> Result<()> {
+        for (slot, resource) in pipeline.slots.iter().zip(resources) {
+            if let Resource::Buffer { buffer, offset, size, .. } = *resource {
+                let checked = buffer.check(self, slot.usage()).and_then(|()| buffer.range(offset, size));
+                checked.map_err(|error| error.about(format_args!("binding \"{}\"", slot.name)))?;
+            }
+        }
+        self.alive()
+    }
+
+    fn check_ranges(&self, pipeline: &Pipeline, resources: &[Resource<'_>], idle: bool) -> Result<()> {
+        let buffers: Vec<_> = (pipeline.slots.iter().zip(resources))
+            .filter_map(|(slot, resource)| match *resource {
+                Resource::Buffer { buffer, offset, size, .. } => Some((slot, buffer, offset..offset + size)),
+                Resource::Value(_) => None,
+            })
+            .filter(|(_, _, range)| !(idle && range.is_empty()))
+            .collect();
+        for (at, (slot, buffer, range)) in buffers.iter().enumerate() {
+            self.check_range(slot, range.start, range.end - range.start, range.end == buffer.size())?;
+            for (other, _, other_range) in buffers[..at].iter().filter(|(_, b, _)| Rc::ptr_eq(b.block(), buffer.block())) {
+                let overlap = range.start < other_range.end && other_range.start < range.end;
+                let writers = [slot, other].iter().filter(|s| s.kind == BindingKind::ReadWrite).count();
+                if writers == 1 || (writers == 2 && overlap) {
+                    bail!(
+                        InvalidArgument,
+                        "bindings \"{}\" and \"{}\" alias one buffer. WebGPU allows that only if \
+                         neither is read_write, or both are and their ranges do not overlap.",
+                        other.name,
+                        slot.name
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_range(&self, slot: &Slot, offset: u64, size: u64, to_the_end: bool) -> Result<()> {
+        let (name, limits, uniform) = (&slot.name, self.limits(), slot.kind == BindingKind::Uniform);
+        let alignment = if uniform { limits.uniform_alignment } else { limits.storage_alignment };
+        let (largest, limit) = limits.largest_binding(slot.kind);
+        let bound = if uniform { size } else { whole_words(size) };
+        if size == 0 {
+            bail!(InvalidArgument, "binding \"{name}\" is empty, which WebGPU cannot bind.");
+        } else if !offset.is_multiple_of(alignment) {
+            bail!(
+                InvalidArgument,
+                "binding \"{name}\" has offset {offset}, which must be aligned to a multiple of {alignment} on this device."
+            );
+        } else if bound != size && !to_the_end {
+            bail!(InvalidArgument, "binding \"{name}\" has size {size}, which must be a multiple of 4.");
+        } else if bound < slot.min_size.into() {
+            bail!(InvalidArgument, "binding \"{name}\" has {size} bytes; its WGSL type needs at least {}.", slot.min_size);
+        } else if !uniform && bound > largest {
+            bail!(Limit, "binding \"{name}\" needs {size} bytes; this device's {limit} is {largest}. Bind a smaller range.");
+        }
+        Ok(())
+    }
+
+    fn check_indirect(&self, counts: &Buffer, offset: u64, pipeline: &Pipeline, resources: &[Resource<'_>]) -> Result<()> {
+        let checked = counts.check(self, usage::INDIRECT).and_then(|()| counts.range(offset, 12));
+        checked.map_err(|error| error.about(format_args!("indirect")))?;
+        if !offset.is_multiple_of(4) {
+            bail!(InvalidArgument, "the indirect offset {offset} must be a multiple of 4.");
+        }
+        for (slot, resource) in pipeline.slots.iter().zip(resources) {
+            if let (BindingKind::ReadWrite, Resource::Buffer { buffer, .. }) = (slot.kind, resource)
+                && Rc::ptr_eq(buffer.block(), counts.block())
+            {
+                bail!(
+                    InvalidArgument,
+                    "the indirect buffer aliases the read_write binding \"{}\". Keep the counts in a buffer of their own.",
+                    slot.name
+                );
+            }
+        }
+        Ok(())
+    }
+}

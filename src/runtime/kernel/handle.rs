@@ -1,0 +1,115 @@
+//! A user's kernel: what its shader declares, and how to run it.
+
+use std::fmt;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::programs::Program;
+use super::{Argument, Arguments, Grid, Resource};
+use crate::error::{Error, Result, bail};
+use crate::runtime::Context;
+use crate::wgsl::{Binding, Reflection};
+
+/// How to compile a kernel.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KernelOptions {
+    /// Needed only when the shader has several `@compute` functions.
+    pub entry_point: Option<String>,
+    /// Values of `override` declarations, by name or `@id`.
+    pub constants: Vec<(String, f64)>,
+    /// Its name in errors and profiles. The default is the entry point's.
+    pub label: Option<String>,
+}
+
+/// A compiled entry point. It goes on working after [`Context::recover`].
+#[derive(Clone)]
+pub struct Kernel(Rc<Parts>);
+
+struct Parts {
+    context: Context,
+    program: Rc<Program>,
+    reflection: Rc<Reflection>,
+    label: Rc<str>,
+}
+
+impl Context {
+    /// Compiles WGSL, without blocking. The same shader is compiled only once.
+    pub fn kernel(&self, wgsl: &str, options: KernelOptions) -> impl Future<Output = Result<Kernel>> + use<> {
+        let program = self.live_gpu().and_then(|gpu| self.programs().get(&gpu, wgsl, &options));
+        let context = self.clone();
+        async move {
+            let named = |error: Error| match &options.label {
+                Some(label) => error.about(format_args!("kernel \"{label}\"")),
+                None => error,
+            };
+            let program = program.map_err(named)?;
+            let reflection = program.compiled().await.map_err(named)?;
+            context.gpu().alive()?;
+            let label = options.label.as_deref().unwrap_or(&reflection.entry_point).into();
+            Ok(Kernel(Rc::new(Parts { context, program, reflection, label })))
+        }
+    }
+}
+
+impl Kernel {
+    /// The threads in one workgroup, along x, y and z.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.0.reflection.workgroup_size
+    }
+
+    /// The workgroups that cover this many threads.
+    pub fn grid_for(&self, threads: [u64; 3]) -> Result<Grid> {
+        let size = self.workgroup_size();
+        self.grid_of([0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis].max(1).into())))
+    }
+
+    pub(crate) fn grid_of(&self, counts: [u64; 3]) -> Result<Grid> {
+        self.0.context.gpu().check_counts(counts).map_err(|error| self.blame(&error))?;
+        Ok(Grid::Workgroups(counts.map(|count| count as u32)))
+    }
+
+    /// An empty set of arguments for this kernel.
+    pub fn bind(&self) -> Arguments {
+        Arguments::new(self.clone())
+    }
+
+    pub(crate) fn bindings(&self) -> &[Binding] {
+        &self.0.reflection.bindings
+    }
+
+    /// The place of the binding called `name` in [`Self::bindings`].
+    pub(crate) fn binding_index(&self, name: &str) -> Result<usize> {
+        if let Some(index) = self.bindings().iter().position(|binding| binding.name == name) {
+            return Ok(index);
+        }
+        let names: Vec<_> = self.bindings().iter().map(|binding| &*binding.name).collect();
+        bail!(InvalidArgument, "{self} has no binding \"{name}\". It has: {}.", names.join(", "))
+    }
+
+    /// `arguments` follow [`Self::bindings`].
+    pub(super) fn dispatch(&self, arguments: &[Argument], grid: &Grid) -> Result<()> {
+        let run = || {
+            let gpu = self.0.context.live_gpu()?;
+            let mut resources: SmallVec<[Resource<'_>; 12]> = SmallVec::new();
+            for (binding, argument) in self.bindings().iter().zip(arguments) {
+                if binding.used {
+                    resources.push(argument.resource(binding)?);
+                }
+            }
+            gpu.dispatch(&self.0.program.pipeline()?, &self.0.label, &resources, grid)
+        };
+        run().map_err(|error| self.blame(&error))
+    }
+
+    pub(crate) fn blame(&self, error: &Error) -> Error {
+        error.about(format_args!("{self}"))
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "kernel \"{}\"", self.0.label)
+    }
+}

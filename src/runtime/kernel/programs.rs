@@ -1,0 +1,113 @@
+//! Programs: users' shaders, cached by their text and kept compiled across devices.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+use js_sys::Promise;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+
+use super::{KernelOptions, Pipeline};
+use crate::error::{Result, error};
+use crate::runtime::gpu::Gpu;
+use crate::wgsl::{self, Reflection};
+
+/// This many programs stay cached after their last kernel is gone.
+const MOST_UNUSED: usize = 64;
+
+/// One try at compiling a program, for one device.
+struct Attempt {
+    /// Resolves when `outcome` is set, for however many wait on it.
+    done: Promise,
+    outcome: Rc<RefCell<Option<Result<Rc<Pipeline>>>>>,
+}
+
+pub(crate) struct Program {
+    source: Rc<str>,
+    entry_point: Option<String>,
+    constants: Vec<(String, f64)>,
+    reflection: Result<Rc<Reflection>>,
+    attempt: RefCell<Attempt>,
+}
+
+impl Attempt {
+    fn start(gpu: &Rc<Gpu>, source: &Rc<str>, reflection: &Result<Rc<Reflection>>) -> Self {
+        let outcome = Rc::new(RefCell::new(None));
+        let (gpu, source, reflection, slot) = (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
+        let done = future_to_promise(async move {
+            let compiled = gpu.compile(&source, reflection.as_deref().map_err(Clone::clone)).await;
+            slot.replace(Some(compiled));
+            Ok(JsValue::UNDEFINED)
+        });
+        Self { done, outcome }
+    }
+}
+
+impl Program {
+    #[inline]
+    pub fn pipeline(&self) -> Result<Rc<Pipeline>> {
+        let outcome = self.attempt.borrow().outcome.borrow().clone();
+        outcome.unwrap_or_else(|| Err(error!(DeviceLost, "the device was replaced while the kernel compiled.")))
+    }
+
+    pub async fn compiled(&self) -> Result<Rc<Reflection>> {
+        let done = self.attempt.borrow().done.clone();
+        let _ = JsFuture::from(done).await;
+        self.pipeline().and(self.reflection.clone())
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(*self.attempt.borrow().outcome.borrow(), Some(Err(_)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Programs {
+    all: Vec<Weak<Program>>,
+    recent: VecDeque<Rc<Program>>,
+}
+
+impl Programs {
+    /// The program for this shader, compiled already or on its way.
+    pub fn get(&mut self, gpu: &Rc<Gpu>, source: &str, options: &KernelOptions) -> Result<Rc<Program>> {
+        let source = wgsl::prepare(source)?;
+        self.all.retain(|program| program.strong_count() > 0);
+        let cached = self.all.iter().filter_map(Weak::upgrade).find(|program| {
+            *program.source == *source
+                && program.entry_point == options.entry_point
+                && program.constants.len() == options.constants.len()
+                && options.constants.iter().all(|(name, value)| {
+                    program.constants.iter().any(|kept| kept.0 == *name && kept.1.to_bits() == value.to_bits())
+                })
+                && !program.has_failed()
+        });
+        let program = cached.unwrap_or_else(|| {
+            let reflection = wgsl::reflect(source, options.entry_point.as_deref(), &options.constants).map(Rc::new);
+            let source = source.into();
+            let program = Rc::new(Program {
+                attempt: RefCell::new(Attempt::start(gpu, &source, &reflection)),
+                source,
+                entry_point: options.entry_point.clone(),
+                constants: options.constants.clone(),
+                reflection,
+            });
+            self.all.push(Rc::downgrade(&program));
+            program
+        });
+        self.recent.retain(|kept| !Rc::ptr_eq(kept, &program));
+        self.recent.truncate(MOST_UNUSED - 1);
+        self.recent.push_front(program.clone());
+        Ok(program)
+    }
+
+    /// Starts compiling, for a new device, every program that a kernel still uses.
+    pub fn move_to(&mut self, gpu: &Rc<Gpu>) -> Vec<Rc<Program>> {
+        self.recent.clear();
+        let live: Vec<_> = self.all.iter().filter_map(Weak::upgrade).collect();
+        for program in &live {
+            program.attempt.replace(Attempt::start(gpu, &program.source, &program.reflection));
+        }
+        live
+    }
+}

@@ -1,0 +1,58 @@
+//! The options of a context.
+
+use std::rc::Rc;
+
+use wasm_bindgen::JsValue;
+
+use super::Loss;
+use super::device::sys;
+
+/// Hears of a lost device.
+pub type LossListener = Rc<dyn Fn(&Loss)>;
+
+/// How to make a [`super::Context`]. Start from the default and set what you need.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// A `GPUDevice` to adopt. It is never destroyed or modified.
+    pub device: Option<JsValue>,
+    /// The `GPU` to request devices from, in place of `navigator.gpu`.
+    pub gpu: Option<JsValue>,
+    /// Gives a promise of a `GPU`, on a platform that has no `navigator.gpu`.
+    pub(crate) find_gpu: Option<js_sys::Function>,
+    /// `"high-performance"`, the default, or `"low-power"`.
+    pub power_preference: Option<String>,
+    /// Features without which no context is made.
+    pub required_features: Vec<String>,
+    /// The most idle GPU memory to keep for reuse.
+    pub pool_bytes: u64,
+    /// The most commands in one submit.
+    pub max_batch: u32,
+    /// When false, every read fails.
+    pub allow_readback: bool,
+    /// Called once for each device that is lost.
+    pub on_lost: Option<LossListener>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            device: None,
+            gpu: None,
+            find_gpu: None,
+            power_preference: None,
+            required_features: Vec::new(),
+            pool_bytes: 512 << 20,
+            max_batch: 256,
+            allow_readback: true,
+            on_lost: None,
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn gpu(&self) -> JsValue {
+        let navigators = || sys::get(&sys::get(&js_sys::global(), "navigator"), "gpu");
+        self.gpu.clone().unwrap_or_else(navigators)
+    }
+}
