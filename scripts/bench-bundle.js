@@ -1,5 +1,5 @@
 // Bundles the benchmark, for Node and for a page.
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./process.js";
 
@@ -55,6 +55,6 @@ export async function bundleForPage(outdir) {
     // Named in code that a page never reaches: TVM's paths for Node, and the soak's census.
     external: ["node:*", "fs", "path", "crypto", "perf_hooks", "ws"],
   });
-  // esbuild leaves `new URL(…, import.meta.url)` alone, so the wasm is looked for beside the bundle.
-  copyFileSync(join(root, "pkg/sluice_bg.wasm"), join(outdir, "sluice_bg.wasm"));
+  // esbuild leaves `new URL(…, import.meta.url)` alone, so the wasm must be where the package has it.
+  cpSync(join(root, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));
 }
