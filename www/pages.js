@@ -5,6 +5,6 @@ export const pages = [
     file: "index.html",
     title: "Photo lab",
     summary:
-      "A chain of WGSL kernels on your photograph, in one submit a frame. The picture never leaves this page.",
+      "A chain of WGSL kernels on your photograph, all in one submit. The picture never leaves this page.",
   },
 ];

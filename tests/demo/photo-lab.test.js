@@ -113,17 +113,17 @@ describe("the photo lab", () => {
     await lab.waitForCaption(page, "wide.png, 2048 × 3, scaled from 4096 × 6");
   });
 
-  it("follows the keyboard, with seven dispatches in one submit for each move", async () => {
+  it("follows the keyboard, with one submit for seven dispatches and one for the draw", async () => {
     const picture = await openWithScene();
     const [dispatches, submits] = [await count("all-dispatches"), await count("all-submits")];
     await page.getByLabel("Blur").focus();
     await page.keyboard.press("Tab");
     await page.keyboard.press("ArrowRight");
     await lab.assertShows(page, develop(picture, { ...ALL, edges: ALL.edges + 1 }));
-    assert.deepEqual([await count("frame-dispatches"), await count("frame-submits")], [7, 1]);
+    assert.deepEqual([await count("frame-dispatches"), await count("frame-submits")], [7, 2]);
     assert.deepEqual(
       [await count("all-dispatches"), await count("all-submits")],
-      [dispatches + 7, submits + 1],
+      [dispatches + 7, submits + 2],
     );
   });
 

@@ -68,7 +68,7 @@ export class Darkroom {
     }
   }
 
-  /** Draws the filtered picture, and gives its histogram. All of it is one submit. */
+  /** Draws the filtered picture, and gives its histogram. The kernels are one submit, and the draw another. */
   async develop(settings: Settings): Promise<Uint32Array> {
     if (!this.buffers) throw new Error("Load a picture first.");
     const { gpu, kernels, size } = this;
@@ -96,7 +96,7 @@ export class Darkroom {
       filter(kernels.equalise, { levels, percent: settings.equalise });
     }
     count();
-    // Before the draw, which submits, so that the copy goes with it.
+    // Before the draw, which flushes, so that the copy goes with the kernels.
     const downloaded = gpu.memory.download(counts, 0, this.histogramPointer, TABLE_BYTES);
     try {
       this.draw(source);

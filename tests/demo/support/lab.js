@@ -46,7 +46,7 @@ export async function setSliders(page, settings) {
 
 export async function pick(page, file) {
   const chooser = page.waitForEvent("filechooser");
-  await page.getByRole("button", { name: "Choose a photo" }).press("Enter");
+  await page.getByRole("button", { name: "Pick a photo" }).press("Enter");
   await (await chooser).setFiles(file);
 }
 
