@@ -1,0 +1,50 @@
+// Serves the suite and the built package on loopback, cross-origin isolated.
+
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname, join } from "node:path";
+
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+
+const BLANK = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body></body>`;
+const STRICT = `${BLANK}<script type="module" src="/fixtures/strict-page.js"></script>`;
+const PAGES = new Map([
+  ["/index.html", BLANK],
+  ["/strict.html", STRICT],
+]);
+
+/** A built file, with the package's own `#name` imports resolved as a bundler would for a browser. */
+async function builtFile(root, path) {
+  const bytes = await readFile(join(root, path));
+  if (extname(path) !== ".js") return bytes;
+  const { imports } = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
+  const urlOf = (name) => new URL(imports[name].default, "file:///").pathname;
+  return String(bytes).replace(/from "(#[^"]+)"/g, (_, name) => `from "${urlOf(name)}"`);
+}
+
+/** `?type=` overrides a file's MIME type, as a badly configured server would. */
+export async function serve(root, scripts) {
+  const find = (path) =>
+    /^\/(dist|pkg)\//.test(path)
+      ? builtFile(root, path).catch(() => undefined)
+      : (scripts.get(path) ?? PAGES.get(path));
+
+  const server = createServer(async (request, response) => {
+    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
+    const body = await find(pathname);
+    response.writeHead(body === undefined ? 404 : 200, {
+      "Content-Type": searchParams.get("type") ?? TYPES[extname(pathname)] ?? "text/plain",
+      "Cross-Origin-Opener-Policy": "same-origin",
+      "Cross-Origin-Embedder-Policy": "require-corp",
+      ...(pathname === "/strict.html" && {
+        "Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'",
+      }),
+    });
+    response.end(body);
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  return {
+    url: `http://127.0.0.1:${server.address().port}/index.html`,
+    close: () => server.close(),
+  };
+}
