@@ -7,6 +7,7 @@
 
 mod error;
 mod runtime;
+mod tensor;
 mod wgsl;
 
 pub use error::{Code, Error, Result};
