@@ -20,7 +20,13 @@ export function nearFloor(times: number): Target {
     goal: `at most ${times}× the floor's time`,
     judge(ours, row) {
       const floor = versus(row, "floor");
-      return floor && ratio(ours.medianMs / floor.medianMs, (found) => found <= times);
+      if (!floor) return undefined;
+      const verdict = ratio(ours.medianMs / floor.medianMs, (found) => found <= times);
+      // We make the floor's calls and more, so a floor far behind us was disturbed, and proves nothing.
+      const disturbed = floor.medianMs > ours.medianMs * 1.25;
+      return disturbed
+        ? { found: `${verdict.found}: the floor was disturbed; run again`, pass: false }
+        : verdict;
     },
   };
 }
