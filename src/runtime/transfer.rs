@@ -233,18 +233,17 @@ impl Gpu {
         Ok(())
     }
 
-    /// Dawn for Node refuses views of shared memory, and Chromium those of resizable buffers, with a
-    /// `TypeError`. Only those are copied first.
-    fn write_view(&self, block: &Block, to: u64, view: &Uint8Array) -> sys::Thrown<()> {
-        let write = |view| self.device.raw_queue.write_buffer(&block.raw, to as f64, view);
+    /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared
+    /// ones. Those are copied after the refusal, or first where trying is fatal.
+    pub(super) fn write_view(&self, block: &Block, to: u64, view: &Uint8Array) -> sys::Thrown<()> {
+        let write = |view: &Uint8Array| self.device.raw_queue.write_buffer(&block.raw, to as f64, view);
+        let is_shared = || sys::class_name(&view.buffer()) == "SharedArrayBuffer";
+        if self.device.crashes_on_shared_views && is_shared() {
+            return write(&sys::copy_of(view)?);
+        }
         write(view).or_else(|thrown| {
-            let buffer = view.buffer();
-            let unusual = sys::class_name(&buffer) != "ArrayBuffer"
-                || sys::get(&buffer, "resizable").is_truthy();
-            match unusual.then(|| sys::new_bytes(view)) {
-                Some(Ok(copy)) => self.device.raw_queue.write_buffer(&block.raw, to as f64, &copy),
-                _ => Err(thrown),
-            }
+            let unusual = is_shared() || sys::get(&view.buffer(), "resizable").is_truthy();
+            if unusual { write(&sys::copy_of(view)?) } else { Err(thrown) }
         })
     }
 }

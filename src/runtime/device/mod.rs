@@ -71,6 +71,13 @@ pub(crate) struct Device {
     pub limits: Limits,
     /// Sluice requested it, and so may destroy it.
     pub owned: bool,
+    /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
+    pub crashes_on_shared_views: bool,
+}
+
+fn is_node() -> bool {
+    let versions = sys::get(&sys::get(&js_sys::global(), "process"), "versions");
+    sys::get(&versions, "node").is_string()
 }
 
 impl Device {
@@ -90,6 +97,7 @@ impl Device {
             facade,
             limits,
             owned,
+            crashes_on_shared_views: is_node(),
         })
     }
 

@@ -72,6 +72,11 @@ pub(crate) fn new_bytes(length_or_bytes: &JsValue) -> crate::Result<Uint8Array> 
     })
 }
 
+/// [`new_bytes`] of a view, for a caller that passes on what was thrown.
+pub(crate) fn copy_of(view: &Uint8Array) -> Thrown<Uint8Array> {
+    <Bytes>::from(view).map(JsCast::unchecked_into)
+}
+
 /// Runs wgpu calls, which catch nothing, and stops here any exception that they let through.
 /// `body` is abandoned at the throw, so it must hold no `RefCell` borrow while it calls wgpu.
 pub(crate) fn guard<T>(body: impl FnOnce() -> T) -> Thrown<T> {
