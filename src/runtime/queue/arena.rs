@@ -5,9 +5,13 @@
 
 use std::rc::Rc;
 
+use wasm_bindgen::JsValue;
+
 use crate::error::{Result, bail};
+use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::heap::{Block, usage};
+use crate::runtime::memory::HostBytes;
 use crate::runtime::pool::Class;
 
 pub(crate) const ARENA_BYTES: u64 = 1 << 20;
@@ -47,6 +51,15 @@ impl Gpu {
         }
         let room = self.batch.borrow().arena.with_room(size, self.limits().uniform_alignment);
         room.map_or_else(|| self.renew_arena(), Ok)
+    }
+
+    /// Not through wgpu, which would turn an exception into a trap.
+    pub(super) fn upload_arena(&self, arena: &Arena) -> sys::Thrown<()> {
+        let Some(block) = arena.block.as_ref().filter(|_| !arena.bytes.is_empty()) else {
+            return Ok(());
+        };
+        let view = HostBytes::with_slice(&arena.bytes, HostBytes::view);
+        self.write_view(block, 0, &view.map_err(|error| JsValue::from(error.message()))?)
     }
 
     fn renew_arena(&self) -> Result<Rc<Block>> {

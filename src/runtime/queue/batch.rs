@@ -157,7 +157,8 @@ impl Gpu {
         drop(batch);
 
         let (submitted, verdict) = self.device.scoped(Filters::All, "running a batch", || {
-            sys::guard(|| self.encode_and_submit(&commands, &arena, timing.as_ref()))
+            self.upload_arena(&arena)?;
+            sys::guard(|| self.encode_and_submit(&commands, timing.as_ref()))
         });
         let subject = Subject::Work { ticket, suspects, witnesses };
         self.await_verdict(submitted.map(|()| verdict), subject);

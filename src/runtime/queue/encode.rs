@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Arena, Command, Launch};
+use super::{Command, Launch};
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::kernel::{Call, Pipeline, Stage};
@@ -23,10 +23,7 @@ struct Encoder<'a> {
 
 impl Gpu {
     /// Runs under [`sys::guard`].
-    pub(super) fn encode_and_submit(&self, commands: &[Command], arena: &Arena, timing: Option<&Timing>) {
-        if let Some(block) = arena.block.as_ref().filter(|_| !arena.bytes.is_empty()) {
-            self.device.queue.write_buffer(&self.wgpu_buffer(block), 0, &arena.bytes);
-        }
+    pub(super) fn encode_and_submit(&self, commands: &[Command], timing: Option<&Timing>) {
         let mut encoder = Encoder::new(self);
         let mut done = 0;
         if let Some(timing) = timing {
