@@ -30,6 +30,9 @@ pub(crate) async fn request_device(options: &Options) -> Result<JsValue> {
         (gpu, _) => gpu,
     };
     if !sys::get(&gpu, "requestAdapter").is_function() {
+        if options.gpu.is_some() {
+            bail!(InvalidArgument, "gpu must be a GPU, such as navigator.gpu, not {}.", sys::describe(&gpu));
+        }
         bail!(
             Unsupported,
             "WebGPU is not available here. A page needs a browser with WebGPU, and https or \

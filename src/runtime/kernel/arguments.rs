@@ -44,6 +44,8 @@ pub(crate) struct Member {
     /// None for the whole binding.
     pub offset: Option<u32>,
     pub ty: Rc<Type>,
+    /// What errors call a part. None for the whole binding.
+    path: Option<Rc<str>>,
 }
 
 impl Kernel {
@@ -55,11 +57,11 @@ impl Kernel {
         }
         let found = self.bindings()[binding].ty.member(rest.strip_prefix('.').unwrap_or(rest));
         let (offset, ty) = found.map_err(|error| self.blame_binding(binding, &error))?;
-        Ok(Member { binding, offset: Some(offset), ty })
+        Ok(Member { binding, offset: Some(offset), ty, path: Some(path.into()) })
     }
 
     pub(crate) fn whole(&self, binding: usize) -> Member {
-        Member { binding, offset: None, ty: self.bindings()[binding].ty.clone() }
+        Member { binding, offset: None, ty: self.bindings()[binding].ty.clone(), path: None }
     }
 
     /// The bytes of `value` as the binding `name` lays them out, to write into a buffer.
@@ -68,12 +70,20 @@ impl Kernel {
     }
 
     pub(crate) fn pack_value(&self, name: &str, value: &impl Value) -> Result<Vec<u8>> {
-        let Member { binding, ty, .. } = self.member(name)?;
+        let member = self.member(name)?;
+        let ty = &member.ty;
         let packed = ty.packed_size(value, MOST_PACKED_BYTES).and_then(|size| {
             let mut bytes = vec![0; size as usize];
             ty.pack(value, &mut bytes).map(|()| bytes)
         });
-        packed.map_err(|error| self.blame_binding(binding, &error))
+        packed.map_err(|error| self.blame_member(&member, &error))
+    }
+
+    fn blame_member(&self, member: &Member, error: &Error) -> Error {
+        match &member.path {
+            Some(path) => error.about(format_args!("{self}: \"{path}\"")),
+            None => self.blame_binding(member.binding, error),
+        }
     }
 
     pub(crate) fn blame_binding(&self, binding: usize, error: &Error) -> Error {
@@ -163,7 +173,7 @@ impl Arguments {
         }
         self.scratch.clear();
         self.scratch.resize(member.ty.min_size() as usize, 0);
-        pack(&mut self.scratch).map_err(|error| kernel.blame_binding(member.binding, &error))?;
+        pack(&mut self.scratch).map_err(|error| kernel.blame_member(member, &error))?;
 
         argument.buffer = None;
         let Some(offset) = member.offset else {
