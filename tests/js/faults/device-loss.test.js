@@ -2,6 +2,7 @@
 
 import { expect } from "chai";
 import { pattern, readU32, u32, u8 } from "../support/bytes.js";
+import { shadow } from "../support/cleanup.js";
 import { openAdopted, openContext, openDevice, openSpied } from "../support/contexts.js";
 import { wrapDevices, wrapGpu } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
@@ -121,6 +122,20 @@ describe("device loss", () => {
     gpu.device.destroy();
     await recovery.promise;
     await expectWorking(gpu);
+  });
+
+  it("is not made worse by an onLost that throws", async () => {
+    const [failure, logged] = [new Error("from onLost"), []];
+    shadow(console, "error", (error) => logged.push(error));
+    const gpu = await openContext({
+      onLost() {
+        throw failure;
+      },
+    });
+    await loseDevice(gpu.device);
+    await gpu.recover();
+    await expectWorking(gpu);
+    expect(logged).to.deep.equal([failure]);
   });
 
   describe("followed by recover()", () => {

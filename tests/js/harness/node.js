@@ -26,6 +26,7 @@ export async function main(load, bundledGrep) {
   setFlagsFromString("--expose-gc");
   // Dawn's classes are kept off `globalThis`: the package must work without them.
   Object.assign(host, {
+    isNode: true,
     gpu: create([]),
     classes: globals,
     env: process.env,

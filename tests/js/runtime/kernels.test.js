@@ -293,6 +293,17 @@ describe("a kernel", () => {
     expect(spy.count("createComputePipeline")).to.equal(0);
   });
 
+  it("is compiled again after a failure that was not the shader's", async () => {
+    const unhook = spy.hook("createComputePipelineAsync", () =>
+      Promise.reject(Object.assign(new Error("the compiler gave up"), { reason: "internal" })),
+    );
+    await rejectsCode(["shader", "validation"], gpu.kernel(INCREMENT), "the compiler gave up");
+    unhook();
+    const data = gpu.buffer(4);
+    (await gpu.kernel(INCREMENT)).run({ data, amount: 1 }, 1);
+    expect(await readU32(data)).to.deep.equal([1]);
+  });
+
   it("is compiled once for concurrent and later requests, each with its own lifetime", async () => {
     const [first, second] = await Promise.all([gpu.kernel(INCREMENT), gpu.kernel(INCREMENT)]);
     const third = await gpu.kernel(INCREMENT);

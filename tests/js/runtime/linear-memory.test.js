@@ -55,7 +55,10 @@ describe("linear memory", () => {
         expect(memory.view(Float32Array, pointer, 4)).to.deep.equal(f32(1, 2, 3, 4));
       });
 
-      it("hands writeBuffer a subarray of itself", async () => {
+      // Dawn for Node crashes on a view of shared memory.
+      const copies = host.isNode && name.includes("shared");
+
+      it(`hands writeBuffer ${copies ? "an unshared copy" : "a subarray"} of itself`, async () => {
         const buffer = gpu.buffer(8 * KiB);
         memory.storeRawBytes(pointer, pattern(8 * KiB));
         const sources = [];
@@ -64,8 +67,9 @@ describe("linear memory", () => {
           return proceed();
         });
         memory.upload(pointer, 8 * KiB, buffer);
-        expect(sources[0].store).to.equal(memory.viewRawBytes(pointer, 1).buffer);
-        expect(sources[0].start).to.equal(pointer);
+        const [{ store, start }] = sources;
+        if (copies) expect(store).to.be.instanceOf(ArrayBuffer);
+        else expect([store === memory.viewRawBytes(pointer, 1).buffer, start]).to.deep.equal([true, pointer]);
         expectBytes(await buffer.read(), pattern(8 * KiB));
       });
 

@@ -171,6 +171,17 @@ describe("raw buffers", () => {
       await expectWorking(gpu);
     });
 
+    it("is refused while its owner has it mapped, and pending work survives", async () => {
+      const increment = await incrementer(gpu);
+      const raw = device.createBuffer({ size: 4, usage: GENERAL, mappedAtCreation: true });
+      const [buffer, ours] = [gpu.importBuffer(raw), gpu.buffer(u32(1))];
+      increment(ours);
+      throwsCode("invalid-state", () => increment(buffer), /mapped/);
+      raw.unmap();
+      increment(buffer);
+      expect([await readU32(ours), await readU32(buffer)]).to.deep.equal([[2], [1]]);
+    });
+
     it("must be a GPUBuffer", () => {
       for (const value of [undefined, null, 4, {}, u32(1), gpu.buffer(4)]) {
         throwsCode("invalid-argument", () => gpu.importBuffer(value));

@@ -1,6 +1,7 @@
 // What differs between Chromium and Node. The harness fills it in before any test file loads.
 
 export const host = {
+  isNode: false,
   /** The `GPU` object. */
   gpu: undefined,
   /** Holds WebGPU's classes, such as `GPUOutOfMemoryError`. */
