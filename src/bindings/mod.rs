@@ -7,14 +7,19 @@ mod bound;
 mod buffers;
 mod canvas;
 mod context;
+mod elements;
 mod errors;
 mod kernels;
 mod memory;
 mod numbers;
 mod objects;
 mod profiles;
+#[allow(dead_code)]
+mod safetensors;
 mod scopes;
 mod sequences;
+#[allow(dead_code)]
+mod tensor_data;
 mod values;
 
 use wasm_bindgen::JsValue;

@@ -222,6 +222,12 @@ impl Buffer {
         self.check_unusual(gpu, usage)
     }
 
+    /// Fails if its allocation, or work that wrote to it, is known to have failed.
+    pub(crate) fn check_contents(&self) -> Result<()> {
+        self.check(self.gpu(), 0)?;
+        self.block().contents.borrow().failure.as_ref().map_or(Ok(()), |failure| Err(failure.tell()))
+    }
+
     fn check_unusual(&self, gpu: &Gpu, usage: u32) -> Result<()> {
         let block = self.block();
         if !Rc::ptr_eq(&self.gpu().common, &gpu.common) {

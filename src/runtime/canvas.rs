@@ -121,22 +121,29 @@ impl Surface {
         })
     }
 
-    fn texture(&self, gpu: &Gpu, [width, height]: [u32; 2]) -> Result<wgpu::Texture> {
+    fn texture(&self, gpu: &Gpu, size: [u32; 2]) -> Result<wgpu::Texture> {
         let current = || sys::call(&self.webgpu, "getCurrentTexture", &[]);
         // An invalid texture fails the draw's own submit, which reports it.
         let texture = gpu.device.scoped(Filters::Memory, "getting the canvas's texture", current).0?;
+        Ok(gpu.wrap_texture(texture, size, self.format))
+    }
+}
+
+impl Gpu {
+    /// A `GPUTexture` as wgpu sees it. wgpu neither checks its usage nor destroys it.
+    pub(super) fn wrap_texture(&self, raw: JsValue, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
         let descriptor = wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: self.format,
+            format,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
             view_formats: &[],
             texture_binding_view_dimension: None,
         };
-        Ok(gpu.device.wgpu.create_texture_from_webgpu_handle(texture.unchecked_into(), &descriptor, None))
+        self.device.wgpu.create_texture_from_webgpu_handle(raw.unchecked_into(), &descriptor, None)
     }
 }
 

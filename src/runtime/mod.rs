@@ -24,6 +24,8 @@ on_the_web! {
     pub(crate) mod kernel;
     pub(crate) mod memory;
     mod options;
+    #[allow(dead_code)]
+    mod pixels;
     mod profiler;
     pub(crate) mod queue;
     mod readback;
@@ -35,6 +37,7 @@ on_the_web! {
     pub use canvas::Canvas;
     pub use context::Context;
     pub use options::{LossListener, Options};
+    pub(crate) use gpu::Gpu;
     pub use gpu::Loss;
     pub use kernel::{Arguments, Grid, Kernel, KernelOptions};
     pub use queue::Pending;

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use js_sys::Uint8Array;
 
 use super::buffer::{Access, Buffer};
-use super::device::{Filters, sys};
+use super::device::{Filters, Verdict, sys};
 use super::gpu::Gpu;
 use super::heap::{Block, usage};
 use super::kernel::{Grid, Pipeline, Resource, Shader};
@@ -225,12 +225,17 @@ impl Gpu {
             block.contents.take();
         }
         if let Some(verdict) = verdict {
-            let ticket = self.timeline.borrow_mut().new_ticket();
-            block.contents.borrow_mut().add(ticket);
-            self.await_verdict(Ok(verdict), Subject::upload(ticket, block));
+            self.rest_on(block, verdict);
         }
         self.timeline.borrow_mut().read_is_last = false;
         Ok(())
+    }
+
+    /// Has the contents of `block` be spoiled if `verdict`, on work outside the batch, is a failure.
+    pub(super) fn rest_on(&self, block: &Rc<Block>, verdict: Verdict) {
+        let ticket = self.timeline.borrow_mut().new_ticket();
+        block.contents.borrow_mut().add(ticket);
+        self.await_verdict(Ok(verdict), Subject::upload(ticket, block));
     }
 
     /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared

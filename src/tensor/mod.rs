@@ -3,6 +3,8 @@
 #![allow(dead_code, unused_imports)]
 
 mod dtype;
+pub(crate) mod element;
+pub(crate) mod safetensors;
 pub(crate) mod shape;
 
 pub(crate) use dtype::DType;

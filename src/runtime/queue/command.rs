@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::runtime::buffer::Access;
 use crate::runtime::heap::Block;
 use crate::runtime::kernel::Call;
+use crate::runtime::pixels::Snapshot;
 
 /// The dynamic offsets of a call's uniforms, in binding order.
 pub(crate) type Offsets = SmallVec<[u32; 2]>;
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     Copy { source: Rc<Block>, from: u64, target: Rc<Block>, to: u64, size: u64, access: Access },
     /// Zeroes a whole buffer.
     Clear { block: Rc<Block>, size: u64 },
+    /// Copies the rows of an image's texture over a buffer.
+    Pixels { snapshot: Rc<Snapshot>, target: Rc<Block> },
     /// Clears a canvas's texture, and draws on it if there is a call.
     Draw { texture: wgpu::Texture, image: Option<(Rc<Call>, Offsets)> },
 }
@@ -47,7 +50,7 @@ impl Command {
                 visit(source, Access::Read);
                 return visit(target, *access);
             }
-            Self::Clear { block, .. } => return visit(block, Access::Overwrite),
+            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => return visit(block, Access::Overwrite),
         };
         call.entries.iter().for_each(|entry| visit(&entry.block, entry.access));
     }

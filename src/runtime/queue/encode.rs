@@ -75,6 +75,18 @@ impl<'a> Encoder<'a> {
             Command::Clear { block, size } => {
                 self.encoder.clear_buffer(&gpu.wgpu_buffer(block), 0, Some(*size));
             }
+            Command::Pixels { snapshot, target } => {
+                let layout = wgpu::TexelCopyBufferLayout {
+                    bytes_per_row: Some(snapshot.row_bytes),
+                    ..Default::default()
+                };
+                let target = wgpu::TexelCopyBufferInfo { buffer: &gpu.wgpu_buffer(target), layout };
+                self.encoder.copy_texture_to_buffer(
+                    snapshot.texture.as_image_copy(),
+                    target,
+                    snapshot.texture.size(),
+                );
+            }
             Command::Draw { texture, image } => {
                 self.draw(texture, image.as_ref().map(|(call, offsets)| (&**call, &offsets[..])));
             }

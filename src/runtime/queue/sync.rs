@@ -50,6 +50,18 @@ impl Gpu {
         pending
     }
 
+    /// Settles when all earlier work is done and its verdicts are in. Unlike [`Self::sync`], it
+    /// leaves the failures of that work for others to report.
+    pub fn drain(&self) -> Pending<()> {
+        if let Err(error) = self.alive() {
+            return Pending::ready(Err(error));
+        }
+        let (pending, settle) = Pending::new();
+        self.follow_with_fence(Fence::new(|failure| settle(failure.map_or(Ok(()), |failure| Err(failure.tell())))));
+        self.flush();
+        pending
+    }
+
     /// Puts fences in the timeline, behind one wait for the queue if no read will prove it done.
     pub(super) fn start_fences(&self, fences: Vec<Fence>) {
         let mut proven = self.timeline.borrow().read_is_last;

@@ -1,0 +1,97 @@
+//! The entries of a header, and the checks that they add up to the file.
+
+use std::collections::BinaryHeap;
+
+use crate::error::{Result, bail};
+use crate::tensor::element::Element::{self, Native};
+use crate::tensor::shape::Listed;
+use crate::tensor::{DType, Shape};
+
+const DTYPES: [(&str, Element); 13] = [
+    ("F64", Element::F64),
+    ("F32", Native(DType::F32)),
+    ("F16", Native(DType::F16)),
+    ("BF16", Native(DType::BF16)),
+    ("I64", Element::I64),
+    ("I32", Native(DType::I32)),
+    ("I16", Element::I16),
+    ("I8", Element::I8),
+    ("U64", Element::U64),
+    ("U32", Native(DType::U32)),
+    ("U16", Element::U16),
+    ("U8", Native(DType::U8)),
+    ("BOOL", Native(DType::Bool)),
+];
+
+/// One tensor of a file. Its offsets count from the end of the header.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub name: String,
+    pub element: Element,
+    /// It fits the offsets, but may be too large for a tensor.
+    pub shape: Shape,
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Entry {
+    pub fn new(name: String, dtype: &str, sides: &[u64], [start, end]: [u64; 2]) -> Result<Self> {
+        let Some(&(_, element)) = DTYPES.iter().find(|known| known.0 == dtype) else {
+            bail!(
+                Format,
+                "tensor \"{name}\" has the unsupported dtype {dtype}. Save it as F32, F16 or BF16."
+            );
+        };
+        let (mut shape, mut bytes) = (Shape::new(), element.bytes() as u64);
+        for &side in sides {
+            shape.push(side.min(u32::MAX.into()) as u32);
+            bytes = bytes.saturating_mul(side);
+        }
+        if end.checked_sub(start) != Some(bytes) {
+            bail!(
+                Format,
+                "the header does not add up: size mismatch in tensor \"{name}\": {dtype} of shape {} takes \
+                 {bytes} bytes, but its data_offsets are [{start}, {end}].",
+                Listed(sides)
+            );
+        }
+        Ok(Self { name, element, shape, start, end })
+    }
+}
+
+/// The entries in the order of their data, which they must tile from its first byte.
+pub(crate) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
+    // A heap, because the standard sorts are several times its size in wasm.
+    let mut heap = BinaryHeap::new();
+    for (index, entry) in entries.iter().enumerate() {
+        heap.push(std::cmp::Reverse([entry.start, entry.end, index as u64]));
+    }
+    let (mut arranged, mut end) = (Vec::new(), 0);
+    while let Some(first) = heap.pop() {
+        let entry @ Entry { name, start, .. } = &entries[first.0[2] as usize];
+        if *start != end {
+            let fault = if *start < end { "overlaps" } else { "leaves a gap after" };
+            bail!(
+                Format,
+                "the header does not add up: tensor \"{name}\" starts at {start}, and so {fault} the data \
+                 before it, which ends at {end}."
+            );
+        }
+        end = entry.end;
+        arranged.push(entry);
+    }
+    Ok(arranged)
+}
+
+/// Refuses a file that has, or has reached, `actual` bytes where its header makes it `expected`.
+pub(crate) fn check_size(actual: u64, expected: u64) -> Result<()> {
+    if actual < expected {
+        bail!(Format, "truncated: it has {actual} bytes, and its header calls for {expected}.");
+    } else if actual > expected {
+        bail!(
+            Format,
+            "the header does not add up: there are trailing bytes after the {expected} it calls for."
+        );
+    }
+    Ok(())
+}
