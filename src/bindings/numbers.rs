@@ -62,6 +62,10 @@ pub(super) fn word(value: &JsValue, dtype: &str) -> Result<u32> {
 /// A number, or one to three of them.
 #[inline]
 pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
+    // Each question about a value is a call to JavaScript, and the usual size needs only one.
+    if let Some(count) = value.as_f64().filter(|&number| f64::from(number as u32) == number) {
+        return Ok([count as u64, 1, 1]);
+    }
     let Some(list) = value.dyn_ref::<Array>() else {
         return Ok([whole(value, name)?, 1, 1]);
     };

@@ -61,6 +61,13 @@ impl Dependencies {
         }
     }
 
+    /// Becomes a copy of `other`, in place.
+    pub fn replace_with(&mut self, other: &Self) {
+        self.failure.clone_from(&other.failure);
+        self.runs.clear();
+        other.runs.iter().for_each(|&run| self.runs.push(run));
+    }
+
     /// Notes that `ticket` failed, if these bytes depend on it.
     pub fn spoil(&mut self, ticket: Ticket, failure: &Rc<Failure>) {
         if self.runs.iter().any(|run| (run.0..=run.1).contains(&ticket)) {
@@ -69,6 +76,15 @@ impl Dependencies {
     }
 
     fn add_run(&mut self, mut first: Ticket, mut last: Ticket) {
+        // Tickets mostly come in order, and then nothing has to move.
+        match self.runs.last_mut() {
+            None => return self.runs.push((first, last)),
+            Some(run) if run.0 <= first && first <= run.1 + 1 => {
+                run.1 = run.1.max(last);
+                return;
+            }
+            Some(_) => {}
+        }
         let at = self.runs.iter().take_while(|run| run.1 + 1 < first).count();
         while let Some(&run) = self.runs.get(at).filter(|run| run.0 <= last + 1) {
             (first, last) = (first.min(run.0), last.max(run.1));

@@ -128,7 +128,9 @@ impl Gpu {
                     (id, if dynamic { 0 } else { at.into() }, bytes.len() as u64, at)
                 }
             };
-            key.extend_from_slice(&[id, offset, size]);
+            key.push(id);
+            key.push(offset);
+            key.push(size);
             if dynamic {
                 offsets.push(moved);
             }

@@ -32,9 +32,17 @@ impl Arena {
 
     fn stage(&mut self, size: usize, alignment: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<u32> {
         let start = self.bytes.len().next_multiple_of(alignment);
-        self.bytes.resize(start + size.next_multiple_of(4), 0);
+        grow_zeroed(&mut self.bytes, start + size.next_multiple_of(4));
         fill(&mut self.bytes[start..start + size])?;
         Ok(start as u32)
+    }
+}
+
+/// `resize` goes a byte at a time in a build for size, and each uniform brings a slot's worth of padding.
+fn grow_zeroed(bytes: &mut Vec<u8>, length: usize) {
+    static ZEROS: [u8; 256] = [0; 256];
+    while bytes.len() < length {
+        bytes.extend_from_slice(&ZEROS[..ZEROS.len().min(length - bytes.len())]);
     }
 }
 

@@ -69,7 +69,7 @@ impl Gpu {
         inherited.add(ticket);
         command.each_block(|block, access| {
             if access != Access::Read {
-                block.contents.borrow_mut().clone_from(&inherited);
+                block.contents.borrow_mut().replace_with(&inherited);
             }
         });
 

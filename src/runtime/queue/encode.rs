@@ -108,7 +108,7 @@ impl<'a> Encoder<'a> {
         let groups = self.gpu.bind_groups(call);
         for (index, (group, layout)) in groups.iter().zip(&call.pipeline.groups).enumerate() {
             let own = &offsets[layout.dynamic.clone()];
-            if before.is_none_or(|before| before[layout.dynamic.clone()] != *own) {
+            if before.is_none_or(|before| before[layout.dynamic.clone()].iter().ne(own)) {
                 open.pass.set_bind_group(index as u32, group, own);
             }
         }
