@@ -1,6 +1,7 @@
 //! Errors and promises as JavaScript sees them.
 
 use std::cell::RefCell;
+use std::pin::Pin;
 
 use js_sys::{Array, Function, Promise, Reflect};
 use wasm_bindgen::prelude::*;
@@ -40,7 +41,12 @@ impl From<Error> for JsValue {
 
 /// A promise of work that is already under way.
 pub(super) fn promise<T: Into<JsValue>>(work: impl Future<Output = crate::Result<T>> + 'static) -> Promise {
-    future_to_promise(async move { Ok(work.await?.into()) })
+    boxed_promise(Box::pin(async move { Ok(work.await?.into()) }))
+}
+
+/// Boxed, so that the download holds one copy of wasm-bindgen's machinery and not one for each future.
+pub(super) fn boxed_promise(work: Pin<Box<dyn Future<Output = Js<JsValue>>>>) -> Promise {
+    future_to_promise(work)
 }
 
 /// A promise of work that gives nothing.

@@ -2,9 +2,8 @@
 
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
 
-use super::errors::{call_body, or_rejection};
+use super::errors::{boxed_promise, call_body, or_rejection};
 use super::{Js, WebGpuContext};
 use crate::runtime::device::sys::{self, object};
 use crate::runtime::{Profile, ProfileEntry, Sample};
@@ -55,13 +54,13 @@ impl WebGpuContext {
         // A synchronous body's profile ends here, and takes in nothing that the caller does next.
         if !sys::get(&result, "then").is_function() {
             let finished = profiling.finish();
-            return Ok(future_to_promise(async move { Ok(report(&finished.await?)) }));
+            return Ok(boxed_promise(Box::pin(async move { Ok(report(&finished.await?)) })));
         }
         let running = sys::settle(Ok(result));
-        Ok(future_to_promise(async move {
+        Ok(boxed_promise(Box::pin(async move {
             running.await?;
             Ok(report(&profiling.finish().await?))
-        }))
+        })))
     }
 }
 

@@ -81,7 +81,9 @@ impl Gpu {
 
 /// Reflection does not size workgroup variables, so that limit is known only by the browser's words.
 fn refusal(message: &str) -> Error {
-    if message.contains("workgroup storage") || message.contains("WorkgroupStorageSize") {
+    // JavaScript searches, since `str::contains` would add a kilobyte to the download.
+    let text = js_sys::JsString::from(message);
+    if text.includes("workgroup storage", 0) || text.includes("WorkgroupStorageSize", 0) {
         error!(Limit, "the shader passes this device's maxComputeWorkgroupStorageSize: {message}")
     } else {
         error!(Shader, "{message}")
