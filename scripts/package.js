@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
+import { shrinkingEnv, shrinkPackage } from "./shrink/index.js";
 
 export const buildFolder = join(root, "build");
 
@@ -29,13 +30,19 @@ export async function buildPackage({ quick = false } = {}) {
 
 /** @param {boolean} quick */
 async function buildWasm(quick) {
-  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src"])}`;
+  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src", "scripts/shrink"])}`;
   // An optimised build serves a request for a quick one too.
   if (isCurrent("pkg", inputs)) return;
   await rebuild("pkg", quick ? `${inputs} quick` : inputs, async (folder) => {
     const args = ["build", "--target", "web", "--no-pack", "--out-dir", folder, "--out-name", "sluice"];
-    if (quick) await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
-    else await runAside("wasm-pack", args);
+    if (quick) {
+      await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
+    } else {
+      await runAside("wasm-pack", args, { env: shrinkingEnv() });
+      await shrinkPackage(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
+    }
+    // Only the glue touches the wasm's own exports.
+    fs.rmSync(join(folder, "sluice_bg.wasm.d.ts"));
     // wasm-pack ignores the whole folder, and npm would obey and leave it out of the tarball.
     fs.rmSync(join(folder, ".gitignore"), { force: true });
   });

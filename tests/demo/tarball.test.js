@@ -112,6 +112,11 @@ describe("the packed tarball", () => {
     assert.deepEqual(found, []);
   });
 
+  it("has no path of the machine that built it in its wasm", () => {
+    const wasm = fs.readFileSync(join(installed, "pkg/sluice_bg.wasm"), "latin1");
+    assert.equal(wasm.match(/[\w./-]+\/\w+\.rs\0/g), null);
+  });
+
   it(`is at most ${BUDGET_BYTES / 1000} KB of wasm and JS, gzipped`, () => {
     const stdin = { contents: 'export * from "sluice-gpu";', resolveDir: project };
     const { outputFiles } = buildSync({ stdin, bundle: true, minify: true, format: "esm", write: false });
