@@ -2,12 +2,14 @@
 import { delimiter } from "node:path";
 import { main } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
+import { setUpPythonLinters } from "./setup/python.js";
 import { setUpRust } from "./setup/rust.js";
 import { setUpBrowser } from "./setup/system.js";
 
 await main(async () => {
   await setUpNpm();
   await setUpRust({ linters: true });
+  await setUpPythonLinters();
   await setUpBrowser();
   // npm adds its own folders for the length of a script.
   const folders = (process.env.PATH ?? "")
