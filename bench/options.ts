@@ -1,44 +1,65 @@
 // Reads the benchmark's command line.
 import { parseArgs } from "node:util";
-import { contenders, rows } from "./registry.js";
+import type { Suite } from "./types.js";
 
-const rowIds = rows.map(({ id }) => id);
+function usage(suites: Suite[]): string {
+  const lists = suites.map(
+    ({ name, rows, contenders }) =>
+      `Suite ${name}\n  Rows:        ${rows.join(" ")}\n  Contenders:  ${contenders.join(" ")}\n`,
+  );
+  return `Usage: npm run bench -- [suite...] [row...] [contender...] [option...]
 
-const USAGE = `Usage: npm run bench -- [row...] [contender...] [option...]
+${lists.join("\n")}
+The start of a row's name, such as "matmul", chooses every row that continues it with a hyphen.
 
-Rows:        ${rowIds.join(" ")}
-Contenders:  ${Object.keys(contenders).join(" ")}
-
-  --rounds N         alternating rounds, of three timed runs each (default 7)
+  --rounds N         runtime: alternating rounds, of three timed runs each (default 7)
+  --budget MS        other suites: timed work for each row and way (default 100)
   --max-batch A,B,C  run Sluice once with each maxBatch (or set SLUICE_MAX_BATCH)
   --dawn FLAG        pass a flag to Dawn; may be repeated
   --json FILE        where to write every sample
 `;
+}
 
-function read(args: string[]) {
+/** Naming no rows of a suite means all of them, unless only other suites or their rows were named. */
+function choose(suites: Suite[], words: string[]) {
+  const names = (word: string, row: string) => row === word || row.startsWith(`${word}-`);
+  const isContender = (word: string) => suites.some(({ contenders }) => contenders.includes(word));
+  const isWork = (word: string) =>
+    suites.some(({ name, rows }) => name === word || rows.some((row) => names(word, row)));
+  const unknown = words.find((word) => !isContender(word) && !isWork(word));
+  if (unknown !== undefined) throw new Error(`"${unknown}" is not a suite, a row or a contender.`);
+
+  const chosen = suites
+    .map((suite) => {
+      const named = suite.rows.filter((row) => words.some((word) => names(word, row)));
+      const whole = named.length === 0 && (words.includes(suite.name) || !words.some(isWork));
+      const contenders = suite.contenders.filter((name) => words.includes(name) || !words.some(isContender));
+      return { suite, rows: whole ? suite.rows : named, contenders };
+    })
+    .filter(({ rows, contenders }) => rows.length > 0 && contenders.length > 0);
+  if (chosen.length === 0) throw new Error("None of those contenders runs those rows.");
+  return chosen;
+}
+
+function read(suites: Suite[], args: string[]) {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
     options: {
       rounds: { type: "string", default: "7" },
+      budget: { type: "string", default: "100" },
       "max-batch": { type: "string" },
       dawn: { type: "string", multiple: true, default: [] },
       json: { type: "string" },
       help: { type: "boolean" },
     },
   });
-  const unknown = positionals.find((name) => !rowIds.includes(name) && !Object.hasOwn(contenders, name));
-  if (unknown) throw new Error(`"${unknown}" is neither a row nor a contender.`);
-  const chosen = (names: string[]) => {
-    const named = names.filter((name) => positionals.includes(name));
-    return named.length > 0 ? named : names;
-  };
   const maxBatches = values["max-batch"] ?? process.env.SLUICE_MAX_BATCH;
   return {
     help: values.help,
-    rows: rows.filter(({ id }) => chosen(rowIds).includes(id)),
-    contenders: chosen(Object.keys(contenders)),
+    chosen: choose(suites, positionals),
     rounds: positive(values.rounds),
+    budgetMs: positive(values.budget),
     maxBatches: maxBatches ? maxBatches.split(",").map(positive) : [undefined],
     dawnFlags: values.dawn,
     json: values.json,
@@ -51,14 +72,14 @@ function positive(text: string): number {
 }
 
 /** Ends the process with the usage text if that is asked for or needed. */
-export function readOptions(): ReturnType<typeof read> {
+export function readOptions(suites: Suite[]): ReturnType<typeof read> {
   try {
-    const options = read(process.argv.slice(2));
+    const options = read(suites, process.argv.slice(2));
     if (!options.help) return options;
-    console.log(USAGE);
+    console.log(usage(suites));
     process.exit(0);
   } catch (error) {
-    console.error(`${(error as Error).message}\n\n${USAGE}`);
+    console.error(`${(error as Error).message}\n\n${usage(suites)}`);
     process.exit(2);
   }
 }

@@ -1,4 +1,4 @@
-// The list of suites and contenders. To add one, write its file and name it here.
+// The runtime suite's rows and contenders. To add one, write its file and name it here.
 import { runtimeRows } from "./suites/runtime.js";
 import type { Contender, Row } from "./types.js";
 

@@ -1,13 +1,7 @@
-// Turns results into Markdown: a table of figures, then a table of targets.
+// Turns the runtime suite's results into Markdown: a table of figures, then a table of targets.
+import { adapterNote, digits, table, targetsTable, type Verdict } from "./markdown.js";
 import { contenders, OURS, rows } from "./registry.js";
 import type { Row, RowResult, Score } from "./types.js";
-
-export interface Verdict {
-  row: string;
-  goal: string;
-  found: string;
-  pass: boolean;
-}
 
 /** A line for each row, and for each `maxBatch` of a sweep. */
 function lines(results: RowResult[]): { row: Row; result: RowResult; ours?: Score; name: string }[] {
@@ -32,21 +26,11 @@ export function judge(results: RowResult[]): Verdict[] {
 }
 
 export function markdown(results: RowResult[]): string {
-  const verdicts = judge(results).map(({ row, goal, found, pass }) => [
-    row,
-    goal,
-    found,
-    pass ? "pass" : "**miss**",
-  ]);
   const errors = results.flatMap(({ id, errors }) => errors.map((error) => `**${id} failed** for ${error}`));
   const adapters = results
     .filter(({ scores }) => scores.length > 0)
-    .map(({ adapter: { name, software } }) =>
-      software
-        ? `Adapter: ${name}. It is software: sizes are cut, and GPU times mean little.`
-        : `Adapter: ${name}.`,
-    );
-  const targets = table(["Row", "Target", "Found", "Result"], verdicts);
+    .map(({ adapter }) => adapterNote(adapter));
+  const targets = targetsTable(judge(results));
   return [...new Set(adapters), figures(results), targets, ...errors].join("\n\n");
 }
 
@@ -76,12 +60,4 @@ function figures(results: RowResult[]): string {
     ...titles.map((title) => `Speed vs ${title}`),
   ];
   return table(head, body);
-}
-
-function digits(value: number): string {
-  return value.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-}
-
-function table(head: string[], body: string[][]): string {
-  return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

@@ -12,7 +12,7 @@ shift
 
 decompress() {
   if command -v xz >/dev/null; then
-    xz -dc
+    xz -dc --threads=0
   else
     python3 -c 'import lzma, shutil, sys; shutil.copyfileobj(lzma.open(sys.stdin.buffer), sys.stdout.buffer)'
   fi
@@ -25,6 +25,7 @@ trap 'exit 130' INT TERM
 cp -R "$pack/app/." "$work"
 decompress <"$pack/node.xz" >"$work/node"
 decompress <"$pack/dawn.node.xz" >"$(echo "$work"/node_modules/webgpu/dist/*)/dawn.node"
+decompress <"$pack/ort.wasm.xz" >"$work/node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify.wasm"
 chmod +x "$work/node"
 
 # A later --json among the arguments wins.

@@ -1,7 +1,8 @@
 // Runs one contender on one row, in that contender's process, and checks the result of every run.
+import { describeAdapter } from "./adapter.js";
 import { contenders, rows } from "./registry.js";
 import { time } from "./timing.js";
-import type { Adapter, Row, Session, Trial, Words } from "./types.js";
+import type { Row, Session, Trial, Words } from "./types.js";
 
 export function createSession(gpu: GPU): Session {
   let row: Row, trial: Trial, size: number, input: Words;
@@ -26,14 +27,6 @@ export function createSession(gpu: GPU): Session {
       return { ms, gauges: await trial.gauges?.() };
     },
   };
-}
-
-async function describeAdapter(gpu: GPU): Promise<Adapter> {
-  const adapter = await gpu.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) throw new Error("WebGPU found no adapter.");
-  const { vendor, architecture, device, description, isFallbackAdapter } = adapter.info;
-  const name = [vendor, architecture, device, description].filter(Boolean).join(", ");
-  return { name, software: isFallbackAdapter || /swiftshader|llvmpipe/i.test(name) };
 }
 
 function randomise(words: Words, seed: number): void {

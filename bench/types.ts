@@ -1,4 +1,32 @@
 // What suites, contenders and the harness agree on.
+import type { Page } from "playwright-core";
+
+/** What a checkout can offer beyond a bare Node. */
+export interface Machine {
+  env?: NodeJS.ProcessEnv;
+  /** Opens a page, in a browser of its own, whose origin serves the browser bundle. */
+  openPage?: () => Promise<Page>;
+}
+
+export interface Options {
+  rounds: number;
+  budgetMs: number;
+  maxBatches: (number | undefined)[];
+  dawnFlags: string[];
+}
+
+export interface Suite {
+  name: string;
+  rows: string[];
+  contenders: string[];
+  /** Calls `save` after every row, so that a run that is cut short keeps what it has measured. */
+  run(
+    choice: { rows: string[]; contenders: string[] },
+    options: Options,
+    machine: Machine,
+    save: (measured: object) => void,
+  ): Promise<{ markdown: string; failed: boolean }>;
+}
 
 export type Words = Uint32Array<ArrayBuffer>;
 

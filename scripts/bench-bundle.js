@@ -33,7 +33,7 @@ async function bundle(outdir, options) {
     bundle: true,
     splitting: true,
     format: "esm",
-    loader: { ".wgsl": "text" },
+    loader: { ".wgsl": "text", ".py": "text" },
     plugins: [exposeTvm],
     ...options,
   });
@@ -42,9 +42,16 @@ async function bundle(outdir, options) {
 /** @param {string} outdir */
 export function bundleForNode(outdir) {
   return bundle(outdir, {
-    entryPoints: ["bench/main.ts", "bench/standalone.ts", "bench/hosts/node-child.ts"],
+    entryPoints: [
+      "bench/main.ts",
+      "bench/standalone.ts",
+      "bench/hosts/node-child.ts",
+      "bench/hosts/timebox-child.ts",
+    ],
     platform: "node",
-    external: ["sluice-gpu", "webgpu", "ws"],
+    external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web"],
+    // TensorFlow.js's builds for Node are CommonJS, and ask for Node's own modules.
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
   });
 }
 

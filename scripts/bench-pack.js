@@ -61,6 +61,9 @@ await main(async () => {
   fs.mkdirSync(join(app, "node_modules/webgpu", dawn), { recursive: true });
   fs.writeFileSync(join(app, "node_modules/webgpu", dawn, "dawn.node"), "");
   await addCompressed(join(webgpu, dawn, "dawn.node"), "dawn.node");
+  const ort = join(root, "node_modules/onnxruntime-web");
+  addModule("onnxruntime-web", ort, ["package.json", "dist/ort.webgpu.bundle.min.mjs"]);
+  await addCompressed(join(ort, "dist/ort-wasm-simd-threaded.asyncify.wasm"), "ort.wasm");
   await addCompressed(process.execPath, "node");
 
   const megabytes =

@@ -1,0 +1,90 @@
+// ONNX Runtime Web on its WebGPU provider, with inputs and outputs bound to GPU buffers, and graph capture.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import * as ort from "onnxruntime-web/webgpu";
+import type { Engine, Trial } from "../../timebox/types.js";
+import { sizeOf, type Job } from "../job.js";
+import { fromNhwc, TO_NHWC } from "../layout.js";
+import { allocate, download, upload } from "./buffers.js";
+import { writeModel } from "./onnx.js";
+import { plans, type Plan } from "./ort-graphs.js";
+
+const WASM = "onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm";
+
+export function open(): Promise<Engine<Job>> {
+  ort.env.wasm.wasmBinary = readFileSync(createRequire(import.meta.url).resolve(WASM));
+  ort.env.wasm.numThreads = 1;
+  ort.env.logLevel = "error";
+  acceptSharedMemory();
+  return Promise.resolve({
+    ways: (job) => mapValues(plans(job), (plan) => () => trial(job, plan)),
+  });
+}
+
+/** ORT's memory is shared, which a browser's `writeBuffer` takes and Dawn's for Node does not. */
+function acceptSharedMemory(): void {
+  const write = Reflect.get(GPUQueue.prototype, "writeBuffer");
+  GPUQueue.prototype.writeBuffer = function (buffer, offset, data, from = 0, length) {
+    const view = (ArrayBuffer.isView(data) ? data : new Uint8Array(data)) as Uint8Array;
+    if (!(view.buffer instanceof SharedArrayBuffer))
+      return write.call(this, buffer, offset, data, from, length);
+    return write.call(
+      this,
+      buffer,
+      offset,
+      view.slice(from, length === undefined ? undefined : from + length),
+    );
+  };
+}
+
+function mapValues<A, B>(record: Record<string, A>, change: (value: A) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+}
+
+async function trial(job: Job, plan: Plan): Promise<Trial> {
+  const { nodes, constants = {}, channelsLast } = plan;
+  const shape = channelsLast
+    ? TO_NHWC.map((axis) => job.outputShape[axis])
+    : (plan.outputShape ?? job.outputShape);
+  const inputs = mapValues(plan.feeds, (input) => input.shape);
+  const session = await ort.InferenceSession.create(
+    writeModel({ nodes, constants, inputs, outputs: { y: shape } }),
+    {
+      executionProviders: [
+        { name: "webgpu", preferredLayout: channelsLast ? "NHWC" : "NCHW", validationMode: "wgpuOnly" },
+      ],
+      preferredOutputLocation: "gpu-buffer",
+      enableGraphCapture: true,
+      // A node on the CPU would be no test of the GPU.
+      extra: { session: { disable_cpu_ep_fallback: "1" } },
+    },
+  );
+  const device = await ort.env.webgpu.device;
+  const bind = (buffer: GPUBuffer, dims: number[]) =>
+    ort.Tensor.fromGpuBuffer(buffer, { dataType: "float32", dims });
+  const feeds = mapValues(plan.feeds, ({ data, shape }) => bind(upload(device, data), shape));
+  const output = allocate(device, sizeOf(shape));
+  const fetches = { y: bind(output, shape) };
+
+  // The output is cleared after the capture, so that the check sees what the replays wrote.
+  for (let i = 0; i < 2; i++) await session.run(feeds, fetches);
+  const encoder = device.createCommandEncoder();
+  encoder.clearBuffer(output);
+  device.queue.submit([encoder.finish()]);
+
+  return {
+    async run(count) {
+      for (let i = 0; i < count; i++) await session.run(feeds, fetches);
+      await device.queue.onSubmittedWorkDone();
+    },
+    async result() {
+      const values = await download(device, output, sizeOf(shape));
+      return channelsLast ? fromNhwc(values, job.outputShape) : values;
+    },
+    async dispose() {
+      for (const buffer of [output, ...Object.values(feeds).map(({ gpuBuffer }) => gpuBuffer)])
+        buffer.destroy();
+      await session.release();
+    },
+  };
+}

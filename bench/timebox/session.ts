@@ -1,0 +1,58 @@
+// Runs one contender on row after row, in that contender's process, and checks what each of its ways computed.
+import { describeAdapter } from "../adapter.js";
+import { measure } from "./measure.js";
+import type { Definition, Engine, Outcomes, Row, Session, Trial, Work } from "./types.js";
+
+export function createSession(gpu: GPU, suites: Definition<unknown>[]): Session {
+  let suite: Definition<unknown>, engine: Engine<unknown>, software: boolean;
+  let row: Row<unknown>, work: Work<unknown>, job: unknown, outcomes: Outcomes;
+  const trials = new Map<string, Trial>();
+
+  // One way's failure must not cost the contender its other ways.
+  async function attempt(way: string, step: () => Promise<unknown>) {
+    if (outcomes[way] && "error" in outcomes[way]) return;
+    await step().catch((error: unknown) => {
+      outcomes[way] = { error: error instanceof Error ? error.message : String(error) };
+    });
+  }
+
+  return {
+    async open(name, { contender, maxBatch }) {
+      suite = suites.find((other) => other.name === name)!;
+      const adapter = await describeAdapter(gpu);
+      software = adapter.software;
+      engine = await (await suite.contenders[contender].load()).open({ gpu, maxBatch });
+      return adapter;
+    },
+
+    async prepare(id) {
+      row = suite.rows.find((other) => other.id === id)!;
+      work = row.work(software);
+      job = work.job();
+      outcomes = {};
+      for (const [way, make] of Object.entries(engine.ways(job))) {
+        await attempt(way, async () => {
+          const trial = await make();
+          trials.set(way, trial);
+          // The first run compiles.
+          await trial.run(1);
+        });
+      }
+    },
+
+    async measure(budgetMs) {
+      for (const [way, trial] of trials) {
+        await attempt(way, async () => (outcomes[way] = await measure(trial, budgetMs, row.warmUpMs)));
+      }
+    },
+
+    async finish() {
+      for (const [way, trial] of trials) {
+        await attempt(way, async () => work.check(job, await trial.result()));
+        await trial.dispose();
+      }
+      trials.clear();
+      return outcomes;
+    },
+  };
+}
