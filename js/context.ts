@@ -1,6 +1,5 @@
 // WebGpuContext: where every program starts.
 
-import { defaultGpu } from "#platform";
 import { WebGpuContext as Core } from "../pkg/sluice.js";
 import { DeviceBuffer } from "./buffer.js";
 import { CanvasTarget } from "./canvas.js";
@@ -8,6 +7,7 @@ import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
 import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
+import { defaultGpu } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { Sequence } from "./sequence.js";
 import type { Bytes, ContextOptions, KernelOptions, Stats } from "./types.js";

@@ -1,15 +1,15 @@
 // Loading the wasm, once.
 
-import { readWasm } from "#platform";
 import init, { setErrorClass } from "../pkg/sluice.js";
 import { SluiceError } from "./error.js";
+import { defaultWasm, readWasm } from "./platform.js";
 import type { ContextOptions } from "./types.js";
 
 let loading: Promise<void> | undefined;
 
 /** Concurrent callers share one load. After a failure the next call tries again. */
 export function loadWasm(source: ContextOptions["wasm"]): Promise<void> {
-  return (loading ??= load(source ?? new URL("../pkg/sluice_bg.wasm", import.meta.url)).catch((error) => {
+  return (loading ??= load(source ?? defaultWasm()).catch((error) => {
     loading = undefined;
     throw error;
   }));
@@ -22,7 +22,7 @@ async function load(source: NonNullable<ContextOptions["wasm"]>): Promise<void> 
   } catch (cause) {
     const error = new SluiceError(
       "unsupported",
-      `Sluice's wasm could not be loaded${located ? ` from ${source}` : ""}: ${cause}. ` +
+      `Sluice's wasm could not be loaded${located ? ` from ${source}` : ""}: ${String(cause)}. ` +
         "Serve the package's pkg/sluice_bg.wasm there, or give its URL or bytes as the `wasm` option.",
     );
     throw Object.assign(error, { cause });

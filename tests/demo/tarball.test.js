@@ -63,28 +63,51 @@ describe("the packed tarball", () => {
     assert.deepEqual(JSON.parse(execFileSync(process.execPath, ["--input-type=module"], options)), TRIPLED);
   });
 
-  it("works in a page, through webpack with no configuration", async () => {
+  it("works in a page, through webpack with no configuration and no warning about its code", async () => {
     fs.writeFileSync(
       join(project, "page.js"),
       'import { triple } from "./triple.js"; window.result = triple();',
     );
-    await run(npmBin("webpack"), ["./page.js", "--mode", "production", "--stats", "errors-only"], {
-      cwd: project,
-    });
+    // webpack's hint about large files goes by their size before gzip. The budget has its own test.
+    const flags = [
+      "--mode",
+      "production",
+      "--stats",
+      "errors-warnings",
+      "--fail-on-warnings",
+      "--no-performance",
+    ];
+    await run(npmBin("webpack"), ["./page.js", ...flags], { cwd: project });
     fs.writeFileSync(join(project, "dist/index.html"), '<script src="main.js"></script>');
     const page = await openFolder(browser, join(project, "dist"));
     assert.deepEqual(await page.evaluate(() => window.result), TRIPLED);
   });
 
-  it("works in a page with no bundler, through an import map", async () => {
-    const base = "/node_modules/sluice-gpu/dist";
-    const imports = { "sluice-gpu": `${base}/index.js`, "#platform": `${base}/platform/web.js` };
-    fs.writeFileSync(
-      join(project, "index.html"),
-      `<script type="importmap">${JSON.stringify({ imports })}</script>`,
-    );
+  it("works unbundled, from a plain module script and from a worker", async () => {
+    const byPath = fs
+      .readFileSync(join(project, "triple.js"), "utf8")
+      .replace('"sluice-gpu"', '"./node_modules/sluice-gpu/dist/index.js"');
+    fs.writeFileSync(join(project, "plain.js"), `${byPath} globalThis.result = triple();`);
+    fs.writeFileSync(join(project, "worker.js"), `${byPath} triple().catch(String).then(postMessage);`);
+    fs.writeFileSync(join(project, "plain.html"), '<script type="module" src="plain.js"></script>');
     const page = await openFolder(browser, project);
-    assert.deepEqual(await page.evaluate('import("/triple.js").then(({ triple }) => triple())'), TRIPLED);
+    await page.goto(new URL("plain.html", page.url()).href);
+    assert.deepEqual(await page.evaluate(() => window.result), TRIPLED);
+    const fromWorker = () =>
+      new Promise((resolve, reject) => {
+        const worker = new Worker("worker.js", { type: "module" });
+        worker.onmessage = ({ data }) => resolve(data);
+        worker.onerror = () => reject(new Error("the worker did not load"));
+      });
+    assert.deepEqual(await page.evaluate(fromWorker), TRIPLED);
+  });
+
+  it("finds its wasm when its scripts are moved, as Vite's dev server moves them", async () => {
+    const outdir = join(project, "node_modules/.vite/deps");
+    buildSync({ entryPoints: [join(project, "triple.js")], bundle: true, format: "esm", outdir });
+    const page = await openFolder(browser, project);
+    const program = 'import("/node_modules/.vite/deps/triple.js").then(({ triple }) => triple())';
+    assert.deepEqual(await page.evaluate(program), TRIPLED);
   });
 
   for (const [name, options] of Object.entries({ Node: NODE_NEXT, "a bundler": BUNDLER })) {

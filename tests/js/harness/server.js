@@ -13,20 +13,11 @@ const PAGES = new Map([
   ["/strict.html", STRICT],
 ]);
 
-/** A built file, with the package's own `#name` imports resolved as a bundler would for a browser. */
-async function builtFile(root, path) {
-  const bytes = await readFile(join(root, path));
-  if (extname(path) !== ".js") return bytes;
-  const { imports } = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
-  const urlOf = (name) => new URL(imports[name].default, "file:///").pathname;
-  return String(bytes).replace(/from "(#[^"]+)"/g, (_, name) => `from "${urlOf(name)}"`);
-}
-
 /** `?type=` overrides a file's MIME type, as a badly configured server would. */
 export async function serve(root, scripts) {
   const find = (path) =>
     /^\/(dist|pkg)\//.test(path)
-      ? builtFile(root, path).catch(() => undefined)
+      ? readFile(join(root, path)).catch(() => undefined)
       : (scripts.get(path) ?? PAGES.get(path));
 
   const server = createServer(async (request, response) => {
