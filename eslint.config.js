@@ -19,4 +19,14 @@ export default defineConfig(
       },
     },
   },
+  {
+    // wasm-bindgen declares every JS value in pkg/sluice.d.ts as `any`, and js/ is where those get their
+    // types. tests/demo/tarball.test.js checks that no `any` reaches the public declarations.
+    files: ["js/**/*.ts"],
+    rules: {
+      "@typescript-eslint/no-unsafe-argument": "off",
+      "@typescript-eslint/no-unsafe-assignment": "off",
+      "@typescript-eslint/no-unsafe-return": "off",
+    },
+  },
 );
