@@ -130,6 +130,29 @@ async fn a_dropped_buffer_is_reused_and_comes_back_zeroed() -> Result<()> {
 }
 
 #[wasm_bindgen_test]
+async fn a_kernel_sees_zeros_past_the_end_of_a_reused_buffer() -> Result<()> {
+    let (gpu, _) = open().await?;
+    let wgsl = "
+        @group(0) @binding(0) var<storage> words: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> last: u32;
+        @compute @workgroup_size(1) fn main() { last = words[arrayLength(&words) - 1]; }";
+    let kernel = gpu.kernel(wgsl, KernelOptions::default()).await?;
+    let last = gpu.buffer(4)?;
+    for copy_within in [false, true] {
+        drop((gpu.buffer_from(&[u32::MAX; 2])?, gpu.buffer_from(&[u32::MAX; 2])?));
+        gpu.flush_commands()?;
+        let bytes = gpu.buffer(5)?;
+        bytes.fill(0x0707_0707)?;
+        if copy_within {
+            bytes.copy_to(1, &bytes, 4, 1)?;
+        }
+        kernel.bind().buffer("words", &bytes)?.buffer("last", &last)?.run([1, 1, 1])?;
+        assert_eq!(words(&last).await?, [7]);
+    }
+    Ok(())
+}
+
+#[wasm_bindgen_test]
 async fn a_kernel_takes_overrides_packed_uniforms_and_indirect_counts() -> Result<()> {
     let (gpu, _) = open().await?;
     let mut options = KernelOptions::default();
@@ -236,6 +259,19 @@ async fn a_loss_is_told_once_and_recovery_keeps_kernels_but_not_buffers() -> Res
     let new = gpu.buffer_from(&[2u32])?;
     step(&kernel, &new, 3, 1)?;
     assert_eq!(words(&new).await?, [7]);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn a_refused_recovery_leaves_a_live_context_and_its_counts_alone() -> Result<()> {
+    let ((gpu, _), (dead, _)) = (open().await?, open().await?);
+    dead.dispose();
+    let data = gpu.buffer_from(&[5u32; 64])?;
+    assert_eq!(code(gpu.recover(Some(dead.device())).await), Some(Code::DeviceLost));
+    assert_eq!((gpu.epoch(), gpu.stats().live_bytes), (1, 256));
+    assert_eq!(words(&data).await?, [5; 64]);
+    drop(data);
+    assert_eq!(gpu.stats().live_bytes, 0);
     Ok(())
 }
 

@@ -127,10 +127,9 @@ impl Gpu {
 
     fn count_live(&self, block: &Block) {
         if block.sharing.get() != Sharing::Imported {
-            self.count(|stats| {
-                stats.live_bytes += block.class.capacity;
-                stats.peak_bytes = stats.peak_bytes.max(stats.live_bytes);
-            });
+            let mut heap = self.heap.borrow_mut();
+            heap.live_bytes += block.class.capacity;
+            self.count(|stats| stats.peak_bytes = stats.peak_bytes.max(heap.live_bytes));
         }
     }
 
@@ -139,7 +138,7 @@ impl Gpu {
             return;
         }
         if block.sharing.get() != Sharing::Imported {
-            self.count(|stats| stats.live_bytes -= block.class.capacity);
+            self.heap.borrow_mut().live_bytes -= block.class.capacity;
         }
         self.release_block(block);
     }
@@ -256,8 +255,10 @@ impl Buffer {
         if recording {
             lease.gpu.keep_for_recording(self, &lease.home);
         }
-        // A recorded overwrite has not run yet, so it cannot stand in for the zeros.
-        if lease.zeros_owed.get() > 0 && (access != Access::Overwrite || recording) {
+        // An overwrite cannot stand in for the zeros if it is recorded, and so has not run yet, or if
+        // it may leave part of the last word, all of which a kernel sees.
+        let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
+        if lease.zeros_owed.get() > 0 && !stands_in() {
             let size = lease.zeros_owed.take();
             lease.gpu.push_live(Command::Clear { block: lease.block.clone(), size });
         }

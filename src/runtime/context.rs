@@ -116,8 +116,8 @@ impl Context {
     /// What the context has done, and what it holds.
     pub fn stats(&self) -> Stats {
         let gpu = self.gpu();
-        let pooled_bytes = gpu.heap.borrow().pooled_bytes();
-        Stats { pooled_bytes, ..*gpu.common.stats.borrow() }
+        let heap = gpu.heap.borrow();
+        Stats { live_bytes: heap.live_bytes, pooled_bytes: heap.pooled_bytes(), ..*gpu.common.stats.borrow() }
     }
 
     /// A buffer of zeros.

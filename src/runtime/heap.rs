@@ -82,6 +82,8 @@ pub(super) struct Heap {
     /// Every block that is in use, idle or doomed.
     blocks: FxHashMap<BlockId, Rc<Block>>,
     made: BlockId,
+    /// The capacity of the blocks of ours that are leased.
+    pub live_bytes: u64,
     pool: Pool,
     doomed: Vec<Rc<Block>>,
     doomed_bytes: u64,
@@ -274,7 +276,6 @@ impl Gpu {
         for stray in heap.strays.iter().filter_map(WeakRef::deref) {
             let _ = stray.unchecked_ref::<sys::Buffer>().destroy();
         }
-        self.count(|stats| stats.live_bytes = 0);
     }
 
     /// The block as wgpu sees it.

@@ -88,7 +88,8 @@ impl Buffer {
         }
         if Rc::ptr_eq(self.block(), target.block()) {
             // WebGPU refuses a copy within one buffer, even between ranges that do not meet.
-            let between = gpu.scratch(size)?;
+            // The rest of a last word may travel on with it, so that must be zeros.
+            let between = if size.is_multiple_of(4) { gpu.scratch(size) } else { gpu.zeros(size, None) }?;
             self.copy_to(from, &between, 0, size)?;
             return between.copy_to(0, target, to, size);
         }
