@@ -10,7 +10,8 @@ import { LinearMemory } from "./memory.js";
 import { defaultGpu } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { Sequence } from "./sequence.js";
-import type { Bytes, ContextOptions, KernelOptions, Stats } from "./types.js";
+import { Tensor } from "./tensor.js";
+import type { Bytes, ContextOptions, DType, KernelOptions, LoadOptions, Stats, TensorData } from "./types.js";
 
 /** A GPU and one batch of work for it. Calls take effect in program order. */
 export class WebGpuContext {
@@ -89,6 +90,67 @@ export class WebGpuContext {
   /** Compiles WGSL without blocking the page. The same shader is compiled only once. */
   async kernel(wgsl: string, options?: KernelOptions): Promise<Kernel> {
     return new Kernel(this.$home, await this.$home.core.kernel(wgsl, options));
+  }
+
+  /** A tensor that holds `data`, or that shares a buffer. */
+  tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor {
+    return new Tensor(this.$home, this.$home.core.tensorFrom(data, options));
+  }
+
+  #make(method: string, a?: unknown, b?: unknown, c?: unknown): Tensor {
+    return new Tensor(this.$home, this.$home.core.tensorMake(method, a, b, c));
+  }
+
+  zeros(shape: readonly number[], dtype?: DType): Tensor {
+    return this.#make("full", shape, 0, dtype);
+  }
+
+  ones(shape: readonly number[], dtype?: DType): Tensor {
+    return this.#make("full", shape, 1, dtype);
+  }
+
+  full(shape: readonly number[], value: number, dtype?: DType): Tensor {
+    return this.#make("full", shape, value, dtype);
+  }
+
+  /** int32 if all the numbers are whole, and float32 otherwise. */
+  arange(stop: number): Tensor;
+  arange(start: number, stop: number, step?: number): Tensor;
+  arange(start: number, stop?: number, step?: number): Tensor {
+    return this.#make("arange", start, stop, step);
+  }
+
+  /** Uniform in [0, 1). Equal seeds give equal numbers. */
+  rand(shape: readonly number[], options?: { seed?: number }): Tensor {
+    return this.#make("rand", shape, options);
+  }
+
+  /** Standard normal. */
+  randn(shape: readonly number[], options?: { seed?: number }): Tensor {
+    return this.#make("randn", shape, options);
+  }
+
+  concat(tensors: readonly Tensor[], axis = 0): Tensor {
+    return this.#make("concat", tensors, axis);
+  }
+
+  /** `a` where the condition is not zero, and `b` elsewhere. */
+  where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor {
+    return this.#make("where", condition, a, b);
+  }
+
+  /** uint8 of shape `[h, w, 4]`, copied on the GPU. */
+  fromPixels(source: TexImageSource): Tensor {
+    return this.#make("fromPixels", source);
+  }
+
+  /** Streams a safetensors file, or the shards that an index names, to the GPU. */
+  async loadSafetensors(
+    source: URL | string | Response | Blob | ReadableStream | Bytes,
+    options?: LoadOptions,
+  ): Promise<Map<string, Tensor>> {
+    const loaded: [string, number][] = await this.$home.core.loadSafetensors(source, options);
+    return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {

@@ -8,4 +8,5 @@ export { BoundKernel, Kernel } from "./kernel.js";
 export { CallStack, LinearMemory } from "./memory.js";
 export type { Profile } from "./profile.js";
 export { Sequence } from "./sequence.js";
+export { Tensor } from "./tensor.js";
 export type * from "./types.js";

@@ -2,11 +2,12 @@
 
 import type { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
+import type { Tensor } from "./tensor.js";
 import type { Bytes } from "./types.js";
 
 /** Work that was recorded once. It keeps alive everything it uses. */
 export class Sequence<T = unknown> extends Handle {
-  /** What the body returned. */
+  /** What the body returned. Its tensors are refilled by each submit, and disposed with the sequence. */
   declare readonly result: T;
 
   get status(): "recording" | "idle" | "submitted" | "complete" | "failed" {
@@ -14,7 +15,7 @@ export class Sequence<T = unknown> extends Handle {
   }
 
   /** While recording: has each submit fill `target` with the bytes of `source` from `offset`. */
-  download(source: DeviceBuffer, target: Bytes, offset = 0): void {
+  download(source: DeviceBuffer | Tensor, target: Bytes, offset = 0): void {
     this.$home.core.sequenceDownload(this.$id, source, target, offset);
   }
 

@@ -1,6 +1,7 @@
 // The types of arguments and results.
 
 import type { DeviceBuffer } from "./buffer.js";
+import type { Tensor } from "./tensor.js";
 
 /** Any typed array, `DataView` or `ArrayBuffer`, shared or not. */
 export type Bytes = ArrayBufferView | ArrayBufferLike;
@@ -28,7 +29,7 @@ export interface BufferRange {
 export type UniformValue = number | ArrayLike<number> | object;
 
 /** What one WGSL variable is bound to. */
-export type Binding = DeviceBuffer | BufferRange | UniformValue;
+export type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
 
 /** Bindings by WGSL variable name. Those that the entry point does not reach are optional. */
 export type Bindings = Record<string, Binding | undefined>;
@@ -96,4 +97,39 @@ export interface Stats {
 export interface Allocator {
   alloc(size: number): number;
   free(pointer: number): void;
+}
+
+export type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
+
+/** A value, or arrays of values to any depth. */
+export type NestedArray<T> = T | readonly NestedArray<T>[];
+
+/** What a tensor can be made from. */
+export type TensorData = Bytes | NestedArray<number | boolean | bigint | ArrayBufferView>;
+
+/** What a tensor's elements are read into. */
+export type TensorArray = Float32Array | Int32Array | Uint32Array | Uint8Array;
+
+/** An axis, or several. Negative ones count from the end. */
+export type Axes = number | readonly number[];
+
+/** One number for both height and width, or one for each. */
+export type Pair = number | readonly [number, number];
+
+export interface AttentionOptions {
+  /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
+  mask?: Tensor;
+  /** Aligns the last query with the last key. */
+  causal?: boolean;
+  /** Int32, read on the GPU: how many keys count, for all the batch or for each entry. */
+  keyLength?: Tensor;
+  /** The default is 1 / √dim. */
+  scale?: number;
+}
+
+export interface LoadOptions {
+  /** Hears of the bytes loaded so far, and of how many there are in all. */
+  onProgress?(loaded: number, total: number): void;
+  /** Aborting rejects with the signal's reason, and frees what was loaded. */
+  signal?: AbortSignal;
 }

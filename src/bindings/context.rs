@@ -13,6 +13,7 @@ use super::objects::{Objects, new_id};
 use crate::error::{Result, bail};
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context, Loss, LossListener, Options};
+use crate::tensor::Engine;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.
 #[wasm_bindgen]
@@ -25,6 +26,7 @@ pub(super) struct State {
     pub objects: RefCell<Objects>,
     /// The buffers and tensors made in each scope that is open, innermost last.
     pub scopes: RefCell<Vec<Vec<u64>>>,
+    pub engine: RefCell<Option<Rc<Engine>>>,
     /// The canvas bound last, and its id. It is kept even if the user drops its handle.
     pub canvas: RefCell<Option<(u64, Canvas)>>,
 }
@@ -46,16 +48,32 @@ fn loss_listener(callback: &JsValue) -> Result<LossListener> {
 fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
     let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost] = options(
         value,
-        ["device", "gpu", "powerPreference", "requiredFeatures", "wasm", "poolBytes", "maxBatch", "allowReadback", "onLost"],
+        [
+            "device",
+            "gpu",
+            "powerPreference",
+            "requiredFeatures",
+            "wasm",
+            "poolBytes",
+            "maxBatch",
+            "allowReadback",
+            "onLost",
+        ],
     )?;
     let power_preference = optional_text(&power, "powerPreference")?;
     if power_preference.as_deref().is_some_and(|name| name != "low-power" && name != "high-performance") {
-        bail!(InvalidArgument, "powerPreference must be \"low-power\" or \"high-performance\", not {}.", sys::describe(&power));
+        bail!(
+            InvalidArgument,
+            "powerPreference must be \"low-power\" or \"high-performance\", not {}.",
+            sys::describe(&power)
+        );
     }
     let required_features = match features.dyn_ref::<Array>() {
         Some(names) => names.iter().map(|name| text(&name, "a required feature")).collect::<Result<_>>()?,
         None if features.is_undefined() => Vec::new(),
-        None => bail!(InvalidArgument, "requiredFeatures must be an array, not {}.", sys::describe(&features)),
+        None => {
+            bail!(InvalidArgument, "requiredFeatures must be an array, not {}.", sys::describe(&features))
+        }
     };
     let cap = |value: &JsValue, name| match value.as_f64() {
         Some(f64::INFINITY) => Ok(Some(u64::MAX / 2)),
@@ -69,7 +87,8 @@ fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
         power_preference,
         required_features,
         pool_bytes: cap(&pool_bytes, "poolBytes")?.unwrap_or(defaults.pool_bytes),
-        max_batch: cap(&max_batch, "maxBatch")?.map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
+        max_batch: cap(&max_batch, "maxBatch")?
+            .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
         allow_readback: flag(&allow_readback, "allowReadback", true)?,
         on_lost: given(on_lost).as_ref().map(loss_listener).transpose()?,
     })
@@ -86,6 +105,7 @@ impl WebGpuContext {
                 id: new_id(),
                 objects: RefCell::default(),
                 scopes: RefCell::default(),
+                engine: RefCell::default(),
                 canvas: RefCell::default(),
             })))
         })

@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::errors::promise;
 use super::numbers::{self, number, optional_text, optional_whole, options, size3, text};
 use super::objects::id_of;
+use super::tensors::TensorObject;
 use super::values::{interned, keys, property};
 use super::{Js, WebGpuContext};
 use crate::error::{Result, bail};
@@ -53,9 +54,18 @@ impl KernelObject {
 
     /// Calls `set` with each binding that the object gives. A name that is no binding is an error.
     #[inline]
-    pub fn each_given(&self, bindings: &JsValue, mut set: impl FnMut(usize, JsValue) -> Result<()>) -> Result<()> {
+    pub fn each_given(
+        &self,
+        bindings: &JsValue,
+        mut set: impl FnMut(usize, JsValue) -> Result<()>,
+    ) -> Result<()> {
         let Some(given) = bindings.field_count() else {
-            bail!(InvalidArgument, "{}: bindings must be an object, not {}.", self.kernel, sys::describe(bindings));
+            bail!(
+                InvalidArgument,
+                "{}: bindings must be an object, not {}.",
+                self.kernel,
+                sys::describe(bindings)
+            );
         };
         let mut known = 0;
         for (index, name) in self.names.iter().enumerate() {
@@ -88,13 +98,24 @@ impl BufferRange {
             return Ok(None);
         };
         let [_, offset, size] = options(value, ["buffer", "offset", "size"])?;
-        Ok(Some(Self { id, holder, offset: numbers::offset(&offset, "offset")?, size: optional_whole(&size, "size")? }))
+        Ok(Some(Self {
+            id,
+            holder,
+            offset: numbers::offset(&offset, "offset")?,
+            size: optional_whole(&size, "size")?,
+        }))
     }
 }
 
 impl WebGpuContext {
     #[inline]
-    pub(super) fn bind_range(&self, kernel: &Kernel, arguments: &mut Arguments, binding: usize, range: &BufferRange) -> Result<()> {
+    pub(super) fn bind_range(
+        &self,
+        kernel: &Kernel,
+        arguments: &mut Arguments,
+        binding: usize,
+        range: &BufferRange,
+    ) -> Result<()> {
         let buffer = self.storage(range.id, &range.holder, "its value");
         let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
         let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
@@ -105,7 +126,13 @@ impl WebGpuContext {
     /// The buffer of the object `holder`, whose id is `id`.
     #[inline]
     pub(super) fn storage(&self, id: f64, holder: &JsValue, name: &str) -> Result<Buffer> {
-        self.find(id).map_or_else(|| self.refuse(holder, name, "DeviceBuffer"), Ok)
+        if let Some(buffer) = self.find(id) {
+            return Ok(buffer);
+        }
+        match self.find::<TensorObject>(id) {
+            Some(object) => object.tensor.storage(),
+            None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
+        }
     }
 
     #[inline]
@@ -121,7 +148,11 @@ impl WebGpuContext {
         Ok(Grid::Indirect(counts, numbers::offset(&offset, "offset")?))
     }
 
-    fn compile(&self, wgsl: &JsValue, settings: &JsValue) -> Result<impl Future<Output = Result<Kernel>> + use<>> {
+    fn compile(
+        &self,
+        wgsl: &JsValue,
+        settings: &JsValue,
+    ) -> Result<impl Future<Output = Result<Kernel>> + use<>> {
         if HostBytes::try_of(wgsl)?.is_some() {
             bail!(Shader, "the shader is binary, as SPIR-V is. WebGPU takes only WGSL, as a string.");
         }
@@ -131,7 +162,9 @@ impl WebGpuContext {
         }
         let constant = |name: String| {
             let value = property(&constants, &(&name).into())?;
-            let value = value.as_bool().map_or_else(|| number(&value, &format!("constant \"{name}\"")), |flag| Ok(flag.into()))?;
+            let value = value
+                .as_bool()
+                .map_or_else(|| number(&value, &format!("constant \"{name}\"")), |flag| Ok(flag.into()))?;
             Ok((name, value))
         };
         let options = KernelOptions {
@@ -145,7 +178,10 @@ impl WebGpuContext {
 
 /// A source past the limit is refused before it is copied: our memory never shrinks.
 fn source(wgsl: &JsValue) -> Result<String> {
-    let (length, limit) = (wgsl.dyn_ref::<js_sys::JsString>().map_or(0, js_sys::JsString::length), crate::wgsl::MAX_SOURCE_BYTES);
+    let (length, limit) = (
+        wgsl.dyn_ref::<js_sys::JsString>().map_or(0, js_sys::JsString::length),
+        crate::wgsl::MAX_SOURCE_BYTES,
+    );
     if length as usize > limit + 1 {
         bail!(Limit, "the shader has {length} characters; the limit is {limit} bytes.");
     }

@@ -14,12 +14,13 @@ mod memory;
 mod numbers;
 mod objects;
 mod profiles;
-#[allow(dead_code)]
 mod safetensors;
 mod scopes;
 mod sequences;
-#[allow(dead_code)]
+mod tensor_arguments;
 mod tensor_data;
+mod tensor_methods;
+mod tensors;
 mod values;
 
 use wasm_bindgen::JsValue;

@@ -13,10 +13,12 @@ use super::WebGpuContext;
 use super::bound::Bound;
 use super::kernels::KernelObject;
 use super::memory::JsCallStack;
+use super::sequences::SequenceObject;
+use super::tensors::TensorObject;
 use crate::error::{Error, Result, bail, error};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
-use crate::runtime::{Buffer, Canvas, Sequence};
+use crate::runtime::{Buffer, Canvas};
 
 #[wasm_bindgen]
 extern "C" {
@@ -71,7 +73,8 @@ objects! {
     DeviceBuffer(Buffer),
     Kernel(Rc<KernelObject>),
     BoundKernel(Rc<Bound>),
-    Sequence(Sequence),
+    Tensor(TensorObject),
+    Sequence(Rc<SequenceObject>),
     CanvasTarget(Canvas),
     LinearMemory(Rc<LinearMemory>),
     CallStack(Rc<JsCallStack>),
@@ -85,18 +88,30 @@ impl WebGpuContext {
     }
 
     fn add_object(&self, object: Object) -> f64 {
-        let id = new_id();
-        if matches!(object, Object::DeviceBuffer(_)) {
+        let scoped = matches!(object, Object::DeviceBuffer(_) | Object::Tensor(_));
+        let id = self.add_unscoped(object);
+        if scoped {
             self.note_in_scope(id);
         }
-        self.0.objects.borrow_mut().insert(id, object);
         id as f64
+    }
+
+    pub(super) fn add_unscoped(&self, object: Object) -> u64 {
+        let id = new_id();
+        self.0.objects.borrow_mut().insert(id, object);
+        id
+    }
+
+    /// Looks at an object in place. `look` must not call back in.
+    #[inline]
+    pub(super) fn visit<T: Kind, R>(&self, id: f64, look: impl FnOnce(&T) -> R) -> Option<R> {
+        self.0.objects.borrow().get(&(id as u64)).and_then(T::within).map(look)
     }
 
     /// The object with this id, if it is alive and of that kind.
     #[inline]
     pub(super) fn find<T: Kind>(&self, id: f64) -> Option<T> {
-        self.0.objects.borrow().get(&(id as u64)).and_then(T::within).cloned()
+        self.visit(id, T::clone)
     }
 
     /// The object that a method was called on.
@@ -137,6 +152,12 @@ impl WebGpuContext {
         let object = self.0.objects.borrow_mut().remove(&id);
         match object {
             Some(Object::DeviceBuffer(buffer)) if disposed => buffer.destroy(),
+            Some(Object::Tensor(tensor)) if disposed => {
+                tensor.buffer.get().into_iter().for_each(|buffer| self.remove(buffer, true));
+            }
+            Some(Object::Sequence(sequence)) if disposed => {
+                sequence.results.take().into_iter().for_each(|result| self.remove(result, true));
+            }
             Some(Object::CanvasTarget(_)) if disposed => self.forget_canvas(id),
             _ => {}
         }

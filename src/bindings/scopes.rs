@@ -1,18 +1,19 @@
 //! Scopes: disposing of what a body made, except what it returned.
 
-use js_sys::{Array, Object, Set};
+use js_sys::{Array, Set};
 use rustc_hash::FxHashSet;
 use wasm_bindgen::prelude::*;
 
 use super::errors::call_body;
-use super::objects::id_of;
+use super::objects::{Object, id_of};
+use super::tensors::TensorObject;
 use super::values::{item, keys, property};
 use super::{Js, WebGpuContext};
 use crate::error::{Result, error};
 use crate::runtime::device::sys;
 
 /// The ids of our objects in `value`, through arrays, plain objects, maps and sets.
-pub(super) fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
+fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
     let (mut ids, mut queue, mut seen) = (FxHashSet::default(), vec![value.clone()], None);
     while let Some(value) = queue.pop() {
         if let Some(id) = id_of(&value) {
@@ -34,7 +35,9 @@ pub(super) fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
             continue;
         }
         match sys::class_name(&value).as_str() {
-            "Map" | "Set" => queue.extend(sys::call(&value, "values", &[]).map(|values| Array::from(&values).into())),
+            "Map" | "Set" => {
+                queue.extend(sys::call(&value, "values", &[]).map(|values| Array::from(&values).into()))
+            }
             _ if is_plain(&value) => {
                 for key in keys(&value) {
                     queue.push(property(&value, &key.into())?);
@@ -48,7 +51,9 @@ pub(super) fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
 
 /// Whether its prototype is null or some realm's `Object.prototype`.
 fn is_plain(value: &JsValue) -> bool {
-    let prototype = |value: &JsValue| js_sys::Reflect::get_prototype_of(value).ok().filter(|p: &Object| !p.is_null());
+    let prototype = |value: &JsValue| {
+        js_sys::Reflect::get_prototype_of(value).ok().filter(|p: &js_sys::Object| !p.is_null())
+    };
     prototype(value).and_then(|parent| prototype(&parent)).is_none()
 }
 
@@ -61,14 +66,23 @@ impl WebGpuContext {
 
     /// Runs a synchronous body, and gives its result and the ids of what it made. If it fails, all
     /// of those are disposed.
-    pub(super) fn watch_body(&self, call: &str, body: &JsValue, argument: &JsValue) -> Js<(JsValue, Vec<u64>)> {
+    pub(super) fn watch_body(
+        &self,
+        call: &str,
+        body: &JsValue,
+        argument: &JsValue,
+    ) -> Js<(JsValue, Vec<u64>)> {
         self.0.context.undisposed()?;
         self.0.scopes.borrow_mut().push(Vec::new());
         let result = call_body(body, argument).and_then(|result| {
             if result.is_object() && sys::get(&result, "then").is_function() {
                 // It will likely reject, on finding its buffers disposed; this error explains that.
                 drop(sys::settle(Ok(result)));
-                return Err(error!(InvalidArgument, "the body of {call} returned a promise. It must be synchronous: await outside it.").into());
+                return Err(error!(
+                    InvalidArgument,
+                    "the body of {call} returned a promise. It must be synchronous: await outside it."
+                )
+                .into());
             }
             Ok(result)
         });
@@ -78,6 +92,30 @@ impl WebGpuContext {
         }
         Ok((result?, made))
     }
+
+    /// Disposes of each object of `made` that is `temporary` and not within `result`, and gives the
+    /// rest. A tensor whose buffer is returned stays too, as they are disposed together.
+    pub(super) fn keep_returned(
+        &self,
+        result: &JsValue,
+        mut made: Vec<u64>,
+        temporary: fn(&Object) -> bool,
+    ) -> Result<Vec<u64>> {
+        let returned = ids_within(result);
+        let is_returned = |id: &u64| returned.as_ref().is_ok_and(|returned| returned.contains(id));
+        made.retain(|id| {
+            let kept = match self.0.objects.borrow().get(id) {
+                Some(Object::Tensor(object)) if object.buffer.get().as_ref().is_some_and(is_returned) => true,
+                Some(object) => is_returned(id) || !temporary(object),
+                None => false,
+            };
+            if !kept {
+                self.remove(*id, true);
+            }
+            kept
+        });
+        returned.map(|_| made)
+    }
 }
 
 #[wasm_bindgen]
@@ -85,15 +123,10 @@ impl WebGpuContext {
     /// Runs `body`, then disposes of the buffers and tensors that it made and did not return.
     pub fn scope(&self, body: &JsValue) -> Js<JsValue> {
         let (result, made) = self.watch_body("scope()", body, &JsValue::UNDEFINED)?;
-        let returned = ids_within(&result);
-        for id in made {
-            if returned.as_ref().is_ok_and(|returned| returned.contains(&id)) {
-                self.note_in_scope(id);
-            } else {
-                self.remove(id, true);
-            }
+        for id in self.keep_returned(&result, made, |_| true)? {
+            self.note_in_scope(id);
+            self.find::<TensorObject>(id as f64).map(|object| object.tensor.contents()).transpose()?;
         }
-        returned?;
         Ok(result)
     }
 }

@@ -1,12 +1,13 @@
 //! A user's buffer: a lease on a block, and the checks that come before any use of it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 
 use wasm_bindgen::JsValue;
 
+use super::dependencies::Failure;
 use super::device::sys;
 use super::gpu::Gpu;
 use super::heap::{Block, Sharing, usage};
@@ -16,7 +17,7 @@ use super::queue::Command;
 use super::range::{whole_words, within};
 use super::sequence::Spares;
 use super::transfer::STAGED_BYTES;
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, error};
 
 thread_local! {
     static UNMAPPED: JsValue = "unmapped".into();
@@ -31,6 +32,13 @@ pub(crate) enum Access {
     Overwrite,
 }
 
+/// Something that has put off reading a buffer.
+pub(crate) trait Watcher {
+    /// The buffer is about to be written, by the sequence being recorded if `recording`. True if the
+    /// watcher no longer needs what it holds.
+    fn before_write(self: Rc<Self>, recording: bool) -> Result<bool>;
+}
+
 /// The sole right to a block. Dropping it gives the block back.
 pub(super) struct Lease {
     gpu: Rc<Gpu>,
@@ -40,6 +48,7 @@ pub(super) struct Lease {
     zeros_owed: Cell<u64>,
     /// The sequence whose body made it, which gets the block when the lease ends.
     home: Weak<Spares>,
+    watchers: RefCell<Vec<Weak<dyn Watcher>>>,
 }
 
 impl Drop for Lease {
@@ -56,6 +65,7 @@ impl Drop for Lease {
 pub struct Buffer {
     lease: Rc<Lease>,
     size: u64,
+    /// Disposing of this handle does not dispose of an exported `GPUBuffer`.
     imported: bool,
 }
 
@@ -100,7 +110,9 @@ impl Gpu {
             None => self.begin_lease(class, touched)?,
         };
         let home = spares.as_ref().map_or_else(Weak::new, Rc::downgrade);
-        Ok(Buffer { lease: self.lease(block, label, home), size, imported: false })
+        let lease = self.lease(block, label, home);
+        spares.inspect(|spares| spares.note_made(&lease));
+        Ok(Buffer { lease, size, imported: false })
     }
 
     fn lease(self: &Rc<Self>, block: Rc<Block>, label: Option<&str>, home: Weak<Spares>) -> Rc<Lease> {
@@ -110,6 +122,7 @@ impl Gpu {
             label: label.map(Box::from),
             zeros_owed: Cell::new(0),
             home,
+            watchers: RefCell::default(),
         });
         lease.block.lease.replace(Rc::downgrade(&lease));
         lease
@@ -146,8 +159,7 @@ impl Gpu {
     pub(super) fn import(self: &Rc<Self>, raw: &JsValue) -> Result<Buffer> {
         self.alive()?;
         let (size, usage) = (sys::get(raw, "size").as_f64(), sys::get(raw, "usage").as_f64());
-        let (Some(size), Some(usage), true) = (size, usage, sys::get(raw, "mapAsync").is_function())
-        else {
+        let (Some(size), Some(usage), true) = (size, usage, sys::get(raw, "mapAsync").is_function()) else {
             bail!(InvalidArgument, "expected a GPUBuffer, got {}.", sys::describe(raw));
         };
         let size = size as u64;
@@ -253,7 +265,10 @@ impl Buffer {
     pub(super) fn prepare(&self, access: Access) -> Result<()> {
         let (lease, recording) = (&*self.lease, self.gpu().is_recording());
         if recording {
-            lease.gpu.keep_for_recording(self, &lease.home);
+            lease.gpu.keep_for_recording(self, &lease.home, access != Access::Read);
+        }
+        if access != Access::Read && !lease.watchers.borrow().is_empty() {
+            self.tell_watchers()?;
         }
         // An overwrite cannot stand in for the zeros if it is recorded, and so has not run yet, or if
         // it may leave part of the last word, all of which a kernel sees.
@@ -263,6 +278,69 @@ impl Buffer {
             lease.gpu.push_live(Command::Clear { block: lease.block.clone(), size });
         }
         Ok(())
+    }
+
+    pub(crate) fn watch(&self, watcher: Weak<dyn Watcher>) {
+        let mut watchers = self.lease.watchers.borrow_mut();
+        watchers.retain(|watcher| watcher.strong_count() > 0);
+        watchers.push(watcher);
+    }
+
+    /// Lets all that has put off reading the buffer do so now.
+    pub(crate) fn tell_watchers(&self) -> Result<()> {
+        let (watchers, recording) = (self.lease.watchers.borrow().clone(), self.gpu().is_recording());
+        for watcher in watchers {
+            if watcher.upgrade().map_or(Ok(true), |watcher| watcher.before_write(recording))? {
+                self.lease.watchers.borrow_mut().retain(|other| !other.ptr_eq(&watcher));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn of_lease(lease: Rc<Lease>) -> Self {
+        Self { size: lease.block.class.capacity, lease, imported: true }
+    }
+
+    /// A handle that shares the buffer and does not own it.
+    pub(crate) fn alias(self) -> Self {
+        Self { imported: true, ..self }
+    }
+
+    /// The buffer and the unused bytes after it, up to a multiple of 16 if its block has them.
+    pub(crate) fn padded(self) -> Self {
+        Self { size: self.size.next_multiple_of(16).min(self.block().class.capacity), ..self }
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.lease, &other.lease)
+    }
+
+    /// Whether its `GPUBuffer` can be written without Sluice knowing.
+    pub(crate) fn is_shared(&self) -> bool {
+        !self.block().is_private()
+    }
+
+    /// Whether nothing else can read or write it: no handle, raw or not, and no other sequence.
+    pub(crate) fn is_sole_handle(&self) -> bool {
+        let own_home = self.gpu().recorded_spares().as_ref().map_or_else(Weak::new, Rc::downgrade);
+        Rc::strong_count(&self.lease) == 1 && !self.is_shared() && self.lease.home.ptr_eq(&own_home)
+    }
+
+    pub(crate) fn check_for_kernels(&self, gpu: &Gpu) -> Result<()> {
+        self.check(gpu, usage::STORAGE)
+    }
+
+    /// If the sequence being recorded made it, reads of it and of what is computed from it fail
+    /// until a submit has filled it.
+    pub(crate) fn await_first_submit(&self) {
+        if self.gpu().recorded_spares().is_some_and(|spares| self.lease.home.as_ptr() == Rc::as_ptr(&spares))
+        {
+            let error =
+                error!(InvalidState, "a sequence's result has no contents until the sequence is submitted.");
+            let failure = Failure::new(error);
+            failure.synced.set(true);
+            self.block().contents.borrow_mut().failure = Some(failure);
+        }
     }
 
     /// An overwrite has been accepted, so no zeros are needed.

@@ -24,7 +24,6 @@ on_the_web! {
     pub(crate) mod kernel;
     pub(crate) mod memory;
     mod options;
-    #[allow(dead_code)]
     mod pixels;
     mod profiler;
     pub(crate) mod queue;
@@ -34,6 +33,7 @@ on_the_web! {
     mod transfer;
 
     pub use buffer::Buffer;
+    pub(crate) use buffer::Watcher;
     pub use canvas::Canvas;
     pub use context::Context;
     pub use options::{LossListener, Options};

@@ -14,7 +14,7 @@ use super::memory::HostBytes;
 use super::pool::Touched;
 use super::queue::{Command, Event, Pending, Witness};
 use super::range::whole_words;
-use crate::error::{Code, Error, Result, bail, error};
+use crate::error::{Error, Result, bail, error};
 
 /// The mapped bytes, which are gone when the call returns, or why there are none.
 pub(super) type Mapped<'a> = std::result::Result<&'a Uint8Array, &'a Rc<Failure>>;
@@ -76,12 +76,8 @@ impl Buffer {
             settle(taken.map_err(|failure| failure.tell()));
             failure.map_or(Ok(()), Err)
         };
-        match self.queue_read(offset, size, Box::new(landing)) {
-            Err(error) if matches!(error.code(), Code::DeviceLost | Code::OutOfMemory | Code::Validation) => {
-                Ok(Pending::ready(Err(error)))
-            }
-            queued => queued.map(|()| pending),
-        }
+        self.queue_read(offset, size, Box::new(landing))
+            .map_or_else(Pending::if_gpu_failure, |()| Ok(pending))
     }
 
     fn queue_read(&self, offset: u64, size: u64, landing: Landing) -> Result<()> {
@@ -140,7 +136,11 @@ impl Gpu {
         let map = || block.raw.map_async(sys::MAP_READ, 0.0, size as f64);
         sys::settle(match block.allocated.get() {
             Some(Ok(())) => map(),
-            _ => self.device.scoped(Filters::Memory, "mapping", || Ok(map())).0.unwrap_or(Ok(wasm_bindgen::JsValue::NULL)),
+            _ => self
+                .device
+                .scoped(Filters::Memory, "mapping", || Ok(map()))
+                .0
+                .unwrap_or(Ok(wasm_bindgen::JsValue::NULL)),
         })
     }
 

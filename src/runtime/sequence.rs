@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::buffer::{Access, Buffer};
+use super::buffer::{Access, Buffer, Lease};
 use super::dependencies::Failure;
 use super::gpu::Gpu;
 use super::heap::{Block, usage};
@@ -44,11 +44,17 @@ pub(super) struct Spares {
     gpu: Rc<Gpu>,
     free: RefCell<Vec<Rc<Block>>>,
     arenas: RefCell<Vec<Rc<Block>>>,
+    /// What the body made, as long as someone holds it.
+    made: RefCell<Vec<Weak<Lease>>>,
 }
 
 impl Spares {
     pub fn put(&self, block: Rc<Block>) {
         self.free.borrow_mut().push(block);
+    }
+
+    pub fn note_made(&self, lease: &Rc<Lease>) {
+        self.made.borrow_mut().push(Rc::downgrade(lease));
     }
 
     pub fn take(&self, class: Class) -> Option<Rc<Block>> {
@@ -70,7 +76,8 @@ impl Drop for Spares {
 pub(super) struct Recording {
     steps: Vec<Step>,
     pub arena: Arena,
-    kept: FxHashMap<BlockId, Buffer>,
+    /// What it uses from outside, and whether it writes that.
+    kept: FxHashMap<BlockId, (Buffer, bool)>,
     spares: Rc<Spares>,
 }
 
@@ -107,8 +114,14 @@ impl Gpu {
     ) -> std::result::Result<(Sequence, T), E> {
         self.alive()?;
         self.refuse_while_recording("record()")?;
-        let spares = Rc::new(Spares { gpu: self.clone(), free: RefCell::default(), arenas: RefCell::default() });
-        let recording = Recording { steps: Vec::new(), arena: Arena::default(), kept: FxHashMap::default(), spares };
+        let spares = Rc::new(Spares {
+            gpu: self.clone(),
+            free: RefCell::default(),
+            arenas: RefCell::default(),
+            made: RefCell::default(),
+        });
+        let recording =
+            Recording { steps: Vec::new(), arena: Arena::default(), kept: FxHashMap::default(), spares };
         self.recording.replace(Some(recording));
         let parts = Parts { gpu: self.clone(), recording: OnceCell::new(), progress: Rc::default() };
         let sequence = Sequence(Rc::new(parts));
@@ -150,11 +163,11 @@ impl Gpu {
     }
 
     /// Keeps a buffer for as long as the sequence, unless its block will be a spare of that anyway.
-    pub(super) fn keep_for_recording(&self, buffer: &Buffer, home: &Weak<Spares>) {
+    pub(super) fn keep_for_recording(&self, buffer: &Buffer, home: &Weak<Spares>, writes: bool) {
         if let Some(recording) = &mut *self.recording.borrow_mut()
             && home.as_ptr() != Rc::as_ptr(&recording.spares)
         {
-            recording.kept.entry(buffer.block().id).or_insert_with(|| buffer.clone());
+            recording.kept.entry(buffer.block().id).or_insert_with(|| (buffer.clone(), false)).1 |= writes;
         }
     }
 
@@ -168,7 +181,8 @@ impl Gpu {
             capacity = arena.block.as_ref().map_or(capacity, |full| ARENA_BYTES.min(4 * full.class.capacity));
         }
         self.upload_recorded_arena()?;
-        let block = self.begin_lease(self.class_for(capacity.max(size), usage::GENERAL)?, Touched::Refused)?;
+        let block =
+            self.begin_lease(self.class_for(capacity.max(size), usage::GENERAL)?, Touched::Refused)?;
         if let Some(recording) = &mut *self.recording.borrow_mut() {
             recording.spares.arenas.borrow_mut().push(block.clone());
             recording.arena.block = Some(block.clone());
@@ -177,7 +191,8 @@ impl Gpu {
     }
 
     fn upload_recorded_arena(self: &Rc<Self>) -> Result<()> {
-        let arena = self.recording.borrow_mut().as_mut().map(|recording| std::mem::take(&mut recording.arena));
+        let arena =
+            self.recording.borrow_mut().as_mut().map(|recording| std::mem::take(&mut recording.arena));
         let Some(Arena { block: Some(block), bytes }) = arena else {
             return Ok(());
         };
@@ -204,7 +219,10 @@ impl Sequence {
     pub(crate) fn download(&self, source: &Buffer, offset: u64, target: HostBytes) -> Result<()> {
         let gpu = &self.0.gpu;
         if self.status() != Status::Recording {
-            bail!(InvalidState, "the sequence is finished: download() belongs in the body given to record().");
+            bail!(
+                InvalidState,
+                "the sequence is finished: download() belongs in the body given to record()."
+            );
         }
         source.check(gpu, 0)?;
         source.prepare_read(offset, target.len())?;
@@ -266,11 +284,14 @@ impl Sequence {
 }
 
 impl Recording {
-    /// Refuses a replay that WebGPU would drop, with the rest of the batch.
+    /// Readies its buffers, and refuses a replay that WebGPU would drop with the rest of the batch.
     fn check(&self, gpu: &Gpu) -> Result<()> {
-        for buffer in self.kept.values() {
+        self.spares.made.borrow_mut().retain(|lease| lease.strong_count() > 0);
+        let made = self.spares.made.borrow().clone();
+        let made = made.iter().filter_map(Weak::upgrade).map(|lease| (Buffer::of_lease(lease), true));
+        for (buffer, written) in self.kept.values().cloned().chain(made) {
             buffer.check(gpu, 0)?;
-            buffer.prepare(Access::Write)?;
+            buffer.prepare(if written { Access::Write } else { Access::Read })?;
         }
         let (free, arenas) = (self.spares.free.borrow(), self.spares.arenas.borrow());
         match free.iter().chain(&*arenas).find_map(|block| block.broken()) {
@@ -286,7 +307,8 @@ fn replay(gpu: &Gpu, step: &Step, witness: &Rc<Witness>) -> Result<()> {
         Step::Download { source, offset, target } => {
             let (size, target, seen_by) = (target.len(), target.clone(), witness.clone());
             let landing = move |mapped: Mapped<'_>| {
-                let landed = mapped.map_err(Rc::clone).and_then(|bytes| target.fill_from(bytes).map_err(Failure::new));
+                let landed =
+                    mapped.map_err(Rc::clone).and_then(|bytes| target.fill_from(bytes).map_err(Failure::new));
                 landed.inspect_err(|failure| seen_by.see(failure))
             };
             gpu.download(source, *offset, size, Box::new(landing), Some(witness))?;

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::error::{Result, bail};
 
 /// The type of a tensor's elements. Those under four bytes are stored packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum DType {
     F32,
     F16,

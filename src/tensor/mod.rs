@@ -1,11 +1,29 @@
 //! Tensors: shapes, fusion, and the kernels of each family of operations.
-
-#![allow(dead_code, unused_imports)]
+//!
+//! An element-wise operation or a view only extends a `program`. When something needs the result,
+//! the program is generated into the kernel that reads it, or into the end of the matmul before it.
 
 mod dtype;
 pub(crate) mod element;
+mod layout;
+pub(crate) mod op;
+mod program;
 pub(crate) mod safetensors;
+mod shader;
 pub(crate) mod shape;
+pub(crate) mod tuning;
 
 pub(crate) use dtype::DType;
 pub(crate) use shape::Shape;
+
+crate::runtime::on_the_web! {
+    mod graph;
+    mod launch;
+    pub(crate) mod ops;
+    mod source;
+
+    pub(crate) use graph::{Engine, Tensor};
+
+    type Program = program::Program<source::Origin>;
+    type Input = program::Input<source::Origin>;
+}

@@ -28,6 +28,7 @@ mod tokens;
 mod value;
 
 pub(crate) use layout::Type;
+pub(crate) use number::describe as show_number;
 pub use reflection::BindingKind;
 pub(crate) use reflection::{Binding, Reflection, reflect};
 pub(crate) use source::{enables, located, prepare};

@@ -72,7 +72,7 @@ fn scale(mut value: f64, base: f64, exponent: i32) -> f64 {
 }
 
 /// A number as JavaScript would show it, to 15 significant digits.
-pub(super) fn describe(value: f64) -> String {
+pub(crate) fn describe(value: f64) -> String {
     let sign = if value < 0.0 { "-" } else { "" };
     let size = value.abs();
     if size.is_nan() {

@@ -101,6 +101,18 @@ impl Device {
         })
     }
 
+    /// Whether a CPU stands in for the GPU.
+    pub fn is_software(&self) -> bool {
+        let info = sys::get(&self.raw, "adapterInfo");
+        let named = |field, name| {
+            sys::call(&sys::get(&info, field), "includes", &[&JsValue::from(name)])
+                .is_ok_and(|has| has.is_truthy())
+        };
+        sys::get(&info, "isFallbackAdapter").is_truthy()
+            || named("architecture", "swiftshader")
+            || named("description", "llvmpipe")
+    }
+
     pub fn has_feature(&self, name: &str) -> bool {
         sys::has_feature(&self.raw, name)
     }

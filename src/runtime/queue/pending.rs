@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 
 use futures_channel::oneshot;
 
-use crate::error::{Result, error};
+use crate::error::{Code, Error, Result, error};
 
 /// A future of work that was queued by the call that returned it. Dropping it cancels nothing.
 pub struct Pending<T>(oneshot::Receiver<Result<T>>);
@@ -15,6 +15,14 @@ impl<T> Pending<T> {
     pub(crate) fn new() -> (Self, impl FnOnce(Result<T>)) {
         let (sender, receiver) = oneshot::channel();
         (Self(receiver), move |result| drop(sender.send(result)))
+    }
+
+    /// A read that cannot start fails its future if the GPU is to blame, and else the call.
+    pub(crate) fn if_gpu_failure(error: Error) -> Result<Self> {
+        match error.code() {
+            Code::DeviceLost | Code::OutOfMemory | Code::Validation => Ok(Self::ready(Err(error))),
+            _ => Err(error),
+        }
     }
 
     pub(crate) fn ready(result: Result<T>) -> Self {

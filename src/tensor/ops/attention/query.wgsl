@@ -1,0 +1,107 @@
+// What both attention kernels share: finding a query's data, scoring a key, storing a result.
+
+// Below every score that matters, and finite, so that differences of it are not NaN.
+const FLOOR = -0x1.fffffep127f;
+
+struct Query {
+  // Where it, its first key, its slice of the first value, its mask and its result lie.
+  q: u32,
+  k: u32,
+  v: u32,
+  mask: u32,
+  out: u32,
+  // The first dimension of its slice of the values.
+  first: u32,
+  // It sees the keys before this one.
+  end: u32,
+}
+
+#if HELD
+  var<private> held: array<vec4f, $HELD>;
+#end
+
+fn within_dim(values: vec4f, d: u32) -> vec4f {
+  #if RAGGED
+    return select(vec4f(), values, d + QUAD < vec4(u.dim));
+  #else
+    return values;
+  #end
+}
+
+fn query_quad(at: u32, d: u32) -> vec4f {
+  return within_dim(vec4f(q_quad(at + d * u.q_step, u.q_step)), d);
+}
+
+fn find_query(item: u32) -> Query {
+  let row = item % u.queries;
+  let first = item / u.queries % u.slices * 64;
+  let head = item / u.queries / u.slices % u.heads;
+  let batch = item / u.queries / u.slices / u.heads;
+  var query: Query;
+  query.q = u.q0 + batch * u.q_batch + head * u.q_head + row * u.q_row;
+  query.k = u.k0 + batch * u.k_batch + head / u.sharing * u.k_head;
+  query.v = u.v0 + batch * u.v_batch + head / u.sharing * u.v_head + first * u.v_step;
+  query.out = ((batch * u.queries + row) * u.heads + head) * u.value_dim;
+  query.first = first;
+  query.end = u.keys;
+  #if MASKED
+    query.mask = u.mask0 + batch * u.mask_batch + head * u.mask_head + row * u.mask_row;
+  #end
+  #if BOUNDED
+    query.end = min(u32(max(lengths_1(batch), 0)), u.keys);
+  #end
+  query.end -= min(query.end, u.causal * (u.queries - 1 - row));
+  return query;
+}
+
+fn hold(query: Query) {
+  #for d HELD
+    held[$d] = query_quad(query.q, $d * 4);
+  #end
+}
+
+fn sees(query: Query, key: u32) -> bool {
+  #if MASKED
+    return (key < query.end) & (mask_1(query.mask + key * u.mask_step) != 0);
+  #else
+    return key < query.end;
+  #end
+}
+
+fn key_quad(at: u32, d: u32) -> vec4f {
+  return within_dim(vec4f(k_quad(at + d * u.k_step, u.k_step)), d);
+}
+
+fn score(query: Query, key: u32) -> f32 {
+  let at = query.k + key * u.k_row;
+  var sums = vec4f();
+  #if HELD
+    #for d HELD
+      sums += held[$d] * key_quad(at, $d * 4);
+    #end
+  #else
+    for (var d = 0u; d < u.dim; d += 4) {
+      sums += query_quad(query.q, d) * key_quad(at, d);
+    }
+  #end
+  return ((sums.x + sums.y) + (sums.z + sums.w)) * bitcast<f32>(u.scale);
+}
+
+fn value_quad(query: Query, key: u32, quad: u32) -> vec4f {
+  return vec4f(v_quad(query.v + key * u.v_row + quad * 4 * u.v_step, u.v_step));
+}
+
+// A query that sees no key gives zeros.
+fn finish(query: Query, quad: u32, sums: vec4f, total: f32) {
+  let d = query.first + quad * 4;
+  let result = select(sums / total, vec4f(), bitcast<u32>(total) == 0);
+  #if WIDE
+    if (d < u.value_dim) {
+      out_4(query.out + d, result);
+    }
+  #else
+    for (var j = 0u; j < 4 && d + j < u.value_dim; j++) {
+      out_1(query.out + d + j, result[j]);
+    }
+  #end
+}

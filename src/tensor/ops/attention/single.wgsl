@@ -1,0 +1,52 @@
+// Attention with a workgroup for each query, for decoding. For each 256 keys, every thread scores
+// one; then 16 teams of threads each sum a share of the values, a vector to a thread.
+
+alias V = f32;
+const SUM = 0u;
+const TOP = 1u;
+const UNSEEN = 0xbf800000u;
+
+var<workgroup> weights: array<u32, THREADS>;
+var<workgroup> team_sums: array<vec4f, THREADS>;
+
+fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP); }
+
+fn run(group: u32, thread: u32) {
+  let query = find_query(group);
+  hold(query);
+  var top = FLOOR;
+  var total = 0.0;
+  var sums = vec4f();
+  for (var first = 0u; first < query.end; first += THREADS) {
+    let seen = sees(query, first + thread);
+    var own = FLOOR;
+    if (seen) {
+      own = score(query, first + thread);
+    }
+    let next = max(top, across_lanes(own, thread, TOP));
+    let shrink = exp(max(top - next, -128));
+    let weight = exp(own - next);
+    top = next;
+    total = total * shrink + select(0, weight, seen);
+    sums *= shrink;
+    weights[thread] = select(UNSEEN, bitcast<u32>(weight), seen);
+    workgroupBarrier();
+    for (var key = thread / 16; key < min(THREADS, query.end - first); key += 64) {
+      #for j 4
+        let weight$j = weights[key + $j * 16];
+        let value$j = value_quad(query, first + min(key + $j * 16, query.end - first - 1), thread % 16);
+      #end
+      #for j 4
+        sums += select(bitcast<f32>(weight$j) * value$j, vec4f(), weight$j == UNSEEN);
+      #end
+    }
+  }
+  team_sums[thread] = sums;
+  total = across_lanes(total, thread, SUM);
+  if (thread < 16) {
+    for (var team = 1u; team < 16; team++) {
+      sums += team_sums[team * 16 + thread];
+    }
+    finish(query, thread, sums, total);
+  }
+}

@@ -1,0 +1,35 @@
+// What both matmul kernels share: their types, and storing results through the program `ending`.
+//
+// Loads are not checked against m and n. WebGPU keeps them inside the buffer, and what they give
+// reaches only results that are never stored. Along k they are, as it would reach every result.
+
+alias T = $T;
+alias V = vec4<T>;
+// For four steps along k, four neighbouring rows of A or columns of B.
+alias Block = array<V, 4>;
+
+var<private> product: V;
+
+fn finish(batch: u32, row: u32, column: u32, sums: V) {
+  if (row < u.m && column < u.n) {
+    let i = (batch * u.m + row) * u.n + column;
+    product = sums;
+    #if WIDE
+      out_4(i, ending_4(i));
+    #else
+      for (var j = 0u; j < min(4, u.n - column); j++) {
+        out_1(i + j, ending_1(i + j));
+        product = product.yzwx;
+      }
+    #end
+  }
+}
+
+// Zero for the steps from k + 0 to k + 3 that lie past the end.
+fn within_k(values: V, k: vec4u) -> V {
+  #if RAGGED
+    return select(V(), values, k < vec4(u.k));
+  #else
+    return values;
+  #end
+}

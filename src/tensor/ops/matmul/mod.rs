@@ -1,0 +1,138 @@
+//! Matrix products: their shapes. They are put off, so that what follows can join their kernel.
+
+mod product;
+
+use std::rc::Rc;
+
+use super::Window;
+use crate::error::{Result, bail};
+use crate::tensor::DType::{self, F32};
+use crate::tensor::graph::{Engine, Strided, Tensor};
+use crate::tensor::layout::{Axis, Strides, View};
+use crate::tensor::op::Op;
+use crate::tensor::shape::{self, Listed};
+use crate::tensor::source::Origin;
+pub(crate) use product::Product;
+
+/// The right operand of a convolution: a column for each window of an image.
+#[derive(Clone, Copy)]
+pub(super) struct Patches {
+    pub window: Window,
+    pub size: [u32; 2],
+    pub outputs: [u32; 2],
+}
+
+impl Strided {
+    pub(super) fn viewed(&self, view: View<'_>) -> Option<Self> {
+        Some(Self { strides: self.strides.viewed(view)?, ..self.clone() })
+    }
+
+    /// With its leading axes broadcast to `batch`, before the last `own`.
+    fn batched(mut self, batch: &[u32], own: usize) -> Self {
+        let shape = self.strides.shape();
+        let wanted = [batch, &shape[shape.len() - own..]].concat();
+        self.strides = self.strides.viewed(View::Broadcast(&wanted)).unwrap_or(self.strides);
+        self
+    }
+
+    fn transposed(mut self) -> Self {
+        let rank = self.strides.axes.len();
+        self.strides.axes.swap(rank - 2, rank - 1);
+        self
+    }
+}
+
+impl Engine {
+    fn product(self: &Rc<Self>, product: Product, shape: &[u32]) -> Result<Tensor> {
+        self.bytes_of(shape, product.dtype)?;
+        let dtype = product.dtype;
+        self.reading(Origin::Product(Rc::new(product)), dtype, Strides::contiguous(shape))
+    }
+
+    /// `rows` is [1, groups, filters, k], and `image` is [n, groups, c, h, w].
+    pub(super) fn convolve(
+        self: &Rc<Self>,
+        rows: Strided,
+        image: Strided,
+        patches: Patches,
+        shape: &[u32],
+    ) -> Result<Tensor> {
+        let rows = rows.batched(&image.strides.shape()[..2], 2);
+        self.product(Product::new(rows, image, Some(patches), F32), shape)
+    }
+}
+
+impl Tensor {
+    pub fn matmul(&self, other: &Self) -> Result<Self> {
+        self.multiply(other, false)
+    }
+
+    /// `weight` is [out, in].
+    pub fn linear(&self, weight: &Self, bias: Option<&Self>) -> Result<Self> {
+        let (shape, weights) = (Listed(self.shape()), Listed(weight.shape()));
+        match (self.shape().last(), weight.shape(), bias.map(Self::shape)) {
+            (Some(width), [outputs, inputs], bias) if width == inputs => {
+                if let Some(bias) = bias.filter(|bias| *bias != [*outputs]) {
+                    bail!(
+                        InvalidArgument,
+                        "the bias for weights {weights} must have shape [{outputs}], not {}.",
+                        Listed(bias)
+                    );
+                }
+            }
+            _ => bail!(
+                InvalidArgument,
+                "linear needs shapes [..., in] and [out, in], not {shape} and {weights}."
+            ),
+        }
+        let product = self.multiply(weight, true)?;
+        bias.map_or(Ok(product.clone()), |bias| product.with(Op::Add, bias))
+    }
+
+    fn multiply(&self, other: &Self, transposed: bool) -> Result<Self> {
+        let (left, right) = (self.shape(), other.shape());
+        let dtype: DType = self.dtype().common(other.dtype())?.summed();
+        // A vector is a matrix of one row on the left, and of one column on the right.
+        let (batch_a, m, k) = match *left {
+            [ref batch @ .., m, k] => (batch, Some(m), Some(k)),
+            _ => (&[][..], None, left.first().copied()),
+        };
+        let (batch_b, inner, n) = match *right {
+            [n, k] if transposed => (&[][..], Some(k), Some(n)),
+            [ref batch @ .., k, n] => (batch, Some(k), Some(n)),
+            _ => (&[][..], right.first().copied(), None),
+        };
+        let (Ok(batch), true) = (shape::broadcast(batch_a, batch_b), k.is_some() && k == inner) else {
+            bail!(
+                InvalidArgument,
+                "shapes {} and {} cannot be multiplied as matrices.",
+                Listed(left),
+                Listed(right)
+            );
+        };
+        let shape = [&batch, m.as_slice(), n.as_slice()].concat();
+        if shape::checked_count(&shape)? == 0 || k == Some(0) {
+            return self.engine().full(&shape, 0.0, dtype);
+        }
+
+        let (mut a, mut b) = (self.strided()?, other.strided()?);
+        let single = Axis { size: 1, stride: 0 };
+        if m.is_none() {
+            a.strides.axes.insert(0, single);
+        }
+        if n.is_none() {
+            b.strides.axes.push(single);
+        }
+        let b = if transposed { b.transposed() } else { b };
+        // Against one matrix, a batch is just more rows.
+        let rows = [self.count() / k.unwrap_or(1), k.unwrap_or(1)];
+        let flat = a.viewed(View::Reshape(&rows)).zip(b.viewed(View::Reshape(&[rows[1], n.unwrap_or(1)])));
+        let (a, b) = match flat.filter(|_| shape::count(batch_b) == 1) {
+            Some(flat) => flat,
+            None => (a.batched(&batch, 2), b.batched(&batch, 2)),
+        };
+        // One column lies in memory as one row does, and the kernels are made for wide results.
+        let (a, b) = if n.unwrap_or(1) == 1 { (b.transposed(), a.transposed()) } else { (a, b) };
+        self.engine().product(Product::new(a, b, None, dtype), &shape)
+    }
+}

@@ -1,0 +1,21 @@
+// Loads a block of an image's patches as the matrix B: k is a channel and a place in the window,
+// and a column is one window.
+
+fn patch_row(base: u32, top: vec4u, left: vec4u, k: u32) -> V {
+  // Places in the padding wrap around, and so fail the one comparison.
+  let y = top + k / $BROAD % $HIGH * u.dilation_y;
+  let x = left + k % $BROAD * u.dilation_x;
+  let at = base + k / ($BROAD * $HIGH) * u.channel_step + y * u.y_step + x * u.x_step;
+  let values = V(T(b_1(at.x)), T(b_1(at.y)), T(b_1(at.z)), T(b_1(at.w)));
+  return within_k(select(V(), values, (y < vec4(u.height)) & (x < vec4(u.width))), vec4(k));
+}
+
+fn b_block(base: u32, side: u32, k: u32) -> Block {
+  let top = (side + QUAD) / u.out_width * u.stride_y - u.pad_y;
+  let left = (side + QUAD) % u.out_width * u.stride_x - u.pad_x;
+  return Block(
+    #for j 4
+      patch_row(base, top, left, k + $j),
+    #end
+  );
+}

@@ -1,0 +1,111 @@
+// A matmul of tiles. A workgroup of DOWN × ACROSS threads keeps DEPTH steps of A and B in workgroup
+// memory, and each thread keeps ROWS × COLUMNS blocks of 4 × 4 results in registers. The next slice
+// is loaded into registers while this one is multiplied.
+
+// Vectors along the sides of the tile.
+const A_SIDE = $DOWNu * $ROWS;
+const B_SIDE = $ACROSSu * $COLUMNS;
+// A slice is loaded in blocks: A's, then B's.
+const QUADS = $DEPTHu / 4;
+const A_BLOCKS = A_SIDE * QUADS;
+const BLOCKS = A_BLOCKS + B_SIDE * QUADS;
+const SLICE = BLOCKS * 4;
+
+var<workgroup> slices: array<V, SLICE * (1 + $SPARE)>;
+
+// A block's place along the side and along k. Neighbouring threads load neighbouring memory.
+fn block_place(block: u32, side: u32, deep: bool) -> vec2u {
+  return select(vec2(block % side, block / side), vec2(block / QUADS, block % QUADS), deep);
+}
+
+// Threads that load along k would all store to the same banks, so each quad of k is shuffled.
+fn shuffled(place: u32, quad: u32, deep: bool) -> u32 {
+  return select(place, place ^ (quad * 8 / QUADS), deep);
+}
+
+fn load(block: u32, bases: vec2u, corner: vec2u, k: u32) -> Block {
+  if (block < A_BLOCKS) {
+    let place = block_place(block, A_SIDE, bool($ADEEP)) * 4;
+    return a_block(bases.x, corner.x + place.x, k + place.y);
+  } else if (block < BLOCKS) {
+    let place = block_place(block - A_BLOCKS, B_SIDE, bool($BDEEP)) * 4;
+    return b_block(bases.y, corner.y + place.x, k + place.y);
+  }
+  return Block();
+}
+
+fn store(block: u32, slice: u32, values: Block) {
+  let of_a = block < A_BLOCKS;
+  let side = select(B_SIDE, A_SIDE, of_a);
+  let deep = select(bool($BDEEP), bool($ADEEP), of_a);
+  let place = block_place(block - select(A_BLOCKS, 0, of_a), side, deep);
+  let at = slice + select(A_BLOCKS * 4, 0, of_a) + place.y * 4 * side + shuffled(place.x, place.y, deep);
+  if (block < BLOCKS) {
+    #for j 4
+      slices[at + $j * side] = values[$j];
+    #end
+  }
+}
+
+fn run(group: u32, thread: u32) {
+  let across = (u.n + B_SIDE * 4 - 1) / (B_SIDE * 4);
+  let down = (u.m + A_SIDE * 4 - 1) / (A_SIDE * 4);
+  let batch = group / across / down;
+  let corner = vec2(group / across % down * A_SIDE, group % across * B_SIDE) * 4;
+  let bases = vec2(a_index(batch), b_index(batch));
+  // Each 32 threads cover 4 × 8 blocks, in an order that lets pairs of them share each read.
+  let x = (thread & 1) + ((thread >> 1) & 6) + thread / 32 % ($ACROSS / 8) * 8;
+  let y = ((thread >> 1) & 1) + ((thread >> 3) & 2) + thread / 32 / ($ACROSS / 8) * 4;
+
+  #for r ROWS
+    #for c COLUMNS
+      #for i 4
+        var sum$r_$c_$i = V();
+      #end
+    #end
+  #end
+  #for l LOADS
+    var next$l = load(thread + $l * THREADS, bases, corner, 0);
+  #end
+  var slice = 0u;
+  for (var k = 0u; k < u.k; k += $DEPTH) {
+    #for l LOADS
+      store(thread + $l * THREADS, slice, next$l);
+    #end
+    workgroupBarrier();
+    if (k + $DEPTH < u.k) {
+      #for l LOADS
+        next$l = load(thread + $l * THREADS, bases, corner, k + $DEPTH);
+      #end
+    }
+    #for d DEPTH
+    {
+      #for r ROWS
+        let a$r = slices[slice + $d * A_SIDE + $r * $DOWN + shuffled(y, $d / 4, bool($ADEEP))];
+      #end
+      #for c COLUMNS
+        let b$c = slices[slice + A_BLOCKS * 4 + $d * B_SIDE + $c * $ACROSS + shuffled(x, $d / 4, bool($BDEEP))];
+      #end
+      #for r ROWS
+        #for i 4
+          #for c COLUMNS
+            sum$r_$c_$i += a$r[$i] * b$c;
+          #end
+        #end
+      #end
+    }
+    #end
+    #if SPARE
+      slice = SLICE - slice;
+    #else
+      workgroupBarrier();
+    #end
+  }
+  #for r ROWS
+    #for i 4
+      #for c COLUMNS
+        finish(batch, corner.x + (y + $r * $DOWN) * 4 + $i, corner.y + (x + $c * $ACROSS) * 4, sum$r_$c_$i);
+      #end
+    #end
+  #end
+}

@@ -1,0 +1,170 @@
+//! Generated kernels. A [`Recipe`] lists what one is made of, and the values of its uniform.
+//!
+//! The parts alone decide the WGSL, so they are the key of the pipeline cache, and text is made only
+//! on a miss. Sizes, strides and scalars are values, and so compile nothing.
+
+mod generate;
+mod template;
+
+use std::hash::{Hash, Hasher};
+
+use super::DType;
+use super::layout::{Layout, MOST_LAYERS, Quad};
+use super::program::{Program, Step};
+pub(crate) use template::{strip, wgsl};
+
+/// A name in the WGSL. A program's inputs are numbered from 1, after it.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Name(&'static str, u8);
+
+/// Where an input's elements come from.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(crate) enum Feed {
+    /// A buffer; `padded` if it can be bound to a whole number of vectors.
+    Buffer { padded: bool },
+    /// Each element is its own place.
+    Index,
+    /// The matmul whose end this program is.
+    Product,
+}
+
+/// A template's text, which is told from others by its address.
+#[derive(Clone, Copy)]
+struct Text(&'static str);
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.0.as_ptr().addr());
+    }
+}
+
+#[derive(Clone, Copy, Hash)]
+enum Part {
+    Constant(&'static str, u32),
+    Word(&'static str, &'static str),
+    Include(Text),
+    /// One member of the uniform.
+    Value(&'static str),
+    /// `name_index(i)`, with an offset, sizes and strides in the uniform for each layer.
+    Index(Name, [u8; MOST_LAYERS]),
+    /// A storage binding with `name_1(at)` and `name_4(at)`.
+    Buffer {
+        name: Name,
+        dtype: DType,
+        vector: bool,
+        writable: bool,
+    },
+    Input(Name, DType, Feed, Quad),
+    Step(Step),
+    /// `name_1(i)` and `name_4(i)`, from the inputs and steps since the last, with this many scalars.
+    Program(&'static str, u8),
+}
+
+#[derive(Default)]
+pub(crate) struct Recipe {
+    parts: Vec<Part>,
+    pub values: Vec<u32>,
+}
+
+struct Key(Vec<u8>);
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
+impl Recipe {
+    pub fn new() -> Self {
+        Self { parts: Vec::with_capacity(32), values: Vec::with_capacity(32) }
+    }
+
+    pub fn key(&self) -> Vec<u8> {
+        let mut key = Key(Vec::with_capacity(512));
+        self.parts.hash(&mut key);
+        key.0
+    }
+
+    /// Sets template variables.
+    pub fn constants(&mut self, constants: &[(&'static str, u32)]) {
+        self.parts.extend(constants.iter().map(|&(name, value)| Part::Constant(name, value)));
+    }
+
+    pub fn word(&mut self, name: &'static str, text: &'static str) {
+        self.parts.push(Part::Word(name, text));
+    }
+
+    /// Adds a template, expanded with the variables set so far.
+    pub fn include(&mut self, template: &'static str) {
+        self.parts.push(Part::Include(Text(template)));
+    }
+
+    /// Adds members to the uniform `u`. `names` are separated by spaces.
+    pub fn values(&mut self, names: &'static str, values: &[u32]) {
+        self.parts.push(Part::Value(names));
+        self.values.extend_from_slice(values);
+    }
+
+    pub fn index(&mut self, name: &'static str, layout: &Layout) {
+        self.index_of(Name(name, 0), layout);
+    }
+
+    fn index_of(&mut self, name: Name, layout: &Layout) {
+        let mut ranks = [0; MOST_LAYERS];
+        for (rank, layer) in ranks.iter_mut().zip(layout.layers()) {
+            *rank = layer.axes.len() as u8;
+            self.values.push(layer.offset);
+            for axis in layer.axes.iter().rev() {
+                self.values.extend_from_slice(&[axis.size, axis.stride]);
+            }
+        }
+        self.parts.push(Part::Index(name, ranks));
+    }
+
+    /// The next binding. With `vector`, `name_4` is one access, and `at` must be a multiple of 4.
+    pub fn buffer(&mut self, name: &'static str, dtype: DType, vector: bool, writable: bool) {
+        self.parts.push(Part::Buffer { name: Name(name, 0), dtype, vector, writable });
+    }
+
+    /// Adds a program, whose buffers are the next bindings. `feeds` follow its inputs. Without
+    /// `wide`, `name_4` is slow, but takes any index.
+    pub fn program<S>(&mut self, name: &'static str, program: &Program<S>, feeds: &[Feed], wide: bool) {
+        for ((number, input), &feed) in (1..).zip(&program.inputs).zip(feeds) {
+            let name = Name(name, number);
+            let quad = match if wide { input.layout.quad() } else { Quad::Gather } {
+                Quad::Vector if feed == (Feed::Buffer { padded: false }) => Quad::Gather,
+                quad => quad,
+            };
+            if feed != Feed::Product {
+                self.index_of(name, &input.layout);
+            }
+            if let Feed::Buffer { .. } = feed {
+                self.parts.push(Part::Buffer {
+                    name,
+                    dtype: input.dtype,
+                    vector: quad == Quad::Vector,
+                    writable: false,
+                });
+            }
+            self.parts.push(Part::Input(name, input.dtype, feed, quad));
+        }
+        self.parts.extend(program.steps.iter().map(|step| Part::Step(*step)));
+        self.parts.push(Part::Program(name, program.scalars.len() as u8));
+        self.values.extend(program.scalars.iter().map(|scalar| scalar.bits));
+    }
+}
+
+impl DType {
+    /// The WGSL type in which a kernel holds an element.
+    pub(crate) fn register(self) -> &'static str {
+        match self {
+            Self::F32 | Self::F16 | Self::BF16 => "f32",
+            Self::I32 => "i32",
+            Self::U32 | Self::U8 | Self::Bool => "u32",
+        }
+    }
+}
