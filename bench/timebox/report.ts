@@ -49,7 +49,11 @@ export function markdown(definition: Definition<unknown>, results: RowResult[]):
   if (results.length === 0) return "Nothing was measured.";
   const title = (entrant: Entrant) => qualified(definition.contenders[entrant.contender].title, entrant);
   const rows = results.map((result) => scored(definition, result));
-  const columns = [...new Set(rows.flatMap(({ entrants }) => entrants.map(title)))];
+  const everyone = results.flatMap(({ entrants }) => entrants);
+  const inOrder = Object.keys(definition.contenders).flatMap((name) =>
+    everyone.filter(({ contender }) => contender === name),
+  );
+  const columns = [...new Set(inOrder.map(title))];
 
   const body = rows.map(({ id, work, entrants, scores }) => {
     const cells = columns.map((column) => {

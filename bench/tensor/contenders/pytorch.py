@@ -70,7 +70,7 @@ def main() -> None:
         method, arguments = json.loads(line)
         try:
             reply = {"value": getattr(bench, method)(**arguments)}
-        except RuntimeError as error:
+        except Exception as error:  # noqa: BLE001 (one op's failure must not cost the later rows)
             reply = {"error": str(error)}
         print(json.dumps(reply), flush=True)
 
