@@ -1,0 +1,131 @@
+// Attention agrees with the reference in every kernel variant.
+
+import { cycle, Fill, narrowed, operand, randomFloat, randomSide, stored } from "./support/operands.js";
+import { property } from "./support/property.js";
+import { ATTENTIONS, CORE, SCALE } from "./support/variants.js";
+
+/** Values of about 1, as after a norm, so that the weights are spread over many keys. */
+const unitFill = (random) => () => random.word() / 2 ** 31 - 1;
+
+function sizes(random, given) {
+  const keyHeads = random.between(1, 2);
+  const heads = keyHeads * random.pick([1, 1, 3]);
+  const [queries, keys] = [random.pick([1, randomSide(random, 33)]), randomSide(random, 65)];
+  const depth = random.pick([1, 3, 4, 8, 10, 16, 32]);
+  return { batch: random.between(1, 2), heads, keyHeads, queries, keys, depth, ...given };
+}
+
+function inputs(g, random, { batch, heads, keyHeads, queries, keys, depth }, make = stored) {
+  const cacheType = randomFloat(random);
+  return [
+    make(g, random, [batch, heads, queries, depth], randomFloat(random), Fill.either),
+    make(g, random, [batch, keyHeads, keys, depth], cacheType, unitFill),
+    make(g, random, [batch, keyHeads, keys, depth], cacheType, Fill.either),
+  ];
+}
+
+const lengths = (g, list) => g.tensor(list, { dtype: "int32" });
+
+describe("tensor attention", () => {
+  for (const variant of [...CORE, ...ATTENTIONS]) {
+    property(
+      "every mix of mask, causal and keyLength is right",
+      { cases: 8, variant },
+      (g, random, index) => {
+        const size = sizes(random);
+        const { batch, heads, queries, keys } = size;
+        const [q, k, v] = inputs(g, random, size, operand);
+        const options = { causal: Boolean(index & 1), scale: random.pick([undefined, 0.25, -0.5]) };
+        if (index & 2)
+          options.mask = operand(g, random, narrowed(random, [batch, heads, queries, keys]), "bool");
+        if (index & 4) {
+          const each = Array.from({ length: random.pick([1, batch]) }, () => random.between(keys >> 1, keys));
+          options.keyLength = lengths(g, each);
+        }
+        return q.attention(k, v, options);
+      },
+    );
+
+    property(
+      "keyLength is clamped, and a query with no key gives zeros",
+      { cases: 2, variant },
+      (g, random, index) => {
+        const size = sizes(random, { batch: 5, queries: index % 2 ? 6 : 1, keys: 9, depth: 4 });
+        const [q, k, v] = inputs(g, random, size);
+        const keyLength = lengths(g, [0, -3, 2, 10, 2 ** 31 - 1]);
+        const mask = g.tensor([1, 0, 1, 0, 1], { dtype: "bool", shape: [5, 1, 1, 1] });
+        return [q.attention(k, v, { keyLength, causal: true }), q.attention(k, v, { mask })];
+      },
+    );
+
+    property(
+      "keys that are masked or past keyLength may hold NaN",
+      { cases: 2, variant },
+      (g, random, index) => {
+        const size = sizes(random, { queries: index % 2 ? 5 : 1, keys: 40 });
+        const [q, k, v] = inputs(g, random, size);
+        const length = random.between(9, 37);
+        const spoil = (at) => {
+          const indices = lengths(g, at);
+          for (const cache of [k, v]) cache.put(indices, g.full(cache.shape.with(2, at.length), NaN), 2);
+        };
+        spoil(Array.from({ length: 40 - length }, (_, i) => length + i));
+        const bounded = q.attention(k, v, { keyLength: lengths(g, [length]) });
+        spoil([0, 7]);
+        const mask = g.tensor(
+          Array.from({ length: 40 }, (_, j) => Number(j < length && j !== 0 && j !== 7)),
+          { dtype: "bool" },
+        );
+        return [bounded, q.attention(k, v, { mask })];
+      },
+    );
+
+    property(
+      "long rows of keys and wide heads are right",
+      { cases: 3, variant, isLarge: true },
+      (g, random, index) => {
+        const [queries, keys, depth] = cycle(
+          [
+            [1, 700, 64],
+            [67, 70, 64],
+            [3, 20, random.pick([80, 128, 256, 260])],
+          ],
+          index,
+        );
+        const growth = random.between(1, Math.ceil(SCALE / 2));
+        const size = sizes(random, {
+          batch: 1,
+          queries: queries > 1 ? queries * growth : 1,
+          keys: keys * growth,
+          depth,
+        });
+        const [q, k, v] = inputs(g, random, size);
+        return q.attention(k, v, { causal: random.chance(0.5) });
+      },
+    );
+
+    property(
+      "NaN in a query or in a key that is seen spoils those rows only",
+      { cases: 2, variant },
+      (g, random, index) => {
+        const [q, k, v] = inputs(g, random, sizes(random, { batch: 2, queries: 6, keys: 9, depth: 4 }));
+        (index % 2 ? q : k).assign(g.full([1, 1, 1, 1], NaN), [0, 0, 5, 2]);
+        return q.attention(k, v, { causal: true });
+      },
+    );
+
+    property("scores of thousands do not overflow", { cases: 1, variant }, (g, random) => {
+      const [q, k, v] = inputs(g, random, sizes(random, { depth: 4, keys: 37 }));
+      return q.attention(k, v, { scale: 500 });
+    });
+  }
+
+  property("no queries give nothing, and no keys give zeros", { cases: 4 }, (g, random, index) => {
+    const [q, k, v] = inputs(
+      g,
+      random,
+      sizes(random, cycle([{}, { keys: 0 }, { queries: 0 }, { batch: 0 }], index)),
+    );
+    return q.attention(k, v);
+  });
+});

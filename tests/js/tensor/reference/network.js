@@ -1,0 +1,96 @@
+// Reference softmax, norms, rotary embedding and attention.
+
+import { add, cast, cos, mul, rsqrt, sin, sub } from "./elementwise.js";
+import { broadcastTo, concat, reshape, slice } from "./movement.js";
+import { alongAxis, mean } from "./reductions.js";
+import { Sum, Tensor } from "./tensor.js";
+import { FLUSHED, ownError, sumError, ULP, weightError } from "./tolerances.js";
+
+function softmaxRows(x) {
+  const result = new Tensor(x.shape, "float32");
+  const length = x.shape.at(-1);
+  for (let first = 0; first < x.size; first += length) {
+    const [row, slack] = [x.values, x.slack].map((list) => list.subarray(first, first + length));
+    const top = row.reduce((a, b) => Math.max(a, b));
+    const weights = row.map((value) => Math.exp(value - top));
+    const total = weights.reduce((a, b) => a + b);
+    const errors = weights.map(
+      (weight, i) => weight && weight * (Math.expm1(slack[i]) + weightError(row[i] - top, length)),
+    );
+    const totalError = errors.reduce((a, b) => a + b) + sumError(length, total, false);
+    const isOpen = totalError > total / 2 || slack.includes(Infinity);
+    weights.forEach((weight, i) => {
+      const share = weight / total;
+      const bound =
+        (errors[i] + share * totalError) / (total - totalError) + ownError.div(share) + ULP * share;
+      result.set(first + i, share, isOpen ? Infinity : bound + (row[i] === -Infinity ? 0 : FLUSHED));
+    });
+  }
+  return result;
+}
+
+export const softmax = (x, axis = -1) => alongAxis(cast(x, "float32"), axis, softmaxRows);
+
+export function rmsNorm(input, weight, eps = 1e-6) {
+  const x = cast(input, "float32");
+  const normal = mul(x, rsqrt(add(mean(mul(x, x), -1, true), eps)));
+  return weight ? mul(normal, weight) : normal;
+}
+
+export function layerNorm(input, weight, bias, eps = 1e-5) {
+  const x = cast(input, "float32");
+  const scaled = rmsNorm(sub(x, mean(x, -1, true)), weight, eps);
+  return bias ? add(scaled, bias) : scaled;
+}
+
+export function rope(input, given, inverseFrequencies) {
+  const x = cast(input, "float32");
+  const isPerBatch = x.shape.length === 4 && given.shape.length === 2;
+  const shape = isPerBatch ? given.shape.toSpliced(1, 0, 1) : given.shape;
+  const angles = mul(reshape(cast(given, "float32"), [...shape, 1]), inverseFrequencies);
+  const half = x.shape.at(-1) / 2;
+  const low = slice(x, [], x.shape.with(-1, half));
+  const high = slice(x, x.shape.map(() => 0).with(-1, half));
+  const [c, s] = [cos(angles), sin(angles)];
+  return concat([sub(mul(low, c), mul(high, s)), add(mul(high, c), mul(low, s))], -1);
+}
+
+/** The scaled products of a row of `q` with the given rows of `k`. */
+function scoresOf(q, row, k, keyRows, scale) {
+  const depth = q.shape[3];
+  const scores = new Tensor([keyRows.length], "float32");
+  keyRows.forEach((key, j) => {
+    const sum = new Sum("float32");
+    let magnitude = 0;
+    for (let d = 0; d < depth; d++) {
+      sum.addProduct(q, row * depth + d, k, key * depth + d);
+      magnitude += Math.abs(q.values[row * depth + d] * k.values[key * depth + d]);
+    }
+    // A kernel may scale the query first, which takes the products off the grid.
+    scores.set(j, sum.value * scale, Math.abs(scale) * (sum.slack + sumError(depth + 4, magnitude, false)));
+  });
+  return scores;
+}
+
+export function attention(query, key, value, { mask, causal, keyLength, scale } = {}) {
+  const [q, k, v] = [query, key, value].map((x) => cast(x, "float32"));
+  const [batch, heads, queries, depth] = q.shape;
+  const [, keyHeads, keys, width] = v.shape;
+  const allowed = mask && broadcastTo(mask, [batch, heads, queries, keys]).values;
+  const result = new Tensor([batch, heads, queries, width], "float32");
+  for (let row = 0; row < batch * heads * queries; row++) {
+    const [entry, head] = [Math.floor(row / queries / heads), Math.floor(row / queries) % heads];
+    const length = Math.min(keyLength?.values[entry % keyLength.size] ?? keys, keys);
+    const end = causal ? length - (queries - 1 - (row % queries)) : length;
+    const firstKey = (entry * keyHeads + Math.floor(head / (heads / keyHeads))) * keys;
+    const keyRows = [];
+    for (let j = 0; j < end; j++) if (!allowed || allowed[row * keys + j]) keyRows.push(firstKey + j);
+    const weights = softmaxRows(scoresOf(q, row, k, keyRows, scale ?? depth ** -0.5));
+    for (let d = 0; d < width; d++) {
+      const sum = new Sum("float32");
+      keyRows.forEach((keyRow, j) => sum.addProduct(weights, j, v, keyRow * width + d));
+      result.set(row * width + d, sum.value, sum.slack);
+    }
+  }
+  return result;
+}

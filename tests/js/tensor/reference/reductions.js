@@ -1,0 +1,102 @@
+// Reference ops along axes: sums, extremes, scans and ranking.
+
+import { Refusal, summed, widened } from "./dtypes.js";
+import { cast, div } from "./elementwise.js";
+import { reshape, transpose } from "./movement.js";
+import { axisOf, count, Sum, Tensor } from "./tensor.js";
+
+/** Runs `body` on `x` with one axis moved to the end, and moves it back. */
+export function alongAxis(x, axis, body) {
+  const swap = x.shape.map((_, at) => at).with(axis, x.shape.length - 1);
+  swap[swap.length - 1] = axisOf(axis, x.shape);
+  return transpose(body(transpose(x, swap)), swap);
+}
+
+/** `fold(rows, first, length)` gives the value and the slack of one result. */
+function reduce(x, given, keepdims, dtype, fold) {
+  const all = x.shape.map((_, axis) => axis);
+  const named = [given ?? all].flat().map((axis) => axisOf(axis, x.shape));
+  const [kept, gone] = [false, true].map((is) => all.filter((axis) => named.includes(axis) === is));
+  const sides = (axes) => axes.map((axis) => x.shape[axis]);
+  const [rows, length] = [transpose(x, [...kept, ...gone]), count(sides(gone))];
+  if (length === 0 && fold !== total) throw new Refusal("invalid-argument", "an extreme of nothing");
+  const result = new Tensor(sides(kept), dtype);
+  for (let row = 0; row < result.size; row++) result.set(row, ...fold(rows, row * length, length));
+  return keepdims
+    ? reshape(
+        result,
+        x.shape.map((side, axis) => (gone.includes(axis) ? 1 : side)),
+      )
+    : result;
+}
+
+function total(rows, first, length) {
+  const sum = new Sum(rows.dtype);
+  for (let i = first; i < first + length; i++) sum.add(rows.values[i], rows.slack[i]);
+  return [sum.value, sum.slack];
+}
+
+export const sum = (x, axis, keepdims) => reduce(x, axis, keepdims, summed(x.dtype), total);
+
+export function mean(x, axis, keepdims) {
+  const sums = sum(cast(x, "float32"), axis, keepdims);
+  return div(sums, Tensor.of([x.size / sums.size], [], "int32"));
+}
+
+/** Whether `a` ranks strictly before `b`. NaN comes before every number, in both directions. */
+const beats = (sign, a, b) => !Number.isNaN(b) && (Number.isNaN(a) || sign * a > sign * b);
+
+/** Whether rounding could change the order of two elements. */
+function mayTrade({ values, slack }, i, j) {
+  const doubt = slack[i] + slack[j];
+  return i !== j && doubt > 0 && (doubt === Infinity || Math.abs(values[i] - values[j]) <= doubt);
+}
+
+function extreme(sign, wantsIndex) {
+  const fold = (rows, first, length) => {
+    let best = first;
+    for (let i = first; i < first + length; i++) if (beats(sign, rows.values[i], rows.values[best])) best = i;
+    let slack = wantsIndex ? 0 : rows.slack[best];
+    for (let i = first; i < first + length; i++) {
+      if (mayTrade(rows, i, best)) slack = wantsIndex ? Infinity : Math.max(slack, rows.slack[i]);
+    }
+    return [wantsIndex ? best - first : rows.values[best], slack];
+  };
+  return (x, axis, keepdims) => reduce(x, axis, keepdims, wantsIndex ? "int32" : widened(x.dtype), fold);
+}
+
+export const max = extreme(1, false);
+export const min = extreme(-1, false);
+export const argmax = extreme(1, true);
+export const argmin = extreme(-1, true);
+
+export function cumsum(x, axis) {
+  return alongAxis(x, axis, (rows) => {
+    const result = new Tensor(rows.shape, summed(x.dtype));
+    let sum;
+    for (let i = 0; i < rows.size; i++) {
+      if (i % rows.shape.at(-1) === 0) sum = new Sum(x.dtype);
+      sum.add(rows.values[i], rows.slack[i]);
+      result.set(i, sum.value, sum.slack);
+    }
+    return result;
+  });
+}
+
+export function topk(x, k) {
+  const length = x.shape.at(-1);
+  const values = new Tensor(x.shape.with(-1, k), widened(x.dtype));
+  const indices = new Tensor(values.shape, "int32");
+  const before = (i, j) => beats(1, x.values[j], x.values[i]) - beats(1, x.values[i], x.values[j]);
+  for (let row = 0; row * k < values.size; row++) {
+    const order = Array.from({ length }, (_, i) => row * length + i).sort(before);
+    const slack = order.reduce((most, i) => Math.max(most, x.slack[i]), 0);
+    for (const [place, i] of order.slice(0, k).entries()) {
+      const isClose = (j) => slack > 0 && !(Math.abs(x.values[i] - x.values[j]) > 2 * slack);
+      const neighbours = [order[place - 1], order[place + 1]].filter((j) => j !== undefined);
+      values.set(row * k + place, x.values[i], slack);
+      indices.set(row * k + place, i - row * length, neighbours.some(isClose) ? Infinity : 0);
+    }
+  }
+  return { values, indices };
+}
