@@ -177,6 +177,26 @@ describe("tensor aliasing", () => {
     expect(since()).to.include({ submits: 1, dispatches: 2 });
   });
 
+  it("a kernel may read a view of the tensor that it writes, as it was", async () => {
+    const [add, x] = [await gpu.kernel(ADD), matrix()];
+    const [a, b] = [x.reshape([4]), x.transpose()];
+    add.run({ a, b, sum: x }, 4);
+    await expectValues(x, [2, 5, 5, 8]);
+    const bound = add.bind({ a: x.reshape([4]), b, sum: x });
+    x.write([0, 0, 0, 0]);
+    bound.run(4);
+    await expectValues(x, [3, 8, 7, 12]);
+  });
+
+  it("a tensor outlives the buffer object that it was made from, and its own", async () => {
+    const buffer = gpu.buffer(f32(1, 2));
+    const x = gpu.tensor(buffer);
+    buffer.dispose();
+    x.buffer.dispose();
+    gpu.tensor([9, 9]);
+    expect(await readF32(x.buffer)).to.deep.equal([1, 2]);
+  });
+
   it("a kernel sees views and expressions as contiguous, and small types packed", async () => {
     const [add, x, sum] = [await gpu.kernel(ADD), matrix(), gpu.zeros([4])];
     add.run({ a: x.transpose(), b: x.slice([1]).broadcastTo([2, 2]).mul(10), sum }, 4);
@@ -224,6 +244,7 @@ describe("tensor sequences", () => {
     let inside;
     const { result } = gpu.record(() => (inside = x.add(1)).mul(2));
     await rejectsCode("invalid-state", (async () => result.data())());
+    await rejectsCode("invalid-state", (async () => result.add(1).sum().data())());
     throwsCode("disposed", () => inside.relu());
   });
 
@@ -264,6 +285,48 @@ describe("tensor sequences", () => {
     sequence.submit();
     await expectValues(sequence.result[0], [0, 1, 1, 3]);
     await expectValues(sequence.result[1], first);
+  });
+
+  it("a view of an input that is disposed inside is still a fresh copy at each submit", async () => {
+    const x = gpu.tensor([1, 2]);
+    const sequence = gpu.record(() => {
+      const copy = x.reshape([2]);
+      x.dispose();
+      copy.assign(copy.add(10));
+      return copy;
+    });
+    for (let i = 0; i < 3; i++) sequence.submit();
+    await expectValues(sequence.result, [11, 12]);
+  });
+
+  it("scopes inside a recording may share memory, and one sequence may feed another", async () => {
+    const x = gpu.tensor([
+      [1, 1],
+      [0, 1],
+    ]);
+    const first = gpu.record(() => {
+      let power = x;
+      for (let i = 0; i < 6; i++) power = gpu.scope(() => power.matmul(x).realize().transpose().transpose());
+      return power;
+    });
+    const second = gpu.record(() => first.result.sum(1));
+    for (const corner of [1, 2]) {
+      x.write([1, corner, 0, 1]);
+      first.submit();
+      second.submit();
+      await expectValues(second.result, [1 + 7 * corner, 1]);
+    }
+  });
+
+  it("a body that throws leaves the tensors from outside usable", async () => {
+    const x = gpu.tensor([1, 2]);
+    const waiting = x.add(1);
+    const body = () => {
+      x.assign(waiting.mul(2));
+      x.reshape([3]);
+    };
+    throwsCode("invalid-argument", () => gpu.record(body));
+    await expectValues(gpu.concat([x, waiting]), [1, 2, 2, 3]);
   });
 
   it("a download takes an expression, and the sequence keeps its disposed inputs", async () => {

@@ -3,7 +3,7 @@
 import { DTYPES } from "./reference/dtypes.js";
 import { cycle, Fill, operand, randomFloat, stored } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { BASELINE, CHOSEN, CORE, SCALE, TILES } from "./support/variants.js";
+import { CORE, PLAIN, SCALE, SOME_TILES, TILES } from "./support/variants.js";
 
 /** A number for both directions, or one for each. */
 const setting = (random, low, high) =>
@@ -36,9 +36,11 @@ describe("tensor convolution", () => {
     property("stride, padding, dilation and groups follow PyTorch", { cases: 8, variant }, anyConvolution);
   }
 
-  for (const variant of TILES) {
+  for (const variant of SOME_TILES) {
     property("any settings are right", { cases: 2, variant }, anyConvolution);
+  }
 
+  for (const variant of TILES) {
     property(
       "a residual block of several tiles is right",
       { cases: 1, variant, isLarge: true },
@@ -63,7 +65,7 @@ describe("tensor convolution", () => {
       ),
   );
 
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "maxPool2d ignores its padding and passes NaN on",
       { cases: 14, variant },

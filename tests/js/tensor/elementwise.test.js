@@ -3,7 +3,7 @@
 import { DTYPES, FLOATS, INTEGERS, isFloat } from "./reference/dtypes.js";
 import { cycle, Fill, narrowed, operand, randomShape, stored } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { BASELINE, CHOSEN } from "./support/variants.js";
+import { PLAIN } from "./support/variants.js";
 
 const PAIRS = DTYPES.flatMap((a) => DTYPES.map((b) => [a, b]));
 
@@ -164,7 +164,7 @@ describe("tensor expressions", () => {
     (x) => x.reshape([x.size]).mul(2).reshape(x.shape),
   ];
 
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "a chain of ops and views over mixed dtypes matches the reference",
       { cases: 25, variant },

@@ -5,7 +5,14 @@ import { KiB, range } from "../support/bytes.js";
 import { openSpied, statsSince } from "../support/contexts.js";
 import { countWaits } from "../support/gates.js";
 import { expectValues } from "./support/compare.js";
-import { ATTENTIONS, BARRIER_FREE, BY_SHAPE, openVariant, TIMEOUT_MS } from "./support/variants.js";
+import {
+  ATTENTIONS,
+  BARRIER_FREE,
+  BY_SHAPE,
+  openVariant,
+  TIMEOUT_MS,
+  whenScaled,
+} from "./support/variants.js";
 
 /** What it takes to compute the tensor that `build` gives. */
 function costOf(gpu, build) {
@@ -19,7 +26,7 @@ function costOf(gpu, build) {
 describe("tensor fusion", function () {
   this.timeout(TIMEOUT_MS);
 
-  for (const variant of [BARRIER_FREE, BY_SHAPE]) {
+  for (const variant of [BARRIER_FREE, ...whenScaled(BY_SHAPE)]) {
     describe(variant.name, () => {
       let gpu;
 

@@ -13,6 +13,7 @@ import {
   SCALE,
   TILES,
   TIMEOUT_MS,
+  whenScaled,
 } from "./support/variants.js";
 
 const MOST_GROUPS = 65_535;
@@ -104,7 +105,7 @@ describe("tensor grids of more than 65,535 workgroups", function () {
   this.timeout(TIMEOUT_MS);
   const ROWS = MOST_GROUPS + 70;
   // Barriers make a workgroup a row too slow on a software adapter.
-  const variants = SCALE > 1 ? [BARRIER_FREE, BY_SHAPE, LANES.at(-1), TILES[0]] : [BARRIER_FREE];
+  const variants = [BARRIER_FREE, ...whenScaled(BY_SHAPE, LANES.at(-1), TILES[0])];
 
   for (const variant of variants) {
     it(`every row is reduced, normalised, ranked and attended, ${variant.name}`, async () => {

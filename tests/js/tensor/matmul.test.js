@@ -12,7 +12,7 @@ import {
   stored,
 } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { CORE, LANES, SCALE, TILES } from "./support/variants.js";
+import { CORE, LANES, SCALE, SOME_TILES, TILES } from "./support/variants.js";
 
 /** A matrix that is stored by rows or by columns. */
 function matrix(g, random, [rows, columns], isTransposed, dtype, fill) {
@@ -115,7 +115,9 @@ describe("tensor matmul", () => {
         return a.matmul(matrix(g, random, [k, n], index & 2, randomFloat(random)));
       },
     );
+  }
 
+  for (const variant of SOME_TILES) {
     property("batches, views and epilogues are right", { cases: 3, variant }, (g, random, index) => {
       if (index % 3 > 0) return anyProduct(g, random, [randomFloat(random), randomFloat(random)]);
       return layer(
@@ -139,7 +141,7 @@ describe("tensor matmul", () => {
     );
   }
 
-  for (const variant of [...CORE, ...TILES]) {
+  for (const variant of [...CORE, ...SOME_TILES]) {
     property("NaN beside a sliced operand stays out of the product", { cases: 1, variant }, (g, random) => {
       const [m, k, n] = [0, 1, 2].map(() => random.between(5, 40));
       const framed = (rows, columns) => {

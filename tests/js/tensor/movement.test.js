@@ -13,7 +13,7 @@ import {
   stored,
 } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { BASELINE, CHOSEN, CORE, SCALE } from "./support/variants.js";
+import { CORE, PLAIN, SCALE } from "./support/variants.js";
 
 const INDEX_TYPES = ["int32", "int32", "uint32", "uint8"];
 
@@ -63,7 +63,7 @@ describe("tensor views", () => {
     );
   }
 
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "views of views, with arithmetic between them, compose",
       { cases: 28, variant },
@@ -99,7 +99,7 @@ describe("tensor views", () => {
 });
 
 describe("tensor gathering", () => {
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "take follows NumPy, and gives NaN or 0 past the end",
       { cases: 21, variant },
@@ -149,7 +149,7 @@ describe("tensor gathering", () => {
 describe("tensor updates", () => {
   const sourceType = (random, x) => (random.chance(0.7) ? x.dtype : random.pick(DTYPES));
 
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "assign changes a block and none of its packed neighbours",
       { cases: 21, variant },

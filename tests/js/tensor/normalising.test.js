@@ -13,7 +13,7 @@ import {
   stored,
 } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { BASELINE, CHOSEN, CORE, LANES, SCALE } from "./support/variants.js";
+import { CORE, LANES, PLAIN, SCALE } from "./support/variants.js";
 
 const withAnAxis = (random) => randomShape(random, { rank: random.between(1, 8), most: 600 });
 
@@ -78,7 +78,7 @@ describe("tensor normalising", () => {
     });
   }
 
-  for (const variant of [CHOSEN, BASELINE]) {
+  for (const variant of PLAIN) {
     property(
       "rope rotates halves by positions that broadcast",
       { cases: 10, variant },

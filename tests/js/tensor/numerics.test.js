@@ -172,6 +172,8 @@ describe("tensor numerics", function () {
         if (isSafe(bits)) values.push(middle, -middle, middle * (1 + 2 ** -23), -middle * (1 - 2 ** -23));
       }
       await expectAgreement(gpu, (g) => [g.tensor(values).cast(dtype), g.tensor(values).cast(dtype).mul(1)]);
+      const pastTie = 1 + (dtype === "float16" ? 2 ** -11 : 2 ** -8) + 2 ** -40;
+      await expectAgreement(gpu, (g) => [g.tensor([pastTie], { dtype }), g.full([1], pastTie, dtype)]);
       const finite = values.filter((value) => Math.abs(value) < beyond * 0.99);
       await expectAgreement(gpu, (g) => [
         g.tensor(finite, { dtype }),

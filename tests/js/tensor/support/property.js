@@ -7,7 +7,7 @@ import { Random } from "../../support/random.js";
 import { Refusal } from "../reference/dtypes.js";
 import { reference } from "../reference/index.js";
 import { Judge, snapshot } from "./compare.js";
-import { CHOSEN, FIRST_SEED, openVariant, SCALE, TIMEOUT_MS } from "./variants.js";
+import { BARRIER_FREE, CHOSEN, FIRST_SEED, openVariant, SCALE, TIMEOUT_MS } from "./variants.js";
 
 const hash = (text) => [...text].reduce((sum, letter) => Math.imul(sum, 31) + letter.charCodeAt(0), 0) >>> 8;
 
@@ -38,13 +38,13 @@ export async function expectAgreement(gpu, build) {
 }
 
 /**
- * A kernel with barriers takes a software adapter a second or more to compile, so at scale 1 each such
- * variant runs one in four of the cases, from a place of its own. A case that `isLarge` grows with the
- * scale, and so is repeated less.
+ * A kernel with barriers takes a software adapter a second or more to compile, so at scale 1 all but
+ * its own variant run one in four of the cases, each from a place of its own. A case that `isLarge`
+ * grows with the scale, and so is repeated less.
  */
 function indicesOf({ cases, variant, isLarge }, seed) {
   const all = range(cases * (isLarge ? Math.ceil(SCALE / 5) : SCALE));
-  if (SCALE > 1 || !variant.tuning?.barriers) return { all, least: all.length };
+  if (SCALE > 1 || variant === CHOSEN || variant === BARRIER_FREE) return { all, least: all.length };
   return { all: all.map((index) => (index + seed) % cases), least: Math.ceil(cases / 4) };
 }
 

@@ -3,7 +3,7 @@
 // SLUICE_TENSOR_SCALE=10 gives more and larger cases, for a real GPU. SLUICE_TENSOR_SEED gives other cases.
 
 import { openContext, openDevice } from "../../support/contexts.js";
-import { host } from "../../support/host.js";
+import { host, Usage } from "../../support/host.js";
 
 export const SCALE = Number(host.env.SLUICE_TENSOR_SCALE ?? 1);
 export const FIRST_SEED = Number(host.env.SLUICE_TENSOR_SEED ?? 0);
@@ -18,10 +18,18 @@ export const BARRIER_FREE = tuned("without barriers", { barriers: false });
 export const BY_SHAPE = tuned("with barriers");
 export const BASELINE = { ...tuned("on default limits and no features"), isBaseline: true };
 
-/** Every kernel family has these. */
-export const CORE = [BARRIER_FREE, BY_SHAPE, BASELINE];
+export const IMPORTED = { name: "on imported buffers", isImported: true };
+
+/** Kernels with barriers are slow to compile on a software adapter, so scale 1 leaves out the repeats. */
+export const whenScaled = (...variants) => (SCALE > 1 ? variants : []);
+
+/** For ops that have one kernel. */
+export const PLAIN = [CHOSEN, BASELINE, IMPORTED];
+/** For ops that have a kernel with barriers and one without. */
+export const CORE = [BARRIER_FREE, BASELINE, IMPORTED, ...whenScaled(BY_SHAPE)];
 
 export const TILES = [1, 2, 3, 4, 5, 6].map((tile) => tuned(`with tile ${tile}`, { tile }));
+export const SOME_TILES = [...whenScaled(...TILES.slice(0, -1)), TILES.at(-1)];
 export const LANES = [1, 2, 4, 8, 16, 32, 64, 128, 256].map((lanes) =>
   tuned(`with ${lanes} to a row`, { lanes }),
 );
@@ -30,8 +38,23 @@ export const ATTENTIONS = [
   tuned("in the single-query kernel", { attention: 2 }),
 ];
 
-export async function openVariant({ tuning, isBaseline }, options) {
+/** Puts uploads in buffers of the test's own, which have no padding for a kernel to rely on. */
+function importUploads(gpu) {
+  const tensor = gpu.tensor.bind(gpu);
+  gpu.tensor = (data, options) => {
+    const uploaded = tensor(data, options);
+    const { shape, dtype, buffer } = uploaded;
+    if (buffer.byteLength === 0 || buffer.byteLength % 4 !== 0) return uploaded;
+    const usage = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST;
+    const imported = gpu.importBuffer(gpu.device.createBuffer({ size: buffer.byteLength, usage }));
+    buffer.copyTo(imported);
+    return tensor(imported, { shape, dtype });
+  };
+}
+
+export async function openVariant({ tuning, isBaseline, isImported }, options) {
   const gpu = await openContext({ ...options, ...(isBaseline && { device: await openDevice() }) });
   if (tuning) gpu.$home.core.tuneKernels(tuning);
+  if (isImported) importUploads(gpu);
   return gpu;
 }
