@@ -56,7 +56,8 @@ fn run(group: u32, thread: u32) {
   for (var t = 0u; t < turns(); t++) {
     let x = value(t, first + t * STEP) - centre;
     #if SOFTMAX
-      total += select(0, sum_of(exp(x)), t * STEP < left);
+      // exp may turn NaN into a number. No x is above 0, so their sum is NaN only if one is.
+      total += select(0, or_nan(sum_of(x), sum_of(exp(x))), t * STEP < left);
     #else
       total += select(0, sum_of(x * x), t * STEP < left);
     #end
