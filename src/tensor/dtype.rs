@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::element::sticky;
 use crate::error::{Result, bail};
 
 /// The type of a tensor's elements. Those under four bytes are stored packed.
@@ -80,8 +81,8 @@ impl DType {
     pub fn register_bits(self, value: f64) -> u32 {
         match self {
             F32 => (value as f32).to_bits(),
-            F16 => half::f16::from_f64(value).to_f32().to_bits(),
-            BF16 => half::bf16::from_f64(value).to_f32().to_bits(),
+            F16 => half::f16::from_f64(sticky(value)).to_f32().to_bits(),
+            BF16 => half::bf16::from_f64(sticky(value)).to_f32().to_bits(),
             I32 => value as i32 as u32,
             U32 | U8 | Bool => value as u32,
         }

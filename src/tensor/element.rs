@@ -93,7 +93,7 @@ pub(crate) fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
 }
 
 /// `half` ignores the low 32 bits, and so would take a value just past a tie for the tie itself.
-fn sticky(value: f64) -> f64 {
+pub(super) fn sticky(value: f64) -> f64 {
     let bits = value.to_bits();
     f64::from_bits((bits >> 32 | u64::from(bits as u32 != 0)) << 32)
 }
