@@ -196,6 +196,23 @@ impl WebGpuContext {
         promise(async move { Ok(this.add(Rc::new(KernelObject::new(compiling?.await?)))) })
     }
 
+    /// [`Self::kernel`] for `js/tvm/`, whose caller cannot wait.
+    #[wasm_bindgen(js_name = kernelNow)]
+    pub fn kernel_now(&self, wgsl: &JsValue, entry_point: &JsValue) -> Js<f64> {
+        let kernel = self.0.context.kernel_now(&source(wgsl)?, &text(entry_point, "entryPoint")?)?;
+        Ok(self.add(Rc::new(KernelObject::new(kernel))))
+    }
+
+    /// The number by which `boundSetNumber` sets four raw bytes of a uniform. TVM knows no member's name.
+    #[wasm_bindgen(js_name = kernelWord)]
+    pub fn kernel_word(&self, id: f64, name: &JsValue, offset: u16) -> Js<u32> {
+        let object = self.this::<Rc<KernelObject>>(id)?;
+        let member = object.kernel.word(&text(name, "name")?, offset)?;
+        let mut members = object.members.borrow_mut();
+        members.push(member);
+        Ok(members.len() as u32 - 1)
+    }
+
     /// Its `workgroupSize` and `bindings`.
     #[wasm_bindgen(js_name = kernelInfo)]
     pub fn kernel_info(&self, id: f64) -> Js<JsValue> {

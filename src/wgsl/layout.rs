@@ -113,6 +113,11 @@ impl Type {
         Rc::new(Self { shape: Shape::Scalar(scalar), size, align: size, flat: Some((scalar, 1)), depth: 0 })
     }
 
+    /// `u32`, which holds any four bytes.
+    pub fn word() -> Rc<Self> {
+        Self::scalar(Scalar::U32)
+    }
+
     pub(super) fn list(form: Form, element: Rc<Self>, count: u32) -> Result<Rc<Self>, Reason> {
         if !element.is_sized() {
             return Err(Reason::Invalid);

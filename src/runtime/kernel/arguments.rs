@@ -64,6 +64,12 @@ impl Kernel {
         Member { binding, offset: None, ty: self.bindings()[binding].ty.clone(), path: None }
     }
 
+    /// The four bytes at `offset` of a uniform, whatever its type has there. Past its end they are ignored.
+    pub(crate) fn word(&self, name: &str, offset: u16) -> Result<Member> {
+        let binding = self.binding_index(name)?;
+        Ok(Member { binding, offset: Some(offset.into()), ty: Type::word(), path: None })
+    }
+
     /// The bytes of `value` as the binding `name` lays them out, to write into a buffer.
     pub fn pack(&self, name: &str, value: &Data) -> Result<Vec<u8>> {
         self.pack_value(name, &value)

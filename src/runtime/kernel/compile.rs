@@ -9,6 +9,7 @@ use super::pipeline::{Pipeline, Slot, Stage};
 use crate::error::{Code, Error, Result, bail, error};
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
+use crate::runtime::queue::Subject;
 use crate::wgsl::{self, Reflection};
 
 const DOING: &str = "compiling a kernel";
@@ -49,7 +50,25 @@ impl Gpu {
         Ok(())
     }
 
-    async fn build(&self, module: &JsValue, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+    /// Makes the pipeline without waiting. If the browser refuses it, the next `sync()` says why, and every
+    /// batch that uses it fails.
+    pub(super) fn compile_now(&self, source: &str, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+        self.check_extensions(source)?;
+        let slots = self.slots(reflection)?;
+        let (made, verdict) = self.device.scoped(Filters::All, DOING, || {
+            sys::guard(|| {
+                let (groups, layout) = self.layout(&slots, wgpu::ShaderStages::COMPUTE);
+                let module = self.shader_module(source);
+                (self.compute_pipeline(&layout, &module, &reflection.entry_point, &[]), groups)
+            })
+        });
+        let (pipeline, groups) = made?;
+        self.await_verdict(Ok(verdict), Subject::Builtin);
+        Ok(self.pipeline(&reflection.entry_point, Stage::Compute(pipeline), slots, groups))
+    }
+
+    /// The bindings in use, if this device can run the shader.
+    fn slots(&self, reflection: &Reflection) -> Result<Vec<Slot>> {
         let slot = |binding: &wgsl::Binding| Slot {
             name: binding.name.clone(),
             group: binding.group,
@@ -59,6 +78,11 @@ impl Gpu {
         };
         let slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
         self.limits().check_shader(&slots, reflection.workgroup_size)?;
+        Ok(slots)
+    }
+
+    async fn build(&self, module: &JsValue, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+        let slots = self.slots(reflection)?;
 
         // wgpu has no asynchronous form of this call. It writes the descriptor, the device compiles
         // that, and then wgpu is handed the result.

@@ -51,6 +51,12 @@ impl Context {
             Ok(Kernel(Rc::new(Parts { context, program, reflection, label })))
         }
     }
+
+    /// A kernel for a caller that cannot wait. It does not survive [`Self::recover`].
+    pub(crate) fn kernel_now(&self, wgsl: &str, entry_point: &str) -> Result<Kernel> {
+        let (program, reflection) = Program::now(&*self.live_gpu()?, wgsl, entry_point)?;
+        Ok(Kernel(Rc::new(Parts { context: self.clone(), program, reflection, label: entry_point.into() })))
+    }
 }
 
 impl Kernel {

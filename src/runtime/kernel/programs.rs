@@ -45,6 +45,22 @@ impl Attempt {
 }
 
 impl Program {
+    /// A program that can run at once. The browser has not judged it yet, so it stays out of the cache, and
+    /// with that it stays on this device.
+    pub fn now(gpu: &Gpu, source: &str, entry_point: &str) -> Result<(Rc<Self>, Rc<Reflection>)> {
+        let source = wgsl::prepare(source)?;
+        let reflection = Rc::new(wgsl::reflect(source, Some(entry_point), &[])?);
+        let outcome = Rc::new(RefCell::new(Some(Ok(gpu.compile_now(source, &reflection)?))));
+        let program = Self {
+            attempt: RefCell::new(Attempt { done: Promise::resolve(&JsValue::UNDEFINED), outcome }),
+            source: source.into(),
+            entry_point: None,
+            constants: Vec::new(),
+            reflection: Ok(reflection.clone()),
+        };
+        Ok((Rc::new(program), reflection))
+    }
+
     #[inline]
     pub fn pipeline(&self) -> Result<Rc<Pipeline>> {
         let outcome = self.attempt.borrow().outcome.borrow().clone();

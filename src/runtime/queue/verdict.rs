@@ -25,7 +25,7 @@ pub(crate) enum Subject {
     Allocation(Rc<Block>),
     /// A batch, or a write straight to the queue.
     Work { ticket: Ticket, suspects: Vec<Rc<Block>>, witnesses: Vec<Rc<Witness>> },
-    /// One of Sluice's own pipelines.
+    /// A pipeline that was made without waiting, as Sluice's own are.
     Builtin,
     /// The profiler's timers.
     Timers,
