@@ -1,23 +1,8 @@
 // Bundles the benchmark, for Node and for a page.
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { exposeTvm, tvmNodeModules } from "./expose-tvm.js";
 import { root } from "./process.js";
-
-/**
- * TVM's package holds the two classes that are measured, but does not export them.
- * @type {import("esbuild").Plugin}
- */
-const exposeTvm = {
-  name: "expose-tvm",
-  setup(build) {
-    build.onLoad({ filter: /web-runtime.lib.index\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace(
-        "exports.Instance = Instance;",
-        "$& exports.WebGPUContext = WebGPUContext; exports.Memory = Memory;",
-      ),
-    }));
-  },
-};
 
 /**
  * @param {string} outdir
@@ -59,8 +44,8 @@ export function bundleForNode(outdir) {
 export async function bundleForPage(outdir) {
   await bundle(outdir, {
     entryPoints: ["bench/hosts/chromium-page.ts"],
-    // Named in code that a page never reaches: TVM's paths for Node, and the soak's census.
-    external: ["node:*", "fs", "path", "crypto", "perf_hooks", "ws"],
+    // The soak's census names Node's modules, in code that a page never reaches.
+    external: ["node:*", ...tvmNodeModules],
   });
   // esbuild leaves `new URL(…, import.meta.url)` alone, so the wasm must be where the package has it.
   cpSync(join(root, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));

@@ -69,7 +69,7 @@ async function buildTypeScript() {
   ]);
   await rebuild("dist", inputs, async (folder) => {
     await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
-    addTypeReferences(folder);
+    for (const entry of [".", "tvm"]) addTypeReferences(join(folder, entry));
   });
 }
 

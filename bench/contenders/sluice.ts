@@ -1,7 +1,9 @@
 // Sluice's trials, through the public API alone.
 import { WebGpuContext, type DeviceBuffer } from "sluice-gpu";
+import { createTvmContext } from "sluice-gpu/tvm";
 import type { Contender, Setting, Trial, Words } from "../types.js";
 import * as work from "../workloads/runtime.js";
+import * as asTvm from "./tvm-interface.js";
 
 function open({ gpu, maxBatch }: Setting, poolBytes?: number): Promise<WebGpuContext> {
   return WebGpuContext.create({ gpu, maxBatch, poolBytes, powerPreference: "high-performance" });
@@ -67,6 +69,8 @@ export const trials: Contender = {
       for (let i = 0; i < setting.size; i++) kernel.run({ state, term: i }, work.STATE_WORDS);
     });
   },
+
+  chainAsTvm: (setting) => asTvm.chain((memory, device) => createTvmContext({ memory }, device), setting),
 
   async replay(setting) {
     const { gpu, kernel, state } = await openWithKernel(setting, work.chainWgsl);

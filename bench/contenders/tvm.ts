@@ -2,74 +2,25 @@
 import * as runtime from "@mlc-ai/web-runtime";
 import type { Memory } from "@mlc-ai/web-runtime/lib/memory.js";
 import type { WebGPUContext } from "@mlc-ai/web-runtime/lib/webgpu.js";
-import type { Contender, Setting, Trial, Words } from "../types.js";
+import type { Contender, Setting, Words } from "../types.js";
 import * as work from "../workloads/runtime.js";
-import { requestDevice } from "./device.js";
+import { chain, type Create, onBuffer, open } from "./tvm-interface.js";
 
 // The package keeps these two to itself; the bundler adds the exports.
 const classes = runtime as unknown as { Memory: typeof Memory; WebGPUContext: typeof WebGPUContext };
 
-const WASM_PAGE = 65536;
-
-/** TVM moves data only through linear memory, which here holds the input and then the output. */
-async function open(gpu: GPU, inputBytes: number, outputBytes: number) {
-  const memory = new WebAssembly.Memory({ initial: Math.ceil((inputBytes + outputBytes) / WASM_PAGE) });
-  const context = new classes.WebGPUContext(new classes.Memory(memory), await requestDevice(gpu));
-  const api = <Result = void>(name: string) => context.getDeviceAPI(name) as (...args: number[]) => Result;
-  const copyFromGpu = api("deviceCopyFromGPU");
-  const output = new Uint32Array(memory.buffer, inputBytes, outputBytes / 4);
-  return {
-    input: new Uint32Array(memory.buffer, 0, inputBytes / 4),
-    output,
-    alloc: api<number>("deviceAllocDataSpace"),
-    free: api("deviceFreeDataSpace"),
-    copyToGpu: api("deviceCopyToGPU"),
-    sync: () => context.sync(),
-    startRead: (buffer: number) => copyFromGpu(buffer, 0, output.byteOffset, outputBytes),
-    async compile(wgsl: string, argTypes: string[], writes: number[]) {
-      const tags = ["blockIdx.x", `paramWriteAccess:${JSON.stringify(writes)}`];
-      const info = { name: "main", arg_types: argTypes, launch_param_tags: tags };
-      return (await context.createShaderAsync(info, wgsl)) as (...args: number[]) => void;
-    },
-  };
-}
-
-type Tvm = Awaited<ReturnType<typeof open>>;
-
-/** A trial that loads a buffer with the start of the input, makes some calls on it, and reads it back. */
-function onBuffer(tvm: Tvm, calls: (buffer: number) => void): Trial {
-  const buffer = tvm.alloc(tvm.output.byteLength);
-  return {
-    load(words) {
-      tvm.input.set(words);
-      tvm.copyToGpu(0, buffer, 0, tvm.output.byteLength);
-      return tvm.sync();
-    },
-    run() {
-      calls(buffer);
-      tvm.startRead(buffer);
-      return tvm.sync();
-    },
-    result: () => tvm.output,
-  };
-}
-
-async function chain({ gpu, size }: Setting): Promise<Trial> {
-  const tvm = await open(gpu, work.STATE_BYTES, work.STATE_BYTES);
-  const dispatch = await tvm.compile(work.chainWgsl, ["handle", "uint32"], [1]);
-  return onBuffer(tvm, (state) => {
-    for (let i = 0; i < size; i++) dispatch(state, i, 1);
-  });
-}
+const create: Create = (memory, device) => new classes.WebGPUContext(new classes.Memory(memory), device);
+const ownChain = (setting: Setting) => chain(create, setting);
 
 export const trials: Contender = {
-  chain,
+  chain: ownChain,
   // TVM has one way to dispatch, and no replay.
-  chainByName: chain,
-  replay: chain,
+  chainByName: ownChain,
+  replay: ownChain,
+  chainAsTvm: ownChain,
 
   async churn({ gpu, size }) {
-    const tvm = await open(gpu, work.fold(work.evenSlice).inputWords(size) * 4, work.STATE_BYTES);
+    const tvm = await open(create, gpu, work.fold(work.evenSlice).inputWords(size) * 4, work.STATE_BYTES);
     const dispatch = await tvm.compile(work.foldWgsl, ["handle", "handle"], [1, 0]);
     return onBuffer(tvm, (state) => {
       for (let i = 0; i < size; i++) {
@@ -82,7 +33,7 @@ export const trials: Contender = {
   },
 
   async upload({ gpu, size }) {
-    const tvm = await open(gpu, size, size);
+    const tvm = await open(create, gpu, size, size);
     const buffer = tvm.alloc(size);
     return {
       load: (words) => tvm.input.set(words),
@@ -98,11 +49,11 @@ export const trials: Contender = {
   },
 
   async download({ gpu, size }) {
-    return onBuffer(await open(gpu, size, size), () => {});
+    return onBuffer(await open(create, gpu, size, size), () => {});
   },
 
   async crowd({ gpu, size }) {
-    const tvm = await open(gpu, work.crowd.inputWords(size) * 4, work.STATE_BYTES);
+    const tvm = await open(create, gpu, work.crowd.inputWords(size) * 4, work.STATE_BYTES);
     return {
       load: (words) => tvm.input.set(words),
       run() {

@@ -42,6 +42,13 @@ export const runtimeRows: Row[] = [
   },
   {
     ...dispatches,
+    id: "as-tvm",
+    title: (size) => `${count(size)} dependent dispatches and a read: \`sluice-gpu/tvm\``,
+    trial: "chainAsTvm",
+    targets: [fasterThanTvm(4)],
+  },
+  {
+    ...dispatches,
     id: "replay",
     title: (size) => `Replay of ${count(size)} dispatches, and a read`,
     trial: "replay",

@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { exposeTvm, tvmNodeModules } from "../../../scripts/expose-tvm.js";
 
 const tests = fileURLToPath(new URL("..", import.meta.url));
 export const root = join(tests, "..", "..");
@@ -32,7 +33,8 @@ export async function bundleForNode(outfile, grep) {
     platform: "node",
     sourcemap: "inline",
     sourcesContent: false,
-    external: ["webgpu", "sluice-gpu"],
+    external: ["webgpu", "sluice-gpu", "ws"],
+    plugins: [exposeTvm],
     // Mocha is CommonJS, and requires Node's own modules.
     banner: {
       js: `const require = (await import("node:module")).createRequire(import.meta.url);`,
@@ -57,7 +59,13 @@ const packageByUrl = {
 /** The scripts that the server holds in memory, by URL path. */
 export async function bundleForBrowser() {
   const bundle = async (input) => {
-    const options = { bundle: true, format: "esm", write: false, plugins: [packageByUrl] };
+    const options = {
+      bundle: true,
+      format: "esm",
+      write: false,
+      plugins: [packageByUrl, exposeTvm],
+      external: tvmNodeModules,
+    };
     return (await build({ ...input, ...options, logLevel: "error" })).outputFiles[0].text;
   };
   const fromText = (contents) => bundle({ stdin: { contents, resolveDir: tests } });

@@ -1,0 +1,154 @@
+// TvmContext: the methods of TVM's WebGPUContext, on Sluice's commands.
+
+import { WebGpuContext } from "../context.js";
+import { SluiceError } from "../error.js";
+import type { LinearMemory } from "../memory.js";
+import { BufferTable } from "./buffers.js";
+import { compileNow } from "./compile.js";
+import { Screen } from "./screen.js";
+import { type Shader, toShader } from "./shader.js";
+import { type FunctionInfo, readSignature } from "./signature.js";
+
+/** The part of TVM's `Memory` that is used. */
+export interface TvmMemory {
+  readonly memory: WebAssembly.Memory;
+}
+
+/** What TVM's wasm runtime asks for by name. A GPU pointer is a handle; offsets and sizes are bytes. */
+export interface DeviceApi {
+  deviceAllocDataSpace: (size: number) => number;
+  deviceFreeDataSpace: (handle: number) => void;
+  deviceCopyToGPU: (pointer: number, handle: number, offset: number, size: number) => void;
+  /** The bytes are in the memory once `sync()` has resolved. */
+  deviceCopyFromGPU: (handle: number, offset: number, pointer: number, size: number) => void;
+  deviceCopyWithinGPU: (source: number, from: number, target: number, to: number, size: number) => void;
+}
+
+/** A replacement for TVM's `WebGPUContext`. As there, disposing of it destroys `device`. */
+export async function createTvmContext(memory: TvmMemory, device: GPUDevice): Promise<TvmContext> {
+  // Without one, the context would request a device of its own.
+  if (!device)
+    throw new SluiceError("invalid-argument", `device must be a GPUDevice, not ${String(device)}.`);
+  const gpu = await WebGpuContext.create({ device });
+  try {
+    return new TvmContext(gpu, memory);
+  } catch (error) {
+    gpu.dispose();
+    throw error;
+  }
+}
+
+/** What TVM's runtime calls to reach the GPU. Calls take effect in program order. */
+export class TvmContext {
+  readonly device: GPUDevice;
+  readonly memory: TvmMemory;
+  readonly #gpu: WebGpuContext;
+  readonly #table: BufferTable;
+  readonly #api: DeviceApi;
+  readonly #tally = { launches: 0 };
+  #screen: Screen | undefined;
+  /** The latest read that no `sync()` has covered. Reads land in order. */
+  #unsyncedRead: Promise<void> | undefined;
+  #disposed = false;
+
+  /** @internal */
+  constructor(gpu: WebGpuContext, memory: TvmMemory) {
+    const heap: LinearMemory = gpu.attachMemory(memory?.memory);
+    const table = new BufferTable(gpu);
+    this.device = gpu.device;
+    this.memory = memory;
+    this.#gpu = gpu;
+    this.#table = table;
+    this.#api = {
+      deviceAllocDataSpace: (size) => table.allocate(size),
+      deviceFreeDataSpace: (handle) => table.free(handle),
+      deviceCopyToGPU: (pointer, handle, offset, size) =>
+        table.write(handle, offset, heap.viewRawBytes(pointer, size)),
+      deviceCopyFromGPU: (handle, offset, pointer, size) => {
+        const source = table.use(handle, size);
+        // Even an empty read costs a submit.
+        if (size !== 0) this.#unsyncedRead = heap.download(source, offset, pointer, size);
+      },
+      deviceCopyWithinGPU: (source, from, target, to, size) =>
+        table.use(source, size).copyTo(table.use(target, size), { from, to, size }),
+    };
+  }
+
+  getDeviceAPI<Name extends keyof DeviceApi>(name: Name): DeviceApi[Name];
+  getDeviceAPI(name: string): (...args: number[]) => number | void;
+  getDeviceAPI(name: string): (...args: number[]) => number | void {
+    if (Object.hasOwn(this.#api, name)) return this.#api[name as keyof DeviceApi];
+    const names = Object.keys(this.#api).join(", ");
+    throw new SluiceError("invalid-argument", `there is no device function "${name}". There are: ${names}.`);
+  }
+
+  /** Writes the first `size` of `bytes`. */
+  copyRawBytesToBuffer(bytes: Uint8Array, handle: number, offset: number, size: number): void {
+    if (!ArrayBuffer.isView(bytes) || !Number.isSafeInteger(size) || size < 0) {
+      throw new SluiceError("invalid-argument", "copyRawBytesToBuffer takes a Uint8Array and a whole size.");
+    }
+    if (size > bytes.byteLength) {
+      throw new SluiceError(
+        "out-of-range",
+        `${size} bytes cannot come from an array of ${bytes.byteLength}.`,
+      );
+    }
+    this.#table.write(handle, offset, new Uint8Array(bytes.buffer, bytes.byteOffset, size));
+  }
+
+  /** Ready at once. What only the browser can find wrong with the WGSL rejects the next `sync()`. */
+  createShader(info: FunctionInfo, wgsl: string): Shader {
+    const signature = readSignature(info);
+    return toShader(info.name, compileNow(this.#gpu, wgsl, info.name), signature, this.#table, this.#tally);
+  }
+
+  /** Compiles without blocking, and rejects for any fault in the WGSL. */
+  async createShaderAsync(info: FunctionInfo, wgsl: string): Promise<Shader> {
+    const signature = readSignature(info);
+    const kernel = await this.#gpu.kernel(wgsl, { entryPoint: info.name, label: info.name });
+    return toShader(info.name, kernel, signature, this.#table, this.#tally);
+  }
+
+  /** Submits what is pending, and throws any GPU failure that nothing has reported yet. */
+  flushCommands(): void {
+    if (!this.#disposed) this.#gpu.flushCommands();
+  }
+
+  /** Resolves when all earlier work is done and all reads have landed. It rejects for a failure among them. */
+  sync(): Promise<void> {
+    const read = this.#unsyncedRead;
+    this.#unsyncedRead = undefined;
+    // WebLLM syncs after it disposes. That fails only if disposal cut a read short.
+    return this.#disposed ? Promise.resolve(read) : this.#gpu.sync();
+  }
+
+  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): void {
+    this.#screen = new Screen(this.#gpu, canvas);
+  }
+
+  /** Draws rows of RGBA8 pixels, scaled to the canvas. Alpha is ignored. */
+  drawImageFromBuffer(handle: number, height: number, width: number): void {
+    if (!this.#screen) throw new SluiceError("invalid-state", "there is no canvas. Call bindCanvas first.");
+    this.#screen.draw(this.#table.use(handle), height, width);
+  }
+
+  /** Makes the canvas white, if there is one. */
+  clearCanvas(): void {
+    this.#screen?.clear();
+  }
+
+  /** TVM's three counters, in its format. */
+  runtimeStatsText(): string {
+    const [peak, all] = [this.#table.peakBytes, this.#table.allocatedBytes].map((n) =>
+      Math.ceil(n / 2 ** 20),
+    );
+    return `peak-memory=${peak} MB, all-memory=${all} MB, shader-submissions=${this.#tally.launches}`;
+  }
+
+  /** Submits what is pending, frees every buffer, and destroys the device, as TVM does. */
+  dispose(): void {
+    this.#disposed = true;
+    this.#gpu.dispose();
+    this.device.destroy();
+  }
+}
