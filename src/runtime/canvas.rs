@@ -90,7 +90,7 @@ impl Surface {
     }
 
     fn pipeline(&self, gpu: &Gpu) -> Result<Rc<Pipeline>> {
-        let key = self.format_name().as_bytes();
+        let key = &[self.format_name().as_ptr().addr() as u64];
         if let Some(pipeline) = gpu.cached_builtin(key) {
             return Ok(pipeline);
         }

@@ -163,8 +163,8 @@ impl Buffer {
     }
 }
 
-fn edge_kernel(gpu: &Gpu, label: &str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
-    gpu.builtin(label.as_bytes(), || Shader {
+fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
+    gpu.builtin(&[label.as_ptr().addr() as u64], || Shader {
         label: label.into(),
         wgsl: [include_str!("shaders/edges.wgsl"), wgsl].concat(),
         bindings: [Uniform, ReadWrite, Read][..bindings].into(),

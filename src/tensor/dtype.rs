@@ -6,7 +6,7 @@ use super::element::sticky;
 use crate::error::{Result, bail};
 
 /// The type of a tensor's elements. Those under four bytes are stored packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DType {
     F32,
     F16,

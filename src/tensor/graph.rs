@@ -204,7 +204,7 @@ impl Tensor {
             _ => false,
         };
         let mut program = self.program()?;
-        if matches!(view, View::Broadcast(shape) if shape == self.shape()) {
+        if matches!(view, View::Broadcast(shape) if shape.iter().eq(self.shape())) {
             return Ok(program);
         }
         if !((keeps_order || self.product().is_none()) && program.apply(view)) {
@@ -269,7 +269,11 @@ impl Tensor {
 
     /// Checks a result before a user gets it. Nothing is put off over a buffer that others can
     /// write behind our back, or while it keeps far more memory alive than it would take itself.
-    pub fn finished(self) -> Result<Self> {
+    pub fn finished(mut self) -> Result<Self> {
+        // An operation that changed nothing gave back its operand.
+        if Rc::strong_count(&self.0) > 1 {
+            self = self.snapshot()?;
+        }
         let bytes = self.engine().bytes_of(self.shape(), self.dtype())?;
         let due = self.peek(|program| {
             let (mut shared, mut pinned) = (false, 0);

@@ -73,9 +73,9 @@ impl<'a> Launch<'a> {
             feeds.push(match &input.source {
                 Origin::Index => Feed::Index,
                 _ if fused == Some(at) => Feed::Product,
-                Origin::Stored(source) => Feed::Buffer { padded: self.bind(source.buffer(), false) },
+                Origin::Stored(source) => self.bind(source.buffer(), false),
                 Origin::Product(product) => {
-                    Feed::Buffer { padded: self.bind(product.stored(self.engine)?, false) }
+                    self.bind(product.stored(self.engine)?, false)
                 }
             });
         }
@@ -86,7 +86,7 @@ impl<'a> Launch<'a> {
     /// Gives the kernel `name_1(at)` and `name_quad(at, step)`, by place in the storage. Quads are
     /// taken along `axis`, from multiples of 4.
     pub fn reads_strided(&mut self, name: &'static str, operand: &Strided, axis: Option<usize>) {
-        let padded = self.bind(operand.source.buffer(), false);
+        let padded = self.bind(operand.source.buffer(), false) == Feed::Buffer;
         let vector = padded && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
         self.recipe.buffer(name, operand.dtype, vector, false);
     }
@@ -98,12 +98,11 @@ impl<'a> Launch<'a> {
         self.recipe.buffer("out", dtype, wide, true);
     }
 
-    /// True if the binding is a whole number of vectors.
-    fn bind(&mut self, buffer: Buffer, overwritten: bool) -> bool {
+    fn bind(&mut self, buffer: Buffer, overwritten: bool) -> Feed {
         let buffer = buffer.padded();
-        let padded = buffer.size().is_multiple_of(16);
+        let feed = if buffer.size().is_multiple_of(16) { Feed::Buffer } else { Feed::RaggedBuffer };
         self.buffers.push((buffer, overwritten));
-        padded
+        feed
     }
 
     /// Adds `across_lanes()` and its helpers, and gives the workgroups for `items` pieces of work.

@@ -111,7 +111,7 @@ impl Strides {
 pub(crate) const MOST_LAYERS: usize = 3;
 
 /// How a kernel gets four neighbouring elements, the first at a multiple of four.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Quad {
     /// They are one aligned vector.
     Vector,

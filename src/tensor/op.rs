@@ -17,7 +17,7 @@ pub(crate) enum Typing {
 
 macro_rules! ops {
     ($($op:ident $name:literal $typing:ident $float:literal $integer:literal,)*) => {
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         pub(crate) enum Op { $($op,)* }
 
         const OPS: &[(Op, Typing)] = &[$((Op::$op, Typing::$typing),)*];

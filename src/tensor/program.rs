@@ -28,7 +28,7 @@ pub(crate) struct Scalar {
 }
 
 /// Operands are earlier steps; for [`Op::Input`] and [`Op::Scalar`], a place in that list.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Step {
     pub op: Op,
     pub dtype: DType,

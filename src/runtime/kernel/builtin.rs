@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::key::{Key, OwnedKey};
 use super::pipeline::{Pipeline, Slot, Stage};
 use crate::error::Result;
 use crate::runtime::device::{Filters, sys};
@@ -16,8 +17,8 @@ const MOST_BUILTINS: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Builtins {
-    recent: FxHashMap<Box<[u8]>, Rc<Pipeline>>,
-    older: FxHashMap<Box<[u8]>, Rc<Pipeline>>,
+    recent: FxHashMap<OwnedKey, Rc<Pipeline>>,
+    older: FxHashMap<OwnedKey, Rc<Pipeline>>,
 }
 
 /// The source of one of our shaders. Its bindings are 0, 1, 2… of group 0.
@@ -30,23 +31,24 @@ pub(crate) struct Shader {
 }
 
 impl Gpu {
-    /// The compute pipeline known as `key`, whose entry point is `main`.
+    /// The compute pipeline known as `key`, whose entry point is `main`. The runtime's own keys
+    /// are the address of a constant text, and the tensors' are longer.
     #[inline]
-    pub fn builtin(&self, key: &[u8], shader: impl FnOnce() -> Shader) -> Result<Rc<Pipeline>> {
+    pub fn builtin(&self, key: &[u64], shader: impl FnOnce() -> Shader) -> Result<Rc<Pipeline>> {
         self.cached_builtin(key).map_or_else(|| self.compute_builtin(key, shader()), Ok)
     }
 
-    pub(in crate::runtime) fn cached_builtin(&self, key: &[u8]) -> Option<Rc<Pipeline>> {
+    pub(in crate::runtime) fn cached_builtin(&self, key: &[u64]) -> Option<Rc<Pipeline>> {
         let mut builtins = self.builtins.borrow_mut();
-        if let Some(pipeline) = builtins.recent.get(key) {
+        if let Some(pipeline) = builtins.recent.get(Key::new(key)) {
             return Some(pipeline.clone());
         }
-        let (key, pipeline) = builtins.older.remove_entry(key)?;
+        let (key, pipeline) = builtins.older.remove_entry(Key::new(key))?;
         builtins.recent.insert(key, pipeline.clone());
         Some(pipeline)
     }
 
-    fn compute_builtin(&self, key: &[u8], shader: Shader) -> Result<Rc<Pipeline>> {
+    fn compute_builtin(&self, key: &[u64], shader: Shader) -> Result<Rc<Pipeline>> {
         self.make_builtin(key, shader, wgpu::ShaderStages::COMPUTE, &|layout, module| {
             Stage::Compute(self.compute_pipeline(layout, module, "main", &[]))
         })
@@ -54,7 +56,7 @@ impl Gpu {
 
     pub(in crate::runtime) fn make_builtin(
         &self,
-        key: &[u8],
+        key: &[u64],
         shader: Shader,
         visibility: wgpu::ShaderStages,
         stage: &dyn Fn(&wgpu::PipelineLayout, &wgpu::ShaderModule) -> Stage,
@@ -81,7 +83,7 @@ impl Gpu {
         if builtins.recent.len() >= MOST_BUILTINS {
             builtins.older = std::mem::take(&mut builtins.recent);
         }
-        builtins.recent.insert(key.into(), pipeline.clone());
+        builtins.recent.insert(OwnedKey(key.into()), pipeline.clone());
         Ok(pipeline)
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Pipeline;
+use super::key::{Key, OwnedKey};
 use crate::runtime::buffer::Access;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::heap::Block;
@@ -31,7 +32,7 @@ pub(crate) struct Call {
 
 #[derive(Default)]
 pub(crate) struct Calls {
-    cached: FxHashMap<Box<[u64]>, Rc<Call>>,
+    cached: FxHashMap<OwnedKey, Rc<Call>>,
     generation: u32,
     retirements: bool,
 }
@@ -39,7 +40,7 @@ pub(crate) struct Calls {
 impl Calls {
     #[inline]
     pub(super) fn get(&self, key: &[u64]) -> Option<Rc<Call>> {
-        let call = self.cached.get(key)?;
+        let call = self.cached.get(Key::new(key))?;
         call.used.set(true);
         Some(call.clone())
     }
@@ -55,7 +56,7 @@ impl Calls {
         }
         let (groups, used) = Default::default();
         let call = Rc::new(Call { pipeline: pipeline.clone(), entries, groups, used });
-        self.cached.insert(key.into(), call.clone());
+        self.cached.insert(OwnedKey(key.into()), call.clone());
         call
     }
 

@@ -6,6 +6,7 @@ mod calls;
 mod compile;
 mod dispatch;
 mod handle;
+mod key;
 mod pipeline;
 mod programs;
 

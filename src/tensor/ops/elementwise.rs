@@ -160,7 +160,7 @@ impl Tensor {
 
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if dtype == self.dtype() {
-            return self.view(View::Reshape(self.shape()));
+            return Ok(self.clone());
         }
         self.engine().apply(Op::Cast, dtype, &[(self, self.dtype())])
     }

@@ -34,7 +34,7 @@ impl Picking {
         let ([outer, length, inner], count) = (shape::around(whole, axis), indices.count());
         let axes =
             [(outer, length * inner), (count, 0), (inner, 1)].map(|(size, stride)| Axis { size, stride });
-        let indices = indices.shaped(&[count, 1])?.broadcast_to(&[outer, count, inner])?;
+        let indices = indices.shaped(&[count, 1])?.broadcast_to(&[outer, count, inner])?.snapshot()?;
         Ok(Self { shape, indices, base: Strides { axes: axes[..].into(), offset: 0 }, length, inner })
     }
 
@@ -115,7 +115,7 @@ impl Tensor {
     /// `source` as it will be written: a lazy tensor of its own, so that it keeps its elements even
     /// if it reads the very buffer that it goes to.
     fn incoming(&self, source: &Self, shape: &[u32]) -> Result<Self> {
-        source.cast(self.dtype())?.broadcast_to(shape)
+        source.cast(self.dtype())?.broadcast_to(shape)?.snapshot()
     }
 
     /// Its buffer, which nothing that was put off reads any more.

@@ -10,6 +10,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 
 impl Tensor {
+    /// A view that changes nothing gives the same tensor; see [`Self::snapshot`].
     pub(super) fn view(&self, view: View<'_>) -> Result<Self> {
         let shape = match view {
             View::Reshape(shape) | View::Broadcast(shape) => shape.into(),
@@ -17,16 +18,24 @@ impl Tensor {
                 .viewed(view)
                 .map_or_else(Shape::new, |strides| strides.shape()),
         };
-        if shape::checked_count(&shape)? == 0 {
-            return Ok(self.engine().blank(&shape, self.dtype())?.0);
-        }
         // A view that changes nothing must not keep a matmul from taking in what follows it.
         let unmoved = match view {
             View::Permute(order) => order.iter().filter(|axis| self.shape()[**axis] != 1).is_sorted(),
             View::Slice { step, .. } => step == 1 && *shape == *self.shape(),
             _ => false,
         };
-        self.engine().lazy(&shape, self.program_under(if unmoved { View::Reshape(&shape) } else { view })?)
+        let view = if unmoved { View::Reshape(&shape) } else { view };
+        if matches!(view, View::Reshape(_) | View::Broadcast(_)) && shape.iter().eq(self.shape()) {
+            return Ok(self.clone());
+        } else if shape::checked_count(&shape)? == 0 {
+            return Ok(self.engine().blank(&shape, self.dtype())?.0);
+        }
+        self.engine().lazy(&shape, self.program_under(view)?)
+    }
+
+    /// A tensor of its own, with the elements that this one has now.
+    pub(in crate::tensor) fn snapshot(&self) -> Result<Self> {
+        self.engine().lazy(self.shape(), self.program()?)
     }
 
     pub(super) fn shaped(&self, shape: &[u32]) -> Result<Self> {

@@ -53,7 +53,7 @@ impl Writer {
         match part {
             Part::Constant(name, value) => self.variables.push((name, value.to_string())),
             Part::Word(name, text) => self.variables.push((name, text.into())),
-            Part::Include(template) => expand(template.0, &mut self.variables, &mut self.text),
+            Part::Include(template) => expand(template, &mut self.variables, &mut self.text),
             Part::Value(names) => names.split(' ').for_each(|name| emit!(self.members, "{name}: u32,")),
             Part::Index(name, ranks) => self.index(name, &ranks),
             Part::Buffer { name, dtype, vector, writable } => self.buffer(name, dtype, vector, writable),
@@ -125,7 +125,7 @@ impl Writer {
             emit!(parameters, "in{at}: {ty},");
             emit!(lanes, "in{at}[$l],");
             let one = |step: &str| match feed {
-                Feed::Buffer { .. } => format!("{input}_1({input}_index(i{step})),"),
+                Feed::Buffer | Feed::RaggedBuffer => format!("{input}_1({input}_index(i{step})),"),
                 Feed::Index => format!("{ty}({input}_index(i{step})),"),
                 Feed::Product => "product.x,".into(),
             };
@@ -133,7 +133,7 @@ impl Writer {
             emit!(quads, "let in{at} = ");
             match (feed, quad) {
                 (Feed::Product, _) => quads.push_str("product;"),
-                (Feed::Buffer { .. }, Quad::Vector) => emit!(quads, "{input}_4({input}_index(i));"),
+                (Feed::Buffer, Quad::Vector) => emit!(quads, "{input}_4({input}_index(i));"),
                 (_, Quad::Repeat) => emit!(quads, "vec4({});", one("")),
                 _ => emit!(quads, "vec4({}{}{}{});", one(""), one("+1"), one("+2"), one("+3")),
             }

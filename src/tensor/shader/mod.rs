@@ -6,43 +6,32 @@
 mod generate;
 mod template;
 
-use std::hash::{Hash, Hasher};
-
 use super::DType;
 use super::layout::{Layout, MOST_LAYERS, Quad};
 use super::program::{Program, Step};
 pub(crate) use template::{strip, wgsl};
 
 /// A name in the WGSL. A program's inputs are numbered from 1, after it.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy)]
 pub(crate) struct Name(&'static str, u8);
 
 /// Where an input's elements come from.
-#[derive(Clone, Copy, PartialEq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Feed {
-    /// A buffer; `padded` if it can be bound to a whole number of vectors.
-    Buffer { padded: bool },
+    Buffer,
+    /// A buffer that cannot be bound to a whole number of vectors.
+    RaggedBuffer,
     /// Each element is its own place.
     Index,
     /// The matmul whose end this program is.
     Product,
 }
 
-/// A template's text, which is told from others by its address.
 #[derive(Clone, Copy)]
-struct Text(&'static str);
-
-impl Hash for Text {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.0.as_ptr().addr());
-    }
-}
-
-#[derive(Clone, Copy, Hash)]
 enum Part {
     Constant(&'static str, u32),
     Word(&'static str, &'static str),
-    Include(Text),
+    Include(&'static str),
     /// One member of the uniform.
     Value(&'static str),
     /// `name_index(i)`, with an offset, sizes and strides in the uniform for each layer.
@@ -66,15 +55,32 @@ pub(crate) struct Recipe {
     pub values: Vec<u32>,
 }
 
-struct Key(Vec<u8>);
+/// A constant text is told from others by its place and its length. Static data spans far less
+/// than 16 MiB, so 24 bits of the address are enough.
+fn text_key(text: &'static str) -> u64 {
+    (text.as_ptr().addr() as u64 & 0xff_ffff) << 8 | (text.len() as u64 & 0xff)
+}
 
-impl Hasher for Key {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        0
+impl Part {
+    /// One word that tells it from every other part.
+    fn key(self) -> u64 {
+        let pack = |bytes: [u8; 4]| u64::from(u32::from_le_bytes(bytes));
+        let (kind, text, detail) = match self {
+            Self::Constant(name, value) => (0, name, value.into()),
+            Self::Word(name, text) => (1, name, text_key(text)),
+            Self::Include(text) => (2, text, 0),
+            Self::Value(names) => (3, names, 0),
+            Self::Index(Name(name, number), [a, b, c]) => (4, name, pack([number, a, b, c])),
+            Self::Buffer { name: Name(name, number), dtype, vector, writable } => {
+                (5, name, pack([number, dtype as u8, vector.into(), writable.into()]))
+            }
+            Self::Input(Name(name, number), dtype, feed, quad) => (6, name, pack([number, dtype as u8, feed as u8, quad as u8])),
+            Self::Step(Step { op, dtype, operands: [a, b, c] }) => {
+                return 7 | u64::from(op as u8) << 8 | pack([dtype as u8, a, b, c]) << 32;
+            }
+            Self::Program(name, scalars) => (8, name, scalars.into()),
+        };
+        kind | (text_key(text) & !0xff) | (text.len() as u64 & 0xf) << 4 | detail << 32
     }
 }
 
@@ -83,10 +89,8 @@ impl Recipe {
         Self { parts: Vec::with_capacity(32), values: Vec::with_capacity(32) }
     }
 
-    pub fn key(&self) -> Vec<u8> {
-        let mut key = Key(Vec::with_capacity(512));
-        self.parts.hash(&mut key);
-        key.0
+    pub fn key(&self) -> Vec<u64> {
+        self.parts.iter().map(|part| part.key()).collect()
     }
 
     /// Sets template variables.
@@ -100,13 +104,13 @@ impl Recipe {
 
     /// Adds a template, expanded with the variables set so far.
     pub fn include(&mut self, template: &'static str) {
-        self.parts.push(Part::Include(Text(template)));
+        self.parts.push(Part::Include(template));
     }
 
     /// Adds members to the uniform `u`. `names` are separated by spaces.
     pub fn values(&mut self, names: &'static str, values: &[u32]) {
         self.parts.push(Part::Value(names));
-        self.values.extend_from_slice(values);
+        values.iter().for_each(|value| self.values.push(*value));
     }
 
     pub fn index(&mut self, name: &'static str, layout: &Layout) {
@@ -119,7 +123,8 @@ impl Recipe {
             *rank = layer.axes.len() as u8;
             self.values.push(layer.offset);
             for axis in layer.axes.iter().rev() {
-                self.values.extend_from_slice(&[axis.size, axis.stride]);
+                self.values.push(axis.size);
+                self.values.push(axis.stride);
             }
         }
         self.parts.push(Part::Index(name, ranks));
@@ -136,13 +141,13 @@ impl Recipe {
         for ((number, input), &feed) in (1..).zip(&program.inputs).zip(feeds) {
             let name = Name(name, number);
             let quad = match if wide { input.layout.quad() } else { Quad::Gather } {
-                Quad::Vector if feed == (Feed::Buffer { padded: false }) => Quad::Gather,
+                Quad::Vector if feed == Feed::RaggedBuffer => Quad::Gather,
                 quad => quad,
             };
             if feed != Feed::Product {
                 self.index_of(name, &input.layout);
             }
-            if let Feed::Buffer { .. } = feed {
+            if matches!(feed, Feed::Buffer | Feed::RaggedBuffer) {
                 self.parts.push(Part::Buffer {
                     name,
                     dtype: input.dtype,

@@ -86,7 +86,7 @@ impl Tensor {
             ),
         }
         let product = self.multiply(weight, true)?;
-        bias.map_or(Ok(product.clone()), |bias| product.with(Op::Add, bias))
+        bias.map_or_else(|| Ok(product.clone()), |bias| product.with(Op::Add, bias))
     }
 
     fn multiply(&self, other: &Self, transposed: bool) -> Result<Self> {

@@ -54,8 +54,9 @@ fn run(group: u32, thread: u32) {
   let corner = vec2(group / across % down * A_SIDE, group % across * B_SIDE) * 4;
   let bases = vec2(a_index(batch), b_index(batch));
   // Each 32 threads cover 4 × 8 blocks, in an order that lets pairs of them share each read.
-  let x = (thread & 1) + ((thread >> 1) & 6) + thread / 32 % ($ACROSS / 8) * 8;
-  let y = ((thread >> 1) & 1) + ((thread >> 3) & 2) + thread / 32 / ($ACROSS / 8) * 4;
+  // The masks let a compiler see that reads stay in bounds, and drop its checks.
+  let x = ((thread & 1) | ((thread >> 1) & 6) | ((thread >> 2) & 0xf8)) & ($ACROSS - 1);
+  let y = (((thread >> 1) & 1) | ((thread >> 3) & 2) | (thread / (4 * $ACROSS) * 4)) & ($DOWN - 1);
 
   #for r ROWS
     #for c COLUMNS
@@ -67,8 +68,8 @@ fn run(group: u32, thread: u32) {
   #for l LOADS
     var next$l = load(thread + $l * THREADS, bases, corner, 0);
   #end
-  var slice = 0u;
   for (var k = 0u; k < u.k; k += $DEPTH) {
+    let slice = ((k / $DEPTH) & $SPARE) * SLICE;
     #for l LOADS
       store(thread + $l * THREADS, slice, next$l);
     #end
@@ -96,7 +97,6 @@ fn run(group: u32, thread: u32) {
     }
     #end
     #if SPARE
-      slice = SLICE - slice;
     #else
       workgroupBarrier();
     #end
