@@ -70,10 +70,15 @@ export class BoundKernel extends Handle {
 
   /** Runs at least this many threads, rounded up to whole workgroups. */
   run(threads: Size): void {
-    this.$home.core.boundDispatch(this.$id, threads, true);
+    this.#launch(threads, true);
   }
 
   dispatch(workgroups: Workgroups): void {
-    this.$home.core.boundDispatch(this.$id, workgroups, false);
+    this.#launch(workgroups, false);
+  }
+
+  #launch(size: Workgroups, inThreads: boolean): void {
+    if (typeof size === "number") this.$home.core.boundDispatchCount(this.$id, size, inThreads);
+    else this.$home.core.boundDispatch(this.$id, size, inThreads);
   }
 }

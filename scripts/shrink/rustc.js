@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
  */
 const LLVM_OPTIONS = [
   "inline-threshold=0",
-  "inlinehint-threshold=70",
+  "inlinehint-threshold=130",
   "inlinecold-threshold=0",
   "inline-cold-callsite-threshold=0",
   "tail-dup-size=0",

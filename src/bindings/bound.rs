@@ -10,7 +10,7 @@ use super::numbers::text;
 use super::values::to_js;
 use super::{Js, WebGpuContext};
 use crate::error::{Result, bail, error};
-use crate::runtime::Arguments;
+use crate::runtime::{Arguments, Grid};
 use crate::runtime::kernel::Member;
 
 pub(super) struct Bound {
@@ -40,11 +40,30 @@ impl Bound {
     #[inline]
     fn member(&self, index: u32) -> Result<Member> {
         let member = self.object.members.borrow().get(index as usize).cloned();
-        member.ok_or_else(|| error!(InvalidArgument, "there is no such binding."))
+        member.ok_or_else(no_such_member)
     }
 }
 
+fn no_such_member() -> crate::Error {
+    error!(InvalidArgument, "there is no such binding.")
+}
+
 impl WebGpuContext {
+    fn dispatch_bound(&self, bound: &Bound, grid: &Grid) -> Result<()> {
+        bound.with(|Values { arguments, buffers }| {
+            if arguments.repeat(grid).is_some() {
+                return Ok(());
+            }
+            for (binding, given) in buffers.iter().enumerate() {
+                if let Some((range, _)) = given {
+                    let found = self.bind_range(&bound.object.kernel, arguments, binding, range);
+                    found.inspect_err(|_| arguments.release_buffers())?;
+                }
+            }
+            arguments.dispatch_and_release(grid)
+        })
+    }
+
     fn set_member(&self, bound: &Bound, member: &Member, value: JsValue) -> Result<()> {
         let (kernel, binding) = (&bound.object.kernel, member.binding);
         let range = if member.offset.is_none() { BufferRange::of(&value)? } else { None };
@@ -97,9 +116,10 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = boundSetNumber)]
     pub fn bound_set_number(&self, id: f64, member: u32, value: f64) -> Js<()> {
         let bound = self.this::<Rc<Bound>>(id)?;
-        let member = bound.member(member)?;
+        let members = bound.object.members.borrow();
+        let member = members.get(member as usize).ok_or_else(no_such_member)?;
         Ok(bound.with(|Values { arguments, buffers }| {
-            arguments.set_number(&member, value)?;
+            arguments.set_number(member, value)?;
             buffers[member.binding] = None;
             Ok(())
         })?)
@@ -132,14 +152,17 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = boundDispatch)]
     pub fn bound_dispatch(&self, id: f64, size: &JsValue, in_threads: bool) -> Js<()> {
         let bound = self.this::<Rc<Bound>>(id)?;
-        let kernel = &bound.object.kernel;
-        let grid = self.grid(kernel, size, in_threads)?;
-        Ok(bound.with(|Values { arguments, buffers }| {
-            let ranges = || buffers.iter().enumerate().filter_map(|(binding, given)| Some((binding, &given.as_ref()?.0)));
-            let found = ranges().try_for_each(|(binding, range)| self.bind_range(kernel, arguments, binding, range));
-            let dispatched = found.and_then(|()| arguments.dispatch(&grid));
-            ranges().for_each(|(binding, _)| arguments.unset(binding));
-            dispatched
-        })?)
+        Ok(self.dispatch_bound(&bound, &self.grid(&bound.object.kernel, size, in_threads)?)?)
+    }
+
+    /// [`Self::bound_dispatch`] for a number, with no call back to JavaScript.
+    #[wasm_bindgen(js_name = boundDispatchCount)]
+    pub fn bound_dispatch_count(&self, id: f64, count: f64, in_threads: bool) -> Js<()> {
+        if f64::from(count as u32) != count {
+            return self.bound_dispatch(id, &count.into(), in_threads);
+        }
+        let bound = self.this::<Rc<Bound>>(id)?;
+        let (kernel, size) = (&bound.object.kernel, [count as u64, 1, 1]);
+        Ok(self.dispatch_bound(&bound, &if in_threads { kernel.grid_for(size) } else { kernel.grid_of(size) }?)?)
     }
 }

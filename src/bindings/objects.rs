@@ -150,6 +150,9 @@ impl WebGpuContext {
     /// Forgets an object. It is dropped outside the borrow, as that can run a user's allocator.
     pub(super) fn remove(&self, id: u64, disposed: bool) {
         let object = self.0.objects.borrow_mut().remove(&id);
+        if object.is_some() {
+            self.0.context.gpu().note_change();
+        }
         match object {
             Some(Object::DeviceBuffer(buffer)) if disposed => buffer.destroy(),
             Some(Object::Tensor(tensor)) if disposed => {

@@ -19,6 +19,8 @@ use super::sequence::Spares;
 use super::transfer::STAGED_BYTES;
 use crate::error::{Result, bail, error};
 
+const FEW_WRITES: u32 = 8;
+
 thread_local! {
     static UNMAPPED: JsValue = "unmapped".into();
 }
@@ -77,12 +79,17 @@ impl Gpu {
 
     /// A buffer with any contents, which the host will overwrite.
     pub fn upload_target(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
-        let touched = if size <= STAGED_BYTES { Touched::LastResort } else { Touched::Refused };
+        let touched = if size <= STAGED_BYTES { self.for_small_writes() } else { Touched::Refused };
         self.allocate(size, label, touched)
     }
 
+    /// A few small writes may as well ride in the batch. Many are faster with buffers of their own.
+    fn for_small_writes(&self) -> Touched {
+        if self.batch.borrow().staged_writes < FEW_WRITES { Touched::LastResort } else { Touched::Refused }
+    }
+
     pub fn zeros(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
-        let buffer = self.allocate(size, label, Touched::LastResort)?;
+        let buffer = self.allocate(size, label, self.for_small_writes())?;
         buffer.lease.zeros_owed.set(whole_words(size));
         if self.is_recording() {
             buffer.fill(0)?;
@@ -281,6 +288,7 @@ impl Buffer {
     }
 
     pub(crate) fn watch(&self, watcher: Weak<dyn Watcher>) {
+        self.gpu().note_change();
         let mut watchers = self.lease.watchers.borrow_mut();
         watchers.retain(|watcher| watcher.strong_count() > 0);
         watchers.push(watcher);

@@ -3,7 +3,7 @@
 //! Each part lives in its own `RefCell` and its own module, which adds its methods to [`Gpu`]. No
 //! borrow is held across a call that can run a user's code or throw through Rust.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use js_sys::{Array, Promise};
@@ -49,6 +49,8 @@ pub(crate) struct Gpu {
     pub(super) recording: RefCell<Option<Recording>>,
     pub(super) profiler: RefCell<Profiler>,
     pub(super) this: Weak<Gpu>,
+    /// Counts the events after which a checked dispatch must be checked again.
+    pub(super) changes: Cell<u64>,
     /// What every call fails with, once the device is lost or the context disposed.
     ended: OnceCell<Error>,
 }
@@ -67,6 +69,7 @@ impl Gpu {
             recording: RefCell::default(),
             profiler: RefCell::default(),
             this: this.clone(),
+            changes: Cell::new(0),
             ended: OnceCell::new(),
         });
         // A device that was destroyed a moment ago does not say so yet; only a mapping tells.
@@ -130,6 +133,7 @@ impl Gpu {
         if self.ended.set(error.clone()).is_err() {
             return false;
         }
+        self.note_change();
         self.abandon_events(&error);
         drop((self.calls.take(), self.builtins.take(), self.recording.take()));
         self.destroy_timers();

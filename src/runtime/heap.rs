@@ -197,6 +197,7 @@ impl Gpu {
     }
 
     pub(super) fn share_block(&self, block: &Block, sharing: Sharing) {
+        self.note_change();
         block.sharing.set(sharing);
         self.heap.borrow().shared.set(block.raw.unchecked_ref(), &(block.id as f64).into());
     }

@@ -123,7 +123,7 @@ impl Buffer {
         self.in_pieces(range, |piece, target, start| {
             let values = [start, start + (piece.end - piece.start) as u32, pattern];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target];
-            self.gpu().dispatch(&fill, &fill.label, &resources, &grid_over(piece))
+            self.gpu().dispatch(&fill, &fill.label, &resources, &grid_over(piece)).map(drop)
         })
     }
 
@@ -134,7 +134,7 @@ impl Buffer {
             let (source, source_start) = self.window(&(first..first + size), false);
             let values = [start, start + size as u32, source_start];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target, source];
-            self.gpu().dispatch(&copy, &copy.label, &resources, &grid_over(piece))
+            self.gpu().dispatch(&copy, &copy.label, &resources, &grid_over(piece)).map(drop)
         })
     }
 
@@ -193,6 +193,7 @@ impl Gpu {
         let (target, size) = (block.clone(), bytes.len());
         if size <= STAGED_BYTES {
             let source = self.reserve(size)?;
+            self.batch.borrow_mut().staged_writes += 1;
             let from = self.stage(size as usize, 4, |slot| bytes.copy_to(slot))?.into();
             self.push(Command::Copy { source, from, target, to, size, access });
         } else if self.is_recording() {

@@ -140,6 +140,6 @@ impl<'a> Launch<'a> {
                 overwrites: *overwrites,
             });
         }
-        gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1]))
+        gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1])).map(drop)
     }
 }

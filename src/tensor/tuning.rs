@@ -121,6 +121,6 @@ impl Tuning {
     /// Whether attention gives each query a workgroup, and not a thread.
     pub fn workgroup_per_query(&self, queries: u32, all_queries: u32) -> bool {
         self.barriers
-            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 2048 }
+            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 8192 }
     }
 }

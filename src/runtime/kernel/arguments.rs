@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::repeat::Repeat;
 use super::{Grid, Kernel, Resource};
 use crate::error::{Error, Result, bail};
 use crate::runtime::Buffer;
@@ -103,12 +104,14 @@ pub struct Arguments {
     values: Vec<Argument>,
     /// A value is packed here first, so that a bad one leaves the old one whole.
     scratch: Vec<u8>,
+    /// The last dispatch, while only its values have changed.
+    repeat: Option<Repeat>,
 }
 
 impl Arguments {
     pub(super) fn new(kernel: Kernel) -> Self {
         let values = kernel.bindings().iter().map(|_| Argument::default()).collect();
-        Self { kernel, values, scratch: Vec::new() }
+        Self { kernel, values, scratch: Vec::new(), repeat: None }
     }
 
     /// Binds the whole of a buffer to the variable `name`.
@@ -135,7 +138,30 @@ impl Arguments {
 
     /// Runs a grid of workgroups.
     pub fn dispatch(&self, grid: &Grid) -> Result<()> {
-        self.kernel.dispatch(&self.values, grid)
+        self.kernel.dispatch(&self.values, grid, false).map(drop)
+    }
+
+    /// Dispatches, lets go of the buffers, and keeps what [`Self::repeat`] needs.
+    pub(crate) fn dispatch_and_release(&mut self, grid: &Grid) -> Result<()> {
+        let repeat = self.kernel.dispatch(&self.values, grid, true);
+        self.release_buffers();
+        repeat.map(|repeat| self.repeat = repeat)
+    }
+
+    pub(crate) fn release_buffers(&mut self) {
+        self.values.iter_mut().for_each(|argument| argument.buffer = None);
+    }
+
+    /// Dispatches on the same buffers as last time, if that is known to be right. The caller must
+    /// call `note_change` when it gives one of them up.
+    #[inline]
+    pub(crate) fn repeat(&self, grid: &Grid) -> Option<()> {
+        let (Some(repeat), Grid::Workgroups(counts)) = (&self.repeat, grid) else {
+            return None;
+        };
+        let values = self.kernel.bindings().iter().zip(&self.values);
+        let values = values.filter(|(binding, argument)| binding.used && !argument.bytes.is_empty());
+        repeat.dispatch(values.map(|(_, argument)| &*argument.bytes), *counts)
     }
 
     /// Forgets every buffer and value.
@@ -144,6 +170,7 @@ impl Arguments {
     }
 
     pub(crate) fn unset(&mut self, binding: usize) {
+        self.repeat = None;
         let argument = &mut self.values[binding];
         argument.buffer = None;
         argument.bytes.clear();
@@ -160,6 +187,12 @@ impl Arguments {
     }
 
     pub(crate) fn set_number(&mut self, member: &Member, value: f64) -> Result<()> {
+        // Where the binding has its whole value already, a number replaces part of it in place.
+        let argument = &mut self.values[member.binding];
+        let bytes = argument.bytes.get_mut(member.offset.unwrap_or(0) as usize..).filter(|bytes| !bytes.is_empty());
+        if argument.unset.is_empty() && bytes.is_some_and(|bytes| member.ty.pack_number(value, bytes).is_ok()) {
+            return Ok(());
+        }
         self.set_packed(member, |bytes| member.ty.pack_number(value, bytes))
     }
 
@@ -182,6 +215,9 @@ impl Arguments {
         pack(&mut self.scratch).map_err(|error| kernel.blame_member(member, &error))?;
 
         argument.buffer = None;
+        if argument.bytes.is_empty() {
+            self.repeat = None;
+        }
         let Some(offset) = member.offset else {
             argument.unset.clear();
             std::mem::swap(&mut argument.bytes, &mut self.scratch);

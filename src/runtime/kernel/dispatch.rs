@@ -48,20 +48,14 @@ impl Slot {
 }
 
 impl Gpu {
-    /// `resources` follow the pipeline's slots.
-    pub fn dispatch(
-        self: &Rc<Self>,
-        pipeline: &Rc<Pipeline>,
-        label: &Rc<str>,
-        resources: &[Resource<'_>],
-        grid: &Grid,
-    ) -> Result<()> {
+    /// `resources` follow the pipeline's slots. Gives the call, unless the grid is empty.
+    pub fn dispatch(self: &Rc<Self>, pipeline: &Rc<Pipeline>, label: &Rc<str>, resources: &[Resource<'_>], grid: &Grid) -> Result<Option<Rc<Call>>> {
         let launch = match grid {
             Grid::Workgroups(counts) => {
                 self.check_counts(counts.map(u64::from))?;
                 if counts.contains(&0) {
                     self.check_buffers(pipeline, resources)?;
-                    return self.check_ranges(pipeline, resources, true);
+                    return self.check_ranges(pipeline, resources, true).map(|()| None);
                 }
                 Launch::Direct(*counts)
             }
@@ -72,8 +66,8 @@ impl Gpu {
             }
         };
         let (call, offsets) = self.bind(pipeline, resources)?;
-        self.push(Command::Dispatch { call, offsets, launch, label: label.clone() });
-        Ok(())
+        self.push(Command::Dispatch { call: call.clone(), offsets, launch, label: label.clone() });
+        Ok(Some(call))
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::programs::Program;
+use super::repeat::Repeat;
 use super::{Argument, Arguments, Grid, Resource};
 use crate::error::{Error, Result, bail};
 use crate::runtime::Context;
@@ -68,7 +69,8 @@ impl Kernel {
     /// The workgroups that cover this many threads.
     pub fn grid_for(&self, threads: [u64; 3]) -> Result<Grid> {
         let size = self.workgroup_size();
-        self.grid_of([0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis].max(1).into())))
+        let groups = |axis: usize| threads[axis].div_ceil(size[axis].max(1).into());
+        self.grid_of([groups(0), groups(1), groups(2)])
     }
 
     pub(crate) fn grid_of(&self, counts: [u64; 3]) -> Result<Grid> {
@@ -94,8 +96,8 @@ impl Kernel {
         bail!(InvalidArgument, "{self} has no binding \"{name}\". It has: {}.", names.join(", "))
     }
 
-    /// `arguments` follow [`Self::bindings`].
-    pub(super) fn dispatch(&self, arguments: &[Argument], grid: &Grid) -> Result<()> {
+    /// `arguments` follow [`Self::bindings`]. With `again`, it tries to give a way to repeat this.
+    pub(super) fn dispatch(&self, arguments: &[Argument], grid: &Grid, again: bool) -> Result<Option<Repeat>> {
         let run = || {
             let gpu = self.0.context.live_gpu()?;
             let mut resources: SmallVec<[Resource<'_>; 12]> = SmallVec::new();
@@ -104,9 +106,11 @@ impl Kernel {
                     resources.push(argument.resource(binding)?);
                 }
             }
-            gpu.dispatch(&self.0.program.pipeline()?, &self.0.label, &resources, grid)
+            let call = gpu.dispatch(&self.0.program.pipeline()?, &self.0.label, &resources, grid)?;
+            let values = || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
+            Ok(call.filter(|_| again).and_then(|call| gpu.repeat_of(call, &self.0.label, values())))
         };
-        run().map_err(|error| self.blame(&error))
+        run().map_err(|error: Error| self.blame(&error))
     }
 
     pub(crate) fn blame(&self, error: &Error) -> Error {

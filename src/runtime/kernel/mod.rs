@@ -9,6 +9,7 @@ mod handle;
 mod key;
 mod pipeline;
 mod programs;
+mod repeat;
 
 pub use arguments::Arguments;
 use arguments::Argument;

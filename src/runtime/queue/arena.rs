@@ -12,7 +12,7 @@ use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::heap::{Block, usage};
 use crate::runtime::memory::HostBytes;
-use crate::runtime::pool::Class;
+use crate::runtime::pool::{BlockId, Class};
 
 pub(crate) const ARENA_BYTES: u64 = 1 << 20;
 
@@ -84,6 +84,26 @@ impl Gpu {
         let block = self.create_block(Class { capacity: ARENA_BYTES, usage })?;
         self.batch.borrow_mut().arena.block = Some(block.clone());
         Ok(block)
+    }
+
+    pub(in crate::runtime) fn arena_id(&self) -> Option<BlockId> {
+        self.batch.borrow().arena.block.as_ref().map(|block| block.id)
+    }
+
+    /// Stages a uniform in the batch's arena, if that is still the block `id` and has room.
+    #[inline]
+    pub(in crate::runtime) fn stage_in(&self, id: BlockId, value: &[u8]) -> Option<u32> {
+        let Arena { block, bytes } = &mut self.batch.borrow_mut().arena;
+        // Alignments are powers of two.
+        let mask = self.limits().uniform_alignment as usize - 1;
+        let start = (bytes.len() + mask) & !mask;
+        let end = start + value.len().next_multiple_of(4);
+        if block.as_ref()?.id != id || end > ARENA_BYTES as usize {
+            return None;
+        }
+        bytes.resize(end, 0);
+        bytes[start..start + value.len()].copy_from_slice(value);
+        Some(start as u32)
     }
 
     /// Has `fill` write `size` reserved bytes, and returns their offset in the block.

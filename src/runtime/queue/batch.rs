@@ -25,6 +25,8 @@ pub(crate) struct Batch {
     /// What starts once the commands are submitted.
     pub(in crate::runtime) reads: Vec<Read>,
     pub(in crate::runtime) fences: Vec<Fence>,
+    /// How many writes ride in it. Each ends a compute pass.
+    pub(in crate::runtime) staged_writes: u32,
     ends_in_read: bool,
     flush_scheduled: bool,
 }
@@ -52,6 +54,25 @@ impl Gpu {
     /// Adds a command without submitting. `witness` will hear if its batch fails.
     pub(in crate::runtime) fn enqueue(&self, command: Command, witness: Option<&Rc<Witness>>) {
         let batch = &mut *self.batch.borrow_mut();
+        if !batch.commands.last().is_some_and(|last| last.touches_the_same(&command)) {
+            self.track(batch, &command);
+        }
+        if let Some(witness) = witness
+            && !batch.witnesses.last().is_some_and(|last| Rc::ptr_eq(last, witness))
+        {
+            batch.witnesses.push(witness.clone());
+        }
+        if let Command::Dispatch { label, .. } = &command {
+            self.count(|stats| stats.dispatches += 1);
+            self.profiler.borrow_mut().note_dispatch(batch.commands.len(), label);
+        }
+        batch.commands.push(command);
+        batch.ends_in_read = false;
+        self.schedule_flush(batch);
+    }
+
+    /// Marks the blocks that `command` uses, and passes what its inputs depend on to its outputs.
+    fn track(&self, batch: &mut Batch, command: &Command) {
         let mut timeline = self.timeline.borrow_mut();
         let ticket = *batch.ticket.get_or_insert_with(|| timeline.new_ticket());
         let oldest_open = timeline.oldest_open();
@@ -72,19 +93,6 @@ impl Gpu {
                 block.contents.borrow_mut().replace_with(&inherited);
             }
         });
-
-        if let Some(witness) = witness
-            && !batch.witnesses.last().is_some_and(|last| Rc::ptr_eq(last, witness))
-        {
-            batch.witnesses.push(witness.clone());
-        }
-        if let Command::Dispatch { label, .. } = &command {
-            self.count(|stats| stats.dispatches += 1);
-            self.profiler.borrow_mut().note_dispatch(batch.commands.len(), label);
-        }
-        batch.commands.push(command);
-        batch.ends_in_read = false;
-        self.schedule_flush(batch);
     }
 
     /// Starts `read` when the batch is submitted. Its copy is the command just added.
@@ -150,7 +158,7 @@ impl Gpu {
         let started = sys::now();
         let timing = self.begin_timing(ticket);
         let mut batch = self.batch.borrow_mut();
-        batch.ticket = None;
+        (batch.ticket, batch.staged_writes) = (None, 0);
         let (mut commands, mut arena) = (take(&mut batch.commands), take(&mut batch.arena));
         let (suspects, witnesses) = (take(&mut batch.suspects), take(&mut batch.witnesses));
         let ends_in_read = take(&mut batch.ends_in_read);

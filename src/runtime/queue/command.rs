@@ -34,6 +34,15 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Whether both are dispatches that use the same blocks in the same way.
+    #[inline]
+    pub fn touches_the_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Dispatch { call, .. }, Self::Dispatch { call: again, launch: Launch::Direct(_), .. }) => Rc::ptr_eq(call, again),
+            _ => false,
+        }
+    }
+
     /// Calls `visit` for each block that the command uses.
     #[inline]
     pub fn each_block(&self, mut visit: impl FnMut(&Rc<Block>, Access)) {

@@ -79,6 +79,7 @@ impl Gpu {
 
     /// Has a `sync()` report `failure`: one that is pending, or else the next if none has yet.
     pub(in crate::runtime) fn note_failure(&self, failure: &Rc<Failure>) {
+        self.note_change();
         if failure.error.code() == Code::OutOfMemory {
             self.trim_pool(0);
         }

@@ -22,11 +22,13 @@ fn run(group: u32, thread: u32) {
   var total = nothing;
   var step = part * u.chunk + lane_of(thread);
   // Four loads in flight.
-  for (; step + 3 * LANES < end; step += 4 * LANES) {
+  let rounds = (end + LANES - 1 - min(step, end)) / (4 * LANES);
+  for (var round = 0u; round < rounds; round++) {
     #for j 4
       let x$j = x_$W(first + (step + $j * LANES) * u.stride);
     #end
     total = merge(total, merge(merge(x0, x1, 0), merge(x2, x3, 0), 0), 0);
+    step += 4 * LANES;
   }
   for (; step < end; step += LANES) {
     total = merge(total, x_$W(first + step * u.stride), 0);

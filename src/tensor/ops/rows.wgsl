@@ -19,10 +19,8 @@ fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP
 
 #if HELD
   var<private> held: array<X, $HELD>;
-  fn turns() -> u32 { return $HELD; }
   fn value(turn: u32, i: u32) -> X { return held[turn]; }
 #else
-  fn turns() -> u32 { return (u.length + STEP - 1) / STEP; }
   fn value(turn: u32, i: u32) -> X { return x_$W(i); }
 #end
 
@@ -33,6 +31,11 @@ fn run(group: u32, thread: u32) {
   let first = row * u.length + lane_of(thread) * $W;
   // Lanes past the last row have no elements, but must reach the barriers.
   let left = select(0, u.length - min(lane_of(thread) * $W, u.length), row < u.rows);
+  #if HELD
+    const turns = $HELDu;
+  #else
+    let turns = (u.length + STEP - 1) / STEP;
+  #end
   #for t HELD
     held[$t] = x_$W(first + select(0, $t * STEP, $t * STEP < left));
   #end
@@ -45,7 +48,7 @@ fn run(group: u32, thread: u32) {
     #else
       const WAY = SUM;
     #end
-    for (var t = 0u; t < turns(); t++) {
+    for (var t = 0u; t < turns; t++) {
       let x = value(t, first + t * STEP);
       centre = select(centre, merge(centre, select(sum_of(x), top_of(x), WAY == TOP), WAY), t * STEP < left);
     }
@@ -53,7 +56,7 @@ fn run(group: u32, thread: u32) {
   #end
 
   var total = 0.0;
-  for (var t = 0u; t < turns(); t++) {
+  for (var t = 0u; t < turns; t++) {
     let x = value(t, first + t * STEP) - centre;
     #if SOFTMAX
       // exp may turn NaN into a number. No x is above 0, so their sum is NaN only if one is.
@@ -64,7 +67,7 @@ fn run(group: u32, thread: u32) {
   }
   total = across_lanes(total, thread, SUM);
 
-  for (var t = 0u; t < turns(); t++) {
+  for (var t = 0u; t < turns; t++) {
     let i = first + t * STEP;
     if (t * STEP < left) {
       #if SOFTMAX

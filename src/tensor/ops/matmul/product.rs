@@ -168,6 +168,7 @@ fn run_tiled(mut launch: Launch<'_>, tile: Tile, deep: [bool; 2], groups: u32) -
         ("ROWS", tile.blocks[0]),
         ("COLUMNS", tile.blocks[1]),
         ("DEPTH", tile.depth),
+        ("QUADS", tile.depth / 4),
         ("SPARE", tile.stages - 1),
         ("LOADS", ((down + across) * tile.depth / 16).div_ceil(threads)),
         ("ADEEP", deep[0].into()),

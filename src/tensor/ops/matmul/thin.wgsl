@@ -15,7 +15,10 @@ fn run(group: u32, thread: u32) {
   #for r ROWS
     var sum$r = V();
   #end
-  for (var k = lane_of(thread) * 4; k < select(0, u.k, item < u.items); k += LANES * 4) {
+  let first = lane_of(thread) * 4;
+  let steps = select(0, (u.k + LANES * 4 - 1 - first) / (LANES * 4), item < u.items);
+  for (var step = 0u; step < steps; step++) {
+    let k = first + step * LANES * 4;
     let block = b_block(b_base, column, k);
     #for r ROWS
       let a$r = a_along(a_base, row + $r, k);

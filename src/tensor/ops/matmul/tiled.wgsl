@@ -6,7 +6,7 @@
 const A_SIDE = $DOWNu * $ROWS;
 const B_SIDE = $ACROSSu * $COLUMNS;
 // A slice is loaded in blocks: A's, then B's.
-const QUADS = $DEPTHu / 4;
+const QUADS = $QUADSu;
 const A_BLOCKS = A_SIDE * QUADS;
 const BLOCKS = A_BLOCKS + B_SIDE * QUADS;
 const SLICE = BLOCKS * 4;
@@ -54,9 +54,13 @@ fn run(group: u32, thread: u32) {
   let corner = vec2(group / across % down * A_SIDE, group % across * B_SIDE) * 4;
   let bases = vec2(a_index(batch), b_index(batch));
   // Each 32 threads cover 4 × 8 blocks, in an order that lets pairs of them share each read.
-  // The masks let a compiler see that reads stay in bounds, and drop its checks.
-  let x = ((thread & 1) | ((thread >> 1) & 6) | ((thread >> 2) & 0xf8)) & ($ACROSS - 1);
-  let y = (((thread >> 1) & 1) | ((thread >> 3) & 2) | (thread / (4 * $ACROSS) * 4)) & ($DOWN - 1);
+  let x = (thread & 1) | ((thread >> 1) & 6) | ((thread >> 2) & 0xf8);
+  let y = ((thread >> 1) & 1) | ((thread >> 3) & 2) | (thread / (4 * $ACROSS) * 4);
+  // Chromium's compiler drops the bounds check of a read if `%` in this same function proves it.
+  #for q QUADS
+    let x$q = shuffled(x % $ACROSS, $q, bool($BDEEP)) % $ACROSS;
+    let y$q = shuffled(y, $q, bool($ADEEP)) % $DOWN;
+  #end
 
   #for r ROWS
     #for c COLUMNS
@@ -68,24 +72,27 @@ fn run(group: u32, thread: u32) {
   #for l LOADS
     var next$l = load(thread + $l * THREADS, bases, corner, 0);
   #end
-  for (var k = 0u; k < u.k; k += $DEPTH) {
-    let slice = ((k / $DEPTH) & $SPARE) * SLICE;
+  // It also leaves out its guard against endless loops if the counter goes up by one to a `let`.
+  let steps = (u.k + $DEPTH - 1) / $DEPTH;
+  for (var step = 0u; step < steps; step++) {
+    let slice = step % (1 + $SPARE) * SLICE;
     #for l LOADS
       store(thread + $l * THREADS, slice, next$l);
     #end
     workgroupBarrier();
-    if (k + $DEPTH < u.k) {
+    if (step + 1 < steps) {
       #for l LOADS
-        next$l = load(thread + $l * THREADS, bases, corner, k + $DEPTH);
+        next$l = load(thread + $l * THREADS, bases, corner, (step + 1) * $DEPTH);
       #end
     }
-    #for d DEPTH
+    #for q QUADS
+    #for d 4
     {
       #for r ROWS
-        let a$r = slices[slice + $d * A_SIDE + $r * $DOWN + shuffled(y, $d / 4, bool($ADEEP))];
+        let a$r = slices[slice + y$q + (($q * 4 + $d) * A_SIDE + $r * $DOWN)];
       #end
       #for c COLUMNS
-        let b$c = slices[slice + A_BLOCKS * 4 + $d * B_SIDE + $c * $ACROSS + shuffled(x, $d / 4, bool($BDEEP))];
+        let b$c = slices[slice + x$q + (A_BLOCKS * 4 + ($q * 4 + $d) * B_SIDE + $c * $ACROSS)];
       #end
       #for r ROWS
         #for i 4
@@ -96,6 +103,7 @@ fn run(group: u32, thread: u32) {
       #end
     }
     #end
+    #end
     #if SPARE
     #else
       workgroupBarrier();
@@ -104,7 +112,7 @@ fn run(group: u32, thread: u32) {
   #for r ROWS
     #for i 4
       #for c COLUMNS
-        finish(batch, corner.x + (y + $r * $DOWN) * 4 + $i, corner.y + (x + $c * $ACROSS) * 4, sum$r_$c_$i);
+        finish(batch, corner.x + (y + $r * $DOWN) * 4 + $i, corner.y + (x % $ACROSS + $c * $ACROSS) * 4, sum$r_$c_$i);
       #end
     #end
   #end
