@@ -10,8 +10,8 @@ import { fileURLToPath } from "node:url";
  * Measure both the size and the time of a dispatch when changing one.
  */
 const LLVM_OPTIONS = [
-  "inline-threshold=0",
-  "inlinehint-threshold=130",
+  "inline-threshold=40",
+  "inlinehint-threshold=200",
   "inlinecold-threshold=0",
   "inline-cold-callsite-threshold=0",
   "tail-dup-size=0",

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use js_sys::{Array, Promise, Uint8Array};
+use smallvec::SmallVec;
 use wasm_bindgen::prelude::*;
 
 use super::errors::promise;
@@ -29,8 +30,22 @@ pub(super) struct KernelObject {
     names: Vec<JsValue>,
     /// What JavaScript has looked up by name.
     pub members: RefCell<Vec<Member>>,
-    /// Kept between dispatches for its allocations.
-    spare: Cell<Option<Arguments>>,
+    /// Taken out while in use, since a user's getter can call back in.
+    last: Cell<Option<Box<LastDispatch>>>,
+}
+
+/// What a dispatch by name keeps for the next, which is often on the same buffers.
+struct LastDispatch {
+    arguments: Arguments,
+    /// What each binding was given, if anything.
+    given: Vec<Option<Given>>,
+    before: Vec<Option<Given>>,
+}
+
+#[derive(PartialEq)]
+enum Given {
+    Value,
+    Buffer(f64, u64, Option<u64>),
 }
 
 /// A buffer as a binding names it.
@@ -47,7 +62,7 @@ impl KernelObject {
         Self {
             names: kernel.bindings().iter().map(|binding| interned(&binding.name)).collect(),
             members: RefCell::default(),
-            spare: Cell::new(None),
+            last: Cell::new(None),
             kernel,
         }
     }
@@ -148,6 +163,36 @@ impl WebGpuContext {
         Ok(Grid::Indirect(counts, numbers::offset(&offset, "offset")?))
     }
 
+    fn dispatch_by_name(&self, object: &KernelObject, last: &mut LastDispatch, bindings: &JsValue, grid: &Grid) -> Result<()> {
+        let (kernel, LastDispatch { arguments, given, before }) = (&object.kernel, last);
+        std::mem::swap(given, before);
+        given.clear();
+        given.resize_with(kernel.bindings().len(), || None);
+        let mut ranges: SmallVec<[(usize, BufferRange); 4]> = SmallVec::new();
+        object.each_given(bindings, |binding, value| {
+            given[binding] = Some(Given::Value);
+            if let Some(number) = value.as_f64() {
+                return arguments.set_number(&kernel.whole(binding), number);
+            }
+            let Some(range) = BufferRange::of(&value)? else {
+                return arguments.set_value(&kernel.whole(binding), &value);
+            };
+            given[binding] = Some(Given::Buffer(range.id, range.offset, range.size));
+            ranges.push((binding, range));
+            Ok(())
+        })?;
+        if given == before && arguments.repeat(grid).is_some() {
+            return Ok(());
+        }
+        for binding in (0..given.len()).filter(|binding| given[*binding].is_none()) {
+            arguments.unset(binding);
+        }
+        for (binding, range) in &ranges {
+            self.bind_range(kernel, arguments, *binding, range)?;
+        }
+        arguments.dispatch_and_release(grid)
+    }
+
     fn compile(
         &self,
         wgsl: &JsValue,
@@ -234,17 +279,12 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = kernelDispatch)]
     pub fn kernel_dispatch(&self, id: f64, bindings: &JsValue, size: &JsValue, in_threads: bool) -> Js<()> {
         let object = self.this::<Rc<KernelObject>>(id)?;
-        let kernel = &object.kernel;
-        let grid = self.grid(kernel, size, in_threads)?;
-        let mut arguments = object.spare.take().unwrap_or_else(|| kernel.bind());
-        let given = object.each_given(bindings, |binding, value| match BufferRange::of(&value)? {
-            Some(range) => self.bind_range(kernel, &mut arguments, binding, &range),
-            None => arguments.set_value(&kernel.whole(binding), &value),
-        });
-        let dispatched = given.and_then(|()| arguments.dispatch(&grid));
-        arguments.clear();
-        object.spare.set(Some(arguments));
-        Ok(dispatched?)
+        let grid = self.grid(&object.kernel, size, in_threads)?;
+        let fresh = || Box::new(LastDispatch { arguments: object.kernel.bind(), given: Vec::new(), before: Vec::new() });
+        let mut last = object.last.take().unwrap_or_else(fresh);
+        self.dispatch_by_name(&object, &mut last, bindings, &grid)?;
+        object.last.set(Some(last));
+        Ok(())
     }
 
     /// A binding's bytes for a value.

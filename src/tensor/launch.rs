@@ -14,12 +14,16 @@ use crate::error::Result;
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Grid};
 
+const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
+
 pub(super) struct Launch<'a> {
     engine: &'a Engine,
     label: &'static str,
     recipe: Recipe,
     /// The bindings after the uniform, and whether each is overwritten.
     buffers: Vec<(Buffer, bool)>,
+    /// Its arithmetic, as the bytes that a GPU could move in the same time.
+    pub effort: u64,
 }
 
 impl Deref for Launch<'_> {
@@ -51,7 +55,7 @@ impl<'a> Launch<'a> {
         let mut recipe = Recipe::new();
         recipe.word("LABEL", label);
         recipe.constants(&[("THREADS", THREADS)]);
-        Self { engine, label, recipe, buffers: Vec::with_capacity(8) }
+        Self { engine, label, recipe, buffers: Vec::with_capacity(8), effort: 0 }
     }
 
     /// Gives the kernel `name_1(i)` and `name_4(i)`: the program's elements by flat index. With
@@ -140,6 +144,10 @@ impl<'a> Launch<'a> {
                 overwrites: *overwrites,
             });
         }
-        gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1])).map(drop)
+        gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1]))?;
+        // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
+        let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
+        gpu.note_effort(self.buffers.iter().fold(self.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)));
+        Ok(())
     }
 }

@@ -29,38 +29,22 @@ pub(crate) struct Tile {
     pub depth: u32,
     /// With 2, the next slice is stored while this one is read, which saves a barrier.
     pub stages: u32,
-    /// Its speed on a full GPU, in percent of the best.
-    speed: u32,
 }
 
-const fn tile(threads: [u32; 2], blocks: [u32; 2], depth: u32, stages: u32, speed: u32) -> Tile {
-    Tile { threads, blocks, depth, stages, speed }
-}
-
-/// All fit the default 16 KiB of workgroup memory.
+/// From the best for a large result to the best for a small one. All fit the default 16 KiB of
+/// workgroup memory. More than 8 × 8 results a thread is 4% faster on an H200, but needs more
+/// registers than integrated GPUs have.
 pub(crate) const TILES: &[Tile] = &[
-    tile([16, 16], [2, 2], 16, 1, 100),
-    tile([8, 16], [2, 2], 16, 1, 95),
-    tile([8, 8], [2, 2], 16, 2, 85),
-    tile([8, 16], [2, 1], 16, 2, 80),
-    tile([16, 16], [1, 1], 32, 1, 65),
-    tile([8, 8], [1, 1], 16, 2, 50),
-    tile([16, 16], [2, 2], 8, 2, 0),
-    tile([16, 16], [2, 2], 16, 2, 0),
-    tile([16, 8], [2, 2], 16, 1, 0),
-    tile([8, 16], [2, 2], 16, 2, 0),
-    tile([8, 16], [2, 2], 8, 2, 0),
-    tile([8, 8], [2, 2], 8, 2, 0),
-    tile([16, 16], [2, 1], 16, 1, 0),
-    tile([16, 16], [2, 1], 16, 2, 0),
-    tile([8, 16], [4, 2], 8, 2, 0),
-    tile([16, 8], [2, 4], 8, 2, 0),
-    tile([8, 16], [4, 2], 16, 1, 0),
-    tile([8, 16], [1, 1], 32, 1, 0),
-    tile([8, 8], [1, 1], 32, 2, 0),
-    tile([8, 16], [2, 1], 32, 1, 0),
-    tile([8, 8], [2, 2], 16, 1, 0),
-    tile([8, 8], [4, 2], 8, 2, 0),
+    Tile { threads: [8, 8], blocks: [2, 2], depth: 16, stages: 1 },
+    Tile { threads: [8, 16], blocks: [2, 1], depth: 32, stages: 1 },
+    Tile { threads: [8, 8], blocks: [1, 1], depth: 32, stages: 2 },
+    Tile { threads: [8, 8], blocks: [2, 2], depth: 32, stages: 1 },
+    Tile { threads: [8, 8], blocks: [2, 1], depth: 32, stages: 1 },
+    Tile { threads: [8, 8], blocks: [1, 1], depth: 32, stages: 1 },
+    Tile { threads: [8, 8], blocks: [1, 1], depth: 64, stages: 1 },
+    Tile { threads: [16, 8], blocks: [1, 2], depth: 32, stages: 1 },
+    Tile { threads: [8, 16], blocks: [2, 1], depth: 16, stages: 1 },
+    Tile { threads: [8, 8], blocks: [1, 2], depth: 32, stages: 1 },
 ];
 
 impl Tile {
@@ -108,19 +92,17 @@ impl Tuning {
         if m < 16 || (outputs <= 1 << 16 && k >= 128) {
             return None;
         }
-        let time = |tile: &&Tile| {
-            let [down, across] = tile.sides();
-            let threads = u64::from(tile.count(batches, m, n)) * u64::from(tile.threads[0] * tile.threads[1]);
-            let per_thread = down * across / (tile.threads[0] * tile.threads[1]);
-            threads.max(u64::from(BUSY_THREADS / 8)) * u64::from(per_thread) * 100
-                / u64::from(tile.speed.max(1))
-        };
-        TILES.iter().min_by_key(time).copied()
+        let large_tiles = TILES[0].count(batches, m, n);
+        Some(match large_tiles {
+            _ if large_tiles < 128 || m.min(n) <= 32 => TILES[2],
+            ..1024 => TILES[1],
+            _ => TILES[0],
+        })
     }
 
     /// Whether attention gives each query a workgroup, and not a thread.
     pub fn workgroup_per_query(&self, queries: u32, all_queries: u32) -> bool {
         self.barriers
-            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 8192 }
+            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 16384 }
     }
 }

@@ -145,6 +145,7 @@ impl Arguments {
     pub(crate) fn dispatch_and_release(&mut self, grid: &Grid) -> Result<()> {
         let repeat = self.kernel.dispatch(&self.values, grid, true);
         self.release_buffers();
+        self.repeat = None;
         repeat.map(|repeat| self.repeat = repeat)
     }
 

@@ -29,7 +29,14 @@ pub(crate) struct Batch {
     pub(in crate::runtime) staged_writes: u32,
     ends_in_read: bool,
     flush_scheduled: bool,
+    /// How much work it is known to hold, and how often that has sent a batch off in this task.
+    effort: u64,
+    early_submits: u32,
 }
+
+/// Work worth a submit of its own, as bytes moved: about what a fast GPU does while one is made.
+const EARLY_EFFORT: u64 = 192 << 20;
+const MOST_DOUBLINGS: u32 = 5;
 
 impl Gpu {
     /// Whether a command in the open batch uses `block`.
@@ -115,9 +122,23 @@ impl Gpu {
         {
             batch.flush_scheduled = true;
             spawn_local(async move {
-                gpu.batch.borrow_mut().flush_scheduled = false;
+                let mut batch = gpu.batch.borrow_mut();
+                (batch.flush_scheduled, batch.early_submits) = (false, 0);
+                drop(batch);
                 gpu.flush();
             });
+        }
+    }
+
+    /// Submits heavy work early, so that the GPU is busy while the rest is encoded. Each such batch
+    /// is twice the one before, as the GPU by then has work queued.
+    pub fn note_effort(&self, effort: u64) {
+        let mut batch = self.batch.borrow_mut();
+        batch.effort += if self.is_recording() { 0 } else { effort };
+        if batch.effort >= EARLY_EFFORT << batch.early_submits.min(MOST_DOUBLINGS) {
+            batch.early_submits += 1;
+            drop(batch);
+            self.flush();
         }
     }
 
@@ -158,7 +179,7 @@ impl Gpu {
         let started = sys::now();
         let timing = self.begin_timing(ticket);
         let mut batch = self.batch.borrow_mut();
-        (batch.ticket, batch.staged_writes) = (None, 0);
+        (batch.ticket, batch.staged_writes, batch.effort) = (None, 0, 0);
         let (mut commands, mut arena) = (take(&mut batch.commands), take(&mut batch.arena));
         let (suspects, witnesses) = (take(&mut batch.suspects), take(&mut batch.witnesses));
         let ends_in_read = take(&mut batch.ends_in_read);

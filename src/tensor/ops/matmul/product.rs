@@ -84,6 +84,7 @@ impl Product {
         let mut launch = Launch::new(engine, if self.patches.is_some() { "conv2d" } else { "matmul" });
         launch.reads_after("ending", ending, wide, Some(at))?;
         launch.writes(out, ending.dtype(), wide, true);
+        launch.effort = u64::from(batches * m * n) * u64::from(k) / 4;
         launch.word("T", self.dtype.register());
         launch
             .constants(&[("WIDE", wide.into()), ("RAGGED", (k % tile.map_or(4, |tile| tile.depth)).min(1))]);
@@ -116,7 +117,7 @@ impl Product {
             if b_deep { 8 } else { 1 },
             THREADS / if b_deep { 1 } else { 4 },
         );
-        launch.constants(&[("ROWS", rows)]);
+        launch.constants(&[("ROWS", rows), ("AHEAD", if rows == 1 && tuning.barriers { 2 } else { 1 })]);
         launch.values("items", &[items]);
         let groups = launch.lanes(lanes, !b_deep, items);
         launch.run(wgsl!("thin.wgsl"), groups)

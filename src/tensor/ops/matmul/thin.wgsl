@@ -17,14 +17,25 @@ fn run(group: u32, thread: u32) {
   #end
   let first = lane_of(thread) * 4;
   let steps = select(0, (u.k + LANES * 4 - 1 - first) / (LANES * 4), item < u.items);
-  for (var step = 0u; step < steps; step++) {
-    let k = first + step * LANES * 4;
-    let block = b_block(b_base, column, k);
-    #for r ROWS
-      let a$r = a_along(a_base, row + $r, k);
-      #for j 4
-        sum$r += a$r[$j] * block[$j];
+  // With one row there is so little arithmetic that two blocks must be on their way at once.
+  let rounds = (steps + $AHEAD - 1) / $AHEAD;
+  for (var round = 0u; round < rounds; round++) {
+    #for s AHEAD
+      let due$s = round * $AHEAD + $s < steps;
+      let k$s = first + select(0, (round * $AHEAD + $s) * LANES * 4, due$s);
+      let block$s = b_block(b_base, column, k$s);
+      #for r ROWS
+        let a$s_$r = a_along(a_base, row + $r, k$s);
       #end
+    #end
+    #for s AHEAD
+      if ($s == 0 || due$s) {
+        #for r ROWS
+          #for j 4
+            sum$r += a$s_$r[$j] * block$s[$j];
+          #end
+        #end
+      }
     #end
   }
   #for r ROWS
