@@ -18,8 +18,8 @@ const TRIPLED = { numbers: [3, 6, 9], refusal: "invalid-argument" };
 describe("the packed tarball", () => {
   let project, installed, files, browser;
 
-  const consumer = (options) => {
-    const paths = [join(project, "triple.ts")];
+  const consumer = (options, names = ["triple.ts"]) => {
+    const paths = names.map((name) => join(project, name));
     return ts.createProgram(paths, { strict: true, types: [], target: ts.ScriptTarget.ES2022, ...options });
   };
   const NODE_NEXT = { module: ts.ModuleKind.NodeNext, lib: ["lib.es2022.d.ts"] };
@@ -43,6 +43,7 @@ describe("the packed tarball", () => {
 
     fs.writeFileSync(join(project, "package.json"), '{ "type": "module" }');
     fs.copyFileSync(new URL("consumer/triple.ts", import.meta.url), join(project, "triple.ts"));
+    fs.copyFileSync(new URL("consumer/tvm.ts", import.meta.url), join(project, "tvm.ts"));
     buildSync({ entryPoints: [join(project, "triple.ts")], outdir: project });
     browser = await launchChromium();
   });
@@ -117,8 +118,13 @@ describe("the packed tarball", () => {
     });
   }
 
+  it("has types for the TVM entry that compile strictly by themselves", () => {
+    const faults = ts.getPreEmitDiagnostics(consumer(NODE_NEXT, ["tvm.ts"]));
+    assert.equal(ts.formatDiagnostics(faults, ts.createCompilerHost({})), "");
+  });
+
   it("has no `any` in the declarations that a user's compiler reaches", () => {
-    const sources = consumer(BUNDLER).getSourceFiles();
+    const sources = consumer(BUNDLER, ["triple.ts", "tvm.ts"]).getSourceFiles();
     const ours = sources.filter(({ fileName }) => fileName.startsWith(installed));
     assert.ok(ours.some(({ text }) => text.includes("class WebGpuContext")));
     const found = [];
@@ -133,6 +139,15 @@ describe("the packed tarball", () => {
       visit(source);
     }
     assert.deepEqual(found, []);
+  });
+
+  it("gives the TVM layer only to those who import it", () => {
+    const reachesTvm = (entry) => {
+      const stdin = { contents: `export * from "${entry}";`, resolveDir: project };
+      const { metafile } = buildSync({ stdin, bundle: true, format: "esm", write: false, metafile: true });
+      return Object.keys(metafile.inputs).some((path) => path.includes("dist/tvm/"));
+    };
+    assert.deepEqual(["sluice-gpu", "sluice-gpu/tvm"].map(reachesTvm), [false, true]);
   });
 
   it("has no path of the machine that built it in its wasm", () => {
