@@ -1,7 +1,7 @@
 // Builds the npm package: Rust into pkg/, then TypeScript into dist/, each only when its inputs have changed.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
@@ -62,6 +62,7 @@ function quickEnv() {
 async function buildTypeScript() {
   const inputs = digest([
     "js",
+    ...pythonFiles(),
     "pkg/sluice.d.ts",
     "package-lock.json",
     "tsconfig.json",
@@ -69,8 +70,23 @@ async function buildTypeScript() {
   ]);
   await rebuild("dist", inputs, async (folder) => {
     await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
-    for (const entry of [".", "tvm"]) addTypeReferences(join(folder, entry));
+    for (const entry of [".", "python", "tvm"]) addTypeReferences(join(folder, entry));
+    addPythonSources(folder);
   });
+}
+
+function pythonFiles() {
+  return filesAt("python/sluice_gpu").filter((file) => file.endsWith(".py"));
+}
+
+/**
+ * As a script, the Python module goes wherever a bundler takes `sluice-gpu/python`, and needs no fetch.
+ * @param {string} folder
+ */
+function addPythonSources(folder) {
+  const files = pythonFiles().map((file) => [basename(file), fs.readFileSync(join(root, file), "utf8")]);
+  const text = `export const sources = ${JSON.stringify(Object.fromEntries(files), null, 2)};\n`;
+  fs.writeFileSync(join(folder, "python/sources.js"), text);
 }
 
 /**

@@ -1,0 +1,82 @@
+// The functions that python/sluice_gpu/ calls. Objects cross as ids, and facts about them as JSON.
+
+import type { DType, LoadOptions, Profile, Tensor, WebGpuContext } from "../index.js";
+import { unflatten } from "./arguments.js";
+import { borrow, download, type Element, elementsOf, type PythonBytes } from "./heap.js";
+import { Table } from "./table.js";
+
+interface Held {
+  dispose(): void;
+}
+
+/** The id that stands for the context. */
+const CONTEXT = 0;
+
+/** `current` gives the context that Python uses now. @internal */
+export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memory) {
+  const table = new Table<Held>("object");
+  const objectOf = (id: number) => (id === CONTEXT ? current() : table.get(id));
+  const tensorOf = (id: number) => table.get(id) as Tensor;
+  const sides = (shape: string) => JSON.parse(shape) as number[];
+
+  function invoke(id: number, method: string, signature: string, values: unknown[]): unknown {
+    const target = objectOf(id) as unknown as Record<string, (...args: unknown[]) => unknown>;
+    return target[method](...unflatten(signature, values, objectOf));
+  }
+
+  async function load(source: Parameters<WebGpuContext["loadSafetensors"]>[0], options?: LoadOptions) {
+    const tensors = await current().loadSafetensors(source, options);
+    return JSON.stringify(Array.from(tensors, ([name, tensor]) => [name, table.add(tensor)]));
+  }
+
+  return {
+    /** Calls a method for its effect. */
+    call: (id: number, method: string, signature: string, ...values: unknown[]) =>
+      void invoke(id, method, signature, values),
+    /** Calls a method that makes an object, and gives that an id. */
+    make: (id: number, method: string, signature: string, ...values: unknown[]) =>
+      table.add(invoke(id, method, signature, values) as Held),
+    describe: (id: number, property: string) => JSON.stringify(Reflect.get(objectOf(id), property)),
+    free: (id: number) => table.free(id),
+
+    upload: (bytes: PythonBytes, element: Element, shape: string, dtype: DType) =>
+      borrow(bytes, (view) =>
+        table.add(current().tensor(elementsOf(view, element, dtype), { shape: sides(shape), dtype })),
+      ),
+    download: (id: number, target: PythonBytes) => download(current(), heap, tensorOf(id), target),
+
+    /** A tensor of one axis that shares the storage of another. */
+    flatAlias(id: number) {
+      const { buffer, size, dtype } = tensorOf(id);
+      return table.add(current().tensor(buffer, { shape: [size], dtype }));
+    },
+    topk(id: number, signature: string, ...values: unknown[]) {
+      const top = invoke(id, "topk", signature, values) as ReturnType<Tensor["topk"]>;
+      return JSON.stringify([table.add(top.values), table.add(top.indices)]);
+    },
+    kernel: async (signature: string, ...values: unknown[]) =>
+      JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),
+    load,
+    /** A stream is read over many turns, in which the heap may grow, so it needs bytes of its own. */
+    loadBytes: (bytes: PythonBytes) => load(borrow(bytes, (view) => view.slice())),
+    stats: () => JSON.stringify(current().stats()),
+    sync: () => current().sync(),
+
+    /** Python runs the body itself, so that no proxy of it is needed and its exceptions stay as they are. */
+    beginProfile() {
+      let end: (() => void) | undefined;
+      const profiling = current().profile(() => new Promise<void>((resolve) => (end = resolve)));
+      return {
+        began: end !== undefined,
+        finish() {
+          end?.();
+          return profiling.then(profileAsJson);
+        },
+      };
+    },
+  };
+}
+
+function profileAsJson(profile: Profile): string {
+  return JSON.stringify({ ...profile, table: profile.toString(), trace: profile.toChromeTrace() });
+}

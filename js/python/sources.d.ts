@@ -1,0 +1,3 @@
+// The files of python/sluice_gpu/, by name. The build writes this module.
+
+export const sources: Record<string, string>;

@@ -1,0 +1,45 @@
+"""GPU arrays and WGSL kernels for Pyodide, on the Sluice context that JavaScript gave to `installPython`."""
+
+from ._canvas import Canvas, bind_canvas
+from ._context import stats, sync
+from ._create import (
+    arange,
+    concat,
+    from_pixels,
+    full,
+    load_safetensors,
+    ones,
+    rand,
+    randn,
+    tensor,
+    where,
+    zeros,
+)
+from ._errors import SluiceError
+from ._kernel import Kernel, kernel
+from ._profile import Profile, profile
+from ._tensor import Tensor
+
+__all__ = [
+    "Canvas",
+    "Kernel",
+    "Profile",
+    "SluiceError",
+    "Tensor",
+    "arange",
+    "bind_canvas",
+    "concat",
+    "from_pixels",
+    "full",
+    "kernel",
+    "load_safetensors",
+    "ones",
+    "profile",
+    "rand",
+    "randn",
+    "stats",
+    "sync",
+    "tensor",
+    "where",
+    "zeros",
+]

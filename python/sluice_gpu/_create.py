@@ -1,0 +1,118 @@
+"""Functions that make tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from . import _tensor
+from ._data import dtype_name, elements_of
+from ._host import CONTEXT, JsProxy, Pending, adopt, attempt, js, make
+
+Shape: TypeAlias = int | Sequence[int]
+Data: TypeAlias = Any
+"""A tensor, a NumPy array, another buffer, nested lists, or a number."""
+
+_upload = js.upload
+
+
+def sides(shape: Shape) -> object:
+    return [shape] if isinstance(shape, int | Integral) else shape
+
+
+def _made(method: str, *arguments: object) -> _tensor.Tensor:
+    return _tensor.Tensor._own(make(CONTEXT, method, *arguments))
+
+
+def tensor(data: Data, dtype: object = None) -> _tensor.Tensor:
+    """A copy of `data` on the GPU. Lists of numbers give float32, and arrays keep the nearest dtype."""
+    if isinstance(data, _tensor.Tensor):
+        return data.cast(data.dtype if dtype is None else dtype)
+    elements = elements_of(data)
+    wanted = elements.dtype if dtype is None else dtype_name(dtype)
+    # Not every JavaScript engine has an array of half floats to convert from.
+    stored = "float16" if elements.element == "float16" else wanted
+    made = _tensor.Tensor._own(
+        attempt(_upload, elements.data, elements.element, str(list(elements.shape)), stored)
+    )
+    return made if stored == wanted else made.cast(wanted)
+
+
+def as_tensor(data: Data) -> _tensor.Tensor:
+    return data if isinstance(data, _tensor.Tensor) else tensor(data)
+
+
+def operand(data: Data, beside: object) -> _tensor.Tensor | float:
+    """What the runtime takes for `data` in an operation with `beside`. A number takes the other's dtype."""
+    if isinstance(data, _tensor.Tensor):
+        return data
+    if isinstance(data, bool):
+        return full((), data, "bool")
+    if isinstance(data, int | Integral):
+        return int(data)
+    if not isinstance(data, float | Real):
+        return tensor(data)
+    number = float(data)
+    # JavaScript cannot tell 2.0 from 2, and with integers only the second keeps them integers.
+    if number.is_integer() and isinstance(beside, _tensor.Tensor) and "float" not in beside.dtype:
+        return full((), number)
+    return number
+
+
+def zeros(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
+    return full(shape, 0, dtype)
+
+
+def ones(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
+    return full(shape, 1, dtype)
+
+
+def full(shape: Shape, value: float, dtype: object = "float32") -> _tensor.Tensor:
+    return _made("full", sides(shape), value, None if dtype is None else dtype_name(dtype))
+
+
+def arange(start: float, stop: float | None = None, step: float = 1, dtype: object = None) -> _tensor.Tensor:
+    """int32 if all the numbers are integers, and float32 otherwise."""
+    made = _made("arange", start, stop, step)
+    if dtype is None and not all(isinstance(number, Integral | None) for number in (start, stop, step)):
+        dtype = "float32"
+    return made if dtype is None else made.cast(dtype)
+
+
+def rand(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
+    """Uniform in [0, 1). Equal seeds give equal numbers."""
+    return _made("rand", sides(shape), {"seed": seed})
+
+
+def randn(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
+    """Standard normal."""
+    return _made("randn", sides(shape), {"seed": seed})
+
+
+def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
+    return _made("concat", [as_tensor(each) for each in tensors], axis)
+
+
+def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
+    """`a` where the condition is not zero, and `b` elsewhere."""
+    a, b = (each if isinstance(each, Real) else as_tensor(each) for each in (a, b))
+    return _made("where", as_tensor(condition), operand(a, b), operand(b, a))
+
+
+def from_pixels(source: object) -> _tensor.Tensor:
+    """uint8 of shape (h, w, 4), from JavaScript's image, bitmap, canvas, video or `ImageData`."""
+    return _made("fromPixels", source)
+
+
+def load_safetensors(source: Any) -> Pending[dict[str, _tensor.Tensor]]:
+    """Loads a URL given as a string, a `Path`, bytes, or JavaScript's `Response`, `Blob` or stream."""
+    if isinstance(source, PathLike):
+        source = Path(source).read_bytes()
+    if isinstance(source, str | JsProxy):
+        loading = attempt(js.load, source)
+    else:
+        loading = attempt(js.loadBytes, memoryview(source).cast("B"))
+    return adopt(loading, lambda pairs: {name: _tensor.Tensor._own(id) for name, id in pairs})

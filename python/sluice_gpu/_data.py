@@ -1,0 +1,121 @@
+"""Python's data as a tensor's elements: buffers of any layout, nested lists and numbers."""
+
+import sys
+from array import array
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+from ._errors import failure
+
+_MOST_AXES = 8
+_KINDS = {"bhilqn": "int", "BHILQN": "uint", "efd": "float"}
+_CODES = {"float64": "d"} | {
+    f"{'u' * code.isupper()}int{8 * array(code).itemsize}": code for code in "bBhHiIqQ"
+}
+# What an element that the GPU lacks becomes, unless a dtype is asked for.
+_NEAREST = {
+    "float64": "float32",
+    "int8": "int32",
+    "int16": "int32",
+    "int64": "int32",
+    "uint16": "uint32",
+    "uint64": "uint32",
+}
+
+
+class Elements(NamedTuple):
+    data: memoryview
+    """In row-major order and the machine's byte order."""
+    element: str
+    shape: Sequence[int]
+
+    @property
+    def dtype(self) -> str:
+        return _NEAREST.get(self.element, self.element)
+
+    def numbers(self) -> Sequence[float]:
+        """Of integers or of float64."""
+        numbers = array(_CODES[self.element])
+        numbers.frombytes(self.data)
+        return numbers
+
+
+def dtype_name(dtype: object) -> str:
+    """Takes a name, one of Python's three number types, or a dtype or scalar type of NumPy's."""
+    if isinstance(dtype, type):
+        return {"float": "float32", "int": "int32"}.get(dtype.__name__, dtype.__name__)
+    return str(getattr(dtype, "name", dtype))
+
+
+def elements_of(data: Any) -> Elements:
+    """Makes no copy of a buffer that is contiguous and in the machine's byte order."""
+    if isinstance(data, list | tuple | range | int | float):
+        return _of_nested(data)
+    # Nothing can be a NumPy array unless NumPy has been imported.
+    if "numpy" in sys.modules and (hasattr(data, "__array__") or hasattr(data, "__array_interface__")):
+        return _of_numpy(data)
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise _not_numbers(f"type {type(data).__name__}") from None
+    return _of_buffer(view)
+
+
+def _not_numbers(what: str) -> TypeError:
+    return TypeError(f"A tensor holds real numbers or booleans, not data of {what}.")
+
+
+def _of_numpy(data: Any) -> Elements:
+    numpy = sys.modules["numpy"]
+    data = numpy.asarray(data)
+    if data.dtype.kind not in "biuf" or data.itemsize > 8:
+        raise _not_numbers(f"dtype {data.dtype.name}")
+    # NumPy gathers strided elements several times faster than a memoryview does.
+    return _of_buffer(memoryview(numpy.asarray(data, data.dtype.newbyteorder("="), order="C")))
+
+
+def _of_buffer(view: memoryview) -> Elements:
+    code, size = view.format.lstrip("@=<>!"), view.itemsize
+    kind = next((kind for codes, kind in _KINDS.items() if len(code) == 1 and code in codes), None)
+    if kind is None and code != "?":
+        raise _not_numbers(f"buffer format {view.format!r}")
+    data = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+    if view.format[0] in ">!" and size > 1:
+        swapped = array({2: "H", 4: "I", 8: "Q"}[size])
+        swapped.frombytes(data)
+        swapped.byteswap()
+        data = memoryview(swapped).cast("B")
+    return Elements(data, f"{kind}{8 * size}" if kind else "bool", view.shape or ())
+
+
+def _is_row(item: object) -> bool:
+    return isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0
+
+
+def _of_nested(data: Any) -> Elements:
+    shape: list[int] = []
+    items = [data]
+    while items and _is_row(items[0]):
+        if hasattr(items[0], "__array_interface__"):
+            return _of_numpy(data)
+        side = len(items[0])
+        if not all(_is_row(row) and len(row) == side for row in items):
+            raise _ragged(len(shape))
+        shape.append(side)
+        if len(shape) > _MOST_AXES:
+            raise failure("limit", f"the data is cyclic or too deep: a tensor has at most {_MOST_AXES} axes.")
+        items = [item for row in items for item in row]
+    kinds = set(map(type, items))
+    # By name, since NumPy's booleans have a class of their own.
+    numbers = {kind for kind in kinds if kind.__name__ != "bool"}
+    for kind in numbers:
+        if not issubclass(kind, Real):
+            raise _ragged(len(shape)) if any(map(_is_row, items)) else _not_numbers(f"type {kind.__name__}")
+    if items and not numbers:
+        return Elements(memoryview(bytes(map(bool, items))), "bool", shape)
+    return Elements(memoryview(array("d", items)).cast("B"), "float64", shape)
+
+
+def _ragged(axis: int) -> Exception:
+    return failure("invalid-argument", f"the data is ragged: its rows differ in length along axis {axis}.")

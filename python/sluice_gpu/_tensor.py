@@ -1,0 +1,458 @@
+"""Tensor: an array on the GPU."""
+
+from __future__ import annotations
+
+import json
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self, TypeAlias
+
+from . import _create, _indexing, _reading
+from ._data import dtype_name
+from ._errors import SluiceError, failure
+from ._host import Handle, Pending, attempt, call, describe, flatten, js, make
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._create import Data, Shape
+
+Axes: TypeAlias = int | Sequence[int] | None
+Pair: TypeAlias = int | Sequence[int]
+
+
+class TopK(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+class Tensor(Handle):
+    """An array on the GPU, with NumPy's rules for shapes and PyTorch's for the network operations.
+
+    Every result, a slice included, behaves as a copy taken at the call. Wherever a tensor is wanted, whatever
+    `tensor()` takes will do.
+    """
+
+    # With this, NumPy's operators leave `array + tensor` to the reflected ones here.
+    __array_ufunc__ = None
+
+    def _op(self, method: str, *arguments: object) -> Tensor:
+        return Tensor._own(make(self._id, method, *arguments))
+
+    def _binary(self, method: str, other: Data) -> Tensor:
+        return Tensor._own(make(self._id, method, _create.operand(other, self)))
+
+    def _compare(self, method: str, other: Data) -> Tensor:
+        # A number stays one, since as float32 it could not tell large integers apart.
+        return self._op(method, _create.operand(other, None))
+
+    def _left(self, other: Data) -> Tensor:
+        """The left operand of a reflected operator, with the dtype that it would have on the right."""
+        left = _create.operand(other, self)
+        if isinstance(left, Tensor):
+            return left
+        if isinstance(left, float) or "float" in self.dtype:
+            return _create.full((), left)
+        return _create.full((), left, "int32" if self.dtype == "bool" else self.dtype)
+
+    def _incoming(self, value: Data) -> Tensor:
+        """What is to be written here. Lists and integers skip float32, which would round the large ones."""
+        exact = "int" in self.dtype and isinstance(value, list | tuple | range | int)
+        return _create.tensor(value, self.dtype) if exact else _create.as_tensor(value)
+
+    def _update(self, result: Tensor) -> Self:
+        if _rank_of(result.dtype) > _rank_of(self.dtype):
+            raise TypeError(f"The result is {result.dtype}, and cannot be stored in place in {self.dtype}.")
+        self.assign(result)
+        return self
+
+    def _logical(self, method: str, other: Data) -> Tensor:
+        other = _create.as_tensor(other)
+        if self.dtype != "bool" or other.dtype != "bool":
+            raise TypeError(f"The operators &, |, ^ and ~ take bool, not {self.dtype} and {other.dtype}.")
+        return self._op(method, other)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(describe(self._id, "shape"))
+
+    @cached_property
+    def dtype(self) -> str:
+        """float32, float16, bfloat16, int32, uint32, uint8 or bool."""
+        return str(describe(self._id, "dtype"))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def T(self) -> Tensor:
+        return self._op("transpose")
+
+    def numpy(self) -> Pending[NDArray[Any]]:
+        """Its elements as they are at this call. bfloat16 arrives as float32."""
+        return _reading.to_numpy(self)
+
+    def data(self) -> Pending[array[Any]]:
+        """Its elements, flat, without NumPy. Half types arrive as float32, and bool as bytes."""
+        return _reading.to_array(self, lambda flat: flat)
+
+    def tolist(self) -> Pending[Any]:
+        """Its elements as nested lists, or a number for shape ()."""
+        return _reading.to_lists(self, self.shape)
+
+    def item(self) -> Pending[Any]:
+        """Its only element."""
+        return _reading.to_item(self)
+
+    def realize(self) -> Self:
+        """Adds to the batch now what fusion has put off."""
+        call(self._id, "realize")
+        return self
+
+    def write(self, data: Data) -> None:
+        """Replaces its elements, in place, with data that is flat or of its shape."""
+        source = _create.tensor(data, self.dtype)
+        if source.shape != self.shape and (source.ndim > 1 or source.size != self.size):
+            message = f"data of shape {source.shape} cannot be written to a tensor of shape {self.shape}."
+            raise failure("invalid-argument", message)
+        self.assign(source.reshape(self.shape))
+
+    def assign(self, source: Data, start: Sequence[int] | None = None) -> None:
+        """Writes `source` in place: at `start`, or else broadcast over the whole."""
+        call(self._id, "assign", self._incoming(source), start)
+
+    def put(self, indices: Data, source: Data, axis: int = 0) -> None:
+        """Writes the slices of `source` at `indices` along an axis, in place."""
+        call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis)
+
+    def add(self, other: Data) -> Tensor:
+        return self._binary("add", other)
+
+    def sub(self, other: Data) -> Tensor:
+        return self._binary("sub", other)
+
+    def mul(self, other: Data) -> Tensor:
+        return self._binary("mul", other)
+
+    def div(self, other: Data) -> Tensor:
+        return self._binary("div", other)
+
+    def pow(self, other: Data) -> Tensor:
+        return self._binary("pow", other)
+
+    def maximum(self, other: Data) -> Tensor:
+        return self._binary("maximum", other)
+
+    def minimum(self, other: Data) -> Tensor:
+        return self._binary("minimum", other)
+
+    def equal(self, other: Data) -> Tensor:
+        return self._compare("equal", other)
+
+    def less(self, other: Data) -> Tensor:
+        return self._compare("less", other)
+
+    def greater(self, other: Data) -> Tensor:
+        return self._compare("greater", other)
+
+    def neg(self) -> Tensor:
+        return self._op("neg")
+
+    def abs(self) -> Tensor:
+        return self._op("abs")
+
+    def exp(self) -> Tensor:
+        return self._op("exp")
+
+    def log(self) -> Tensor:
+        return self._op("log")
+
+    def sqrt(self) -> Tensor:
+        return self._op("sqrt")
+
+    def rsqrt(self) -> Tensor:
+        return self._op("rsqrt")
+
+    def sin(self) -> Tensor:
+        return self._op("sin")
+
+    def cos(self) -> Tensor:
+        return self._op("cos")
+
+    def tanh(self) -> Tensor:
+        return self._op("tanh")
+
+    def erf(self) -> Tensor:
+        return self._op("erf")
+
+    def floor(self) -> Tensor:
+        return self._op("floor")
+
+    def ceil(self) -> Tensor:
+        return self._op("ceil")
+
+    def relu(self) -> Tensor:
+        return self._op("relu")
+
+    def sigmoid(self) -> Tensor:
+        return self._op("sigmoid")
+
+    def silu(self) -> Tensor:
+        return self._op("silu")
+
+    def gelu(self, approximate: Literal["tanh"] | None = None) -> Tensor:
+        return self._op("gelu", approximate)
+
+    def clamp(self, min: Data = None, max: Data = None) -> Tensor:
+        """None is no bound."""
+        low = -math.inf if min is None else _create.operand(min, self)
+        return self._op("clamp", low, math.inf if max is None else _create.operand(max, self))
+
+    def cast(self, dtype: object) -> Tensor:
+        """Floats become integers by truncation, and saturate; NaN becomes 0."""
+        return self._op("cast", dtype_name(dtype))
+
+    astype = cast
+
+    def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("sum", axis, keepdims)
+
+    def mean(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("mean", axis, keepdims)
+
+    def max(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("max", axis, keepdims)
+
+    def min(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("min", axis, keepdims)
+
+    def argmax(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("argmax", axis, keepdims)
+
+    def argmin(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        return self._op("argmin", axis, keepdims)
+
+    def cumsum(self, axis: int | None = None) -> Tensor:
+        """Without an axis, over the flattened elements."""
+        return self.reshape(self.size).cumsum(0) if axis is None else self._op("cumsum", axis)
+
+    def topk(self, k: int) -> TopK:
+        """The `k` largest along the last axis, descending, with the lowest index first among equals."""
+        values: list[object] = []
+        ids = json.loads(attempt(js.topk, self._id, flatten([k], values), *values))
+        return TopK(*map(Tensor._own, ids))
+
+    def reshape(self, *shape: Shape) -> Tensor:
+        """Takes the sides one by one or as a sequence. One may be -1."""
+        return self._op("reshape", _gathered(shape))
+
+    def transpose(self, *axes: Axes) -> Tensor:
+        """Without axes, it reverses their order."""
+        return self._op("transpose", _gathered(axes) if axes else None)
+
+    def broadcast_to(self, shape: Shape) -> Tensor:
+        return self._op("broadcastTo", _create.sides(shape))
+
+    def take(self, indices: Data, axis: int = 0) -> Tensor:
+        """A tensor's index that is out of range gives NaN, or 0 in a dtype without it."""
+        return self._op("take", _indexing.along(self, indices, axis), axis)
+
+    def slice(self, start: Sequence[int], end: Sequence[int] | None = None) -> Tensor:
+        """Axes that are left out are whole."""
+        return self._op("slice", start, end)
+
+    def matmul(self, other: Data) -> Tensor:
+        return self._op("matmul", _create.as_tensor(other))
+
+    def linear(self, weight: Data, bias: Data = None) -> Tensor:
+        """`weight` has shape (out, in)."""
+        return self._op("linear", _create.as_tensor(weight), _optional(bias))
+
+    def softmax(self, axis: int = -1) -> Tensor:
+        return self._op("softmax", axis)
+
+    def layer_norm(self, weight: Data = None, bias: Data = None, eps: float = 1e-5) -> Tensor:
+        """Over the last axis."""
+        return self._op("layerNorm", _optional(weight), _optional(bias), eps)
+
+    def rms_norm(self, weight: Data = None, eps: float = 1e-6) -> Tensor:
+        """Over the last axis."""
+        return self._op("rmsNorm", _optional(weight), eps)
+
+    def rope(self, positions: Data, inverse_frequencies: Data) -> Tensor:
+        """Rotary embedding of shape (..., length, dim). It rotates halves, as Llama does."""
+        return self._op("rope", _create.as_tensor(positions), _create.as_tensor(inverse_frequencies))
+
+    def attention(
+        self,
+        k: Data,
+        v: Data,
+        *,
+        mask: Data = None,
+        causal: bool = False,
+        key_length: Data = None,
+        scale: float | None = None,
+    ) -> Tensor:
+        """This is the query. All are (batch, heads, length, dim); `k` and `v` may have fewer heads."""
+        if not isinstance(key_length, Tensor | None):
+            key_length = _create.tensor(key_length, "int32")
+        options = {"mask": _optional(mask), "causal": causal, "keyLength": key_length, "scale": scale}
+        return self._op("attention", _create.as_tensor(k), _create.as_tensor(v), options)
+
+    def conv2d(
+        self,
+        weight: Data,
+        bias: Data = None,
+        *,
+        stride: Pair = 1,
+        padding: Pair = 0,
+        dilation: Pair = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        """On (n, c, h, w), with weights (out, c / groups, h, w)."""
+        options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        return self._op("conv2d", _create.as_tensor(weight), _optional(bias), options)
+
+    def max_pool2d(self, size: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
+        """On (n, c, h, w). The stride defaults to the size."""
+        return self._op("maxPool2d", size, {"stride": stride, "padding": padding})
+
+    def __add__(self, other: Data) -> Tensor:
+        return self._binary("add", other)
+
+    def __sub__(self, other: Data) -> Tensor:
+        return self._binary("sub", other)
+
+    def __mul__(self, other: Data) -> Tensor:
+        return self._binary("mul", other)
+
+    def __truediv__(self, other: Data) -> Tensor:
+        return self._binary("div", other)
+
+    def __pow__(self, other: Data) -> Tensor:
+        return self._binary("pow", other)
+
+    __radd__ = add
+    __rmul__ = mul
+    __matmul__ = matmul
+    __neg__ = neg
+    __abs__ = abs
+    __lt__ = less
+    __gt__ = greater
+
+    def __rsub__(self, other: Data) -> Tensor:
+        return self._left(other).sub(self)
+
+    def __rtruediv__(self, other: Data) -> Tensor:
+        return _create.as_tensor(other).div(self)
+
+    def __rpow__(self, other: Data) -> Tensor:
+        return self._left(other).pow(self)
+
+    def __rmatmul__(self, other: Data) -> Tensor:
+        return _create.as_tensor(other).matmul(self)
+
+    def __iadd__(self, other: Data) -> Self:
+        return self._update(self.add(other))
+
+    def __isub__(self, other: Data) -> Self:
+        return self._update(self.sub(other))
+
+    def __imul__(self, other: Data) -> Self:
+        return self._update(self.mul(other))
+
+    def __itruediv__(self, other: Data) -> Self:
+        return self._update(self.div(other))
+
+    def __ipow__(self, other: Data) -> Self:
+        return self._update(self.pow(other))
+
+    def __eq__(self, other: object) -> Tensor:  # type: ignore[override]
+        return self.equal(other) if _is_data(other) else NotImplemented
+
+    def __ne__(self, other: object) -> Tensor:  # type: ignore[override]
+        return ~self.equal(other) if _is_data(other) else NotImplemented
+
+    def __le__(self, other: Data) -> Tensor:
+        # Not the opposite of `>`, which would be true of NaN.
+        return self.less(other) | self.equal(other)
+
+    def __ge__(self, other: Data) -> Tensor:
+        return self.greater(other) | self.equal(other)
+
+    def __and__(self, other: Data) -> Tensor:
+        return self._logical("minimum", other)
+
+    def __or__(self, other: Data) -> Tensor:
+        return self._logical("maximum", other)
+
+    def __xor__(self, other: Data) -> Tensor:
+        return ~self._logical("equal", other)
+
+    __rand__ = __and__
+    __ror__ = __or__
+    __rxor__ = __xor__
+
+    def __invert__(self) -> Tensor:
+        return self._logical("equal", _create.zeros((), "bool"))
+
+    def __copy__(self) -> Tensor:
+        return self.reshape(self.shape)
+
+    __pos__ = __copy__
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self.__copy__()
+
+    def __getitem__(self, key: object) -> Tensor:
+        return _indexing.get(self, key)
+
+    def __setitem__(self, key: object, value: Data) -> None:
+        _indexing.put(self, key, self._incoming(value))
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("A tensor of shape () has no length.")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[row] for row in range(len(self)))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A tensor's value is on the GPU. Get it with `await tensor.item()`.")
+
+    __float__ = __int__ = __bool__
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("A tensor's elements are on the GPU. Get them with `await tensor.numpy()`.")
+
+    def __repr__(self) -> str:
+        try:
+            return f"Tensor(shape={tuple(describe(self._id, 'shape'))}, dtype={self.dtype})"
+        except SluiceError as error:
+            return f"Tensor({error.code})"
+
+
+def _optional(data: Data) -> Tensor | None:
+    return None if data is None else _create.as_tensor(data)
+
+
+def _gathered(numbers: tuple[Any, ...]) -> object:
+    return _create.sides(numbers[0]) if len(numbers) == 1 else numbers
+
+
+def _is_data(value: object) -> bool:
+    return isinstance(value, Real | list | tuple | range | array | memoryview) or hasattr(value, "__array__")
+
+
+def _rank_of(dtype: str) -> int:
+    """NumPy's order of kinds, up which nothing is stored in place."""
+    return next(rank for rank, kind in enumerate(["bool", "uint", "int", "float"]) if kind in dtype)
