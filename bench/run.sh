@@ -26,6 +26,7 @@ cp -R "$pack/app/." "$work"
 decompress <"$pack/node.xz" >"$work/node"
 decompress <"$pack/dawn.node.xz" >"$(echo "$work"/node_modules/webgpu/dist/*)/dawn.node"
 decompress <"$pack/ort.wasm.xz" >"$work/node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify.wasm"
+for file in "$work"/bench/*.xz "$work"/node_modules/pyodide/*.xz; do decompress <"$file" >"${file%.xz}"; done
 chmod +x "$work/node"
 
 # A later --json among the arguments wins.

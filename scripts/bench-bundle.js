@@ -34,7 +34,7 @@ export function bundleForNode(outdir) {
       "bench/hosts/timebox-child.ts",
     ],
     platform: "node",
-    external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web"],
+    external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web", "pyodide"],
     // TensorFlow.js's builds for Node are CommonJS, and ask for Node's own modules.
     banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
   });

@@ -1,11 +1,12 @@
 // `npm run bench:pack`: makes build/pack/, which runs the benchmark and the tests on a GPU host with no Node.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { bundleForNode } from "./bench-bundle.js";
 import { buildFolder, buildPackage, filesAt } from "./package.js";
 import { main, root, run, ScriptError } from "./process.js";
 import { cache } from "./setup/cache.js";
+import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/numpy.js";
 import { setUpSystem } from "./setup/system.js";
 
 const LIMIT_MB = 55;
@@ -20,7 +21,7 @@ const app = join(pack, "app");
  */
 async function addCompressed(source, name) {
   const hash = createHash("sha256").update(fs.readFileSync(source)).digest("hex").slice(0, 16);
-  const plain = join(cache, "pack", `${name}-${hash}`);
+  const plain = join(cache, "pack", `${basename(name)}-${hash}`);
   if (!fs.existsSync(`${plain}.xz`)) {
     const draft = `${plain}.${process.pid}`;
     fs.cpSync(source, draft, { dereference: true });
@@ -39,6 +40,22 @@ function addModule(name, from, paths) {
   for (const path of paths) {
     fs.cpSync(join(from, path), join(app, "node_modules", name, path), { recursive: true });
   }
+}
+
+/** run.sh unpacks in place what is compressed under app/. */
+async function addPyodide() {
+  const large = PYODIDE_FILES.filter((file) => file.includes(".asm."));
+  const small = PYODIDE_FILES.filter((file) => !large.includes(file));
+  addModule("pyodide", pyodideFolder, ["package.json", ...small]);
+  addModule("ws", join(root, "node_modules/ws"), ["."]);
+  for (const file of large)
+    await addCompressed(join(pyodideFolder, file), `app/node_modules/pyodide/${file}`);
+
+  const numpy = await setUpNumpy();
+  const slim = join(buildFolder, basename(numpy));
+  await run(await setUpPip(), ["scripts/slim_wheel.py", numpy, slim]);
+  await addCompressed(slim, `app/bench/${basename(numpy)}`);
+  fs.rmSync(slim);
 }
 
 await main(async () => {
@@ -64,6 +81,7 @@ await main(async () => {
   const ort = join(root, "node_modules/onnxruntime-web");
   addModule("onnxruntime-web", ort, ["package.json", "dist/ort.webgpu.bundle.min.mjs"]);
   await addCompressed(join(ort, "dist/ort-wasm-simd-threaded.asyncify.wasm"), "ort.wasm");
+  await addPyodide();
   await addCompressed(process.execPath, "node");
 
   const megabytes =

@@ -1,10 +1,12 @@
 // `npm run bench`: builds the package and the benchmark, and runs it here. `-- --help` lists the arguments.
-import { join } from "node:path";
+import { copyFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bundleForNode, bundleForPage } from "./bench-bundle.js";
 import { findChromium, launchChromium, openFolder, softwareVulkanEnv } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main } from "./process.js";
+import { setUpNumpy } from "./setup/numpy.js";
 
 const forNode = join(buildFolder, "bench");
 const forPage = join(buildFolder, "bench-page");
@@ -19,6 +21,8 @@ async function openPage() {
 await main(async () => {
   await buildPackage();
   await Promise.all([bundleForNode(forNode), bundleForPage(forPage)]);
+  const numpy = await setUpNumpy();
+  copyFileSync(numpy, join(forNode, basename(numpy)));
   /** @type {typeof import("../bench/main.js")} */
   const { runBenchmarks } = await import(pathToFileURL(join(forNode, "main.js")).href);
   await runBenchmarks({ env: softwareVulkanEnv(), openPage: findChromium() ? openPage : undefined });

@@ -38,7 +38,7 @@ let stream = new Float32Array(0);
 
 /** Uniform in [-1, 1), and the same in every process. */
 export function randomInputs(shapes: number[][]): Input[] {
-  const needed = Math.max(...shapes.map(sizeOf)) + 4 * WINDOW_STEP;
+  const needed = Math.max(...shapes.map(sizeOf)) + shapes.length * WINDOW_STEP;
   if (stream.length < needed) stream = randomStream(needed);
   return shapes.map((shape, i) => ({
     shape,

@@ -38,7 +38,7 @@ export function judge(definition: Definition<unknown>, results: RowResult[]): Ve
             ?.scores.find(({ contender }) => contender === target.needs?.contender);
           const verdict = target.judge(ours, scores, needed);
           if (!verdict) return [];
-          const found = `${verdict.ratio.toFixed(2)}×`;
+          const found = verdict.found ?? `${verdict.ratio.toFixed(2)}×`;
           return { row: qualified(id, ours), goal: target.goal, found, pass: verdict.pass };
         }),
       ),

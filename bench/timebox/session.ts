@@ -35,7 +35,7 @@ export function createSession(gpu: GPU, suites: Definition<unknown>[]): Session 
           const trial = await make();
           trials.set(way, trial);
           // The first run compiles.
-          await trial.run(1);
+          if (!trial.slow) await trial.run(1);
         });
       }
     },

@@ -8,6 +8,8 @@ export interface Trial {
   /** What the last run produced. Not timed. */
   result(): Promise<Float32Array>;
   dispose(): void | Promise<void>;
+  /** One job takes seconds, and the trial has warmed itself up. It is run twice, and the faster counts. */
+  slow?: boolean;
 }
 
 /** A contender's ways to do a job, by name. The fastest right one counts. With none, it sits the row out. */
@@ -87,8 +89,12 @@ export interface Target {
   goal: string;
   /** A figure from another row, which is measured even if that row was not chosen. */
   needs?: { row: string; contender: string };
-  /** Undefined when what it compares with was not run. */
-  judge(ours: Score, row: Score[], needed?: Score): { ratio: number; pass: boolean } | undefined;
+  /** Undefined when what it compares with was not run. `found` is shown in place of the ratio. */
+  judge(
+    ours: Score,
+    row: Score[],
+    needed?: Score,
+  ): { ratio: number; found?: string; pass: boolean } | undefined;
 }
 
 /** A contender's process. For each row it is asked to prepare, measure and finish, in that order. */
