@@ -7,6 +7,7 @@ use js_sys::Uint8Array;
 
 use super::layout::{Strides, View};
 use super::ops::Product;
+use super::shader::Recipe;
 use super::shape::{Listed, checked_count, count};
 use super::source::{Origin, Source};
 use super::tuning::Tuning;
@@ -20,6 +21,8 @@ const MOST_PINNED_BYTES: u64 = 1 << 30;
 pub(crate) struct Engine {
     pub gpu: Rc<Gpu>,
     pub tuning: Cell<Tuning>,
+    /// The last launch's recipe, kept for its allocations.
+    pub(super) spare_recipe: Cell<Recipe>,
 }
 
 enum State {
@@ -52,7 +55,7 @@ pub(super) struct Strided {
 impl Engine {
     pub fn new(gpu: Rc<Gpu>) -> Rc<Self> {
         let tuning = Cell::new(Tuning { barriers: !gpu.device.is_software(), ..Tuning::default() });
-        Rc::new(Self { gpu, tuning })
+        Rc::new(Self { gpu, tuning, spare_recipe: Cell::default() })
     }
 
     /// The bytes of such a tensor, if a kernel can bind them.
@@ -72,7 +75,7 @@ impl Engine {
 
     fn tensor(self: &Rc<Self>, shape: &[u32], dtype: DType, state: State) -> Tensor {
         let (engine, recorded) = (self.clone(), self.gpu.is_recording());
-        Tensor(Rc::new(Node { engine, shape: shape.into(), dtype, recorded, state: RefCell::new(state) }))
+        Tensor(Rc::new(Node { engine, shape: shape.iter().copied().collect(), dtype, recorded, state: RefCell::new(state) }))
     }
 
     /// A tensor over `buffer`, which it shares.
@@ -213,6 +216,15 @@ impl Tensor {
             program.apply(view);
         }
         Ok(program)
+    }
+
+    /// Adds its program, broadcast to `shape`, to `program`; see [`Program::join`].
+    pub(super) fn join_into(&self, program: &mut Program, shape: &[u32], dtype: DType) -> Result<u8> {
+        let as_it_is = shape.iter().eq(self.shape()) && self.0.recorded == self.engine().gpu.is_recording();
+        match self.peek(|own| as_it_is.then(|| program.join(own, dtype))) {
+            Some(step) => Ok(step),
+            None => Ok(program.join(&self.program_under(View::Broadcast(shape))?, dtype)),
+        }
     }
 
     /// Computes it unless it only views a buffer with strides.

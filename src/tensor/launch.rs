@@ -52,7 +52,8 @@ pub(super) fn make_readable(tensors: &[&Tensor]) -> Result<()> {
 impl<'a> Launch<'a> {
     /// `label` names it in profiles.
     pub fn new(engine: &'a Engine, label: &'static str) -> Self {
-        let mut recipe = Recipe::new();
+        let mut recipe = engine.spare_recipe.take();
+        recipe.clear();
         recipe.word("LABEL", label);
         recipe.constants(&[("THREADS", THREADS)]);
         Self { engine, label, recipe, buffers: Vec::with_capacity(8), effort: 0 }
@@ -130,11 +131,11 @@ impl<'a> Launch<'a> {
         self.recipe.values("fold groups", &[fold, groups]);
         self.recipe.include(template);
         let values = bytemuck::cast_slice(&self.recipe.values);
-        let pipeline = gpu.builtin(&self.recipe.key(), || {
+        let pipeline = gpu.builtin(&self.recipe.key, || {
             let (wgsl, bindings) = self.recipe.wgsl();
             Shader { label: self.label.into(), wgsl, bindings, uniform_bytes: values.len() as u32 }
         })?;
-        let mut resources = Vec::with_capacity(self.buffers.len() + 1);
+        let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
         resources.push(Resource::Value(values));
         for (buffer, overwrites) in &self.buffers {
             resources.push(Resource::Buffer {
@@ -148,6 +149,8 @@ impl<'a> Launch<'a> {
         // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
         let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
         gpu.note_effort(self.buffers.iter().fold(self.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)));
+        drop(resources);
+        self.engine.spare_recipe.set(self.recipe);
         Ok(())
     }
 }

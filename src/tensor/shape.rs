@@ -76,7 +76,7 @@ pub(crate) fn axes(given: &[i64], shape: &[u32]) -> Result<SmallVec<[usize; 8]>>
 
 pub(crate) fn broadcast(a: &[u32], b: &[u32]) -> Result<Shape> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = Shape::from_slice(long);
+    let mut shape: Shape = long.iter().copied().collect();
     for (side, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
         if *side == 1 {
             *side = other;

@@ -38,13 +38,6 @@ pub(crate) const TILES: &[Tile] = &[
     Tile { threads: [8, 8], blocks: [2, 2], depth: 16, stages: 1 },
     Tile { threads: [8, 16], blocks: [2, 1], depth: 32, stages: 1 },
     Tile { threads: [8, 8], blocks: [1, 1], depth: 32, stages: 2 },
-    Tile { threads: [8, 8], blocks: [2, 2], depth: 32, stages: 1 },
-    Tile { threads: [8, 8], blocks: [2, 1], depth: 32, stages: 1 },
-    Tile { threads: [8, 8], blocks: [1, 1], depth: 32, stages: 1 },
-    Tile { threads: [8, 8], blocks: [1, 1], depth: 64, stages: 1 },
-    Tile { threads: [16, 8], blocks: [1, 2], depth: 32, stages: 1 },
-    Tile { threads: [8, 16], blocks: [2, 1], depth: 16, stages: 1 },
-    Tile { threads: [8, 8], blocks: [1, 2], depth: 32, stages: 1 },
 ];
 
 impl Tile {
@@ -76,8 +69,9 @@ impl Tuning {
     pub fn parts(&self, threads: u32, steps: u32) -> u32 {
         // A long serial sum also loses accuracy.
         let for_accuracy = steps.div_ceil(1024);
-        let for_speed =
-            if self.barriers && steps > 32 { (BUSY_THREADS / threads.max(1)).min(steps / 8) } else { 1 };
+        // More parts need a second pass, which is worth it only if most of the GPU would be idle.
+        let idle = self.barriers && steps > 32 && threads < BUSY_THREADS / 4;
+        let for_speed = if idle { (BUSY_THREADS / threads.max(1)).min(steps / 8) } else { 1 };
         for_accuracy.max(for_speed).max(1)
     }
 

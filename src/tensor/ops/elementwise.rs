@@ -8,7 +8,6 @@ use crate::tensor::DType::{self, Bool, F32, I32};
 use crate::tensor::Program;
 use crate::tensor::graph::{Engine, Tensor};
 use crate::tensor::launch::Launch;
-use crate::tensor::layout::View;
 use crate::tensor::op::{Op, Typing};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Shape};
@@ -94,7 +93,7 @@ impl Engine {
         loop {
             let (mut program, mut steps) = (Program::empty(), [0; 3]);
             for (step, (operand, dtype)) in steps.iter_mut().zip(operands) {
-                *step = program.join(&operand.program_under(View::Broadcast(&shape))?, *dtype);
+                *step = operand.join_into(&mut program, &shape, *dtype)?;
             }
             program.finish(op, dtype, &steps[..operands.len()]);
             match operands.iter().max_by_key(|(operand, _)| operand.backlog()) {

@@ -66,7 +66,7 @@ impl Tensor {
         let order: SmallVec<[usize; 8]> =
             kept.chain((0..end).filter(|axis| axes.contains(axis))).chain(end..rank).collect();
         self.settle_product()?;
-        let gathered = self.view(View::Permute(&order))?;
+        let gathered = if order.is_sorted() { self.clone() } else { self.view(View::Permute(&order))? };
         let (outer, rest) = gathered.shape().split_at(end - axes.len());
         let sizes = [count(outer), count(&rest[..axes.len()]), count(&rest[axes.len()..])];
 
@@ -87,32 +87,30 @@ impl Tensor {
             }
             return self.engine().full(&result, if reduction == Mean { f64::NAN } else { 0.0 }, dtype);
         }
-        let x = gathered.shaped(&sizes)?;
-        let reduced = match reduction {
-            ArgMax | ArgMin => x.place_of_extreme(if reduction == ArgMax { Max } else { Min })?,
-            _ if dtype.bytes() == 4 => x.cast(dtype)?.reduce_middle(reduction, sizes[1])?,
-            _ => x.cast(I32)?.reduce_middle(reduction, sizes[1])?.cast(dtype)?,
-        };
-        reduced.shaped(&result)
+        if matches!(reduction, ArgMax | ArgMin) {
+            return gathered.shaped(&sizes)?.place_of_extreme(if reduction == ArgMax { Max } else { Min }, &result);
+        }
+        let x = gathered.cast(if dtype.bytes() == 4 { dtype } else { I32 })?;
+        x.reduce_middle(reduction, sizes, sizes[1], &result)?.cast(dtype)
     }
 
     /// The first place whose key is that of the extreme, which is NaN if there is one.
-    fn place_of_extreme(&self, extreme: Reduction) -> Result<Self> {
-        let (engine, length) = (self.engine(), self.shape()[1]);
+    fn place_of_extreme(&self, extreme: Reduction, shape: &[u32]) -> Result<Self> {
+        let (engine, sizes @ [outer, length, inner]) = (self.engine(), shape::around(self.shape(), 1));
         // Both passes must see the same bits, which two kernels of one program do not promise.
         if self.backlog().0 > 1 {
             self.storage()?;
         }
-        let extreme = self.cast(self.dtype().summed())?.reduce_middle(extreme, length)?;
+        let extreme = self.cast(self.dtype().summed())?.reduce_middle(extreme, sizes, 1, &[outer, 1, inner])?;
         let found = self.cast(extreme.dtype())?.keys()?.with(Op::Equal, &extreme.keys()?)?;
         let places = Operand::Tensor(engine.places(&[length, 1], I32)?);
-        engine.select(&found, &places, &Operand::Number(length.into()))?.reduce_middle(Min, length)
+        engine.select(&found, &places, &Operand::Number(length.into()))?.reduce_middle(Min, sizes, 1, shape)
     }
 
-    /// Reduces shape [outer, length, inner] to [outer, 1, inner]. A mean divides by `divisor`.
-    pub(super) fn reduce_middle(&self, reduction: Reduction, divisor: u32) -> Result<Self> {
+    /// Reduces the middle axis of its elements, seen as `sizes`, to `shape`. A mean divides by `divisor`.
+    fn reduce_middle(&self, reduction: Reduction, sizes: [u32; 3], divisor: u32, shape: &[u32]) -> Result<Self> {
         let (engine, dtype, tuning) = (self.engine(), self.dtype(), self.engine().tuning.get());
-        let [outer, length, inner] = shape::around(self.shape(), 1);
+        let [outer, length, inner] = sizes;
         let spread = inner > 1;
         let wide = if spread { inner.is_multiple_of(4) } else { length.is_multiple_of(4) || outer == 1 };
         let (width, folds) = (if wide { 4 } else { 1 }, wide && !spread);
@@ -123,7 +121,7 @@ impl Tensor {
                 outer * columns,
                 steps.div_ceil(4),
                 1,
-                THREADS / columns.min(8).next_power_of_two(),
+                THREADS / columns.min(4).next_power_of_two(),
             ),
             false => tuning.lanes(outer, steps.div_ceil(4), 32, THREADS),
         };
@@ -131,7 +129,8 @@ impl Tensor {
         let items = outer * parts * columns;
 
         make_readable(&[self])?;
-        let (result, out) = engine.blank(&[outer, parts, inner], dtype)?;
+        let partial = [outer, parts, inner];
+        let (result, out) = engine.blank(if parts == 1 { shape } else { &partial }, dtype)?;
         let (join, identity) = reduction.join(dtype);
         let mut launch = Launch::new(engine, reduction.name());
         launch.reads("x", &self.program()?, wide)?;
@@ -139,7 +138,7 @@ impl Tensor {
         launch.word("T", dtype.register());
         launch.word("JOIN", join);
         launch.word("SCALE", if reduction == Mean && parts == 1 { "/ f32(u.divisor)" } else { "" });
-        launch.constants(&[("W", width), ("WIDE", wide.into()), ("FOLDS", folds.into())]);
+        launch.constants(&[("W", width), ("WIDE", wide.into()), ("FOLDS", folds.into()), ("AHEAD", if spread && tuning.barriers { 8 } else { 4 })]);
         launch.values(
             "items columns parts span chunk steps stride identity divisor",
             &[
@@ -156,6 +155,6 @@ impl Tensor {
         );
         let groups = launch.lanes(lanes, spread, items);
         launch.run(wgsl!("reduce.wgsl"), groups)?;
-        if parts == 1 { Ok(result) } else { result.reduce_middle(reduction, divisor) }
+        if parts == 1 { Ok(result) } else { result.reduce_middle(reduction, partial, divisor, shape) }
     }
 }

@@ -21,14 +21,20 @@ fn run(group: u32, thread: u32) {
   let end = select(0, min((part + 1) * u.chunk, u.steps), item < u.items);
   var total = nothing;
   var step = part * u.chunk + lane_of(thread);
-  // Four loads in flight.
-  let rounds = (end + LANES - 1 - min(step, end)) / (4 * LANES);
+  // Several loads are on their way at once.
+  let rounds = (end + LANES - 1 - min(step, end)) / ($AHEAD * LANES);
   for (var round = 0u; round < rounds; round++) {
-    #for j 4
+    #for j AHEAD
       let x$j = x_$W(first + (step + $j * LANES) * u.stride);
     #end
-    total = merge(total, merge(merge(x0, x1, 0), merge(x2, x3, 0), 0), 0);
-    step += 4 * LANES;
+    var some = x0;
+    #for j AHEAD
+      #if j
+        some = merge(some, x$j, 0);
+      #end
+    #end
+    total = merge(total, some, 0);
+    step += $AHEAD * LANES;
   }
   for (; step < end; step += LANES) {
     total = merge(total, x_$W(first + step * u.stride), 0);

@@ -13,7 +13,7 @@ impl Tensor {
     /// A view that changes nothing gives the same tensor; see [`Self::snapshot`].
     pub(super) fn view(&self, view: View<'_>) -> Result<Self> {
         let shape = match view {
-            View::Reshape(shape) | View::Broadcast(shape) => shape.into(),
+            View::Reshape(shape) | View::Broadcast(shape) => shape.iter().copied().collect(),
             _ => Strides::contiguous(self.shape())
                 .viewed(view)
                 .map_or_else(Shape::new, |strides| strides.shape()),

@@ -52,6 +52,7 @@ enum Part {
 #[derive(Default)]
 pub(crate) struct Recipe {
     parts: Vec<Part>,
+    pub key: Vec<u64>,
     pub values: Vec<u32>,
 }
 
@@ -85,31 +86,34 @@ impl Part {
 }
 
 impl Recipe {
-    pub fn new() -> Self {
-        Self { parts: Vec::with_capacity(32), values: Vec::with_capacity(32) }
+    pub fn clear(&mut self) {
+        self.parts.clear();
+        self.key.clear();
+        self.values.clear();
     }
 
-    pub fn key(&self) -> Vec<u64> {
-        self.parts.iter().map(|part| part.key()).collect()
+    fn add(&mut self, part: Part) {
+        self.key.push(part.key());
+        self.parts.push(part);
     }
 
     /// Sets template variables.
     pub fn constants(&mut self, constants: &[(&'static str, u32)]) {
-        self.parts.extend(constants.iter().map(|&(name, value)| Part::Constant(name, value)));
+        constants.iter().for_each(|&(name, value)| self.add(Part::Constant(name, value)));
     }
 
     pub fn word(&mut self, name: &'static str, text: &'static str) {
-        self.parts.push(Part::Word(name, text));
+        self.add(Part::Word(name, text));
     }
 
     /// Adds a template, expanded with the variables set so far.
     pub fn include(&mut self, template: &'static str) {
-        self.parts.push(Part::Include(template));
+        self.add(Part::Include(template));
     }
 
     /// Adds members to the uniform `u`. `names` are separated by spaces.
     pub fn values(&mut self, names: &'static str, values: &[u32]) {
-        self.parts.push(Part::Value(names));
+        self.add(Part::Value(names));
         values.iter().for_each(|value| self.values.push(*value));
     }
 
@@ -127,12 +131,12 @@ impl Recipe {
                 self.values.push(axis.stride);
             }
         }
-        self.parts.push(Part::Index(name, ranks));
+        self.add(Part::Index(name, ranks));
     }
 
     /// The next binding. With `vector`, `name_4` is one access, and `at` must be a multiple of 4.
     pub fn buffer(&mut self, name: &'static str, dtype: DType, vector: bool, writable: bool) {
-        self.parts.push(Part::Buffer { name: Name(name, 0), dtype, vector, writable });
+        self.add(Part::Buffer { name: Name(name, 0), dtype, vector, writable });
     }
 
     /// Adds a program, whose buffers are the next bindings. `feeds` follow its inputs. Without
@@ -148,17 +152,17 @@ impl Recipe {
                 self.index_of(name, &input.layout);
             }
             if matches!(feed, Feed::Buffer | Feed::RaggedBuffer) {
-                self.parts.push(Part::Buffer {
+                self.add(Part::Buffer {
                     name,
                     dtype: input.dtype,
                     vector: quad == Quad::Vector,
                     writable: false,
                 });
             }
-            self.parts.push(Part::Input(name, input.dtype, feed, quad));
+            self.add(Part::Input(name, input.dtype, feed, quad));
         }
-        self.parts.extend(program.steps.iter().map(|step| Part::Step(*step)));
-        self.parts.push(Part::Program(name, program.scalars.len() as u8));
+        program.steps.iter().for_each(|step| self.add(Part::Step(*step)));
+        self.add(Part::Program(name, program.scalars.len() as u8));
         self.values.extend(program.scalars.iter().map(|scalar| scalar.bits));
     }
 }

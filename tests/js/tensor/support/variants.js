@@ -28,7 +28,7 @@ export const PLAIN = [CHOSEN, BASELINE, IMPORTED];
 /** For ops that have a kernel with barriers and one without. */
 export const CORE = [BARRIER_FREE, BASELINE, IMPORTED, ...whenScaled(BY_SHAPE)];
 
-export const TILES = [1, 2, 3, 4, 5, 6].map((tile) => tuned(`with tile ${tile}`, { tile }));
+export const TILES = [1, 2, 3].map((tile) => tuned(`with tile ${tile}`, { tile }));
 export const SOME_TILES = [...whenScaled(...TILES.slice(0, -1)), TILES.at(-1)];
 export const LANES = [1, 2, 4, 8, 16, 32, 64, 128, 256].map((lanes) =>
   tuned(`with ${lanes} to a row`, { lanes }),
