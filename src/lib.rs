@@ -14,13 +14,15 @@ pub use error::{Code, Error, Result};
 pub use runtime::{Profile, ProfileEntry, Sample};
 pub use wgsl::Data;
 
-runtime::on_the_web! {
-    mod bindings;
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "wasm32")] {
+        mod bindings;
 
-    #[doc(hidden)]
-    pub use bindings::WebGpuContext;
-    pub use runtime::{
-        Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options,
-        Pending, Sequence, Stats, Status,
-    };
+        #[doc(hidden)]
+        pub use bindings::WebGpuContext;
+        pub use runtime::{
+            Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options,
+            Pending, Sequence, Stats, Status,
+        };
+    }
 }

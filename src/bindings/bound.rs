@@ -10,8 +10,8 @@ use super::numbers::text;
 use super::values::to_js;
 use super::{Js, WebGpuContext};
 use crate::error::{Result, bail, error};
-use crate::runtime::{Arguments, Grid};
 use crate::runtime::kernel::Member;
+use crate::runtime::{Arguments, Grid};
 
 pub(super) struct Bound {
     object: Rc<KernelObject>,
@@ -87,10 +87,13 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = kernelBind)]
     pub fn kernel_bind(&self, id: f64, bindings: &JsValue) -> Js<f64> {
         let object = self.this::<Rc<KernelObject>>(id)?;
-        let values = Values { arguments: object.kernel.bind(), buffers: vec![None; object.kernel.bindings().len()] };
+        let values =
+            Values { arguments: object.kernel.bind(), buffers: vec![None; object.kernel.bindings().len()] };
         let bound = Bound { object: object.clone(), values: Cell::new(Some(Box::new(values))) };
         if !bindings.is_undefined() {
-            object.each_given(bindings, |binding, value| self.set_member(&bound, &object.kernel.whole(binding), value))?;
+            object.each_given(bindings, |binding, value| {
+                self.set_member(&bound, &object.kernel.whole(binding), value)
+            })?;
         }
         Ok(self.add(Rc::new(bound)))
     }
@@ -163,6 +166,9 @@ impl WebGpuContext {
         }
         let bound = self.this::<Rc<Bound>>(id)?;
         let (kernel, size) = (&bound.object.kernel, [count as u64, 1, 1]);
-        Ok(self.dispatch_bound(&bound, &if in_threads { kernel.grid_for(size) } else { kernel.grid_of(size) }?)?)
+        Ok(self.dispatch_bound(
+            &bound,
+            &if in_threads { kernel.grid_for(size) } else { kernel.grid_of(size) }?,
+        )?)
     }
 }

@@ -62,7 +62,8 @@ impl WebGpuContext {
             )
             .into());
         }
-        let copy = move |bytes: &js_sys::Uint8Array| as_class(&class, &sys::new_bytes(bytes)?, size / element);
+        let copy =
+            move |bytes: &js_sys::Uint8Array| as_class(&class, &sys::new_bytes(bytes)?, size / element);
         Ok(optional(promise(buffer.read_with(offset, size, copy)?)))
     }
 

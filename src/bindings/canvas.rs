@@ -37,7 +37,13 @@ impl WebGpuContext {
 
     /// Draws RGBA8 pixels, on the canvas bound last if no id is given.
     #[wasm_bindgen(js_name = drawImageFromBuffer)]
-    pub fn draw_image_from_buffer(&self, id: Option<f64>, rgba8: &JsValue, height: &JsValue, width: &JsValue) -> Js<()> {
+    pub fn draw_image_from_buffer(
+        &self,
+        id: Option<f64>,
+        rgba8: &JsValue,
+        height: &JsValue,
+        width: &JsValue,
+    ) -> Js<()> {
         let (canvas, rgba8) = (self.canvas(id)?, self.argument::<Buffer>(rgba8, "rgba8")?);
         Ok(canvas.draw_image(&rgba8, whole(height, "height")?, whole(width, "width")?)?)
     }

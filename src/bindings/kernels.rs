@@ -163,7 +163,13 @@ impl WebGpuContext {
         Ok(Grid::Indirect(counts, numbers::offset(&offset, "offset")?))
     }
 
-    fn dispatch_by_name(&self, object: &KernelObject, last: &mut LastDispatch, bindings: &JsValue, grid: &Grid) -> Result<()> {
+    fn dispatch_by_name(
+        &self,
+        object: &KernelObject,
+        last: &mut LastDispatch,
+        bindings: &JsValue,
+        grid: &Grid,
+    ) -> Result<()> {
         let (kernel, LastDispatch { arguments, given, before }) = (&object.kernel, last);
         std::mem::swap(given, before);
         given.clear();
@@ -280,7 +286,9 @@ impl WebGpuContext {
     pub fn kernel_dispatch(&self, id: f64, bindings: &JsValue, size: &JsValue, in_threads: bool) -> Js<()> {
         let object = self.this::<Rc<KernelObject>>(id)?;
         let grid = self.grid(&object.kernel, size, in_threads)?;
-        let fresh = || Box::new(LastDispatch { arguments: object.kernel.bind(), given: Vec::new(), before: Vec::new() });
+        let fresh = || {
+            Box::new(LastDispatch { arguments: object.kernel.bind(), given: Vec::new(), before: Vec::new() })
+        };
         let mut last = object.last.take().unwrap_or_else(fresh);
         self.dispatch_by_name(&object, &mut last, bindings, &grid)?;
         object.last.set(Some(last));

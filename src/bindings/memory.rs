@@ -32,7 +32,9 @@ impl Allocator for JsAllocator {
         };
         let pointer = sys::call(allocator, "alloc", &[&(size as f64).into()])?;
         match pointer.as_f64() {
-            Some(0.0) => Err(error!(OutOfMemory, "the allocator returned a null pointer for {size} bytes.").into()),
+            Some(0.0) => {
+                Err(error!(OutOfMemory, "the allocator returned a null pointer for {size} bytes.").into())
+            }
             // A module's exported malloc gives pointers above 2 GiB as negative numbers.
             Some(signed) if f64::from(signed as i32) == signed => Ok((signed as i32 as u32).into()),
             _ => Ok(whole(&pointer, "the allocator's pointer")?),
@@ -87,9 +89,14 @@ impl WebGpuContext {
     /// A borrowed typed array of `class`.
     #[wasm_bindgen(js_name = memoryView)]
     pub fn memory_view(&self, id: f64, class: &JsValue, pointer: &JsValue, length: &JsValue) -> Js<JsValue> {
-        let (element, pointer, length) = (element_size(class)?, numbers::pointer(pointer)?, whole(length, "length")?);
+        let (element, pointer, length) =
+            (element_size(class)?, numbers::pointer(pointer)?, whole(length, "length")?);
         if !pointer.is_multiple_of(element) {
-            return Err(error!(InvalidArgument, "pointer {pointer} must be aligned to a multiple of {element} for this type.").into());
+            return Err(error!(
+                InvalidArgument,
+                "pointer {pointer} must be aligned to a multiple of {element} for this type."
+            )
+            .into());
         }
         let bytes = self.this::<Memory>(id)?.bytes(pointer, length * element)?;
         Ok(as_class(class, &bytes.view()?, length)?)
@@ -110,14 +117,28 @@ impl WebGpuContext {
 
     /// From the memory to a buffer.
     #[wasm_bindgen(js_name = memoryUpload)]
-    pub fn memory_upload(&self, id: f64, pointer: &JsValue, size: &JsValue, target: &JsValue, offset: &JsValue) -> Js<()> {
+    pub fn memory_upload(
+        &self,
+        id: f64,
+        pointer: &JsValue,
+        size: &JsValue,
+        target: &JsValue,
+        offset: &JsValue,
+    ) -> Js<()> {
         let (bytes, target) = (self.range_of(id, pointer, size)?, self.argument::<Buffer>(target, "target")?);
         Ok(target.write_host(numbers::offset(offset, "offset")?, &bytes)?)
     }
 
     /// From a buffer to the memory.
     #[wasm_bindgen(js_name = memoryDownload)]
-    pub fn memory_download(&self, id: f64, source: &JsValue, offset: &JsValue, pointer: &JsValue, size: &JsValue) -> Js<Promise> {
+    pub fn memory_download(
+        &self,
+        id: f64,
+        source: &JsValue,
+        offset: &JsValue,
+        pointer: &JsValue,
+        size: &JsValue,
+    ) -> Js<Promise> {
         let (bytes, source) = (self.range_of(id, pointer, size)?, self.argument::<Buffer>(source, "source")?);
         Ok(optional(promise_done(source.read_into(whole(offset, "offset")?, bytes)?)))
     }

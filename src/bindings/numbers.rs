@@ -16,7 +16,9 @@ pub(super) fn whole(value: &JsValue, name: &str) -> Result<u64> {
         Some(number) if number > LARGEST_EXACT && number.is_finite() => {
             bail!(Limit, "{name} is {}, past the limit of 2^53 - 1.", sys::describe(value))
         }
-        _ => bail!(InvalidArgument, "{name} must be a whole number, 0 or more, not {}.", sys::describe(value)),
+        _ => {
+            bail!(InvalidArgument, "{name} must be a whole number, 0 or more, not {}.", sys::describe(value))
+        }
     }
 }
 
@@ -32,7 +34,10 @@ pub(super) fn offset(value: &JsValue, name: &str) -> Result<u64> {
 pub(super) fn pointer(value: &JsValue) -> Result<u64> {
     if let Some(signed) = value.as_f64().filter(|number| *number < 0.0) {
         let signed = signed as i64;
-        bail!(InvalidArgument, "pointer {signed} is negative. A wasm export gives pointers above 2 GiB so: use `pointer >>> 0`.");
+        bail!(
+            InvalidArgument,
+            "pointer {signed} is negative. A wasm export gives pointers above 2 GiB so: use `pointer >>> 0`."
+        );
     }
     whole(value, "pointer")
 }
@@ -72,7 +77,8 @@ pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
     if !(1..=3).contains(&list.length()) {
         bail!(InvalidArgument, "{name} must have one to three numbers, not {}.", list.length());
     }
-    let later = |axis| Ok::<_, crate::Error>(optional_whole(&super::values::item(list, axis)?, name)?.unwrap_or(1));
+    let later =
+        |axis| Ok::<_, crate::Error>(optional_whole(&super::values::item(list, axis)?, name)?.unwrap_or(1));
     Ok([whole(&super::values::item(list, 0)?, name)?, later(1)?, later(2)?])
 }
 
@@ -118,13 +124,18 @@ fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
 pub(super) fn element_size(class: &JsValue) -> Result<u64> {
     match sys::get(class, "BYTES_PER_ELEMENT").as_f64() {
         Some(size) if class.is_function() && [1.0, 2.0, 4.0, 8.0].contains(&size) => Ok(size as u64),
-        _ => bail!(InvalidArgument, "Type must be a typed array class such as Float32Array, not {}.", sys::describe(class)),
+        _ => bail!(
+            InvalidArgument,
+            "Type must be a typed array class such as Float32Array, not {}.",
+            sys::describe(class)
+        ),
     }
 }
 
 /// A typed array of `class` over the same bytes.
 pub(super) fn as_class(class: &JsValue, bytes: &js_sys::Uint8Array, length: u64) -> Result<JsValue> {
     let arguments = Array::of3(&bytes.buffer(), &sys::get(bytes, "byteOffset"), &(length as f64).into());
-    js_sys::Reflect::construct(class.unchecked_ref::<js_sys::Function>(), &arguments)
-        .map_err(|thrown| crate::error::error!(InvalidArgument, "the array could not be made: {}", sys::message(&thrown)))
+    js_sys::Reflect::construct(class.unchecked_ref::<js_sys::Function>(), &arguments).map_err(|thrown| {
+        crate::error::error!(InvalidArgument, "the array could not be made: {}", sys::message(&thrown))
+    })
 }

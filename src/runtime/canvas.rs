@@ -37,12 +37,20 @@ impl Context {
             return Ok(Canvas(bound));
         }
         if !sys::get(canvas, "getContext").is_function() {
-            bail!(InvalidArgument, "expected an HTMLCanvasElement or an OffscreenCanvas, got {}.", sys::describe(canvas));
+            bail!(
+                InvalidArgument,
+                "expected an HTMLCanvasElement or an OffscreenCanvas, got {}.",
+                sys::describe(canvas)
+            );
         }
-        let webgpu = sys::call(canvas, "getContext", &[&"webgpu".into()])
-            .map_err(|thrown| error!(InvalidState, "the canvas gave no WebGPU context: {}", sys::message(&thrown)))?;
+        let webgpu = sys::call(canvas, "getContext", &[&"webgpu".into()]).map_err(|thrown| {
+            error!(InvalidState, "the canvas gave no WebGPU context: {}", sys::message(&thrown))
+        })?;
         if !webgpu.is_object() {
-            bail!(InvalidState, "the canvas gave no WebGPU context: it already has a 2d or WebGL one. Use a new canvas.");
+            bail!(
+                InvalidState,
+                "the canvas gave no WebGPU context: it already has a 2d or WebGL one. Use a new canvas."
+            );
         }
         let preferred = sys::call(&gpu.common.options.gpu(), "getPreferredCanvasFormat", &[]);
         let format = match preferred {
@@ -50,7 +58,13 @@ impl Context {
             _ => wgpu::TextureFormat::Rgba8Unorm,
         };
         let configured_for = RefCell::default();
-        let surface = Rc::new(Surface { context: self.clone(), canvas: canvas.clone(), webgpu, format, configured_for });
+        let surface = Rc::new(Surface {
+            context: self.clone(),
+            canvas: canvas.clone(),
+            webgpu,
+            format,
+            configured_for,
+        });
         surface.configure(&gpu)?;
         self.add_surface(&surface);
         Ok(Canvas(surface))
@@ -131,7 +145,12 @@ impl Surface {
 
 impl Gpu {
     /// A `GPUTexture` as wgpu sees it. wgpu neither checks its usage nor destroys it.
-    pub(super) fn wrap_texture(&self, raw: JsValue, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
+    pub(super) fn wrap_texture(
+        &self,
+        raw: JsValue,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+    ) -> wgpu::Texture {
         let descriptor = wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -153,7 +172,8 @@ impl Canvas {
         let gpu = self.0.context.live_gpu()?;
         rgba8.check(&gpu, 0)?;
         let range = rgba8.range(0, height.saturating_mul(width).saturating_mul(4));
-        let size = range.map_err(|error| error.about(format_args!("an image of {width} × {height} pixels")))?.end;
+        let size =
+            range.map_err(|error| error.about(format_args!("an image of {width} × {height} pixels")))?.end;
         if let Some(failure) = &rgba8.block().contents.borrow().failure {
             return Err(failure.tell());
         }
@@ -170,10 +190,14 @@ impl Canvas {
     fn present(&self, gpu: &Rc<Gpu>, image: Option<(&Buffer, [u32; 2], u64)>) -> Result<()> {
         let surface = &*self.0;
         gpu.refuse_while_recording("drawing")?;
-        let canvas = ["width", "height"].map(|side| sys::get(&surface.canvas, side).as_f64().unwrap_or(0.0) as u32);
+        let canvas =
+            ["width", "height"].map(|side| sys::get(&surface.canvas, side).as_f64().unwrap_or(0.0) as u32);
         let ([width, height], limit) = (canvas, gpu.limits().texture_side);
         if width.max(height) > limit {
-            bail!(Limit, "a canvas of {width} × {height} passes this device's maxTextureDimension2D of {limit}.");
+            bail!(
+                Limit,
+                "a canvas of {width} × {height} passes this device's maxTextureDimension2D of {limit}."
+            );
         }
         if let Some((buffer, ..)) = image {
             buffer.prepare(super::buffer::Access::Read)?;

@@ -184,7 +184,10 @@ impl Context {
     async fn replace_device(&self, device: Option<JsValue>) -> Result<()> {
         let old = self.gpu();
         if old.device.owned && old.alive().is_ok() && device.as_ref() == Some(&old.device.raw) {
-            bail!(InvalidArgument, "recover() destroys the context's own device, so it cannot adopt that one.");
+            bail!(
+                InvalidArgument,
+                "recover() destroys the context's own device, so it cannot adopt that one."
+            );
         }
         let new = open(device, old.common.clone()).await?;
         old.flush_now();

@@ -8,39 +8,36 @@ mod size_class;
 
 pub use profile::{Profile, ProfileEntry, Sample};
 
-/// Declares items that need a browser. The rest also builds, and is tested, on the host.
-macro_rules! on_the_web {
-    ($($item:item)*) => { $(#[cfg(target_arch = "wasm32")] $item)* };
-}
-pub(crate) use on_the_web;
+// The rest needs a browser. What is above also builds, and is tested, on the host.
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "wasm32")] {
+        mod buffer;
+        mod canvas;
+        mod context;
+        pub(crate) mod device;
+        mod gpu;
+        mod heap;
+        pub(crate) mod kernel;
+        pub(crate) mod memory;
+        mod options;
+        mod pixels;
+        mod profiler;
+        pub(crate) mod queue;
+        mod readback;
+        mod sequence;
+        mod stats;
+        mod transfer;
 
-on_the_web! {
-    mod buffer;
-    mod canvas;
-    mod context;
-    pub(crate) mod device;
-    mod gpu;
-    mod heap;
-    pub(crate) mod kernel;
-    pub(crate) mod memory;
-    mod options;
-    mod pixels;
-    mod profiler;
-    pub(crate) mod queue;
-    mod readback;
-    mod sequence;
-    mod stats;
-    mod transfer;
-
-    pub use buffer::Buffer;
-    pub(crate) use buffer::Watcher;
-    pub use canvas::Canvas;
-    pub use context::Context;
-    pub use options::{LossListener, Options};
-    pub(crate) use gpu::Gpu;
-    pub use gpu::Loss;
-    pub use kernel::{Arguments, Grid, Kernel, KernelOptions};
-    pub use queue::Pending;
-    pub use sequence::{Sequence, Status};
-    pub use stats::Stats;
+        pub use buffer::Buffer;
+        pub(crate) use buffer::Watcher;
+        pub use canvas::Canvas;
+        pub use context::Context;
+        pub use options::{LossListener, Options};
+        pub(crate) use gpu::Gpu;
+        pub use gpu::Loss;
+        pub use kernel::{Arguments, Grid, Kernel, KernelOptions};
+        pub use queue::Pending;
+        pub use sequence::{Sequence, Status};
+        pub use stats::Stats;
+    }
 }

@@ -75,7 +75,13 @@ impl Engine {
 
     fn tensor(self: &Rc<Self>, shape: &[u32], dtype: DType, state: State) -> Tensor {
         let (engine, recorded) = (self.clone(), self.gpu.is_recording());
-        Tensor(Rc::new(Node { engine, shape: shape.iter().copied().collect(), dtype, recorded, state: RefCell::new(state) }))
+        Tensor(Rc::new(Node {
+            engine,
+            shape: shape.iter().copied().collect(),
+            dtype,
+            recorded,
+            state: RefCell::new(state),
+        }))
     }
 
     /// A tensor over `buffer`, which it shares.

@@ -79,9 +79,7 @@ impl<'a> Launch<'a> {
                 Origin::Index => Feed::Index,
                 _ if fused == Some(at) => Feed::Product,
                 Origin::Stored(source) => self.bind(source.buffer(), false),
-                Origin::Product(product) => {
-                    self.bind(product.stored(self.engine)?, false)
-                }
+                Origin::Product(product) => self.bind(product.stored(self.engine)?, false),
             });
         }
         self.recipe.program(name, program, &feeds, wide);
@@ -148,7 +146,9 @@ impl<'a> Launch<'a> {
         gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1]))?;
         // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
         let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
-        gpu.note_effort(self.buffers.iter().fold(self.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)));
+        gpu.note_effort(
+            self.buffers.iter().fold(self.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)),
+        );
         drop(resources);
         self.engine.spare_recipe.set(self.recipe);
         Ok(())

@@ -16,14 +16,16 @@ pub(crate) mod tuning;
 pub(crate) use dtype::DType;
 pub(crate) use shape::Shape;
 
-crate::runtime::on_the_web! {
-    mod graph;
-    mod launch;
-    pub(crate) mod ops;
-    mod source;
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "wasm32")] {
+        mod graph;
+        mod launch;
+        pub(crate) mod ops;
+        mod source;
 
-    pub(crate) use graph::{Engine, Tensor};
+        pub(crate) use graph::{Engine, Tensor};
 
-    type Program = program::Program<source::Origin>;
-    type Input = program::Input<source::Origin>;
+        type Program = program::Program<source::Origin>;
+        type Input = program::Input<source::Origin>;
+    }
 }

@@ -55,10 +55,8 @@ impl Facade {
             .request_adapter(&wgpu::RequestAdapterOptions::default())
             .await
             .map_err(|_| refused())?;
-        let (device, queue) = adapter
-            .request_device(&wgpu::DeviceDescriptor::default())
-            .await
-            .map_err(|_| refused())?;
+        let (device, queue) =
+            adapter.request_device(&wgpu::DeviceDescriptor::default()).await.map_err(|_| refused())?;
         Ok((Self { switch, _forwarders: forwarders }, device, queue))
     }
 

@@ -66,10 +66,8 @@ pub(crate) async fn request_device(options: &Options) -> Result<JsValue> {
         .map(|name| (name, sys::get(&offered, name)))
         .filter(|(_, value)| value.as_f64().is_some())
         .collect();
-    let descriptor = sys::object(&[
-        ("requiredFeatures", features.into()),
-        ("requiredLimits", sys::object(&limits)),
-    ]);
+    let descriptor =
+        sys::object(&[("requiredFeatures", features.into()), ("requiredLimits", sys::object(&limits))]);
     sys::settle(sys::call(&adapter, "requestDevice", &[&descriptor]))
         .await
         .map_err(|thrown| error!(Unsupported, "WebGPU gave no device: {}", sys::message(&thrown)))

@@ -31,7 +31,10 @@ impl Argument {
             bail!(InvalidArgument, "binding \"{name}\" is missing, and the entry point uses it.")
         } else if let Some(&offset) = self.unset.first() {
             let member = binding.ty.path_at(offset);
-            bail!(InvalidArgument, "binding \"{name}\" is missing its member \"{member}\", which was never set.")
+            bail!(
+                InvalidArgument,
+                "binding \"{name}\" is missing its member \"{member}\", which was never set."
+            )
         } else {
             Ok(Resource::Value(&self.bytes))
         }
@@ -190,8 +193,10 @@ impl Arguments {
     pub(crate) fn set_number(&mut self, member: &Member, value: f64) -> Result<()> {
         // Where the binding has its whole value already, a number replaces part of it in place.
         let argument = &mut self.values[member.binding];
-        let bytes = argument.bytes.get_mut(member.offset.unwrap_or(0) as usize..).filter(|bytes| !bytes.is_empty());
-        if argument.unset.is_empty() && bytes.is_some_and(|bytes| member.ty.pack_number(value, bytes).is_ok()) {
+        let bytes =
+            argument.bytes.get_mut(member.offset.unwrap_or(0) as usize..).filter(|bytes| !bytes.is_empty());
+        if argument.unset.is_empty() && bytes.is_some_and(|bytes| member.ty.pack_number(value, bytes).is_ok())
+        {
             return Ok(());
         }
         self.set_packed(member, |bytes| member.ty.pack_number(value, bytes))

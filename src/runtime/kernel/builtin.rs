@@ -87,4 +87,3 @@ impl Gpu {
         Ok(pipeline)
     }
 }
-

@@ -16,7 +16,11 @@ const DOING: &str = "compiling a kernel";
 
 impl Gpu {
     /// The browser judges WGSL better than our reflection does, so its error comes first.
-    pub(super) async fn compile(&self, source: &str, reflection: Result<&Reflection>) -> Result<Rc<Pipeline>> {
+    pub(super) async fn compile(
+        &self,
+        source: &str,
+        reflection: Result<&Reflection>,
+    ) -> Result<Rc<Pipeline>> {
         self.alive()?;
         self.check_extensions(source)?;
         if let Some(error) = reflection.as_ref().err().filter(|error| error.code() == Code::Limit) {
@@ -44,7 +48,10 @@ impl Gpu {
                 _ => continue,
             };
             if !self.device.has_feature(feature) {
-                bail!(Unsupported, "the shader enables {extension}, but this device lacks the \"{feature}\" feature.");
+                bail!(
+                    Unsupported,
+                    "the shader enables {extension}, but this device lacks the \"{feature}\" feature."
+                );
             }
         }
         Ok(())
@@ -89,9 +96,9 @@ impl Gpu {
         let facade = &self.device.facade;
         let module = facade.wrap(module, || self.shader_module(""));
         let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
-        let (layout, verdict) = self.device.scoped(Filters::All, DOING, || {
-            sys::guard(|| self.layout(&slots, wgpu::ShaderStages::COMPUTE))
-        });
+        let (layout, verdict) = self
+            .device
+            .scoped(Filters::All, DOING, || sys::guard(|| self.layout(&slots, wgpu::ShaderStages::COMPUTE)));
         let (groups, layout) = layout?;
         let create = || self.compute_pipeline(&layout, &module, &reflection.entry_point, &constants);
         let descriptor = facade.descriptor_of(create);

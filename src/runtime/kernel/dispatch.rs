@@ -49,7 +49,13 @@ impl Slot {
 
 impl Gpu {
     /// `resources` follow the pipeline's slots. Gives the call, unless the grid is empty.
-    pub fn dispatch(self: &Rc<Self>, pipeline: &Rc<Pipeline>, label: &Rc<str>, resources: &[Resource<'_>], grid: &Grid) -> Result<Option<Rc<Call>>> {
+    pub fn dispatch(
+        self: &Rc<Self>,
+        pipeline: &Rc<Pipeline>,
+        label: &Rc<str>,
+        resources: &[Resource<'_>],
+        grid: &Grid,
+    ) -> Result<Option<Rc<Call>>> {
         let launch = match grid {
             Grid::Workgroups(counts) => {
                 self.check_counts(counts.map(u64::from))?;
@@ -185,7 +191,9 @@ impl Gpu {
             .collect();
         for (at, (slot, buffer, range)) in buffers.iter().enumerate() {
             self.check_range(slot, range.start, range.end - range.start, range.end == buffer.size())?;
-            for (other, _, other_range) in buffers[..at].iter().filter(|(_, b, _)| Rc::ptr_eq(b.block(), buffer.block())) {
+            for (other, _, other_range) in
+                buffers[..at].iter().filter(|(_, b, _)| Rc::ptr_eq(b.block(), buffer.block()))
+            {
                 let overlap = range.start < other_range.end && other_range.start < range.end;
                 let writers = [slot, other].iter().filter(|s| s.kind == BindingKind::ReadWrite).count();
                 if writers == 1 || (writers == 2 && overlap) {
@@ -217,14 +225,27 @@ impl Gpu {
         } else if bound != size && !to_the_end {
             bail!(InvalidArgument, "binding \"{name}\" has size {size}, which must be a multiple of 4.");
         } else if bound < slot.min_size.into() {
-            bail!(InvalidArgument, "binding \"{name}\" has {size} bytes; its WGSL type needs at least {}.", slot.min_size);
+            bail!(
+                InvalidArgument,
+                "binding \"{name}\" has {size} bytes; its WGSL type needs at least {}.",
+                slot.min_size
+            );
         } else if !uniform && bound > largest {
-            bail!(Limit, "binding \"{name}\" needs {size} bytes; this device's {limit} is {largest}. Bind a smaller range.");
+            bail!(
+                Limit,
+                "binding \"{name}\" needs {size} bytes; this device's {limit} is {largest}. Bind a smaller range."
+            );
         }
         Ok(())
     }
 
-    fn check_indirect(&self, counts: &Buffer, offset: u64, pipeline: &Pipeline, resources: &[Resource<'_>]) -> Result<()> {
+    fn check_indirect(
+        &self,
+        counts: &Buffer,
+        offset: u64,
+        pipeline: &Pipeline,
+        resources: &[Resource<'_>],
+    ) -> Result<()> {
         let checked = counts.check(self, usage::INDIRECT).and_then(|()| counts.range(offset, 12));
         checked.map_err(|error| error.about(format_args!("indirect")))?;
         if !offset.is_multiple_of(4) {

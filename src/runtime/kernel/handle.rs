@@ -97,7 +97,12 @@ impl Kernel {
     }
 
     /// `arguments` follow [`Self::bindings`]. With `again`, it tries to give a way to repeat this.
-    pub(super) fn dispatch(&self, arguments: &[Argument], grid: &Grid, again: bool) -> Result<Option<Repeat>> {
+    pub(super) fn dispatch(
+        &self,
+        arguments: &[Argument],
+        grid: &Grid,
+        again: bool,
+    ) -> Result<Option<Repeat>> {
         let run = || {
             let gpu = self.0.context.live_gpu()?;
             let mut resources: SmallVec<[Resource<'_>; 12]> = SmallVec::new();
@@ -107,7 +112,8 @@ impl Kernel {
                 }
             }
             let call = gpu.dispatch(&self.0.program.pipeline()?, &self.0.label, &resources, grid)?;
-            let values = || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
+            let values =
+                || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
             Ok(call.filter(|_| again).and_then(|call| gpu.repeat_of(call, &self.0.label, values())))
         };
         run().map_err(|error: Error| self.blame(&error))

@@ -25,7 +25,8 @@ impl PartialEq for Key {
 impl Hash for Key {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let mixed = self.0.iter().fold(0u64, |mixed, word| (mixed.rotate_left(23) ^ word).wrapping_mul(MIXER));
+        let mixed =
+            self.0.iter().fold(0u64, |mixed, word| (mixed.rotate_left(23) ^ word).wrapping_mul(MIXER));
         state.write_u32((mixed >> 32) as u32);
     }
 }

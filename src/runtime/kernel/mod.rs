@@ -11,8 +11,8 @@ mod pipeline;
 mod programs;
 mod repeat;
 
-pub use arguments::Arguments;
 use arguments::Argument;
+pub use arguments::Arguments;
 pub(crate) use arguments::Member;
 pub(super) use builtin::Builtins;
 pub(crate) use builtin::Shader;

@@ -80,7 +80,12 @@ impl Gpu {
                 // With the size in the layout, the browser checks it once and not at each dispatch.
                 let min_binding_size = wgpu::BufferSize::new(slot.min_size.into());
                 let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
-                entries.push(wgpu::BindGroupLayoutEntry { binding: slot.binding, visibility, ty, count: None });
+                entries.push(wgpu::BindGroupLayoutEntry {
+                    binding: slot.binding,
+                    visibility,
+                    ty,
+                    count: None,
+                });
             }
             let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
             let layout = device.create_bind_group_layout(&descriptor);
@@ -147,12 +152,18 @@ impl Limits {
         for slot in slots {
             let (groups, bindings) = (u64::from(slot.group) + 1, u64::from(slot.binding) + 1);
             check(groups, "bind groups", self.bind_groups.into(), "maxBindGroups")?;
-            check(bindings, "bindings in a group", self.bindings_per_group.into(), "maxBindingsPerBindGroup")?;
+            check(
+                bindings,
+                "bindings in a group",
+                self.bindings_per_group.into(),
+                "maxBindingsPerBindGroup",
+            )?;
             let (limit, name) = self.largest_binding(slot.kind);
             check(slot.min_size.into(), &format!("bytes for \"{}\"", slot.name), limit, name)?;
         }
         let mut threads = 1u64;
-        for ((size, limit), axis) in workgroup_size.into_iter().zip(self.workgroup_size).zip(["X", "Y", "Z"]) {
+        for ((size, limit), axis) in workgroup_size.into_iter().zip(self.workgroup_size).zip(["X", "Y", "Z"])
+        {
             let name = format!("maxComputeWorkgroupSize{axis}");
             check(size.into(), "threads along one side of a workgroup", limit.into(), &name)?;
             threads = threads.saturating_mul(size.into());

@@ -34,7 +34,8 @@ pub(crate) struct Program {
 impl Attempt {
     fn start(gpu: &Rc<Gpu>, source: &Rc<str>, reflection: &Result<Rc<Reflection>>) -> Self {
         let outcome = Rc::new(RefCell::new(None));
-        let (gpu, source, reflection, slot) = (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
+        let (gpu, source, reflection, slot) =
+            (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
         let done = future_to_promise(async move {
             let compiled = gpu.compile(&source, reflection.as_deref().map_err(Clone::clone)).await;
             slot.replace(Some(compiled));
@@ -64,7 +65,8 @@ impl Program {
     #[inline]
     pub fn pipeline(&self) -> Result<Rc<Pipeline>> {
         let outcome = self.attempt.borrow().outcome.borrow().clone();
-        outcome.unwrap_or_else(|| Err(error!(DeviceLost, "the device was replaced while the kernel compiled.")))
+        outcome
+            .unwrap_or_else(|| Err(error!(DeviceLost, "the device was replaced while the kernel compiled.")))
     }
 
     pub async fn compiled(&self) -> Result<Rc<Reflection>> {
@@ -94,12 +96,16 @@ impl Programs {
                 && program.entry_point == options.entry_point
                 && program.constants.len() == options.constants.len()
                 && options.constants.iter().all(|(name, value)| {
-                    program.constants.iter().any(|kept| kept.0 == *name && kept.1.to_bits() == value.to_bits())
+                    program
+                        .constants
+                        .iter()
+                        .any(|kept| kept.0 == *name && kept.1.to_bits() == value.to_bits())
                 })
                 && !program.has_failed()
         });
         let program = cached.unwrap_or_else(|| {
-            let reflection = wgsl::reflect(source, options.entry_point.as_deref(), &options.constants).map(Rc::new);
+            let reflection =
+                wgsl::reflect(source, options.entry_point.as_deref(), &options.constants).map(Rc::new);
             let source = source.into();
             let program = Rc::new(Program {
                 attempt: RefCell::new(Attempt::start(gpu, &source, &reflection)),

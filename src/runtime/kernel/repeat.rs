@@ -25,20 +25,35 @@ impl Gpu {
     }
 
     /// None if `call`, which has `values` uniforms in the arena, must be checked each time.
-    pub(super) fn repeat_of(self: &Rc<Self>, call: Rc<Call>, label: &Rc<str>, values: usize) -> Option<Repeat> {
+    pub(super) fn repeat_of(
+        self: &Rc<Self>,
+        call: Rc<Call>,
+        label: &Rc<str>,
+        values: usize,
+    ) -> Option<Repeat> {
         let uniforms = call.pipeline.slots.iter().filter(|slot| slot.kind == BindingKind::Uniform).count();
-        let settled = call.entries.iter().all(|entry| entry.block.is_private() && entry.block.broken().is_none());
+        let settled =
+            call.entries.iter().all(|entry| entry.block.is_private() && entry.block.broken().is_none());
         let plain = uniforms == values && uniforms <= self.limits().dynamic_uniform_buffers as usize;
         let arena = self.arena_id().filter(|_| values > 0);
-        (settled && plain && !self.is_recording())
-            .then(|| Repeat { gpu: self.clone(), call, label: label.clone(), changes: self.changes.get(), arena })
+        (settled && plain && !self.is_recording()).then(|| Repeat {
+            gpu: self.clone(),
+            call,
+            label: label.clone(),
+            changes: self.changes.get(),
+            arena,
+        })
     }
 }
 
 impl Repeat {
     /// Dispatches with new uniform `values`, in binding order. None if it has to go the long way.
     #[inline]
-    pub(super) fn dispatch<'a>(&self, values: impl Iterator<Item = &'a [u8]>, counts: [u32; 3]) -> Option<()> {
+    pub(super) fn dispatch<'a>(
+        &self,
+        values: impl Iterator<Item = &'a [u8]>,
+        counts: [u32; 3],
+    ) -> Option<()> {
         let gpu = &*self.gpu;
         if gpu.changes.get() != self.changes || gpu.is_recording() || counts.contains(&0) {
             return None;

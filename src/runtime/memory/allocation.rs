@@ -38,11 +38,14 @@ impl Drop for Allocation {
 }
 
 pub(super) fn allocate(size: u64, owner: usize) -> Result<u64> {
-    let layout = usize::try_from(size.max(1)).ok().and_then(|size| Layout::from_size_align(size, ALIGNMENT).ok());
+    let layout =
+        usize::try_from(size.max(1)).ok().and_then(|size| Layout::from_size_align(size, ALIGNMENT).ok());
     let Some(layout) = layout else {
         bail!(Limit, "{size} bytes cannot be allocated: one allocation in wasm memory must be under 2 GiB.");
     };
-    let full = || error!(OutOfMemory, "wasm memory has no room for {size} more bytes: it holds at most {MOST_BYTES}.");
+    let full = || {
+        error!(OutOfMemory, "wasm memory has no room for {size} more bytes: it holds at most {MOST_BYTES}.")
+    };
     // SAFETY: the layout's size is not zero.
     let pointer = unsafe { alloc_zeroed(layout) };
     if pointer.is_null() {

@@ -48,7 +48,10 @@ impl LinearMemory {
 
     fn only_own(&self, call: &str) -> Result<()> {
         if !self.is_own() {
-            bail!(InvalidState, "{call}() works only on gpu.memory. An attached memory has its own module's allocator.");
+            bail!(
+                InvalidState,
+                "{call}() works only on gpu.memory. An attached memory has its own module's allocator."
+            );
         }
         Ok(())
     }

@@ -30,7 +30,12 @@ impl Arena {
         (end <= block.class.capacity).then(|| block.clone())
     }
 
-    fn stage(&mut self, size: usize, alignment: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<u32> {
+    fn stage(
+        &mut self,
+        size: usize,
+        alignment: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<u32> {
         let start = self.bytes.len().next_multiple_of(alignment);
         grow_zeroed(&mut self.bytes, start + size.next_multiple_of(4));
         fill(&mut self.bytes[start..start + size])?;
@@ -52,7 +57,10 @@ impl Gpu {
     #[inline]
     pub(in crate::runtime) fn reserve(self: &Rc<Self>, size: u64) -> Result<Rc<Block>> {
         if size > ARENA_BYTES {
-            bail!(Limit, "uniform values of {size} bytes pass the {ARENA_BYTES} that one dispatch takes. Bind buffers.");
+            bail!(
+                Limit,
+                "uniform values of {size} bytes pass the {ARENA_BYTES} that one dispatch takes. Bind buffers."
+            );
         }
         if self.is_recording() {
             return self.reserve_recorded(size);

@@ -22,15 +22,36 @@ pub(crate) enum Launch {
 /// Commands hold blocks, not leases: a buffer can be freed and reused while they wait.
 #[derive(Clone)]
 pub(crate) enum Command {
-    Dispatch { call: Rc<Call>, offsets: Offsets, launch: Launch, label: Rc<str> },
+    Dispatch {
+        call: Rc<Call>,
+        offsets: Offsets,
+        launch: Launch,
+        label: Rc<str>,
+    },
     /// Also a staged write, from an arena, and a download, to a staging block.
-    Copy { source: Rc<Block>, from: u64, target: Rc<Block>, to: u64, size: u64, access: Access },
+    Copy {
+        source: Rc<Block>,
+        from: u64,
+        target: Rc<Block>,
+        to: u64,
+        size: u64,
+        access: Access,
+    },
     /// Zeroes a whole buffer.
-    Clear { block: Rc<Block>, size: u64 },
+    Clear {
+        block: Rc<Block>,
+        size: u64,
+    },
     /// Copies the rows of an image's texture over a buffer.
-    Pixels { snapshot: Rc<Snapshot>, target: Rc<Block> },
+    Pixels {
+        snapshot: Rc<Snapshot>,
+        target: Rc<Block>,
+    },
     /// Clears a canvas's texture, and draws on it if there is a call.
-    Draw { texture: wgpu::Texture, image: Option<(Rc<Call>, Offsets)> },
+    Draw {
+        texture: wgpu::Texture,
+        image: Option<(Rc<Call>, Offsets)>,
+    },
 }
 
 impl Command {
@@ -38,7 +59,9 @@ impl Command {
     #[inline]
     pub fn touches_the_same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Dispatch { call, .. }, Self::Dispatch { call: again, launch: Launch::Direct(_), .. }) => Rc::ptr_eq(call, again),
+            (Self::Dispatch { call, .. }, Self::Dispatch { call: again, launch: Launch::Direct(_), .. }) => {
+                Rc::ptr_eq(call, again)
+            }
             _ => false,
         }
     }
@@ -59,7 +82,9 @@ impl Command {
                 visit(source, Access::Read);
                 return visit(target, *access);
             }
-            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => return visit(block, Access::Overwrite),
+            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => {
+                return visit(block, Access::Overwrite);
+            }
         };
         call.entries.iter().for_each(|entry| visit(&entry.block, entry.access));
     }

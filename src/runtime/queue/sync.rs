@@ -57,7 +57,9 @@ impl Gpu {
             return Pending::ready(Err(error));
         }
         let (pending, settle) = Pending::new();
-        self.follow_with_fence(Fence::new(|failure| settle(failure.map_or(Ok(()), |failure| Err(failure.tell())))));
+        self.follow_with_fence(Fence::new(|failure| {
+            settle(failure.map_or(Ok(()), |failure| Err(failure.tell())))
+        }));
         self.flush();
         pending
     }
@@ -102,7 +104,8 @@ impl Gpu {
     /// Maps four bytes, which only a live device can do.
     pub(in crate::runtime) async fn probe(&self) -> sys::Thrown<()> {
         let kept = self.timeline.borrow_mut().probe.take();
-        let create = || self.alive().and_then(|()| self.create_block(Class { capacity: 4, usage: usage::STAGING }));
+        let create =
+            || self.alive().and_then(|()| self.create_block(Class { capacity: 4, usage: usage::STAGING }));
         let block = kept.map_or_else(create, Ok).map_err(|error| js_sys::RangeError::new(error.message()))?;
         let mapped = self.map(&block, 4).await.and_then(|_| block.raw.unmap());
         match mapped {

@@ -24,7 +24,11 @@ impl Witness {
 pub(crate) enum Subject {
     Allocation(Rc<Block>),
     /// A batch, or a write straight to the queue.
-    Work { ticket: Ticket, suspects: Vec<Rc<Block>>, witnesses: Vec<Rc<Witness>> },
+    Work {
+        ticket: Ticket,
+        suspects: Vec<Rc<Block>>,
+        witnesses: Vec<Rc<Witness>>,
+    },
     /// A pipeline that was made without waiting, as Sluice's own are.
     Builtin,
     /// The profiler's timers.

@@ -88,7 +88,9 @@ impl Tensor {
             return self.engine().full(&result, if reduction == Mean { f64::NAN } else { 0.0 }, dtype);
         }
         if matches!(reduction, ArgMax | ArgMin) {
-            return gathered.shaped(&sizes)?.place_of_extreme(if reduction == ArgMax { Max } else { Min }, &result);
+            return gathered
+                .shaped(&sizes)?
+                .place_of_extreme(if reduction == ArgMax { Max } else { Min }, &result);
         }
         let x = gathered.cast(if dtype.bytes() == 4 { dtype } else { I32 })?;
         x.reduce_middle(reduction, sizes, sizes[1], &result)?.cast(dtype)
@@ -101,14 +103,21 @@ impl Tensor {
         if self.backlog().0 > 1 {
             self.storage()?;
         }
-        let extreme = self.cast(self.dtype().summed())?.reduce_middle(extreme, sizes, 1, &[outer, 1, inner])?;
+        let extreme =
+            self.cast(self.dtype().summed())?.reduce_middle(extreme, sizes, 1, &[outer, 1, inner])?;
         let found = self.cast(extreme.dtype())?.keys()?.with(Op::Equal, &extreme.keys()?)?;
         let places = Operand::Tensor(engine.places(&[length, 1], I32)?);
         engine.select(&found, &places, &Operand::Number(length.into()))?.reduce_middle(Min, sizes, 1, shape)
     }
 
     /// Reduces the middle axis of its elements, seen as `sizes`, to `shape`. A mean divides by `divisor`.
-    fn reduce_middle(&self, reduction: Reduction, sizes: [u32; 3], divisor: u32, shape: &[u32]) -> Result<Self> {
+    fn reduce_middle(
+        &self,
+        reduction: Reduction,
+        sizes: [u32; 3],
+        divisor: u32,
+        shape: &[u32],
+    ) -> Result<Self> {
         let (engine, dtype, tuning) = (self.engine(), self.dtype(), self.engine().tuning.get());
         let [outer, length, inner] = sizes;
         let spread = inner > 1;
@@ -138,7 +147,12 @@ impl Tensor {
         launch.word("T", dtype.register());
         launch.word("JOIN", join);
         launch.word("SCALE", if reduction == Mean && parts == 1 { "/ f32(u.divisor)" } else { "" });
-        launch.constants(&[("W", width), ("WIDE", wide.into()), ("FOLDS", folds.into()), ("AHEAD", if spread && tuning.barriers { 8 } else { 4 })]);
+        launch.constants(&[
+            ("W", width),
+            ("WIDE", wide.into()),
+            ("FOLDS", folds.into()),
+            ("AHEAD", if spread && tuning.barriers { 8 } else { 4 }),
+        ]);
         launch.values(
             "items columns parts span chunk steps stride identity divisor",
             &[

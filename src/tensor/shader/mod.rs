@@ -75,7 +75,9 @@ impl Part {
             Self::Buffer { name: Name(name, number), dtype, vector, writable } => {
                 (5, name, pack([number, dtype as u8, vector.into(), writable.into()]))
             }
-            Self::Input(Name(name, number), dtype, feed, quad) => (6, name, pack([number, dtype as u8, feed as u8, quad as u8])),
+            Self::Input(Name(name, number), dtype, feed, quad) => {
+                (6, name, pack([number, dtype as u8, feed as u8, quad as u8]))
+            }
             Self::Step(Step { op, dtype, operands: [a, b, c] }) => {
                 return 7 | u64::from(op as u8) << 8 | pack([dtype as u8, a, b, c]) << 32;
             }
