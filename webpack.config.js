@@ -31,9 +31,11 @@ export default {
         chunks: [page.folder],
         template: "shell/page.ejs",
         templateParameters: (compilation) => {
-          const content = at(`www/${page.folder}/content.html`);
-          compilation.fileDependencies.add(content);
-          return { page, pages, content: readFileSync(content, "utf8") };
+          const parts = [...(page.shares ?? []), page.folder].map((folder) =>
+            at(`www/${folder}/content.html`),
+          );
+          compilation.fileDependencies.addAll(parts);
+          return { page, pages, content: parts.map((part) => readFileSync(part, "utf8")).join("") };
         },
       }),
   ),

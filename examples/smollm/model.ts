@@ -19,6 +19,11 @@ export interface Sampling {
   seed?: number;
 }
 
+export interface Generation extends Sampling {
+  maxTokens?: number;
+  signal?: AbortSignal;
+}
+
 type Layer = Record<"mixNorm" | "qkv" | "mix" | "upNorm" | "gate" | "up" | "down", Tensor>;
 type Cache = { keys: Tensor; values: Tensor };
 
@@ -75,11 +80,7 @@ export class SmolLm {
   /** Yields the tokens that follow `prompt`, until there are `maxTokens` or the cache is full. One at a time. */
   async *generate(
     prompt: readonly number[],
-    {
-      maxTokens = Infinity,
-      signal,
-      ...sampling
-    }: Sampling & { maxTokens?: number; signal?: AbortSignal } = {},
+    { maxTokens = Infinity, signal, ...sampling }: Generation = {},
   ): AsyncGenerator<number> {
     if (prompt.length === 0 || prompt.length > this.context) {
       throw new RangeError(`A prompt needs 1 to ${this.context} tokens, not ${prompt.length}.`);

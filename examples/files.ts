@@ -1,0 +1,56 @@
+// Where a model's files come from, and downloading one with progress.
+
+/** How long work reports its progress, and is stopped. `total` is 0 where it is unknown. */
+export interface Job {
+  signal?: AbortSignal;
+  onProgress?: (label: string, done: number, total: number, unit: "bytes" | "lines") => void;
+}
+
+/** A folder, on a server or on this machine. */
+export interface Files {
+  open(name: string, job: Job): Promise<Blob>;
+  /** Drops the cached copy of a file, so that the next `open` downloads it again. */
+  forget?(name: string): Promise<unknown>;
+}
+
+export const hubFolder = (repository: string) => `https://huggingface.co/${repository}/resolve/main/`;
+
+export function fileUrl(folder: string, name: string): URL {
+  return new URL(name, folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** Yields a file's bytes as they arrive. A failure says which file it was, and why. */
+export async function* download(
+  url: URL,
+  { signal, onProgress }: Job,
+): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+  const failure = (reason: string, cause?: unknown) =>
+    new Error(`Could not download ${url.href}: ${reason}`, { cause });
+  const blame = (reason: string) => (cause: unknown) => {
+    signal?.throwIfAborted();
+    throw failure(`${reason}. Check the connection and try again, or use a folder.`, cause);
+  };
+
+  const response = await fetch(url, { signal }).catch(blame("the server could not be reached"));
+  if (!response.ok || !response.body) {
+    await response.body?.cancel();
+    throw failure(
+      `the server answered with HTTP status ${response.status}. Check the address, or try later.`,
+    );
+  }
+  const label = `Downloading ${url.pathname.split("/").pop()}`;
+  const announced = Number(response.headers.get("Content-Length"));
+  const reader = response.body.getReader();
+  try {
+    for (let loaded = 0; ;) {
+      // A compressed response announces fewer bytes than it gives.
+      onProgress?.(label, loaded, loaded <= announced ? announced : 0, "bytes");
+      const { done, value } = await reader.read().catch(blame("the connection broke off"));
+      if (done) return;
+      loaded += value.length;
+      yield value;
+    }
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+}

@@ -1,0 +1,51 @@
+// Reads a model's folder as its publisher laid it out: configuration, tokenizer and weights.
+import { SluiceError, type Tensor, type WebGpuContext } from "sluice-gpu";
+import type { Files, Job } from "./files.js";
+
+export const FILE_NAMES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
+
+export interface Parts<Config> {
+  config: Config;
+  tokenizer: [description: object, config: object];
+  tensors: Map<string, Tensor>;
+}
+
+/** Hands the parts of a model of `type` to `build`, and frees the weights if that fails. */
+export async function loadModel<Config, Model>(
+  gpu: WebGpuContext,
+  type: string,
+  files: Files,
+  job: Job,
+  build: (parts: Parts<Config>) => Model,
+): Promise<Model> {
+  async function read<T>(name: string, parse: (blob: Blob) => Promise<T>): Promise<T> {
+    job.signal?.throwIfAborted();
+    return parse(await files.open(name, job)).catch(async (cause: unknown) => {
+      if (!(cause instanceof SyntaxError || (cause instanceof SluiceError && cause.code === "format")))
+        throw cause;
+      // A proxy's error page that stayed in the cache would spoil every later try.
+      await files.forget?.(name);
+      throw new Error(`${name} is damaged, or is not the model's file: ${cause.message}`, { cause });
+    });
+  }
+  const json = <T = object>(name: string) => read(name, async (blob) => JSON.parse(await blob.text()) as T);
+
+  const config = await json<Config & { model_type?: string }>("config.json");
+  if (config?.model_type !== type) {
+    throw new Error(
+      `config.json describes a model of type "${config?.model_type}", and this needs "${type}".`,
+    );
+  }
+  const tokenizer: [object, object] = [await json("tokenizer.json"), await json("tokenizer_config.json")];
+  const onProgress = (done: number, total: number) =>
+    job.onProgress?.("Loading the weights", done, total, "bytes");
+  const tensors = await read("model.safetensors", (blob) =>
+    gpu.loadSafetensors(blob, { signal: job.signal, onProgress }),
+  );
+  try {
+    return build({ config, tokenizer, tensors });
+  } catch (error) {
+    for (const tensor of tensors.values()) tensor.dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,64 @@
+// Text in, embeddings out: MiniLM with its tokenizer, in batches of similar length.
+import { Tokenizer } from "@huggingface/tokenizers";
+import type { WebGpuContext } from "sluice-gpu";
+import { type Files, hubFolder, type Job } from "../files.js";
+import { loadModel, type Parts } from "../load.js";
+import { MiniLm, type MiniLmConfig } from "./model.js";
+
+export const MINILM = hubFolder("sentence-transformers/all-MiniLM-L6-v2");
+
+/** Where sentence-transformers cuts a text for this model. */
+const MOST_TOKENS = 256;
+/** These bound a batch's memory, and the wait for a stop. */
+const BATCH = { rows: 32, tokens: 2048 };
+
+export class Embedder {
+  readonly #tokenizer: Tokenizer;
+  readonly #model: MiniLm;
+
+  static load(gpu: WebGpuContext, files: Files, job: Job = {}): Promise<Embedder> {
+    return loadModel(gpu, "bert", files, job, (parts: Parts<MiniLmConfig>) => new Embedder(gpu, parts));
+  }
+
+  private constructor(gpu: WebGpuContext, { config, tokenizer, tensors }: Parts<MiniLmConfig>) {
+    this.#tokenizer = new Tokenizer(...tokenizer);
+    this.#model = new MiniLm(gpu, config, tensors);
+  }
+
+  /** A text that is too long loses its end, but keeps the token that closes it. */
+  encode(text: string): number[] {
+    const { ids } = this.#tokenizer.encode(text);
+    ids.splice(MOST_TOKENS - 1, ids.length - MOST_TOKENS);
+    return ids;
+  }
+
+  /** One vector of length 1 for each text. */
+  async embed(texts: readonly string[], { signal, onProgress }: Job = {}): Promise<Float32Array[]> {
+    const order = [...texts.keys()].sort((a, b) => texts[a].length - texts[b].length);
+    const vectors = new Array<Float32Array>(texts.length);
+    let done = 0;
+    for (const rows of this.#batches(order.map((index) => texts[index]))) {
+      onProgress?.("Embedding", done, texts.length, "lines");
+      for (const vector of await this.#model.embed(rows)) vectors[order[done++]] = vector;
+      signal?.throwIfAborted();
+    }
+    onProgress?.("Embedding", done, texts.length, "lines");
+    return vectors;
+  }
+
+  dispose(): void {
+    this.#model.dispose();
+  }
+
+  /** Tokenizes only as far as the next batch, so that a long list does not hold up a page. */
+  *#batches(texts: string[]): Generator<number[][]> {
+    const rows: number[][] = [];
+    for (const text of texts) {
+      const row = this.encode(text);
+      const longest = Math.max(row.length, ...rows.map(({ length }) => length));
+      if (rows.length === BATCH.rows || (rows.length + 1) * longest > BATCH.tokens) yield rows.splice(0);
+      rows.push(row);
+    }
+    yield rows;
+  }
+}

@@ -1,0 +1,84 @@
+// `npm run chat`: streams SmolLM2's reply to one message, or to each line that is typed.
+import { createInterface } from "node:readline";
+import { parseArgs } from "node:util";
+import { Chat, type Message, SMOLLM } from "../smollm/chat.js";
+import type { Generation } from "../smollm/model.js";
+import { filesAt } from "./files.js";
+import { main, plain, report, withProgress } from "./terminal.js";
+
+const USAGE = `Usage: npm run chat -- [options] [MESSAGE]
+
+With no MESSAGE, answers each line of standard input. Ctrl-C stops a reply, and Ctrl-D ends the chat.
+
+  --system TEXT       Replaces the system message.
+  --top-k N           Draw each token from the N likeliest. Default: 1, which is greedy.
+  --temperature X     Default: 1.
+  --seed N            Makes the draws repeatable.
+  --max-tokens N      The longest reply. Default: 512.
+  --model URL|FOLDER  Default: ${SMOLLM}`;
+
+const OPTIONS = {
+  system: { type: "string" },
+  "top-k": { type: "string" },
+  temperature: { type: "string" },
+  seed: { type: "string" },
+  "max-tokens": { type: "string" },
+  model: { type: "string", default: SMOLLM },
+  help: { type: "boolean" },
+} as const;
+
+await main(async (openGpu) => {
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: OPTIONS });
+  if (values.help) return console.log(USAGE);
+  const number = (name: keyof typeof OPTIONS, kind: string, fits: (value: number) => boolean) => {
+    const given = values[name];
+    if (given === undefined) return undefined;
+    if (!fits(Number(given))) throw new Error(`--${name} needs ${kind}, not "${given}".`);
+    return Number(given);
+  };
+  const whole = (name: keyof typeof OPTIONS, least: number) =>
+    number(name, `a whole number of ${least} or more`, (value) => Number.isInteger(value) && value >= least);
+  const options: Generation = {
+    topK: whole("top-k", 1),
+    temperature: number("temperature", "a number above 0", (value) => value > 0),
+    seed: whole("seed", 0),
+    maxTokens: whole("max-tokens", 1),
+  };
+
+  const gpu = await openGpu();
+  const chat = await withProgress((job) => Chat.load(gpu, filesAt(values.model), job));
+  const history: Message[] = values.system === undefined ? [] : [{ role: "system", content: values.system }];
+
+  async function answer(content: string, signal?: AbortSignal): Promise<void> {
+    const question: Message = { role: "user", content };
+    const reply: Message = { role: "assistant", content: "" };
+    try {
+      for await (const piece of chat.reply([...history, question], { ...options, signal })) {
+        reply.content += piece;
+        process.stdout.write(plain(piece));
+      }
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+    }
+    process.stdout.write("\n");
+    history.push(question, reply);
+  }
+
+  if (positionals.length > 0) return answer(positionals.join(" "));
+  const typed = process.stdin.isTTY;
+  const lines = createInterface({ input: process.stdin, output: typed ? process.stderr : undefined });
+  let replying: AbortController | undefined;
+  let open = true;
+  lines.on("SIGINT", () => (replying ? replying.abort() : lines.close())).on("close", () => (open = false));
+  lines.prompt();
+  for await (const line of lines) {
+    replying = new AbortController();
+    // Someone at a terminal can try again with another message.
+    if (line.trim())
+      await answer(line, replying.signal).catch((error) =>
+        typed ? report(error) : Promise.reject(error as Error),
+      );
+    replying = undefined;
+    if (open) lines.prompt();
+  }
+});

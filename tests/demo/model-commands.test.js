@@ -1,0 +1,115 @@
+// The examples' two command lines, on tiny models from a folder and from a loopback server.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { compileExamples } from "../../scripts/compile-examples.js";
+import { writeFolder } from "./support/folders.js";
+import { startHub } from "./support/hub.js";
+import { tinyChat, tinyEmbedder } from "./support/tiny-models.js";
+
+describe("the model commands", () => {
+  let scratch, examples, hub;
+
+  /** `watch` sees the child as it runs. */
+  function command(name, args, { input = "", watch } = {}) {
+    const options = { env: { ...process.env, XDG_CACHE_HOME: join(scratch, "cache") } };
+    return new Promise((resolve) => {
+      const child = execFile(
+        process.execPath,
+        [join(examples, "node", `${name}.js`), ...args],
+        options,
+        (_, stdout, stderr) => resolve({ status: child.exitCode, stdout, stderr }),
+      );
+      child.stdin.end(input);
+      watch?.(child);
+    });
+  }
+
+  const cachedWeights = () =>
+    readdirSync(join(scratch, "cache"), { recursive: true }).filter((path) =>
+      path.includes("model.safetensors"),
+    );
+
+  before(async () => {
+    examples = await compileExamples();
+    hub = await startHub({ embedder: tinyEmbedder(), chat: tinyChat(["Red", "\x1b[31m", " alert"]) });
+  });
+
+  beforeEach(() => {
+    scratch = mkdtempSync(join(tmpdir(), "sluice-commands-"));
+    Object.assign(hub, { requests: [], fault: undefined });
+  });
+
+  afterEach(() => rmSync(scratch, { recursive: true, force: true }));
+
+  after(() => hub?.close());
+
+  it("embed texts with a progress bar, downloading the model once", async () => {
+    const args = ["--model", hub.url("embedder"), "a longer text", "weir"];
+    const first = await command("embed", args);
+    assert.match(first.stderr, /Downloading model.safetensors \[#{24}\]/);
+    const rows = first.stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    assert.deepEqual(
+      rows.map(({ text }) => text),
+      args.slice(2),
+    );
+    for (const { embedding } of rows) assert.ok(Math.abs(Math.hypot(...embedding) - 1) < 1e-5);
+    const second = await command("embed", args);
+    assert.deepEqual([second.status, second.stdout, hub.requests.length], [0, first.stdout, 4]);
+  });
+
+  it("rank the lines of standard input with a model from a folder", async () => {
+    const folder = writeFolder(join(scratch, "model"), tinyEmbedder());
+    const { stdout } = await command("embed", ["--model", folder, "--query", "lock gate"], {
+      input: "zzz\r\n\r\ngate lock\r\n",
+    });
+    assert.match(stdout, /^ 1\.000 {2}gate lock\n[ -]0\.\d{3} {2}zzz\n$/);
+  });
+
+  it("answer a message, or each line, without passing control characters to the terminal", async () => {
+    const model = ["--model", hub.url("chat")];
+    assert.equal((await command("chat", [...model, "--max-tokens", "1", "Hello"])).stdout, "Red\n");
+    const { status, stdout } = await command("chat", model, { input: "Hello\n\nAgain\n" });
+    assert.deepEqual([status, stdout], [0, "Red[31m alert\nRed[31m alert\n"]);
+  });
+
+  it("explain a failed download, and keep nothing of it", async () => {
+    const reasons = {
+      busy: /status 503/,
+      cut: /connection broke off/,
+      portal: /model.safetensors is damaged/,
+    };
+    for (const [fault, reason] of Object.entries(reasons)) {
+      hub.fault = fault;
+      const { status, stderr } = await command("embed", ["--model", hub.url("embedder"), "weir"]);
+      assert.match(stderr, reason);
+      assert.deepEqual([status, cachedWeights()], [1, []]);
+    }
+  });
+
+  it("keep nothing of an interrupted download", async () => {
+    hub.fault = "stall";
+    const watch = (child) =>
+      child.stderr.on("data", (text) => /safetensors \[#{12}-/.test(text) && child.kill("SIGINT"));
+    const { status, stderr } = await command("embed", ["--model", hub.url("embedder"), "weir"], { watch });
+    assert.match(stderr, /Stopped\.\n$/);
+    assert.deepEqual([status, cachedWeights()], [1, []]);
+  });
+
+  it("refuse bad arguments before they download anything", async () => {
+    for (const [args, reason] of [
+      [["--top-k", "0"], /--top-k needs a whole number of 1 or more, not "0"/],
+      [["--temperature", "warm"], /--temperature needs a number above 0/],
+      [["--model", scratch], /has no config.json/],
+    ]) {
+      const { status, stderr } = await command("chat", ["--model", hub.url("chat"), ...args, "Hello"]);
+      assert.match(stderr, reason);
+      assert.deepEqual([status, hub.requests], [1, []]);
+    }
+  });
+});

@@ -1,0 +1,242 @@
+// The search and chat pages in Chromium, on tiny models from a loopback server.
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { launchChromium } from "../../scripts/browser.js";
+import { npmBin, run } from "../../scripts/process.js";
+import { readFolder, writeFolder } from "./support/folders.js";
+import { startHub } from "./support/hub.js";
+import { tinyChat, tinyEmbedder } from "./support/tiny-models.js";
+
+const MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>';
+const CUP = Buffer.from(" ☕");
+const REPLY = `${MARKUP} ☕ done`;
+
+describe("the model pages", () => {
+  let scratch, site, hub, browser, page, errors;
+
+  async function open(name, initScript) {
+    page = await browser.newPage({ viewport: { width: 1200, height: 860 } });
+    page.setDefaultTimeout(90_000);
+    page.on("pageerror", (error) => errors.push(error.message));
+    if (initScript) await page.addInitScript(initScript);
+    await page.goto(`${site.url("www")}${name}.html`);
+  }
+
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const status = (text) => page.locator("#status", { hasText: text }).waitFor();
+  const notice = (text) => page.locator("#notices").getByText(text).waitFor();
+  const texts = (selector) => page.locator(selector).allTextContents();
+  const weightRequests = () => hub.requests.filter((name) => name === "model.safetensors").length;
+
+  async function startLoading(url) {
+    await page.locator("#download:enabled").waitFor();
+    await page.getByLabel("Model").fill(url);
+    await press("Load");
+  }
+
+  async function load(folder) {
+    await startLoading(hub.url(folder));
+    await status("The model is ready.");
+  }
+
+  async function search(lines, query) {
+    await page.getByLabel("Your lines").evaluate((box, text) => (box.value = text), lines.join("\n"));
+    await page.getByLabel("Look for").fill(query);
+    await press("Search");
+  }
+
+  async function send(message) {
+    await page.getByLabel("Message").fill(message);
+    await page.getByLabel("Message").press("Enter");
+  }
+
+  async function screenshot(name) {
+    const folder = process.env.SLUICE_SHOTS;
+    if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  }
+
+  before(async () => {
+    scratch = mkdtempSync(join(tmpdir(), "sluice-models-"));
+    await run(npmBin("webpack"), ["--mode", "production", "--output-path", join(scratch, "www")]);
+    site = await startHub({ www: readFolder(join(scratch, "www")) });
+    hub = await startHub({
+      embedder: tinyEmbedder(),
+      chat: tinyChat([MARKUP, CUP.subarray(0, 2), CUP.subarray(2), " done"]),
+      endless: tinyChat(["And", " on"], { endless: true }),
+    });
+    browser = await launchChromium({ args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+  });
+
+  beforeEach(() => {
+    errors = [];
+    Object.assign(hub, { requests: [], fault: undefined });
+  });
+
+  afterEach(async () => {
+    await page?.close();
+    assert.deepEqual(errors, []);
+  });
+
+  after(async () => {
+    await browser?.close();
+    for (const server of [site, hub]) server?.close();
+    rmSync(scratch, { recursive: true, force: true });
+  });
+
+  it("download the weights once, until they are deleted", async () => {
+    await open("search");
+    await load("embedder");
+    await page.reload();
+    await load("embedder");
+    assert.equal(hub.requests.length, 4);
+    await press("Delete download");
+    await status("deleted");
+    await load("embedder");
+    assert.equal(weightRequests(), 2);
+  });
+
+  it("show how far a download has come, and cancel it", async () => {
+    hub.fault = "stall";
+    await open("search");
+    await startLoading(hub.url("embedder"));
+    await status("Downloading model.safetensors");
+    await page.waitForFunction(() => Math.abs(document.querySelector("progress").value - 0.5) < 0.01);
+    await screenshot("models-downloading");
+    await press("Cancel");
+    await status("Stopped.");
+    assert.equal(await page.locator(".notice.error").count(), 0);
+    hub.fault = undefined;
+    await load("embedder");
+  });
+
+  it("explain each way that a download fails, and keep nothing of it", async () => {
+    await open("chat");
+    const reasons = {
+      busy: /model.safetensors: .* status 503/,
+      cut: /connection broke off/,
+      portal: /model.safetensors is damaged/,
+    };
+    for (const [fault, reason] of Object.entries(reasons)) {
+      hub.fault = fault;
+      await startLoading(hub.url("chat"));
+      await notice(reason);
+      await screenshot(`models-${fault}`);
+    }
+    hub.fault = undefined;
+    await startLoading(hub.url("embedder"));
+    await notice('type "bert", and this needs "llama"');
+    await page.context().setOffline(true);
+    await startLoading(hub.url("chat"));
+    await notice("could not be reached");
+    await page.context().setOffline(false);
+    await load("chat");
+    assert.equal(await page.locator(".notice.error").count(), 0);
+  });
+
+  it("load even where the browser cannot keep the download", async () => {
+    await open("search", () => {
+      Cache.prototype.put = () => Promise.reject(new DOMException("Quota exceeded.", "QuotaExceededError"));
+    });
+    await load("embedder");
+    await notice("will be downloaded again");
+  });
+
+  it("load from a folder, and name the file that one lacks", async () => {
+    const { "config.json": config, ...others } = tinyEmbedder();
+    const folder = writeFolder(join(scratch, "picked"), others);
+    writeFolder(join(folder, "pooling"), { "config.json": "{}" });
+    async function pick() {
+      const chooser = page.waitForEvent("filechooser");
+      await press("Use a folder");
+      await (await chooser).setFiles(folder);
+    }
+    await open("search");
+    await pick();
+    await notice("The folder has no config.json.");
+    writeFolder(folder, { "config.json": config });
+    await pick();
+    await status("The model is ready.");
+    assert.deepEqual(hub.requests, []);
+  });
+
+  it("rank lines, and show markup in them as text", async () => {
+    await open("search");
+    await load("embedder");
+    await search(["a much longer line than the others are", MARKUP, "", "gate lock", "zzz"], "lock gate");
+    await status("Searched 4 lines");
+    const [lines, scores] = [await texts("#matches span"), await texts("#matches data")];
+    assert.deepEqual([lines[0], scores[0]], ["gate lock", "1.00"]);
+    assert.ok(scores[1] < 1 && lines.includes(MARKUP));
+    assert.equal(await page.locator("main img, main b").count(), 0);
+  });
+
+  it("stop a long search, and then do another", async () => {
+    await open("search");
+    await load("embedder");
+    await search(
+      Array.from({ length: 5000 }, (_, index) => `${"lock ".repeat(20)}${index}`),
+      "gate",
+    );
+    await page.locator("#amount", { hasText: /^[1-9]\d* of 5001 lines/ }).waitFor();
+    await press("Stop");
+    await status("Stopped.");
+    await search(["weir", "gate"], "gate");
+    await status("Searched 2 lines");
+    assert.deepEqual(await texts("#matches span"), ["gate", "weir"]);
+  });
+
+  it("show markup from the visitor and the model as text, and a character split over two tokens whole", async () => {
+    await open("chat");
+    await load("chat");
+    await send(MARKUP);
+    await status("Wrote 4 tokens");
+    assert.deepEqual(await texts("#log p"), [MARKUP, REPLY]);
+    assert.equal(await page.locator("main img, main b").count(), 0);
+    await page.setViewportSize({ width: 360, height: 740 });
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    await screenshot("chat-markup-narrow");
+    await press("New chat");
+    assert.deepEqual(await texts("#log p"), []);
+  });
+
+  it("stream a reply, stop it, and go on with the conversation", async () => {
+    await open("chat");
+    await load("endless");
+    await page.getByLabel("Vary the replies").check();
+    for (const turn of [0, 1]) {
+      await send("Go on");
+      await page.locator(".assistant").nth(turn).getByText("And on on").waitFor();
+      await press("Stop");
+      await status("Stopped.");
+    }
+    for (const reply of await texts(".assistant")) assert.match(reply, /^And( on){2,510}$/);
+  });
+
+  it("leave a message that is too long in its box", async () => {
+    await open("chat");
+    await load("chat");
+    await send("x".repeat(2000));
+    await notice("The message is too long");
+    assert.equal((await page.getByLabel("Message").inputValue()).length, 2000);
+    assert.deepEqual(await texts("#log p"), []);
+  });
+
+  it("load the model again on a new device", async () => {
+    await open("chat", () => {
+      const request = GPUAdapter.prototype.requestDevice;
+      GPUAdapter.prototype.requestDevice = async function (options) {
+        return (globalThis.device = await request.call(this, options));
+      };
+    });
+    await load("chat");
+    await page.evaluate(() => globalThis.device.destroy());
+    await notice("carried on with a new one");
+    await page.locator("#run:enabled").waitFor();
+    await send("Still there?");
+    await status("Wrote 4 tokens");
+    assert.deepEqual(await texts(".assistant"), [REPLY]);
+    assert.equal(weightRequests(), 1);
+  });
+});

@@ -1,0 +1,23 @@
+// Shows the conversation. Whoever wrote a message, it goes in as text.
+import type { Message } from "../../examples/smollm/chat.js";
+import { byId } from "../shell/dom.js";
+
+export const log = () => byId("log", HTMLElement);
+
+export function addBubble({ role, content }: Message): HTMLElement {
+  const bubble = Object.assign(document.createElement("p"), {
+    className: role,
+    dir: "auto",
+    textContent: content,
+  });
+  log().append(bubble);
+  log().scrollTop = log().scrollHeight;
+  return bubble;
+}
+
+/** Follows the new text, unless the visitor has scrolled back. */
+export function extendBubble(bubble: HTMLElement, text: string): void {
+  const { scrollHeight, scrollTop, clientHeight } = log();
+  bubble.append(text);
+  if (scrollHeight - scrollTop - clientHeight < 8) log().scrollTop = log().scrollHeight;
+}
