@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
+import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
 import { runtimeSuite } from "./rounds.js";
 import { definitions } from "./timebox/registry.js";
@@ -9,7 +10,7 @@ import { timeBoxed } from "./timebox/suite.js";
 import type { Machine } from "./types.js";
 
 export async function runBenchmarks(machine: Machine): Promise<void> {
-  const options = readOptions([runtimeSuite, ...definitions.map(timeBoxed)]);
+  const options = readOptions([runtimeSuite, ...definitions.map(timeBoxed), modelsSuite]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const about = { date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
   const suites: Record<string, object> = {};

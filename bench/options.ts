@@ -15,6 +15,7 @@ The start of a row's name, such as "matmul", chooses every row that continues it
   --rounds N         runtime: alternating rounds, of three timed runs each (default 7)
   --budget MS        other suites: timed work for each row and way (default 100)
   --max-batch A,B,C  run Sluice once with each maxBatch (or set SLUICE_MAX_BATCH)
+  --profile          models: print the GPU time of each of Sluice's kernels
   --dawn FLAG        pass a flag to Dawn; may be repeated
   --json FILE        where to write every sample
 `;
@@ -50,6 +51,7 @@ function read(suites: Suite[], args: string[]) {
       budget: { type: "string", default: "100" },
       "max-batch": { type: "string" },
       dawn: { type: "string", multiple: true, default: [] },
+      profile: { type: "boolean", default: false },
       json: { type: "string" },
       help: { type: "boolean" },
     },
@@ -61,6 +63,7 @@ function read(suites: Suite[], args: string[]) {
     rounds: positive(values.rounds),
     budgetMs: positive(values.budget),
     maxBatches: maxBatches ? maxBatches.split(",").map(positive) : [undefined],
+    profile: values.profile,
     dawnFlags: values.dawn,
     json: values.json,
   };

@@ -13,6 +13,7 @@ export interface Options {
   budgetMs: number;
   maxBatches: (number | undefined)[];
   dawnFlags: string[];
+  profile: boolean;
 }
 
 export interface Suite {

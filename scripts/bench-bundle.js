@@ -32,6 +32,7 @@ export function bundleForNode(outdir) {
       "bench/standalone.ts",
       "bench/hosts/node-child.ts",
       "bench/hosts/timebox-child.ts",
+      "bench/models/models-child.ts",
     ],
     platform: "node",
     external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web", "pyodide"],

@@ -8,7 +8,11 @@ const FEWEST_SAMPLES = 3;
 // A short run is mostly the final wait, so it says too little about a long one to jump straight there.
 const GROWTH = 8;
 
-export async function measure(trial: Trial, budgetMs: number, warmUpMs = budgetMs / 3): Promise<Timing> {
+export async function measure(
+  trial: Pick<Trial, "run" | "slow">,
+  budgetMs: number,
+  warmUpMs = budgetMs / 3,
+): Promise<Timing> {
   if (trial.slow) {
     const samplesMs = [await time(trial, 1), await time(trial, 1)];
     return { count: 1, samplesMs, medianMs: Math.min(...samplesMs) };
@@ -31,7 +35,7 @@ export async function measure(trial: Trial, budgetMs: number, warmUpMs = budgetM
   return { count, samplesMs, medianMs: median(samplesMs) };
 }
 
-async function time(trial: Trial, count: number): Promise<number> {
+async function time(trial: Pick<Trial, "run" | "slow">, count: number): Promise<number> {
   const start = performance.now();
   return (await trial.run(count)) ?? performance.now() - start;
 }

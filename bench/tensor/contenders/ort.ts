@@ -11,11 +11,15 @@ import { plans, type Plan } from "./ort-graphs.js";
 
 const WASM = "onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm";
 
-export function open(): Promise<Engine<Job>> {
+export function configure(): void {
   ort.env.wasm.wasmBinary = readFileSync(createRequire(import.meta.url).resolve(WASM));
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";
   acceptSharedMemory();
+}
+
+export function open(): Promise<Engine<Job>> {
+  configure();
   return Promise.resolve({
     ways: (job) => mapValues(plans(job), (plan) => () => trial(job, plan)),
   });

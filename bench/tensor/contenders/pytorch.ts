@@ -8,10 +8,10 @@ import type { Engine, Trial } from "../../timebox/types.js";
 import type { Job } from "../job.js";
 import source from "./pytorch.py";
 
-type Ask = (method: string, args?: object) => Promise<number | undefined>;
+export type Ask = <T = number>(method: string, args?: object) => Promise<T>;
 
 export async function open(): Promise<Engine<Job>> {
-  const ask = startPython();
+  const ask = startPython(source);
   await ask("start");
   const folder = mkdtempSync(join(tmpdir(), "sluice-bench-"));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
@@ -19,8 +19,8 @@ export async function open(): Promise<Engine<Job>> {
 }
 
 /** Python ends when its input does, which is when this process ends. */
-function startPython(): Ask {
-  const python = spawn("python3", ["-c", source]);
+export function startPython(program: string): Ask {
+  const python = spawn("python3", ["-c", program]);
   let log = "";
   python.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
   python.on("error", (error) => (log += error.message));
@@ -28,14 +28,14 @@ function startPython(): Ask {
   python.stdin.on("error", () => {});
   const ended = new Promise((resolve) => python.on("close", resolve));
   const lines = createInterface(python.stdout)[Symbol.asyncIterator]();
-  return async (method, args = {}) => {
+  return async <T>(method: string, args = {}) => {
     python.stdin.write(`${JSON.stringify([method, args])}\n`);
     const line = await lines.next();
     if (line.done) {
       await ended;
       throw new Error(log.trim().split("\n").at(-1));
     }
-    const { value, error } = JSON.parse(line.value) as { value?: number; error?: string };
+    const { value, error } = JSON.parse(line.value) as { value: T; error?: string };
     if (error !== undefined) throw new Error(error);
     return value;
   };
@@ -50,7 +50,7 @@ async function trial(ask: Ask, folder: string, job: Job): Promise<Trial> {
   await ask("load", { op: job.op, inputs });
   const path = join(folder, "output");
   return {
-    run: (count) => ask("run", { count }),
+    run: (count) => ask<number>("run", { count }),
     async result() {
       await ask("save", { path });
       return new Float32Array(new Uint8Array(readFileSync(path)).buffer);

@@ -1,0 +1,27 @@
+// Eager PyTorch through transformers, in a Python process that loads the same folders.
+import { startPython } from "../../tensor/contenders/pytorch.js";
+import type { Job, Open, Output, Trial, Ways } from "../types.js";
+import source from "./pytorch_models.py";
+
+export const open: Open = async ({ software }) => {
+  const ask = startPython(source);
+  await ask("start", { rehearsal: software });
+
+  function way({ kind, ...job }: Job, dtype: string, attention: string): Ways {
+    const name = `${dtype}, ${attention} attention`;
+    const make = async (): Promise<Trial> => {
+      await ask(kind, { name, dtype, attention, ...job });
+      return {
+        run: (count) => ask<number>("run", { name, count }),
+        output: () => ask<Output>("output", { name }),
+      };
+    };
+    return { [name]: make };
+  }
+
+  return (job) => {
+    if (job.kind === "embed") return { ...way(job, "float32", "sdpa"), ...way(job, "float32", "eager") };
+    if (job.kind === "decode") return { ...way(job, "float32", "sdpa"), ...way(job, "bfloat16", "sdpa") };
+    return {};
+  };
+};

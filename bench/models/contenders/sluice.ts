@@ -1,0 +1,133 @@
+// The example models, as they ship.
+import { WebGpuContext } from "sluice-gpu";
+import { MiniLm } from "../../../examples/minilm/model.js";
+import { SmolLm } from "../../../examples/smollm/model.js";
+import { readCheckpoint } from "../checkpoint.js";
+import type { BertConfig, LlamaConfig } from "../configs.js";
+import type { DecodeJob, EmbedJob, Open, Trial, Ways } from "../types.js";
+
+type Chat = Awaited<ReturnType<typeof loadChat>>;
+
+export const open: Open = async ({ gpu: entry, maxBatch }) => {
+  const create = () => WebGpuContext.create({ gpu: entry, maxBatch, powerPreference: "high-performance" });
+  const gpu = await create();
+  let encoder: Promise<MiniLm> | undefined, chat: Promise<Chat> | undefined;
+  const sharedEncoder = (folder: string) => (encoder ??= loadEncoder(gpu, readCheckpoint(folder)));
+  // In a context of its own, so that the peak is this model's alone.
+  const sharedChat = (folder: string) => (chat ??= create().then((own) => loadChat(own, folder)));
+
+  return (job): Ways => {
+    switch (job.kind) {
+      case "embed":
+        return { replay: async () => embed(gpu, await sharedEncoder(job.folder), job) };
+      case "start":
+        return { safetensors: () => start(gpu, job) };
+      case "decode":
+        return {
+          "step by step": async () => decode(await sharedChat(job.folder), job, false),
+          "one step ahead": async () => decode(await sharedChat(job.folder), job, true),
+        };
+      case "chat":
+        return { "top-k": async () => converse(await sharedChat(job.folder), job) };
+    }
+  };
+};
+
+async function loadEncoder(
+  gpu: WebGpuContext,
+  { config, bytes }: ReturnType<typeof readCheckpoint<BertConfig>>,
+) {
+  return new MiniLm(gpu, config, await gpu.loadSafetensors(bytes));
+}
+
+async function loadChat(gpu: WebGpuContext, folder: string) {
+  const { config, bytes } = readCheckpoint<LlamaConfig>(folder);
+  const model = new SmolLm(gpu, config, await gpu.loadSafetensors(bytes));
+  const keyWidth = (config.hidden_size / config.num_attention_heads) * config.num_key_value_heads;
+  const cacheBytes = 2 * config.num_hidden_layers * model.context * keyWidth * Float32Array.BYTES_PER_ELEMENT;
+  const weightBytes = bytes.length - 8 - bytes.readUInt32LE();
+  return { gpu, model, neededBytes: weightBytes + cacheBytes, loadedBytes: held(gpu) };
+}
+
+function held(gpu: WebGpuContext): number {
+  const { liveBytes, pooledBytes } = gpu.stats();
+  return liveBytes + pooledBytes;
+}
+
+const flatten = (rows: Float32Array[]) => ({ values: rows.flatMap((row) => [...row]) });
+
+async function profile(gpu: WebGpuContext, body: () => Promise<unknown>): Promise<string> {
+  // The first profile makes its query sets while the GPU idles.
+  await gpu.profile(body);
+  return (await gpu.profile(body)).toString();
+}
+
+async function embed(gpu: WebGpuContext, model: MiniLm, { ids }: EmbedJob): Promise<Trial> {
+  // Recorded on other ids, so that the check sees what the replays computed.
+  let rows = await model.embed(ids.map((row) => row.toReversed()));
+  return {
+    async run(count) {
+      for (let i = 0; i < count; i++) rows = await model.embed(ids);
+    },
+    output: () => flatten(rows),
+    profile: () => profile(gpu, () => model.embed(ids)),
+  };
+}
+
+function start(gpu: WebGpuContext, { folder, ids }: EmbedJob): Trial {
+  const checkpoint = readCheckpoint<BertConfig>(folder);
+  let rows: Float32Array[], phases: string;
+  return {
+    async run() {
+      const began = performance.now();
+      const model = await loadEncoder(gpu, checkpoint);
+      const loaded = performance.now();
+      rows = await model.embed(ids);
+      const [load, first] = [loaded - began, performance.now() - loaded].map(Math.round);
+      phases = `load ${load} ms, first embedding ${first} ms, ${gpu.stats().pipelinesCreated} pipelines`;
+    },
+    output: () => flatten(rows),
+    profile: () => Promise.resolve(phases),
+  };
+}
+
+/** With `ahead`, a step is queued before the one before it is read, as `generate` does. */
+async function decode({ gpu, model }: Chat, { ids, steps }: DecodeJob, ahead: boolean): Promise<Trial> {
+  await model.prefill(ids.slice(0, -1));
+  const rewind = () => model.seek(ids[ids.length - 1], ids.length - 1);
+  const values: number[] = [];
+  const profileStep = () => {
+    rewind();
+    return profile(gpu, () => model.next());
+  };
+  return {
+    async run(count) {
+      for (let i = 0; i < count; i++) {
+        rewind();
+        let queued: Promise<number> | undefined;
+        for (let step = 0; step < steps; step++) {
+          const current = queued ?? model.next();
+          queued = ahead && step + 1 < steps ? model.next() : undefined;
+          values[step] = await current;
+        }
+      }
+    },
+    output: () => ({ values }),
+    // Both ways replay the same step.
+    profile: ahead ? undefined : profileStep,
+  };
+}
+
+function converse({ gpu, model, neededBytes, loadedBytes }: Chat, { ids, steps }: DecodeJob): Trial {
+  const values: number[] = [];
+  let heldBytes = loadedBytes;
+  return {
+    async run() {
+      for await (const token of model.generate(ids, { maxTokens: steps, topK: 40, seed: 1 })) {
+        values.push(token);
+        heldBytes = Math.max(heldBytes, held(gpu));
+      }
+    },
+    output: () => ({ values, memory: { neededBytes, heldBytes, peakBytes: gpu.stats().peakBytes } }),
+  };
+}

@@ -1,0 +1,67 @@
+// The models suite's rows, with their targets.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { randomValues, writeBert, writeLlama } from "./checkpoint.js";
+import { bertConfig, llamaConfig } from "./configs.js";
+import type { DecodeJob, EmbedJob, Job } from "./types.js";
+
+/** Our speed must be at least `times` that of the contender. */
+export interface Target {
+  goal: string;
+  contender: string;
+  times: number;
+}
+
+export interface Row {
+  id: string;
+  /** Writes the model under `root`, unless it is there. Smaller on a software adapter. */
+  job(root: string, software: boolean): Job;
+  targets: Target[];
+}
+
+/** The most that a chat's peak may be, as a multiple of the weights and the KV cache. */
+export const MEMORY_TARGET = 1.25;
+
+function randomIds(length: number, vocabulary: number, seed: number): number[] {
+  const half = (vocabulary - 1) / 2;
+  return Array.from(randomValues(length, seed, half, half), Math.floor);
+}
+
+function embedding(kind: EmbedJob["kind"], batch: number, length: number): Row["job"] {
+  return (root, software) => {
+    const [folder, config] = [join(root, "minilm"), bertConfig(software)];
+    if (!existsSync(folder)) writeBert(folder, config);
+    const [rows, columns] = software ? [Math.min(batch, 2), Math.min(length, 32)] : [batch, length];
+    const ids = Array.from({ length: rows }, (_, row) => randomIds(columns, config.vocab_size, row + 1));
+    return { kind, folder, ids };
+  };
+}
+
+function decoding(kind: DecodeJob["kind"], context: number, steps: number): Row["job"] {
+  return (root, software) => {
+    const [folder, config] = [join(root, "smollm"), llamaConfig(software)];
+    if (!existsSync(folder)) writeLlama(folder, config);
+    const ids = randomIds(software ? context / 16 : context, config.vocab_size, context);
+    return { kind, folder, ids, steps: software ? 4 : steps };
+  };
+}
+
+const timesOrt = (times: number): Target => ({ goal: `${times}× ORT Web`, contender: "ort", times });
+const timesTorch = (times: number): Target => ({ goal: `${times}× PyTorch`, contender: "torch", times });
+
+export const rows: Row[] = [
+  { id: "minilm-1x16", job: embedding("embed", 1, 16), targets: [timesOrt(5), timesTorch(2)] },
+  {
+    id: "minilm-32x128",
+    job: embedding("embed", 32, 128),
+    targets: [timesOrt(4), { ...timesTorch(1 / 1.3), goal: "within 1.3× of PyTorch (0.77× its speed)" }],
+  },
+  {
+    id: "minilm-start",
+    job: embedding("start", 1, 16),
+    targets: [{ ...timesOrt(1), goal: "ahead of ORT Web" }],
+  },
+  { id: "smollm-128", job: decoding("decode", 128, 16), targets: [timesTorch(4)] },
+  { id: "smollm-1024", job: decoding("decode", 1024, 16), targets: [timesTorch(4)] },
+  { id: "smollm-memory", job: decoding("chat", 1200, 32), targets: [] },
+];

@@ -1,0 +1,80 @@
+// What the models suite, its contenders and their processes agree on.
+import type { Entrant, Setting, Timing } from "../timebox/types.js";
+import type { Adapter } from "../types.js";
+
+/** Plain data, since it crosses into other processes. `folder` holds config.json and model.safetensors. */
+export type Job = EmbedJob | DecodeJob;
+
+/** An `embed` is timed once it is warm. A `start` is timed from the model's bytes in memory. */
+export interface EmbedJob {
+  kind: "embed" | "start";
+  folder: string;
+  /** Rows of one length, so that peers need no mask. */
+  ids: number[][];
+}
+
+/** A `decode` times `steps` greedy tokens after a prompt that is in the cache. A `chat` watches memory. */
+export interface DecodeJob {
+  kind: "decode" | "chat";
+  folder: string;
+  ids: number[];
+  steps: number;
+}
+
+export interface Memory {
+  /** The weights and the KV cache. */
+  neededBytes: number;
+  peakBytes: number;
+  /** The most that live and pooled bytes came to, as seen after loading and after each token. */
+  heldBytes: number;
+}
+
+export interface Output {
+  /** The embeddings, or the tokens. */
+  values: number[];
+  /** Those of the first step, from a contender that shows them. */
+  logits?: number[];
+  memory?: Memory;
+}
+
+export interface Trial {
+  /** Does the job `count` times, reading each result back. One that works in another process gives its own ms. */
+  run(count: number): Promise<number | void>;
+  /** What the last run produced. Not timed. */
+  output(): Output | Promise<Output>;
+  /** Where the time goes, as text. */
+  profile?(): Promise<string>;
+  dispose?(): Promise<void>;
+}
+
+/** A contender's ways to do a job, the plainest first. With none, it sits the row out. */
+export type Ways = Record<string, () => Trial | Promise<Trial>>;
+
+export type Engine = (job: Job) => Ways;
+
+export type Open = (setting: Setting & { software: boolean }) => Promise<Engine>;
+
+export type Success = Timing & { output: Output; profile?: string };
+
+export type Outcome = Success | { error: string };
+
+export type Outcomes = Record<string, Outcome>;
+
+export interface Session {
+  open(entrant: Entrant): Promise<Adapter>;
+  ways(job: Job): Promise<string[]>;
+  /** Makes a way ready, and runs it once so that it compiles. */
+  prepare(job: Job, way: string): Promise<void>;
+  /** Warms up and times what was prepared. */
+  measure(budgetMs: number, profile: boolean): Promise<Outcomes>;
+  /** Times one run, with no warm-up. */
+  once(job: Job, way: string, profile: boolean): Promise<Outcome>;
+}
+
+export interface RowResult {
+  id: string;
+  job: Job;
+  entrants: (Entrant & { outcomes: Outcomes })[];
+  /** The contender whose output the others were checked against, if any ran. */
+  reference?: string;
+}
