@@ -1,4 +1,4 @@
-// `npm run test:full`: holds the examples to their references, on the real weights. Arguments go to mocha.
+// `npm run test:full`: the tests that need large downloads, such as weights. Arguments go to mocha.
 import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
@@ -9,6 +9,6 @@ await main(async () => {
   await buildPackage();
   await setUpBrowser();
   await compileExamples();
-  const args = ["--no-config", "--timeout", "1h", "tests/full/*.test.js", ...process.argv.slice(2)];
+  const args = ["--no-config", "--timeout", "1h", "tests/full/**/*.test.js", ...process.argv.slice(2)];
   await run(npmBin("mocha"), args, { env: softwareVulkanEnv() });
 });
