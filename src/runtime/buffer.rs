@@ -90,7 +90,9 @@ impl Gpu {
 
     pub fn zeros(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
         let buffer = self.allocate(size, label, self.for_small_writes())?;
-        buffer.lease.zeros_owed.set(whole_words(size));
+        if !buffer.block().pristine.get() {
+            buffer.lease.zeros_owed.set(whole_words(size));
+        }
         if self.is_recording() {
             buffer.fill(0)?;
         }

@@ -63,6 +63,8 @@ pub(crate) struct Block {
     /// The verdict on its allocation, once that is in.
     pub(super) allocated: OnceCell<std::result::Result<(), Rc<Failure>>>,
     pub(super) lease: RefCell<Weak<Lease>>,
+    /// It has had no holder yet, so it still has the zeros that WebGPU made it with.
+    pub(super) pristine: Cell<bool>,
     pub(super) retired: Cell<bool>,
     wrapped: Cell<Option<wgpu::Buffer>>,
 }
@@ -110,6 +112,7 @@ impl Heap {
             contents: RefCell::default(),
             allocated: OnceCell::new(),
             lease: RefCell::default(),
+            pristine: Cell::new(true),
             retired: Cell::new(false),
             wrapped: Cell::new(None),
         });
@@ -208,6 +211,7 @@ impl Gpu {
 
     /// Takes back a block that its holder is done with. It never submits.
     pub(super) fn release_block(&self, block: Rc<Block>) {
+        block.pristine.set(false);
         let reusable = block.is_private() && block.broken().is_none() && !block.retired.get();
         if !reusable || block.class.capacity > self.pool_cap() {
             return self.retire_block(block);

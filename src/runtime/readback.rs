@@ -85,7 +85,9 @@ impl Buffer {
         gpu.refuse_while_recording("a read")?;
         self.prepare_read(offset, size)?;
         gpu.download(self.block(), offset, size, landing, None)?;
-        gpu.flush();
+        if size > 0 {
+            gpu.flush();
+        }
         Ok(())
     }
 

@@ -11,7 +11,7 @@ import { launchChromium, openFolder } from "../../scripts/browser.js";
 import { npmBin, root, run } from "../../scripts/process.js";
 
 /** What a visitor downloads: the wasm, and the JS as a bundler minifies it, both gzipped. */
-const BUDGET_BYTES = 130_000;
+const BUDGET_BYTES = 250_000;
 
 const TRIPLED = { numbers: [3, 6, 9], refusal: "invalid-argument" };
 

@@ -159,6 +159,10 @@ impl Engine {
             dtype = dtype.common(tensor.dtype())?;
         }
         let (result, out) = self.blank(&shape, dtype)?;
+        // A user's kernel sees the rest of the last word.
+        if !out.size().is_multiple_of(4) {
+            out.fill(0)?;
+        }
         let mut region = Strides::contiguous(&shape);
         for tensor in tensors.iter().filter(|tensor| tensor.count() > 0) {
             region.axes[axis].size = tensor.shape()[axis];
