@@ -17,8 +17,6 @@ extern "C" {
     type List;
     #[wasm_bindgen(method, getter, catch)]
     fn length(this: &List) -> Thrown<JsValue>;
-    #[wasm_bindgen(catch, js_namespace = Array, js_name = isArray)]
-    fn is_array(value: &JsValue) -> Thrown<bool>;
     #[wasm_bindgen(js_name = Number)]
     fn number_of(bigint: &JsValue) -> f64;
 
@@ -45,7 +43,7 @@ const CLASSES: [(&str, Element); 12] = [
 
 /// None for anything but a plain array.
 pub(super) fn length_of_array(value: &JsValue) -> Option<u32> {
-    let length = is_array(value).ok()?.then(|| value.unchecked_ref::<List>().length())?;
+    let length = sys::is_array(value).then(|| value.unchecked_ref::<List>().length())?;
     Some(length.ok()?.as_f64()? as u32)
 }
 

@@ -155,7 +155,7 @@ impl WebGpuContext {
         if in_threads {
             return kernel.grid_for(size3(size, "threads")?);
         }
-        if !size.is_object() || Array::is_array(size) {
+        if !size.is_object() || sys::is_array(size) {
             return kernel.grid_of(size3(size, "workgroups")?);
         }
         let [indirect, offset] = options(size, ["indirect", "offset"])?;

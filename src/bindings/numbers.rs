@@ -71,9 +71,10 @@ pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
     if let Some(count) = value.as_f64().filter(|&number| f64::from(number as u32) == number) {
         return Ok([count as u64, 1, 1]);
     }
-    let Some(list) = value.dyn_ref::<Array>() else {
+    if !sys::is_array(value) {
         return Ok([whole(value, name)?, 1, 1]);
-    };
+    }
+    let list = value.unchecked_ref::<Array>();
     if !(1..=3).contains(&list.length()) {
         bail!(InvalidArgument, "{name} must have one to three numbers, not {}.", list.length());
     }
@@ -111,7 +112,7 @@ pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Resu
 }
 
 fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
-    if !value.is_object() || Array::is_array(value) {
+    if !value.is_object() || sys::is_array(value) {
         bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
     }
     match super::values::keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {

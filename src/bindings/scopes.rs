@@ -1,13 +1,13 @@
 //! Scopes: disposing of what a body made, except what it returned.
 
-use js_sys::{Array, Set};
+use js_sys::Set;
 use rustc_hash::FxHashSet;
 use wasm_bindgen::prelude::*;
 
 use super::errors::call_body;
 use super::objects::{Object, id_of};
 use super::tensors::TensorObject;
-use super::values::{item, keys, property};
+use super::values::{collected, members};
 use super::{Js, WebGpuContext};
 use crate::error::{Result, error};
 use crate::runtime::device::sys;
@@ -28,33 +28,22 @@ fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
             continue;
         }
         seen.add(&value);
-        if let Some(list) = value.dyn_ref::<Array>() {
-            for index in 0..list.length() {
-                queue.extend(Some(item(list, index)?).filter(JsValue::is_object));
-            }
+        let within = if sys::is_array(&value) || is_plain(&value) {
+            members(&value)?
+        } else if matches!(sys::class_name(&value).as_str(), "Map" | "Set") {
+            collected(&value)?
+        } else {
             continue;
-        }
-        match sys::class_name(&value).as_str() {
-            "Map" | "Set" => {
-                queue.extend(sys::call(&value, "values", &[]).map(|values| Array::from(&values).into()))
-            }
-            _ if is_plain(&value) => {
-                for key in keys(&value) {
-                    queue.push(property(&value, &key.into())?);
-                }
-            }
-            _ => {}
-        }
+        };
+        queue.extend(within.iter().filter(JsValue::is_object));
     }
     Ok(ids)
 }
 
 /// Whether its prototype is null or some realm's `Object.prototype`.
 fn is_plain(value: &JsValue) -> bool {
-    let prototype = |value: &JsValue| {
-        js_sys::Reflect::get_prototype_of(value).ok().filter(|p: &js_sys::Object| !p.is_null())
-    };
-    prototype(value).and_then(|parent| prototype(&parent)).is_none()
+    let prototype = js_sys::Reflect::get_prototype_of;
+    prototype(value).is_ok_and(|parent| parent.is_null() || prototype(&parent).is_ok_and(|top| top.is_null()))
 }
 
 impl WebGpuContext {

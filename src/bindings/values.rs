@@ -18,6 +18,10 @@ extern "C" {
     fn under(this: &Any, key: &JsValue) -> Thrown<JsValue>;
     #[wasm_bindgen(catch, js_namespace = Object, js_name = keys)]
     fn own_keys(object: &JsValue) -> Thrown<Array>;
+    #[wasm_bindgen(catch, js_namespace = Object, js_name = values)]
+    fn own_values(object: &JsValue) -> Thrown<Array>;
+    #[wasm_bindgen(catch, js_namespace = Array, js_name = from)]
+    fn gathered(iterable: &JsValue) -> Thrown<Array>;
 }
 
 fn threw(thrown: JsValue) -> Error {
@@ -38,13 +42,23 @@ pub(super) fn keys(object: &JsValue) -> Vec<String> {
     own_keys(object).iter().flat_map(Array::iter).filter_map(|key| key.as_string()).collect()
 }
 
+/// What an array or an object holds. The holes of a sparse array cost nothing.
+pub(super) fn members(object: &JsValue) -> Result<Array> {
+    own_values(object).map_err(threw)
+}
+
+/// What a map or a set holds.
+pub(super) fn collected(collection: &JsValue) -> Result<Array> {
+    sys::call(collection, "values", &[]).and_then(|values| gathered(&values)).map_err(threw)
+}
+
 impl Value for JsValue {
     fn number(&self) -> Option<f64> {
         self.as_f64()
     }
 
     fn length(&self) -> Option<u32> {
-        let is_list = Array::is_array(self) || ArrayBuffer::is_view(self);
+        let is_list = sys::is_array(self) || ArrayBuffer::is_view(self);
         is_list.then(|| self.unchecked_ref::<Any>().length().ok().flatten())?
     }
 
@@ -53,7 +67,7 @@ impl Value for JsValue {
     }
 
     fn field_count(&self) -> Option<u32> {
-        let is_record = self.is_object() && !Array::is_array(self) && !ArrayBuffer::is_view(self);
+        let is_record = self.is_object() && !sys::is_array(self) && !ArrayBuffer::is_view(self);
         is_record.then(|| own_keys(self).ok())?.map(|keys| keys.length())
     }
 

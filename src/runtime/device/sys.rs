@@ -54,6 +54,8 @@ extern "C" {
     fn set_timeout(callback: &Function, milliseconds: u32);
     #[wasm_bindgen(catch, js_name = String)]
     fn stringify(value: &JsValue) -> Thrown<String>;
+    #[wasm_bindgen(catch, js_namespace = Array, js_name = isArray)]
+    fn array_test(value: &JsValue) -> Thrown<bool>;
     #[wasm_bindgen(catch, js_namespace = Reflect, js_name = apply)]
     fn apply_closure(body: &mut dyn FnMut(), this: &JsValue, arguments: &Array) -> Thrown<()>;
 }
@@ -89,6 +91,12 @@ pub(crate) fn guard<T>(body: impl FnOnce() -> T) -> Thrown<T> {
 /// `object[name]`, or `undefined` where that would throw.
 pub(crate) fn get(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or(JsValue::UNDEFINED)
+}
+
+/// `Array.isArray`, which throws on a revoked proxy, such as a finished Immer draft.
+#[inline]
+pub(crate) fn is_array(value: &JsValue) -> bool {
+    array_test(value).unwrap_or(false)
 }
 
 /// `object[name](...arguments)`.

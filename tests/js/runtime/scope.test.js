@@ -39,6 +39,20 @@ describe("a scope", () => {
     expect([await readU32(result.list[2].deep), await readU32(result.flat)]).to.deep.equal([[1], [2]]);
   });
 
+  it("finds what it returns in a sparse array without visiting the holes", async () => {
+    const last = 2 ** 32 - 2;
+    const result = gpu.scope(() => Object.assign([], { [last]: gpu.buffer(u32(1)) }));
+    expect(await readU32(result[last])).to.deep.equal([1]);
+  });
+
+  it("ends, as a recording does, when its result holds a revoked proxy", async () => {
+    const { proxy, revoke } = Proxy.revocable({}, {});
+    revoke();
+    const body = () => [proxy, gpu.buffer(u32(1))];
+    expect(await readU32(gpu.scope(body)[1])).to.deep.equal([1]);
+    expect(await readU32(gpu.record(body).result[1])).to.deep.equal([1]);
+  });
+
   it("passes what it returns to the scope around it, and only what it made", async () => {
     const outside = gpu.buffer(u32(1));
     let inner;
