@@ -202,6 +202,8 @@ impl Buffer {
         let (gpu, block) = (self.gpu(), self.block());
         self.check(gpu, 0)?;
         self.prepare(Access::Write)?;
+        // A raw write is never recorded, so it also threatens what waits outside a recording.
+        gpu.unrecorded(|| self.tell_watchers())?;
         gpu.flush_now();
         if block.is_private() {
             gpu.share_block(block, Sharing::Exported);

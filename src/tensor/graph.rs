@@ -183,14 +183,20 @@ impl Tensor {
         self.peek(|program| program.inputs.iter().find_map(|input| input.source.pending().cloned()))
     }
 
+    /// Computes it if it is from outside the sequence being recorded: a replay must find it in a
+    /// buffer, and not compute it again.
+    pub(super) fn settle_outsider(&self) -> Result<()> {
+        if !self.0.recorded && self.engine().gpu.is_recording() {
+            self.storage()?;
+        }
+        Ok(())
+    }
+
     /// Its elements as they are now, whatever is written to it later.
     pub(super) fn program(&self) -> Result<Program> {
         let gpu = &self.engine().gpu;
         let recording = gpu.is_recording();
-        // A replay must find it in a buffer, and not compute it again.
-        if recording && !self.0.recorded {
-            self.storage()?;
-        }
+        self.settle_outsider()?;
         match &mut *self.0.state.borrow_mut() {
             State::Lazy(program) => Ok(program.clone()),
             State::Stored(buffer, source) => {

@@ -42,7 +42,7 @@ impl DerefMut for Launch<'_> {
 
 /// Computes some of the tensors, so that one kernel can read the programs of them all.
 pub(super) fn make_readable(tensors: &[&Tensor]) -> Result<()> {
-    tensors.iter().try_for_each(|tensor| tensor.settle_product())?;
+    tensors.iter().try_for_each(|tensor| tensor.settle_outsider().and_then(|()| tensor.settle_product()))?;
     while tensors.iter().map(|tensor| tensor.backlog().1).sum::<usize>() > MOST_INPUTS {
         tensors.iter().max_by_key(|tensor| tensor.backlog().1).map(|widest| widest.storage()).transpose()?;
     }

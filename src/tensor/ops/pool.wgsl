@@ -2,15 +2,15 @@
 
 fn each(item: u32) {
   let plane = item / u.out_width / u.out_height * u.height;
-  // Places in the padding wrap around, and so fail the one comparison.
-  let top = item / u.out_width % u.out_height * u.stride_y - u.pad_y;
-  let left = item % u.out_width * u.stride_x - u.pad_x;
+  let top = i32(item / u.out_width % u.out_height * u.stride_y - u.pad_y);
+  let left = i32(item % u.out_width * u.stride_x - u.pad_x);
+  // The padding is not visited: it may be far larger than the image.
+  let bottom = min(u32(top) + u.size_y, u.height);
+  let right = min(u32(left) + u.size_x, u.width);
   var best = bitcast<$T>(u.lowest);
-  for (var dy = 0u; dy < u.size_y; dy++) {
-    for (var dx = 0u; dx < u.size_x; dx++) {
-      if (top + dy < u.height && left + dx < u.width) {
-        best = $MAX(best, x_1((plane + top + dy) * u.width + left + dx));
-      }
+  for (var y = u32(max(top, 0)); y < bottom; y++) {
+    for (var x = u32(max(left, 0)); x < right; x++) {
+      best = $MAX(best, x_1((plane + y) * u.width + x));
     }
   }
   out_1(item, best);

@@ -1,15 +1,19 @@
 //! Softmax and the norms: each row is measured and rescaled in one kernel.
 
+use super::Reduction::{Max, Mean, Sum};
 use crate::error::{Result, bail};
 use crate::tensor::DType::F32;
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::tuning::THREADS;
 
 /// The most values that a lane keeps in registers.
 const MOST_HELD: u32 = 4;
+/// The most values that a lane adds one after another. A longer sum drifts.
+const MOST_TURNS: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum RowOp {
@@ -50,17 +54,20 @@ impl Tensor {
     fn along_rows(&self, op: RowOp, affine: &[&Self], epsilon: f64) -> Result<Self> {
         let (engine, x) = (self.engine(), self.cast(F32)?);
         let [rows, length, _] = shape::around(self.shape(), self.shape().len() - 1);
-        let operands = [&[&x], affine].concat();
-        make_readable(&operands)?;
-        let (result, out) = engine.blank(self.shape(), F32)?;
         if self.count() == 0 {
-            return Ok(result);
+            return Ok(engine.blank(self.shape(), F32)?.0);
         }
         let wide = length.is_multiple_of(4);
         let steps = if wide { length / 4 } else { length };
         let lanes = engine.tuning.get().lanes(rows, steps, steps.div_ceil(MOST_HELD).max(8), THREADS);
+        if steps / lanes > MOST_TURNS {
+            return x.along_long_rows(op, affine, epsilon);
+        }
         let held = Some(steps.div_ceil(lanes)).filter(|held| *held <= MOST_HELD).unwrap_or(0);
 
+        let operands = [&[&x], affine].concat();
+        make_readable(&operands)?;
+        let (result, out) = engine.blank(self.shape(), F32)?;
         let mut launch = Launch::new(engine, ["softmax", "layerNorm", "rmsNorm"][op as usize]);
         for (name, operand) in ["x", "weight", "bias"].into_iter().zip(operands) {
             launch.reads(name, &operand.program()?, wide)?;
@@ -76,5 +83,24 @@ impl Tensor {
         launch.values("rows length epsilon", &[rows, length, F32.register_bits(epsilon)]);
         let groups = launch.lanes(lanes, false, rows);
         launch.run(wgsl!("rows.wgsl"), groups).map(|()| result)
+    }
+
+    /// The same, made of reductions, which sum a row in parts.
+    fn along_long_rows(&self, op: RowOp, affine: &[&Self], epsilon: f64) -> Result<Self> {
+        // Every pass must see the same bits.
+        self.contents()?;
+        let measure = |x: &Self, reduction| x.reduce(reduction, Some(&[-1]), true);
+        let centred = match op {
+            RowOp::Softmax => self.with(Op::Sub, &measure(self, Max)?)?,
+            RowOp::LayerNorm => self.with(Op::Sub, &measure(self, Mean)?)?,
+            RowOp::RmsNorm => self.clone(),
+        };
+        let [weight, bias] = affine else {
+            let powers = centred.unary(Op::Exp)?;
+            return powers.with(Op::Div, &measure(&powers, Sum)?);
+        };
+        let variance = measure(&centred.with(Op::Mul, &centred)?, Mean)?;
+        let scale = variance.with_number(Op::Add, epsilon)?.unary(Op::Rsqrt)?;
+        centred.with(Op::Mul, &scale)?.with(Op::Mul, weight)?.with(Op::Add, bias)
     }
 }

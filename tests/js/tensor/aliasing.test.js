@@ -215,6 +215,16 @@ describe("tensor aliasing", () => {
       expect(await readU32(out), words.dtype).to.deep.equal([word]);
     }
   });
+
+  it("a kernel sees zeros after the last element of joined bytes", async () => {
+    const first = await gpu.kernel(
+      once("@group(0) @binding(1) var<storage, read> words: array<u32>;", "out[0] = words[0];"),
+    );
+    const [out, one] = [gpu.buffer(4), gpu.ones([1], "uint8")];
+    gpu.tensor(new Uint8Array(4).fill(255)).dispose();
+    first.dispatch({ words: gpu.concat([one, one]), out }, 1);
+    expect(await readU32(out)).to.deep.equal([0x0101]);
+  });
 });
 
 describe("tensor sequences", () => {
@@ -259,6 +269,14 @@ describe("tensor sequences", () => {
     outside.write([4, 5]);
     sequence.submit();
     await expectValues(sequence.result, [40, 50]);
+  });
+
+  it("an export inside a recording comes after what waits outside it", async () => {
+    const x = gpu.tensor([1, 2]);
+    const y = x.add(1);
+    const raw = gpu.record(() => x.buffer.gpuBuffer).result;
+    gpu.device.queue.writeBuffer(raw, 0, f32(10, 20));
+    await expectValues(y, [2, 3]);
   });
 
   it("recording an update changes nothing, and each submit applies it", async () => {

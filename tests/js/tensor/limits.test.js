@@ -33,6 +33,42 @@ describe("tensor limits", function () {
     });
   }
 
+  it("a constant from outside a recording counts among the buffers that a kernel binds", async () => {
+    const [weight, table] = [gpu.ones([2]), gpu.full([2], 5)];
+    const terms = range(7).map(() => gpu.tensor(Int32Array.of(0, 0)));
+    const sequence = gpu.record(() => {
+      const sum = () => terms.reduce((a, b) => a.add(b));
+      return [sum().layerNorm(weight), table.take(sum())];
+    });
+    sequence.submit();
+    await expectValues(sequence.result[0], [0, 0]);
+    await expectValues(sequence.result[1], [5, 5]);
+  });
+
+  it("pooling takes no time over its padding", async () => {
+    const image = gpu.tensor([-4, -2, -3, -5], { shape: [1, 1, 2, 2] });
+    await expectValues(image.maxPool2d(2 ** 30, { padding: 2 ** 29 }), [-2]);
+  });
+
+  it("sums along very long rows do not drift", async () => {
+    const length = 2 ** 18;
+    const tenths = gpu.full([length], 0.1);
+    const first = (x) => x.slice([0], [1]).item();
+    expect(await tenths.matmul(gpu.ones([length])).item()).to.be.closeTo(length / 10, 0.5);
+    expect(await first(tenths.layerNorm(gpu.ones([length]), tenths))).to.be.closeTo(0.1, 1e-3);
+    expect(await first(tenths.rmsNorm(gpu.full([length], 2), 0))).to.be.closeTo(2, 1e-4);
+    const scores = gpu.arange(length).greater(0).mul(Math.log(0.1));
+    expect((await first(scores.softmax())) * (0.9 + length / 10)).to.be.closeTo(1, 1e-4);
+  });
+
+  it("long dot products keep their batches and their dtype", async () => {
+    const length = 2 ** 15 + 1;
+    const rows = gpu.tensor(Uint8Array.of(100, 200), { shape: [2, 1, 1] }).broadcastTo([2, 1, length]);
+    const sums = [300 * length, 600 * length];
+    await expectTensor(rows.matmul(gpu.full([length, 1], 3, "uint8")), "int32", [2, 1, 1], sums);
+    await expectTensor(rows.linear(gpu.full([1, length], 3, "uint8")), "int32", [2, 1, 1], sums);
+  });
+
   it("a tensor too large to bind is refused at the call, also as the result of small ones", async () => {
     const pending = gpu.tensor([1]).add(1).realize();
     const limit = gpu.device.limits.maxStorageBufferBindingSize;

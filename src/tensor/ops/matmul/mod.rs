@@ -4,7 +4,7 @@ mod product;
 
 use std::rc::Rc;
 
-use super::Window;
+use super::{Reduction, Window};
 use crate::error::{Result, bail};
 use crate::tensor::DType::{self, F32};
 use crate::tensor::graph::{Engine, Strided, Tensor};
@@ -13,6 +13,9 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::source::Origin;
 pub(crate) use product::Product;
+
+/// Past this length, the matmul kernel's running sum of a dot product drifts.
+const LONG_DOT: u32 = 1 << 14;
 
 /// The right operand of a convolution: a column for each window of an image.
 #[derive(Clone, Copy)]
@@ -113,6 +116,13 @@ impl Tensor {
         let shape = [&batch, m.as_slice(), n.as_slice()].concat();
         if shape::checked_count(&shape)? == 0 || k == Some(0) {
             return self.engine().full(&shape, 0.0, dtype);
+        }
+        if let (1, 1, Some(k @ LONG_DOT..)) = (m.unwrap_or(1), n.unwrap_or(1), k)
+            && shape::checked_count(&[shape::count(&batch), k]).is_ok()
+        {
+            let row = |x: &Self, batch: &[u32]| x.cast(dtype)?.shaped(&[batch, &[k]].concat());
+            let terms = row(self, batch_a)?.with(Op::Mul, &row(other, batch_b)?)?;
+            return terms.reduce(Reduction::Sum, Some(&[-1]), false)?.shaped(&shape);
         }
 
         let (mut a, mut b) = (self.strided()?, other.strided()?);
