@@ -2,9 +2,20 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import HtmlWebpackPlugin from "html-webpack-plugin";
+import { PYODIDE_FILES, pyodideFolder } from "./scripts/setup/pyodide.js";
 import { pages } from "./www/pages.js";
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+/** Serves Pyodide from its npm package, under pyodide/ and untouched, since its files find each other by name. */
+function servePyodide({ hooks, webpack }) {
+  hooks.thisCompilation.tap("pyodide", (compilation) => {
+    for (const file of PYODIDE_FILES) {
+      const source = new webpack.sources.RawSource(readFileSync(`${pyodideFolder}/${file}`));
+      compilation.emitAsset(`pyodide/${file}`, source, { minimized: true });
+    }
+  });
+}
 
 export default {
   context: at("www"),
@@ -19,26 +30,29 @@ export default {
   module: {
     rules: [
       { test: /\.ts$/, loader: "esbuild-loader", options: { target: "es2022" } },
-      { test: /\.wgsl$/, type: "asset/source" },
+      { test: /\.(py|wgsl)$/, type: "asset/source" },
       // package.json says that nothing has side effects, which is true of the package but not of a style sheet.
       { test: /\.css$/, sideEffects: true },
     ],
   },
-  plugins: pages.map(
-    (page) =>
-      new HtmlWebpackPlugin({
-        filename: page.file,
-        chunks: [page.folder],
-        template: "shell/page.ejs",
-        templateParameters: (compilation) => {
-          const parts = [...(page.shares ?? []), page.folder].map((folder) =>
-            at(`www/${folder}/content.html`),
-          );
-          compilation.fileDependencies.addAll(parts);
-          return { page, pages, content: parts.map((part) => readFileSync(part, "utf8")).join("") };
-        },
-      }),
-  ),
+  plugins: [
+    servePyodide,
+    ...pages.map(
+      (page) =>
+        new HtmlWebpackPlugin({
+          filename: page.file,
+          chunks: [page.folder],
+          template: "shell/page.ejs",
+          templateParameters: (compilation) => {
+            const parts = [...(page.shares ?? []), page.folder].map((folder) =>
+              at(`www/${folder}/content.html`),
+            );
+            compilation.fileDependencies.addAll(parts);
+            return { page, pages, content: parts.map((part) => readFileSync(part, "utf8")).join("") };
+          },
+        }),
+    ),
+  ],
   // WebGPU needs a secure context, which loopback is.
   devServer: { host: "127.0.0.1", static: false, hot: false },
 };

@@ -6,7 +6,7 @@ import { bundleForNode } from "./bench-bundle.js";
 import { buildFolder, buildPackage, filesAt } from "./package.js";
 import { main, root, run, ScriptError } from "./process.js";
 import { cache } from "./setup/cache.js";
-import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/numpy.js";
+import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/pyodide.js";
 import { setUpSystem } from "./setup/system.js";
 
 const LIMIT_MB = 55;

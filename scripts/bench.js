@@ -6,7 +6,7 @@ import { bundleForNode, bundleForPage } from "./bench-bundle.js";
 import { findChromium, launchChromium, openFolder, softwareVulkanEnv } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main } from "./process.js";
-import { setUpNumpy } from "./setup/numpy.js";
+import { setUpNumpy } from "./setup/pyodide.js";
 
 const forNode = join(buildFolder, "bench");
 const forPage = join(buildFolder, "bench-page");

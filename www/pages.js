@@ -22,4 +22,11 @@ export const pages = [
     title: "Chat",
     summary: "Talk to SmolLM2-135M on your own GPU. It is a very small model: fluent, and often wrong.",
   },
+  {
+    folder: "python",
+    file: "python.html",
+    title: "Python",
+    summary:
+      "Python in this page, with tensors and your own WGSL on the GPU. It runs in Pyodide, with no server.",
+  },
 ];

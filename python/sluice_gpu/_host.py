@@ -80,13 +80,13 @@ def flatten(arguments: Iterable[Any], values: list[object]) -> str:
 
 
 def _flatten_other(argument: Any, values: list[object]) -> str:
-    if isinstance(argument, JsProxy):
-        values.append(argument)
-        return "v"
     if isinstance(argument, list | tuple | range):
         if len(values) + len(argument) > _MOST_VALUES:
             raise failure("limit", f"a call takes at most {_MOST_VALUES} numbers. Pass them as a tensor.")
         return f"[{flatten(argument, values)}."
+    if isinstance(argument, JsProxy):
+        values.append(argument)
+        return "v"
     if isinstance(argument, Mapping):
         return f"{{{flatten((part for item in argument.items() for part in item), values)}."
     if isinstance(argument, Integral):

@@ -40,7 +40,7 @@ class _Selection:
 
     def _add(self, item: Any, side: int) -> None:
         axis, kept = len(self.start), len(self.shape)
-        if isinstance(item, Integral) and not isinstance(item, bool):
+        if not _is_slice(item) and isinstance(item, int | Integral) and not isinstance(item, bool):
             _check_index(operator.index(item), axis, side)
             self.start.append(operator.index(item) % side)
             self.box.append(1)
@@ -58,7 +58,9 @@ class _Selection:
 
     def apply(self, tensor: Tensor) -> Tensor:
         end = [start + size for start, size in zip(self.start, self.box, strict=True)]
-        tensor = tensor.slice(self.start, end).reshape(self.shape)
+        tensor = tensor.slice(self.start, end)
+        if self.shape != self.box:
+            tensor = tensor.reshape(self.shape)
         for axis, places in self.steps.items():
             tensor = tensor.take(_create.arange(places.start, places.stop, places.step), axis)
         return self._pick(tensor) if self.picks else tensor

@@ -146,6 +146,9 @@ class Tensor(Handle):
         return self._binary("div", other)
 
     def pow(self, other: Data) -> Tensor:
+        # As in NumPy, a square is a product, which is cheaper and correctly rounded.
+        if type(other) is int and other == 2 and self.dtype != "bool":
+            return self._op("mul", self)
         return self._binary("pow", other)
 
     def maximum(self, other: Data) -> Tensor:
@@ -338,7 +341,7 @@ class Tensor(Handle):
         return self._binary("div", other)
 
     def __pow__(self, other: Data) -> Tensor:
-        return self._binary("pow", other)
+        return self.pow(other)
 
     __radd__ = add
     __rmul__ = mul

@@ -42,8 +42,8 @@ describe("the packed tarball", () => {
     }
 
     fs.writeFileSync(join(project, "package.json"), '{ "type": "module" }');
-    fs.copyFileSync(new URL("consumer/triple.ts", import.meta.url), join(project, "triple.ts"));
-    fs.copyFileSync(new URL("consumer/tvm.ts", import.meta.url), join(project, "tvm.ts"));
+    for (const name of ["triple.ts", "python.ts", "tvm.ts"])
+      fs.copyFileSync(new URL(`consumer/${name}`, import.meta.url), join(project, name));
     buildSync({ entryPoints: [join(project, "triple.ts")], outdir: project });
     browser = await launchChromium();
   });
@@ -118,13 +118,8 @@ describe("the packed tarball", () => {
     });
   }
 
-  it("has types for the TVM entry that compile strictly by themselves", () => {
-    const faults = ts.getPreEmitDiagnostics(consumer(NODE_NEXT, ["tvm.ts"]));
-    assert.equal(ts.formatDiagnostics(faults, ts.createCompilerHost({})), "");
-  });
-
   it("has no `any` in the declarations that a user's compiler reaches", () => {
-    const sources = consumer(BUNDLER, ["triple.ts", "tvm.ts"]).getSourceFiles();
+    const sources = consumer(BUNDLER, ["triple.ts", "python.ts", "tvm.ts"]).getSourceFiles();
     const ours = sources.filter(({ fileName }) => fileName.startsWith(installed));
     assert.ok(ours.some(({ text }) => text.includes("class WebGpuContext")));
     const found = [];
@@ -141,14 +136,21 @@ describe("the packed tarball", () => {
     assert.deepEqual(found, []);
   });
 
-  it("gives the TVM layer only to those who import it", () => {
-    const reachesTvm = (entry) => {
-      const stdin = { contents: `export * from "${entry}";`, resolveDir: project };
-      const { metafile } = buildSync({ stdin, bundle: true, format: "esm", write: false, metafile: true });
-      return Object.keys(metafile.inputs).some((path) => path.includes("dist/tvm/"));
-    };
-    assert.deepEqual(["sluice-gpu", "sluice-gpu/tvm"].map(reachesTvm), [false, true]);
-  });
+  for (const name of ["python", "tvm"]) {
+    it(`has types for sluice-gpu/${name} that compile strictly by themselves`, () => {
+      const faults = ts.getPreEmitDiagnostics(consumer(NODE_NEXT, [`${name}.ts`]));
+      assert.equal(ts.formatDiagnostics(faults, ts.createCompilerHost({})), "");
+    });
+
+    it(`gives sluice-gpu/${name} only to those who import it`, () => {
+      const reaches = (entry) => {
+        const stdin = { contents: `export * from "${entry}";`, resolveDir: project };
+        const { metafile } = buildSync({ stdin, bundle: true, format: "esm", write: false, metafile: true });
+        return Object.keys(metafile.inputs).some((path) => path.includes(`dist/${name}/`));
+      };
+      assert.deepEqual(["sluice-gpu", `sluice-gpu/${name}`].map(reaches), [false, true]);
+    });
+  }
 
   it("has no path of the machine that built it in its wasm", () => {
     const wasm = fs.readFileSync(join(installed, "pkg/sluice_bg.wasm"), "latin1");

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { launchChromium, openFolder } from "../../../scripts/browser.js";
 import { root } from "../../../scripts/process.js";
-import { PYODIDE_FILES, pyodideFolder, setUpNumpy } from "../../../scripts/setup/numpy.js";
+import { PYODIDE_FILES, pyodideFolder, setUpNumpy } from "../../../scripts/setup/pyodide.js";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const sources = Object.fromEntries(

@@ -18,6 +18,7 @@ async def test_arithmetic_takes_tensors_arrays_lists_and_numbers_on_either_side(
         for ours, theirs in [(sg.tensor(b), b), (b, b), (b.tolist(), b), (2, 2), (0.5, 0.5), (b[0], b[0])]:
             await close(function(x, ours), function(a, theirs), (function, ours))
             await close(function(ours, x), function(theirs, a), (ours, function))
+    await same(x**2, a**2)
     await same(-x, -a)
     await same(+x, a)
     await same(abs(-x), a)

@@ -1,4 +1,4 @@
-// Gets NumPy as it is built for Pyodide, whose npm package comes without it.
+// Finds Pyodide, and gets the NumPy that is built for it, which its npm package lacks.
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { root, ScriptError, which } from "../process.js";
