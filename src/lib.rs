@@ -5,6 +5,8 @@
 // The host builds only the parts that need no GPU, for their tests.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, unused_macros))]
 
+#[cfg(npm_package)]
+mod allocator;
 mod error;
 mod runtime;
 mod tensor;

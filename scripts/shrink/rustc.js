@@ -25,7 +25,7 @@ const [rustc, ...args] = process.argv.slice(2);
 // Cargo also comes this way to ask what rustc can do.
 if (args.includes("sluice_gpu") && args.includes("rlib")) {
   args.splice(args.indexOf("rlib") - 1, 2);
-  args.push("-Clto", `-Clinker=${fileURLToPath(new URL("linker.js", import.meta.url))}`);
+  args.push("--cfg=npm_package", "-Clto", `-Clinker=${fileURLToPath(new URL("linker.js", import.meta.url))}`);
   args.push(...LLVM_OPTIONS.map((option) => `-Cllvm-args=-${option}`));
 }
 // This names file descriptors that Node does not pass on.

@@ -140,7 +140,7 @@ impl Gpu {
     /// A block that counts as live until [`Self::end_lease`].
     pub(super) fn begin_lease(&self, class: Class, touched: Touched) -> Result<Rc<Block>> {
         if self.heap.borrow().is_crowded() {
-            self.flush();
+            self.flush_now();
         }
         let block = self.take_block(class, touched)?;
         self.count_live(&block);

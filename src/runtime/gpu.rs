@@ -51,6 +51,8 @@ pub(crate) struct Gpu {
     pub(super) this: Weak<Gpu>,
     /// Counts the events after which a checked dispatch must be checked again.
     pub(super) changes: Cell<u64>,
+    /// How many pipelines are compiling in the background.
+    pub(super) compiling: Cell<u32>,
     /// What every call fails with, once the device is lost or the context disposed.
     ended: OnceCell<Error>,
 }
@@ -70,6 +72,7 @@ impl Gpu {
             profiler: RefCell::default(),
             this: this.clone(),
             changes: Cell::new(0),
+            compiling: Cell::new(0),
             ended: OnceCell::new(),
         });
         // A device that was destroyed a moment ago does not say so yet; only a mapping tells.

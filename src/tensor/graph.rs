@@ -178,6 +178,11 @@ impl Tensor {
         self.peek(|program| Some((program.steps.len(), program.inputs.len()))).unwrap_or((0, 1))
     }
 
+    /// Computes it now if it is too long for a kernel that unrolls its reads.
+    pub(super) fn settle_if_long(&self) -> Result<()> {
+        self.peek(|program| program.is_long().then_some(())).map(|()| self.storage()).transpose().map(drop)
+    }
+
     /// The matmul that it waits for, if any.
     pub(super) fn product(&self) -> Option<Rc<Product>> {
         self.peek(|program| program.inputs.iter().find_map(|input| input.source.pending().cloned()))

@@ -34,9 +34,9 @@ ops! {
     Pow "pow" Keeps "power($A, $B)" "$T(whole_power(u32($A), u32($B), $B < 0))",
     Maximum "maximum" Keeps "maximum($A, $B)" "max($A, $B)",
     Minimum "minimum" Keeps "minimum($A, $B)" "min($A, $B)",
-    Equal "equal" Compares "u32(ordered($A, $B) && $A == $B)" "u32($A == $B)",
-    Less "less" Compares "u32(ordered($A, $B) && $A < $B)" "u32($A < $B)",
-    Greater "greater" Compares "u32(ordered($A, $B) && $A > $B)" "u32($A > $B)",
+    Equal "equal" Compares "u32(ordered($A, $B) & ($A == $B))" "u32($A == $B)",
+    Less "less" Compares "u32(ordered($A, $B) & ($A < $B))" "u32($A < $B)",
+    Greater "greater" Compares "u32(ordered($A, $B) & ($A > $B))" "u32($A > $B)",
     Neg "neg" Keeps "-$A" "0 - $A",
     Abs "abs" Keeps "abs($A)" "abs($A)",
     Exp "exp" Floats "exponential($A)" "",
@@ -79,6 +79,11 @@ impl Op {
 
     pub fn name(self) -> &'static str {
         self.text(0)
+    }
+
+    /// Whether its code is long, so that a kernel should not hold many copies of it.
+    pub fn is_long(self) -> bool {
+        matches!(self, Self::Pow | Self::Sin | Self::Cos)
     }
 
     pub fn is_binary(self) -> bool {

@@ -76,6 +76,12 @@ impl<S: Clone + PartialEq> Program<S> {
         self.steps.last().map_or(DType::F32, |step| step.dtype)
     }
 
+    /// Whether it is too much code for a kernel that unrolls its reads or its results. Compile time
+    /// grows much faster than the code, most of all on software adapters.
+    pub fn is_long(&self) -> bool {
+        self.steps.iter().filter(|step| step.op.is_long()).count() > 1
+    }
+
     pub fn fits(&self) -> bool {
         self.steps.len() <= MOST_STEPS && self.inputs.len() <= MOST_INPUTS
     }

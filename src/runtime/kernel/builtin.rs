@@ -50,7 +50,11 @@ impl Gpu {
 
     fn compute_builtin(&self, key: &[u64], shader: Shader) -> Result<Rc<Pipeline>> {
         self.make_builtin(key, shader, wgpu::ShaderStages::COMPUTE, &|layout, module| {
-            Stage::Compute(self.compute_pipeline(layout, module, "main", &[]))
+            if self.is_recording() {
+                Stage::Background(self.compile_in_background(layout, module))
+            } else {
+                Stage::Compute(self.compute_pipeline(layout, module, "main", &[]))
+            }
         })
     }
 

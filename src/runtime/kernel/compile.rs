@@ -91,8 +91,6 @@ impl Gpu {
     async fn build(&self, module: &JsValue, reflection: &Reflection) -> Result<Rc<Pipeline>> {
         let slots = self.slots(reflection)?;
 
-        // wgpu has no asynchronous form of this call. It writes the descriptor, the device compiles
-        // that, and then wgpu is handed the result.
         let facade = &self.device.facade;
         let module = facade.wrap(module, || self.shader_module(""));
         let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
@@ -101,8 +99,7 @@ impl Gpu {
             .scoped(Filters::All, DOING, || sys::guard(|| self.layout(&slots, wgpu::ShaderStages::COMPUTE)));
         let (groups, layout) = layout?;
         let create = || self.compute_pipeline(&layout, &module, &reflection.entry_point, &constants);
-        let descriptor = facade.descriptor_of(create);
-        let compiled = sys::settle(sys::call(&self.device.raw, "createComputePipelineAsync", &[&descriptor]));
+        let compiled = self.compile_async(create);
         verdict.heard().await?;
         let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;
         let stage = Stage::Compute(facade.wrap(&compiled, create));

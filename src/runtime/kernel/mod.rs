@@ -1,6 +1,7 @@
 //! Kernels: compiling WGSL, binding resources to it, and dispatching it.
 
 mod arguments;
+mod background;
 mod builtin;
 mod calls;
 mod compile;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::background::Background;
 use crate::error::{Result, bail};
 use crate::runtime::device::Limits;
 use crate::runtime::gpu::Gpu;
@@ -27,6 +28,7 @@ pub(crate) struct Group {
 
 pub(crate) enum Stage {
     Compute(wgpu::ComputePipeline),
+    Background(Rc<Background>),
     Render(wgpu::RenderPipeline),
 }
 

@@ -37,6 +37,8 @@ pub(crate) struct Batch {
 /// Work worth a submit of its own, as bytes moved: about what a fast GPU does while one is made.
 const EARLY_EFFORT: u64 = 192 << 20;
 const MOST_DOUBLINGS: u32 = 5;
+/// The most commands that wait for kernels to compile in the background.
+const MOST_HELD: usize = 1024;
 
 impl Gpu {
     /// Whether a command in the open batch uses `block`.
@@ -148,9 +150,14 @@ impl Gpu {
         }
     }
 
-    /// Submits the batch, unless it can wait a moment for the profiler's timers to prove sound.
+    /// Submits the batch, unless it can wait a moment: for the profiler's timers to prove sound, or
+    /// for the kernels of a replay to compile.
     pub(in crate::runtime) fn flush(&self) {
-        if !self.profiler.borrow().holds_batch() {
+        let batch = self.batch.borrow();
+        let compiling =
+            self.compiling.get() > 0 && !batch.witnesses.is_empty() && batch.commands.len() < MOST_HELD;
+        drop(batch);
+        if !compiling && !self.profiler.borrow().holds_batch() {
             self.flush_now();
         }
     }

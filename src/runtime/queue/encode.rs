@@ -97,11 +97,15 @@ impl<'a> Encoder<'a> {
         if self.pass.is_none() {
             self.begin_pass(None);
         }
-        let (Some(open), Stage::Compute(pipeline)) = (&mut self.pass, &call.pipeline.stage) else {
+        let Some(open) = &mut self.pass else {
             return;
         };
         if !open.pipeline.is_some_and(|set| Rc::ptr_eq(set, &call.pipeline)) {
-            open.pass.set_pipeline(pipeline);
+            match &call.pipeline.stage {
+                Stage::Compute(pipeline) => open.pass.set_pipeline(pipeline),
+                Stage::Background(background) => open.pass.set_pipeline(background.pipeline(self.gpu)),
+                Stage::Render(_) => return,
+            }
             open.pipeline = Some(&call.pipeline);
         }
         let before = open.call.filter(|(set, _)| Rc::ptr_eq(set, call)).map(|(_, offsets)| offsets);

@@ -104,8 +104,21 @@ impl Engine {
     }
 
     pub fn binary(self: &Rc<Self>, op: Op, a: &Operand, b: &Operand) -> Result<Tensor> {
-        let mut dtype = a.dtype_beside(b).common(b.dtype_beside(a))?.widened();
         let mut operands = [a.clone(), b.clone()];
+        // Integers are ordered against a fraction by the whole number next to it, and equal none.
+        if let ([Operand::Tensor(tensor), Operand::Number(number)], Typing::Compares) =
+            (&mut operands, op.typing())
+            && !tensor.dtype().is_float()
+            && number.trunc() != *number
+        {
+            *number = match op {
+                Op::Less => number.ceil(),
+                Op::Greater => number.floor(),
+                _ => f64::NAN,
+            };
+        }
+        let [a, b] = &operands;
+        let mut dtype = a.dtype_beside(b).common(b.dtype_beside(a))?.widened();
         match (op.typing(), dtype, op) {
             (Typing::Floats, ..) => dtype = F32,
             (_, Bool, Op::Pow) => dtype = I32,
@@ -164,11 +177,14 @@ impl Tensor {
         self.engine().apply(Op::Cast, dtype, &[(self, self.dtype())])
     }
 
-    /// An infinite bound is no bound, and leaves integers as they are.
+    /// A bound that no integer of the type can pass is no bound.
     pub fn clamp(&self, min: &Operand, max: &Operand) -> Result<Self> {
         let mut result = self.cast(self.dtype().widened())?;
         for (op, bound, open) in [(Op::Maximum, min, f64::NEG_INFINITY), (Op::Minimum, max, f64::INFINITY)] {
-            if result.dtype().is_float() || !matches!(bound, Operand::Number(number) if *number == open) {
+            let dtype = if result.dtype() == Bool { I32 } else { result.dtype() };
+            let beyond =
+                |number: f64| number.trunc() == number && !dtype.holds(number) && number * open > 0.0;
+            if dtype.is_float() || !matches!(bound, Operand::Number(number) if beyond(*number)) {
                 result = self.engine().binary(op, &Operand::Tensor(result), bound)?;
             }
         }

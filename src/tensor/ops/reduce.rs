@@ -137,6 +137,7 @@ impl Tensor {
         let parts = tuning.parts((outer * columns).saturating_mul(lanes), steps.div_ceil(lanes));
         let items = outer * parts * columns;
 
+        self.settle_if_long()?;
         make_readable(&[self])?;
         let partial = [outer, parts, inner];
         let (result, out) = engine.blank(if parts == 1 { shape } else { &partial }, dtype)?;

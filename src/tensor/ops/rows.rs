@@ -66,6 +66,7 @@ impl Tensor {
         let held = Some(steps.div_ceil(lanes)).filter(|held| *held <= MOST_HELD).unwrap_or(0);
 
         let operands = [&[&x], affine].concat();
+        x.settle_if_long()?;
         make_readable(&operands)?;
         let (result, out) = engine.blank(self.shape(), F32)?;
         let mut launch = Launch::new(engine, ["softmax", "layerNorm", "rmsNorm"][op as usize]);

@@ -20,7 +20,7 @@ fn logarithm(x: f32) -> f32 {
 }
 
 fn root(x: f32) -> f32 {
-  return or_nan(x, select(select(sqrt(x), x, x == 0 || is_infinite(x)), nan(), x < 0));
+  return or_nan(x, select(select(sqrt(x), x, (x == 0) | is_infinite(x)), nan(), x < 0));
 }
 
 fn inverse_root(x: f32) -> f32 {
@@ -28,24 +28,23 @@ fn inverse_root(x: f32) -> f32 {
   return or_nan(x, select(y, nan(), x < 0));
 }
 
+// With no branch or loop: a kernel may hold dozens of copies, and those make compilers crawl.
 fn power(x: f32, y: f32) -> f32 {
   let whole = floor(y) == y;
-  let odd = whole && abs(y) < 0x1p24 && (i32(y) & 1) == 1;
-  var size = 1.0;
-  if (!ordered(x, y)) {
-    return select(nan(), 1, bitcast<u32>(x) == 0x3f800000 || (bitcast<u32>(y) << 1) == 0);
-  } else if (whole && abs(y) <= 32) {
-    var base = select(abs(x), 1 / abs(x), y < 0);
-    for (var n = u32(abs(y)); n > 0; n >>= 1) {
-      size = select(size, size * base, (n & 1) == 1);
-      base *= base;
-    }
-  } else if (x < 0 && !whole && !is_infinite(x)) {
-    return nan();
-  } else if (abs(x) != 1) {
-    size = exponential(y * logarithm(abs(x)));
-  }
-  return select(size, -size, odd && bitcast<i32>(x) < 0);
+  let odd = whole & (abs(y) < 0x1p24) & ((i32(y) & 1) == 1);
+  // Small whole exponents are exact.
+  let n = u32(min(abs(y), 63));
+  let p1 = select(abs(x), 1 / abs(x), y < 0);
+  let p2 = p1 * p1;
+  let p4 = p2 * p2;
+  let p8 = p4 * p4;
+  let low = select(vec4f(1), vec4(p1, p2, p4, p8), (vec4(n) & vec4u(1, 2, 4, 8)) != vec4u());
+  let squared = low.x * low.y * low.z * low.w * select(1, p8 * p8, n >= 16);
+  let general = select(exponential(y * logarithm(abs(x))), 1, abs(x) == 1);
+  let size = select(general, squared, whole & (n < 32));
+  let signed = select(size, -size, odd & (bitcast<i32>(x) < 0));
+  let undefined = !ordered(x, y) | ((x < 0) & !whole & !is_infinite(x));
+  return select(select(signed, nan(), undefined), 1, (bitcast<u32>(x) == 0x3f800000) | ((bitcast<u32>(y) << 1) == 0));
 }
 
 fn whole_power(x: u32, y: u32, negative: bool) -> u32 {

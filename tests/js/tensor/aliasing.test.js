@@ -234,6 +234,24 @@ describe("tensor sequences", () => {
     gpu = await openContext();
   });
 
+  for (const [how, hurry] of [
+    ["waits for kernels that compile in the background", () => {}],
+    ["compiles its kernels on the spot for a flush", () => gpu.flushCommands()],
+  ]) {
+    it(`a first replay ${how}`, async () => {
+      const x = gpu.tensor([1, 2]);
+      const sequence = gpu.record(() => x.mul(3).sum().add(1));
+      const since = statsSince(gpu);
+      sequence.submit();
+      hurry();
+      const first = sequence.result.item();
+      expect(since().submits > 0).to.equal(how.includes("flush"));
+      x.write([10, 20]);
+      sequence.submit();
+      expect(await Promise.all([first, sequence.result.item()])).to.deep.equal([10, 91]);
+    });
+  }
+
   it("a replay refills its result from the inputs as they are then, compiling and allocating nothing", async () => {
     const x = gpu.tensor([1]);
     const sequence = gpu.record(() => ({ z: x.mul(2).realize().add(3) }));

@@ -29,6 +29,21 @@ describe("tensor numerics", function () {
     await expectValues(floats(-1000, 1000, -Infinity, Infinity).sigmoid(), [0, 1, 0, 1]);
   });
 
+  it("integers compare exactly with fractions that float32 would round", async () => {
+    const x = of("int32", 16777216, 16777217);
+    await expectValues(x.greater(16777216.5), [0, 1]);
+    await expectValues(x.less(16777216.5), [1, 0]);
+    await expectValues(x.equal(16777216.5), [0, 0]);
+  });
+
+  it("clamp ignores bounds that an integer type cannot pass", () =>
+    expectValues(of("uint8", 0, 255).clamp(-5, 300), [0, 255]));
+
+  it("a chain of powers can be reduced", async () => {
+    const x = floats(1, -2, 0.5, 1.5);
+    await expectValues(x.pow(2).pow(2).pow(2).pow(2).max(), [65536]);
+  });
+
   it("gelu and silu become relu far from zero", async () => {
     const x = floats(2 ** 7, -(2 ** 7), 2 ** 50, -(2 ** 50), 2 ** 100, -(2 ** 100));
     for (const y of [x.gelu(), x.gelu("tanh"), x.silu()])

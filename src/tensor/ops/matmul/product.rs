@@ -70,8 +70,10 @@ impl Product {
 
     /// Runs with `ending`, whose input `at` it is, applied to each result. False if it cannot.
     pub fn run_ending_in(&self, engine: &Engine, ending: &Program, at: usize, out: &Buffer) -> Result<bool> {
-        let fuses =
-            ending.dtype().bytes() == 4 && ending.inputs.len() < MOST_INPUTS && !self.used.replace(true);
+        let fuses = ending.dtype().bytes() == 4
+            && ending.inputs.len() < MOST_INPUTS
+            && !ending.is_long()
+            && !self.used.replace(true);
         if fuses {
             self.run(engine, ending, at, out)?;
         }
