@@ -5,7 +5,7 @@ import * as ort from "onnxruntime-web/webgpu";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { sizeOf, type Job } from "../job.js";
 import { fromNhwc, TO_NHWC } from "../layout.js";
-import { allocate, download, upload } from "./buffers.js";
+import { download, upload } from "./buffers.js";
 import { writeModel } from "./onnx.js";
 import { plans, type Plan } from "./ort-graphs.js";
 
@@ -67,27 +67,31 @@ async function trial(job: Job, plan: Plan): Promise<Trial> {
   const bind = (buffer: GPUBuffer, dims: number[]) =>
     ort.Tensor.fromGpuBuffer(buffer, { dataType: "float32", dims });
   const feeds = mapValues(plan.feeds, ({ data, shape }) => bind(upload(device, data), shape));
-  const output = allocate(device, sizeOf(shape));
-  const fetches = { y: bind(output, shape) };
+  // ORT allocates the output: it frees its handle to a given one after the capture, and replays may then throw.
+  let { y } = await session.run(feeds);
+  const replay = async () => {
+    y.dispose();
+    ({ y } = await session.run(feeds));
+  };
 
   // The output is cleared after the capture, so that the check sees what the replays wrote.
-  for (let i = 0; i < 2; i++) await session.run(feeds, fetches);
+  await replay();
   const encoder = device.createCommandEncoder();
-  encoder.clearBuffer(output);
+  encoder.clearBuffer(y.gpuBuffer);
   device.queue.submit([encoder.finish()]);
 
   return {
     async run(count) {
-      for (let i = 0; i < count; i++) await session.run(feeds, fetches);
+      for (let i = 0; i < count; i++) await replay();
       await device.queue.onSubmittedWorkDone();
     },
     async result() {
-      const values = await download(device, output, sizeOf(shape));
+      const values = await download(device, y.gpuBuffer, sizeOf(shape));
       return channelsLast ? fromNhwc(values, job.outputShape) : values;
     },
     async dispose() {
-      for (const buffer of [output, ...Object.values(feeds).map(({ gpuBuffer }) => gpuBuffer)])
-        buffer.destroy();
+      y.dispose();
+      for (const { gpuBuffer } of Object.values(feeds)) gpuBuffer.destroy();
       await session.release();
     },
   };
