@@ -79,9 +79,10 @@ export class TensorBridge {
     return this.#tensors.free(id);
   }
 
-  /** Frees every tensor. The counts go on. */
+  /** Frees every tensor, and releases the context's idle GPU memory. The counts go on. */
   clearCache(): void {
     this.#tensors.clear();
+    this.#gpu.$home.core.emptyPool();
   }
 
   getStats(): {

@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Array, Promise};
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 use super::Js;
 use super::errors::{function, or_rejection, promise, promise_done};
 use super::numbers::{flag, optional_text, optional_whole, options, text};
 use super::objects::{Objects, new_id};
+use super::tensor_arguments::list;
 use crate::error::{Result, bail};
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context, Loss, LossListener, Options};
@@ -68,13 +69,10 @@ fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
             sys::describe(&power)
         );
     }
-    let required_features = match features.dyn_ref::<Array>() {
-        Some(names) => names.iter().map(|name| text(&name, "a required feature")).collect::<Result<_>>()?,
-        None if features.is_undefined() => Vec::new(),
-        None => {
-            bail!(InvalidArgument, "requiredFeatures must be an array, not {}.", sys::describe(&features))
-        }
-    };
+    let mut required_features = Vec::new();
+    for name in given(features).map_or(Ok(Vec::new()), |names| list(&names, "requiredFeatures", u32::MAX))? {
+        required_features.push(text(&name, "a required feature")?);
+    }
     let cap = |value: &JsValue, name| match value.as_f64() {
         Some(f64::INFINITY) => Ok(Some(u64::MAX / 2)),
         _ => optional_whole(value, name),
@@ -142,6 +140,12 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = flushCommands)]
     pub fn flush_commands(&self) -> Js<()> {
         Ok(self.0.context.flush_commands()?)
+    }
+
+    /// Destroys the idle buffers.
+    #[wasm_bindgen(js_name = emptyPool)]
+    pub fn empty_pool(&self) {
+        self.0.context.gpu().trim_pool(0);
     }
 
     /// Waits for all earlier work and reads.

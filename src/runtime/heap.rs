@@ -221,7 +221,7 @@ impl Gpu {
         self.trim_pool(self.pool_cap());
     }
 
-    pub(super) fn trim_pool(&self, cap: u64) {
+    pub fn trim_pool(&self, cap: u64) {
         loop {
             let mut heap = self.heap.borrow_mut();
             let Some(block) = heap.pool.evict(cap).and_then(|id| heap.blocks.get(&id).cloned()) else {

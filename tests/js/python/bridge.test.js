@@ -101,7 +101,7 @@ describe("TensorBridge", () => {
   });
 
   it("releases its GPU memory in clearCache, but lets a pending read finish", async () => {
-    const { gpu, spy } = await openSpied({ poolBytes: 0 });
+    const { gpu, spy } = await openSpied();
     const bridge = new TensorBridge(gpu);
     const a = bridge.allocate(new Float32Array(1 << 18).fill(2), [512, 512]);
     const reading = bridge.read(bridge.multiply(a, a));

@@ -1,7 +1,7 @@
 // Every result is a copy taken at the call, whatever then writes to its operands or to it.
 
 import { expect } from "chai";
-import { f32, readF32, readU32 } from "../support/bytes.js";
+import { f32, readF32, readU32, u32 } from "../support/bytes.js";
 import { openContext, readRaw, statsSince } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
 import { Usage } from "../support/host.js";
@@ -214,6 +214,20 @@ describe("tensor aliasing", () => {
       first.dispatch({ words, out }, 1);
       expect(await readU32(out), words.dtype).to.deep.equal([word]);
     }
+  });
+
+  it("a repeated dispatch does not change what was taken of its buffer in between", async () => {
+    const increment = await gpu.kernel(once("", "out[0] += 1;"));
+    const counter = gpu.tensor(u32(0));
+    const bound = increment.bind({ out: counter });
+    const taken = [];
+    for (const dispatch of [() => bound.dispatch(1), () => increment.dispatch({ out: counter }, 1)]) {
+      for (let i = 0; i < 6; i++) {
+        dispatch();
+        if (i % 3 === 1) taken.push(counter.mul(10));
+      }
+    }
+    await expectValues(gpu.concat(taken), [20, 50, 80, 110]);
   });
 
   it("a kernel sees zeros after the last element of joined bytes", async () => {
