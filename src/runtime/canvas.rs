@@ -174,9 +174,7 @@ impl Canvas {
         let range = rgba8.range(0, height.saturating_mul(width).saturating_mul(4));
         let size =
             range.map_err(|error| error.about(format_args!("an image of {width} × {height} pixels")))?.end;
-        if let Some(failure) = &rgba8.block().contents.borrow().failure {
-            return Err(failure.tell());
-        }
+        rgba8.check_contents()?;
         self.present(&gpu, (size > 0).then_some((rgba8, [width as u32, height as u32], size)))
     }
 

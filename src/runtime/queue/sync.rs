@@ -43,23 +43,19 @@ impl Gpu {
         if let Err(error) = self.alive().and_then(|()| self.refuse_while_recording("sync()")) {
             return Pending::ready(Err(error));
         }
-        let (pending, settle) = Pending::new();
-        let fence = Fence::new(|failure| settle(failure.map_or(Ok(()), |failure| Err(failure.tell()))));
-        self.follow_with_fence(Fence { reports: true, ..fence });
-        self.flush();
-        pending
+        self.fence(true)
     }
 
     /// Settles when all earlier work is done and its verdicts are in. Unlike [`Self::sync`], it
     /// leaves the failures of that work for others to report.
     pub fn drain(&self) -> Pending<()> {
-        if let Err(error) = self.alive() {
-            return Pending::ready(Err(error));
-        }
+        self.alive().map_or_else(|error| Pending::ready(Err(error)), |()| self.fence(false))
+    }
+
+    fn fence(&self, reports: bool) -> Pending<()> {
         let (pending, settle) = Pending::new();
-        self.follow_with_fence(Fence::new(|failure| {
-            settle(failure.map_or(Ok(()), |failure| Err(failure.tell())))
-        }));
+        let fence = Fence::new(|failure| settle(failure.map_or(Ok(()), |failure| Err(failure.tell()))));
+        self.follow_with_fence(Fence { reports, ..fence });
         self.flush();
         pending
     }
