@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { isProgram, root, ScriptError, which } from "./process.js";
 
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
 
 /** The path of Chromium or Chrome, if there is one. CHROME_BIN comes first. */
 export function findChromium() {
@@ -12,6 +13,11 @@ export function findChromium() {
     (which("chromium", "chromium-browser", "google-chrome", "google-chrome-stable") ??
       [MAC_CHROME].find(isProgram))
   );
+}
+
+/** The path of Firefox, if there is one. FIREFOX_BIN comes first. */
+export function findFirefox() {
+  return process.env.FIREFOX_BIN || (which("firefox-esr", "firefox") ?? [MAC_FIREFOX].find(isProgram));
 }
 
 /**

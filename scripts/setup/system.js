@@ -1,15 +1,23 @@
 // Makes sure of the system packages that tests and packs need: installs Debian's as root, or says what to install.
-import { findChromium } from "../browser.js";
+import { existsSync, readdirSync } from "node:fs";
+import { findChromium, findFirefox } from "../browser.js";
 import { ask, runAside, ScriptError, which } from "../process.js";
+
+const VULKAN_DRIVERS = "/usr/share/vulkan/icd.d";
 
 /** For each Debian package, whether the machine has what it provides. */
 const present = {
   chromium: () => findChromium() !== undefined,
   "chromium-driver": () => which("chromedriver") !== undefined,
+  "firefox-esr": () => findFirefox() !== undefined,
   // Dawn for Node reaches every Linux adapter, SwiftShader included, through the Vulkan loader.
   libvulkan1: () =>
     process.platform !== "linux" ||
     (ask(which("ldconfig") ?? "/sbin/ldconfig", ["-p"])?.includes("libvulkan.so.1") ?? true),
+  // Lavapipe is the software adapter of Firefox and Deno, and the only one with shader-f16.
+  "mesa-vulkan-drivers": () =>
+    process.platform !== "linux" ||
+    (existsSync(VULKAN_DRIVERS) && readdirSync(VULKAN_DRIVERS).some((name) => name.startsWith("lvp_icd"))),
   "xz-utils": () => which("xz") !== undefined,
 };
 
@@ -20,7 +28,7 @@ export async function setUpSystem(packages) {
   if (process.getuid?.() !== 0 || !which("apt-get")) {
     throw new ScriptError(
       `Missing: ${missing.join(", ")}. On Debian, run:\n  sudo apt-get install ${missing.join(" ")}\n` +
-        "Elsewhere, install their equivalents. Set CHROME_BIN if Chrome or Chromium is not on PATH.",
+        "Elsewhere, install their equivalents. Set CHROME_BIN or FIREFOX_BIN if a browser is not on PATH.",
     );
   }
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
