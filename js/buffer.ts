@@ -5,19 +5,22 @@ import type { Bytes, TypedArrayClass } from "./types.js";
 
 /** GPU memory for any use. Offsets and sizes are bytes, of any alignment. */
 export class DeviceBuffer extends Handle {
+  /** Its size. A kernel sees this rounded up to a multiple of 4. */
   readonly byteLength: number = this.$home.core.bufferSize(this.$id);
 
-  /** The raw buffer, which may be longer, after a flush. It is then never pooled or collected. */
+  /** The raw buffer, which may be longer, after a submit. From then on only `dispose()` destroys it. */
   get gpuBuffer(): GPUBuffer {
     return this.$home.core.bufferExport(this.$id);
   }
 
+  /** Takes `data` at the call, so the array can be reused at once. */
   write(data: Bytes, offset = 0): void {
     this.$home.core.bufferWrite(this.$id, data, offset);
   }
 
-  /** Reads the contents as they are at this call. `length` counts elements. */
+  /** Reads the bytes from `offset` as they are at this call: `length` of them, or the rest. */
   read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** Reads into a new array of that class. `offset` is in bytes, and `length` in elements. */
   read<T extends ArrayBufferView>(Type: TypedArrayClass<T>, offset?: number, length?: number): Promise<T>;
   read(Type: unknown = Uint8Array, offset = 0, length?: number): Promise<ArrayBufferView> {
     return this.$home.core.bufferRead(this.$id, Type, offset, length);
@@ -33,7 +36,7 @@ export class DeviceBuffer extends Handle {
     this.$home.core.bufferCopy(this.$id, target, range);
   }
 
-  /** Sets every element on the GPU. */
+  /** Sets every element on the GPU, by default as float32. A value that does not fit the dtype throws. */
   fill(value: number, dtype: "float32" | "int32" | "uint32" = "float32"): void {
     this.$home.core.bufferFill(this.$id, value, dtype);
   }

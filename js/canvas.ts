@@ -11,7 +11,10 @@ export class CanvasTarget extends Handle {
     this.$home.core.drawImageFromBuffer(this.$id, rgba8, height, width);
   }
 
-  /** Draws shape `[h, w]`, `[h, w, 3]` or `[h, w, 4]`. `range` defaults to 0–1, and to 0–255 for uint8. */
+  /**
+   * Draws shape `[h, w]`, `[h, w, 3]` or `[h, w, 4]`. `range` is what becomes black and white: by default
+   * 0–1, and 0–255 for uint8. `"viridis"` needs `[h, w]`.
+   */
   draw(image: Tensor, options?: { range?: readonly [number, number]; colormap?: "gray" | "viridis" }): void {
     this.$home.core.drawTensor(this.$id, image, options);
   }

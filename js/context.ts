@@ -20,6 +20,7 @@ export class WebGpuContext {
   /** @internal */
   readonly $home: Home;
   #memory: LinearMemory | undefined;
+  /** Calls `dispose()`, for `using`. */
   declare [Symbol.dispose]: () => void;
 
   static {
@@ -52,11 +53,12 @@ export class WebGpuContext {
     return (WebGpuContext.#shared = next).making;
   }
 
+  /** The device in use, for your own WebGPU calls. `recover()` replaces it. */
   get device(): GPUDevice {
     return this.$home.core.device();
   }
 
-  /** Rises with each new device. */
+  /** Starts at 1, and rises with each new device. */
   get epoch(): number {
     return this.$home.core.epoch();
   }
@@ -87,12 +89,12 @@ export class WebGpuContext {
     return new DeviceBuffer(this.$home, this.$home.core.importBuffer(buffer));
   }
 
-  /** Compiles WGSL without blocking the page. The same shader is compiled only once. */
+  /** Compiles WGSL without blocking the page. A fault in it rejects with its `line` and `column`. */
   async kernel(wgsl: string, options?: KernelOptions): Promise<Kernel> {
     return new Kernel(this.$home, await this.$home.core.kernel(wgsl, options));
   }
 
-  /** A tensor that holds `data`, or that shares a buffer. */
+  /** A tensor that holds a copy of `data`, or that shares a buffer. Plain numbers give float32. */
   tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor {
     return new Tensor(this.$home, this.$home.core.tensorFrom(data, options));
   }
@@ -101,45 +103,50 @@ export class WebGpuContext {
     return new Tensor(this.$home, this.$home.core.tensorMake(method, a, b, c));
   }
 
+  /** A tensor of zeros, float32 by default. */
   zeros(shape: readonly number[], dtype?: DType): Tensor {
     return this.#make("full", shape, 0, dtype);
   }
 
+  /** A tensor of ones, float32 by default. */
   ones(shape: readonly number[], dtype?: DType): Tensor {
     return this.#make("full", shape, 1, dtype);
   }
 
+  /** A tensor with `value` in every element, float32 by default. */
   full(shape: readonly number[], value: number, dtype?: DType): Tensor {
     return this.#make("full", shape, value, dtype);
   }
 
-  /** int32 if all the numbers are whole, and float32 otherwise. */
+  /** From 0 up to `stop`, which is left out. int32 if `stop` is whole, and float32 otherwise. */
   arange(stop: number): Tensor;
+  /** From `start` towards `stop`, which is left out. int32 if all the numbers are whole. */
   arange(start: number, stop: number, step?: number): Tensor;
   arange(start: number, stop?: number, step?: number): Tensor {
     return this.#make("arange", start, stop, step);
   }
 
-  /** Uniform in [0, 1). Equal seeds give equal numbers. */
+  /** float32, uniform in [0, 1). Equal seeds give equal numbers. */
   rand(shape: readonly number[], options?: { seed?: number }): Tensor {
     return this.#make("rand", shape, options);
   }
 
-  /** Standard normal. */
+  /** float32, with mean 0 and variance 1. Equal seeds give equal numbers. */
   randn(shape: readonly number[], options?: { seed?: number }): Tensor {
     return this.#make("randn", shape, options);
   }
 
+  /** Joins tensors whose shapes differ only along `axis`, by default 0. */
   concat(tensors: readonly Tensor[], axis = 0): Tensor {
     return this.#make("concat", tensors, axis);
   }
 
-  /** `a` where the condition is not zero, and `b` elsewhere. */
+  /** `a` where the condition is not zero, and `b` elsewhere. All three broadcast. */
   where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor {
     return this.#make("where", condition, a, b);
   }
 
-  /** uint8 of shape `[h, w, 4]`, copied on the GPU. */
+  /** An image, bitmap, canvas, video frame or `ImageData` as uint8 RGBA of shape `[h, w, 4]`. */
   fromPixels(source: TexImageSource): Tensor {
     return this.#make("fromPixels", source);
   }
@@ -153,6 +160,7 @@ export class WebGpuContext {
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 
+  /** Takes over a canvas that has no 2D or WebGL context, to draw on it from the GPU. */
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {
     return new CanvasTarget(this.$home, this.$home.core.bindCanvas(canvas));
   }
@@ -177,12 +185,12 @@ export class WebGpuContext {
     return this.$home.core.sync();
   }
 
-  /** Disposes of the buffers and tensors made in `body`, except those that it returns. */
+  /** Disposes of the buffers and tensors made in a synchronous `body`, except those that it returns. */
   scope<T>(body: () => T): T {
     return this.$home.core.scope(body);
   }
 
-  /** Stores the work that `body` asks for, and runs none of it. */
+  /** Stores the work that a synchronous `body` asks for, and runs none of it. */
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T> {
     let sequence!: Sequence<T>;
     const start = (id: number) => body((sequence = new Sequence(this.$home, id)));
@@ -195,11 +203,12 @@ export class WebGpuContext {
     return toProfile(await this.$home.core.profile(body));
   }
 
-  /** Moves to a new device. Kernels and canvases come along; buffers and sequences do not. */
+  /** Moves to a new device. Kernels and canvases come along; buffers, tensors and sequences do not. */
   recover(options?: { device?: GPUDevice }): Promise<void> {
     return this.$home.core.recover(options);
   }
 
+  /** The counters as they are now. It submits nothing. */
   stats(): Stats {
     return this.$home.core.stats();
   }

@@ -30,12 +30,13 @@ export function makeDisposable(prototype: { dispose(): void }): void {
   });
 }
 
-/** An object of a context. */
+/** An object of a context. scripts/api/seal.js keeps this class out of the published types. */
 export abstract class Handle {
   /** @internal */
   declare readonly $home: Home;
   /** Rust reads this when the object is an argument. @internal */
   declare readonly $id: number;
+  /** Calls `dispose()`, for `using`. */
   declare [Symbol.dispose]: () => void;
 
   static {

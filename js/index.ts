@@ -9,4 +9,23 @@ export { CallStack, LinearMemory } from "./memory.js";
 export type { Profile } from "./profile.js";
 export { Sequence } from "./sequence.js";
 export { Tensor } from "./tensor.js";
-export type * from "./types.js";
+export type {
+  Allocator,
+  AttentionOptions,
+  Binding,
+  BindingInfo,
+  Bindings,
+  BufferRange,
+  Bytes,
+  ContextOptions,
+  DType,
+  KernelOptions,
+  LoadOptions,
+  NestedArray,
+  Size,
+  Stats,
+  TensorArray,
+  TensorData,
+  UniformValue,
+  Workgroups,
+} from "./types.js";

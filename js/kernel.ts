@@ -3,9 +3,11 @@
 import { Handle, type Home } from "./handle.js";
 import type { Binding, BindingInfo, Bindings, Size, UniformValue, Workgroups } from "./types.js";
 
-/** A compiled entry point. */
+/** A compiled entry point. Its buffers and uniform values are bound by their WGSL names. */
 export class Kernel extends Handle {
+  /** The threads of one workgroup along x, y and z, with `constants` applied. */
   declare readonly workgroupSize: [number, number, number];
+  /** Every buffer binding that the shader declares. */
   declare readonly bindings: BindingInfo[];
   /** The numbers that stand for names in its bound kernels, so that `set` passes no string. */
   readonly #members = new Map<string, number>();
@@ -21,11 +23,12 @@ export class Kernel extends Handle {
     this.$home.core.kernelDispatch(this.$id, bindings, threads, true);
   }
 
+  /** Runs this many workgroups. More than the device allows along an axis throws `limit`. */
   dispatch(bindings: Bindings, workgroups: Workgroups): void {
     this.$home.core.kernelDispatch(this.$id, bindings, workgroups, false);
   }
 
-  /** The fastest way to dispatch many times. */
+  /** Keeps bindings between dispatches, which is the fastest way to make many. */
   bind(bindings?: Bindings): BoundKernel {
     return new BoundKernel(this.$home, this.$home.core.kernelBind(this.$id, bindings), this.#members);
   }
@@ -73,6 +76,7 @@ export class BoundKernel extends Handle {
     this.#launch(threads, true);
   }
 
+  /** Runs this many workgroups. More than the device allows along an axis throws `limit`. */
   dispatch(workgroups: Workgroups): void {
     this.#launch(workgroups, false);
   }

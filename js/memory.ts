@@ -11,12 +11,12 @@ export class LinearMemory extends Handle {
     return this.$home.core.memoryAlloc(this.$id, size);
   }
 
-  /** The bytes are not reused until every pending download to them has landed. */
+  /** Frees what `alloc` gave. The bytes are not reused until every pending download to them has landed. */
   free(pointer: number): void {
     this.$home.core.memoryFree(this.$id, pointer);
   }
 
-  /** A borrowed view. Growth detaches it, and any call can grow `gpu.memory`, so ask again. */
+  /** A borrowed view of `length` elements. Growth detaches it, and any call can grow `gpu.memory`. */
   view<T extends ArrayBufferView>(Type: TypedArrayClass<T>, pointer: number, length: number): T {
     return this.$home.core.memoryView(this.$id, Type, pointer, length);
   }
@@ -31,6 +31,7 @@ export class LinearMemory extends Handle {
     return this.$home.core.memoryLoad(this.$id, pointer, size);
   }
 
+  /** Copies `bytes` into the memory. */
   storeRawBytes(pointer: number, bytes: Bytes): void {
     this.$home.core.memoryStore(this.$id, pointer, bytes);
   }
@@ -45,7 +46,7 @@ export class LinearMemory extends Handle {
     return this.$home.core.memoryDownload(this.$id, source, offset, pointer, size);
   }
 
-  /** An attached memory needs its module's allocator. */
+  /** A stack for call arguments in this memory. An attached memory needs its module's allocator. */
   callStack(allocator?: Allocator): CallStack {
     return new CallStack(this.$home, this.$home.core.callStack(this.$id, allocator));
   }
@@ -58,22 +59,27 @@ export class CallStack extends Handle {
     return this.$home.core.stackAlloc(this.$id, size);
   }
 
+  /** Copies `bytes` into the stack. They reach the memory at the commit. */
   storeRawBytes(offset: number, bytes: Bytes): void {
     this.$home.core.stackStore(this.$id, offset, bytes);
   }
 
+  /** Stores a signed 32-bit integer, little-endian. */
   storeI32(offset: number, value: number): void {
     this.$home.core.stackStoreNumber(this.$id, offset, value, "int32");
   }
 
+  /** Stores an unsigned 32-bit integer, little-endian. */
   storeU32(offset: number, value: number): void {
     this.$home.core.stackStoreNumber(this.$id, offset, value, "uint32");
   }
 
+  /** Stores a 32-bit float, little-endian. */
   storeF32(offset: number, value: number): void {
     this.$home.core.stackStoreNumber(this.$id, offset, value, "float32");
   }
 
+  /** Stores a 64-bit float, little-endian. */
   storeF64(offset: number, value: number): void {
     this.$home.core.stackStoreNumber(this.$id, offset, value, "float64");
   }

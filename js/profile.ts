@@ -6,6 +6,7 @@ export interface Profile {
   available: boolean;
   /** By kernel label, slowest first. */
   entries: { label: string; calls: number; ms: number }[];
+  /** The sum of the entries, in milliseconds. */
   totalMs: number;
   /** Dispatches whose timestamps were unusable, and are in no entry. */
   dropped: number;

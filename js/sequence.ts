@@ -10,6 +10,7 @@ export class Sequence<T = unknown> extends Handle {
   /** What the body returned. Its tensors are refilled by each submit, and disposed with the sequence. */
   declare readonly result: T;
 
+  /** `"idle"` until the first submit, `"submitted"` while any is pending, and then how they ended. */
   get status(): "recording" | "idle" | "submitted" | "complete" | "failed" {
     return this.$home.core.sequenceStatus(this.$id);
   }

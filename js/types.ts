@@ -8,7 +8,9 @@ export type Bytes = ArrayBufferView | ArrayBufferLike;
 
 /** A typed array class, such as `Float32Array`. */
 export interface TypedArrayClass<T extends ArrayBufferView> {
+  /** The size of one element. */
   readonly BYTES_PER_ELEMENT: number;
+  /** Tells the compiler which array the class makes. */
   new (): T;
 }
 
@@ -20,8 +22,11 @@ export type Workgroups = Size | { indirect: DeviceBuffer; offset?: number };
 
 /** Part of a buffer. The offset must be aligned as the device asks; 256 always is. */
 export interface BufferRange {
+  /** The buffer that holds the part. */
   buffer: DeviceBuffer;
+  /** In bytes. The default is 0. */
   offset?: number;
+  /** In bytes: a multiple of 4, or up to the end, which is the default. */
   size?: number;
 }
 
@@ -36,12 +41,17 @@ export type Bindings = Record<string, Binding | undefined>;
 
 /** A buffer binding that a shader declares. */
 export interface BindingInfo {
+  /** The WGSL variable, which is its key in `Bindings`. */
   name: string;
+  /** Its `@group`. */
   group: number;
+  /** Its `@binding`. */
   binding: number;
+  /** `var<uniform>`, or the access mode of a `var<storage>`. */
   kind: "uniform" | "read" | "read_write";
 }
 
+/** The options of `gpu.kernel`. */
 export interface KernelOptions {
   /** Needed only when the shader has several `@compute` functions. */
   entryPoint?: string;
@@ -51,6 +61,7 @@ export interface KernelOptions {
   label?: string;
 }
 
+/** The options of `WebGpuContext.create`. */
 export interface ContextOptions {
   /** A device to adopt. It is never destroyed or modified. */
   device?: GPUDevice;
@@ -58,12 +69,13 @@ export interface ContextOptions {
   gpu?: GPU;
   /** The default is `"high-performance"`. */
   powerPreference?: GPUPowerPreference;
+  /** Features without which `create` rejects with `unsupported`. */
   requiredFeatures?: GPUFeatureName[];
   /** Where the wasm comes from, if not from beside the package. Only the first load reads it. */
   wasm?: URL | string | BufferSource | WebAssembly.Module;
   /** The most idle GPU memory to keep for reuse. The default is 512 MiB. */
   poolBytes?: number;
-  /** The most commands in one submit. */
+  /** The most commands in one submit. The default is 256. */
   maxBatch?: number;
   /** When false every read throws, which proves that a loop stays on the GPU. */
   allowReadback?: boolean;
@@ -73,12 +85,17 @@ export interface ContextOptions {
 
 /** Counts since the context was made, and the bytes it holds now. */
 export interface Stats {
+  /** Command buffers handed to the queue. */
   submits: number;
+  /** Compute passes. Dispatches in a row share one. */
   passes: number;
-  /** Sluice's own dispatches count too. */
+  /** Dispatches, those of Sluice's own kernels included. */
   dispatches: number;
+  /** `GPUBuffer`s made. One that comes from the pool does not count. */
   buffersCreated: number;
+  /** Bind groups made. A steady loop makes none. */
   bindGroupsCreated: number;
+  /** Pipelines compiled. */
   pipelinesCreated: number;
   /** GPU memory held by buffers, tensors and sequences. */
   liveBytes: number;
@@ -86,8 +103,9 @@ export interface Stats {
   peakBytes: number;
   /** GPU memory waiting for reuse. */
   pooledBytes: number;
-  /** Data written to the GPU, not counting uniform values. */
+  /** Bytes written to the GPU, not counting uniform values. */
   uploadedBytes: number;
+  /** Bytes read back from the GPU. */
   downloadedBytes: number;
   /** CPU time that the last submit took to encode and hand over. */
   lastSubmitMs: number;
@@ -95,10 +113,13 @@ export interface Stats {
 
 /** Finds room in an attached memory, as that module's `malloc` and `free` do. */
 export interface Allocator {
+  /** A pointer to `size` bytes. */
   alloc(size: number): number;
+  /** Takes back what `alloc` gave. */
   free(pointer: number): void;
 }
 
+/** The type of a tensor's elements. Half types are stored packed, and need no `shader-f16`. */
 export type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
 
 /** A value, or arrays of values to any depth. */
@@ -116,6 +137,7 @@ export type Axes = number | readonly number[];
 /** One number for both height and width, or one for each. */
 export type Pair = number | readonly [number, number];
 
+/** The options of `Tensor.attention`. */
 export interface AttentionOptions {
   /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
   mask?: Tensor;
@@ -123,10 +145,11 @@ export interface AttentionOptions {
   causal?: boolean;
   /** Int32, read on the GPU: how many keys count, for all the batch or for each entry. */
   keyLength?: Tensor;
-  /** The default is 1 / √dim. */
+  /** What the scores are multiplied by. The default is 1 / √dim. */
   scale?: number;
 }
 
+/** The options of `gpu.loadSafetensors`. */
 export interface LoadOptions {
   /** Hears of the bytes loaded so far, and of how many there are in all. */
   onProgress?(loaded: number, total: number): void;

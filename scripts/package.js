@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { sealClasses } from "./api/seal.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
@@ -65,11 +66,13 @@ async function buildTypeScript() {
     ...pythonFiles(),
     "pkg/sluice.d.ts",
     "package-lock.json",
+    "scripts/api/seal.js",
     "tsconfig.json",
     "tsconfig.build.json",
   ]);
   await rebuild("dist", inputs, async (folder) => {
     await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
+    sealClasses(folder);
     for (const entry of [".", "python", "tvm"]) addTypeReferences(join(folder, entry));
     addPythonSources(folder);
   });

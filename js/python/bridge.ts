@@ -5,6 +5,7 @@ import { makeDisposable } from "../handle.js";
 import type { DType, Tensor, TensorArray, TensorData, WebGpuContext } from "../index.js";
 import { Table } from "./table.js";
 
+/** The size of each axis. */
 type Shape = readonly number[];
 
 /** Tensors by integer id, for a caller in any language. Data stays on the GPU from `allocate` to `read`. */
@@ -14,19 +15,21 @@ export class TensorBridge {
   readonly #counts = { operations: 0, gpuTime: 0, cpuToGpuTransfers: 0, gpuToCpuTransfers: 0 };
   #pendingReads = 0;
   #waitingSince = 0;
+  /** Calls `dispose()`, for `using`. */
   declare [Symbol.dispose]: () => void;
 
   static {
     makeDisposable(this.prototype);
   }
 
+  /** An empty bridge, whose tensors will live in `gpu`. */
   constructor(gpu: WebGpuContext) {
     if (typeof gpu?.tensor !== "function")
       throw new SluiceError("invalid-argument", "TensorBridge needs a WebGpuContext.");
     this.#gpu = gpu;
   }
 
-  /** Uploads `data`, flat or nested, as `dtype`. Without a shape, it keeps the data's own. */
+  /** Uploads `data`, flat or nested, as `dtype` (default float32). Without a shape, it keeps its own. */
   allocate(data: TensorData, shape?: Shape, dtype: DType = "float32"): number {
     const before = this.#gpu.stats().uploadedBytes;
     const tensor = this.#gpu.tensor(plain(data), { shape: plain(shape), dtype });
@@ -49,32 +52,32 @@ export class TensorBridge {
     return reading;
   }
 
-  /** The shapes, if given, must be those of `a` and `b`. */
+  /** The id of the matrix product. The shapes, if given, must be those of `a` and `b`. */
   matmul(a: number, b: number, aShape?: Shape, bShape?: Shape): number {
     return this.#result(this.#operand(a, aShape).matmul(this.#operand(b, bShape)));
   }
 
-  /** The operands broadcast. `shape`, if given, must be that of the result. */
+  /** The id of the sum. The operands broadcast. `shape`, if given, must be that of the result. */
   add(a: number, b: number, shape?: Shape): number {
     return this.#result(this.#operand(a).add(this.#operand(b)), shape);
   }
 
-  /** Element by element, with the rules of `add`. */
+  /** The id of the product, element by element, with the rules of `add`. */
   multiply(a: number, b: number, shape?: Shape): number {
     return this.#result(this.#operand(a).mul(this.#operand(b)), shape);
   }
 
-  /** `shape`, if given, must be that of `a`. */
+  /** The id of max(a, 0). `shape`, if given, must be that of `a`. */
   relu(a: number, shape?: Shape): number {
     return this.#result(this.#operand(a, shape).relu());
   }
 
-  /** Reverses the axes. `shape`, if given, must be that of `a`. */
+  /** The id of `a` with its axes reversed. `shape`, if given, must be that of `a`. */
   transpose(a: number, shape?: Shape): number {
     return this.#result(this.#operand(a, shape).transpose());
   }
 
-  /** False if the id is unknown, or was freed before. */
+  /** Frees a tensor. It gives false if the id is unknown, or was freed before. */
   free(id: number): boolean {
     return this.#tensors.free(id);
   }
@@ -85,6 +88,7 @@ export class TensorBridge {
     this.#gpu.$home.core.emptyPool();
   }
 
+  /** Counts since the bridge was made. */
   getStats(): {
     /** Calls of `matmul`, `add`, `multiply`, `relu` and `transpose` that succeeded. */
     operations: number;

@@ -7,8 +7,11 @@ import { sources } from "./sources.js";
 
 /** What `loadPyodide()` gives, as far as it is used here. */
 interface Pyodide {
+  /** Where the module's files are written. */
   FS: { mkdirTree(path: string): unknown; writeFile(path: string, text: string): unknown };
+  /** Gives Python the functions that reach the context. */
   registerJsModule(name: string, module: object): void;
+  /** Finds Python's `site-packages`. */
   runPython(code: string): unknown;
 }
 

@@ -11,16 +11,21 @@ import { type FunctionInfo, readSignature } from "./signature.js";
 
 /** The part of TVM's `Memory` that is used. */
 export interface TvmMemory {
+  /** The wasm memory that pointers point into. */
   readonly memory: WebAssembly.Memory;
 }
 
 /** What TVM's wasm runtime asks for by name. A GPU pointer is a handle; offsets and sizes are bytes. */
 export interface DeviceApi {
+  /** A handle to zeros, rounded up to whole words and at least one. */
   deviceAllocDataSpace: (size: number) => number;
+  /** Returns the buffer to the pool, with no submit. The handle will be used again. */
   deviceFreeDataSpace: (handle: number) => void;
+  /** Takes the bytes as they are at the call. */
   deviceCopyToGPU: (pointer: number, handle: number, offset: number, size: number) => void;
   /** The bytes are in the memory once `sync()` has resolved. */
   deviceCopyFromGPU: (handle: number, offset: number, pointer: number, size: number) => void;
+  /** Copies like `memmove`. */
   deviceCopyWithinGPU: (source: number, from: number, target: number, to: number, size: number) => void;
 }
 
@@ -40,7 +45,9 @@ export async function createTvmContext(memory: TvmMemory, device: GPUDevice): Pr
 
 /** What TVM's runtime calls to reach the GPU. Calls take effect in program order. */
 export class TvmContext {
+  /** The device that it was given. */
   readonly device: GPUDevice;
+  /** The memory that it was given. */
   readonly memory: TvmMemory;
   readonly #gpu: WebGpuContext;
   readonly #table: BufferTable;
@@ -74,7 +81,9 @@ export class TvmContext {
     };
   }
 
+  /** One of the five device functions. */
   getDeviceAPI<Name extends keyof DeviceApi>(name: Name): DeviceApi[Name];
+  /** The same, by a name known only at run time. An unknown one throws. */
   getDeviceAPI(name: string): (...args: number[]) => number | void;
   getDeviceAPI(name: string): (...args: number[]) => number | void {
     if (Object.hasOwn(this.#api, name)) return this.#api[name as keyof DeviceApi];
@@ -82,7 +91,7 @@ export class TvmContext {
     throw new SluiceError("invalid-argument", `there is no device function "${name}". There are: ${names}.`);
   }
 
-  /** Writes the first `size` of `bytes`. */
+  /** Writes the first `size` of `bytes` to a buffer. */
   copyRawBytesToBuffer(bytes: Uint8Array, handle: number, offset: number, size: number): void {
     if (!ArrayBuffer.isView(bytes) || !Number.isSafeInteger(size) || size < 0) {
       throw new SluiceError("invalid-argument", "copyRawBytesToBuffer takes a Uint8Array and a whole size.");
@@ -96,7 +105,7 @@ export class TvmContext {
     this.#table.write(handle, offset, new Uint8Array(bytes.buffer, bytes.byteOffset, size));
   }
 
-  /** Ready at once. What only the browser can find wrong with the WGSL rejects the next `sync()`. */
+  /** Compiles a kernel at once. What only the browser can find wrong with it rejects the next `sync()`. */
   createShader(info: FunctionInfo, wgsl: string): Shader {
     const signature = readSignature(info);
     return toShader(info.name, compileNow(this.#gpu, wgsl, info.name), signature, this.#table, this.#tally);
@@ -122,6 +131,7 @@ export class TvmContext {
     return this.#disposed ? Promise.resolve(read) : this.#gpu.sync();
   }
 
+  /** Chooses the canvas that `drawImageFromBuffer` draws on. */
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): void {
     this.#screen = new Screen(this.#gpu, canvas);
   }

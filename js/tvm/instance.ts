@@ -6,11 +6,17 @@ import type { FunctionInfo } from "./signature.js";
 
 /** The public part of TVM's `Instance` that is used. */
 export interface TvmInstance {
+  /** The instance's memory. */
   readonly memory: TvmMemory;
+  /** Takes the device functions and the shader compiler. */
   registerFunc(name: string, func: (...args: string[]) => unknown): void;
+  /** Takes the wait for the GPU. */
   registerAsyncServerFunc(name: string, func: () => Promise<void>): void;
+  /** Takes the same wait, in a build with Asyncify. */
   registerAsyncifyFunc(name: string, func: () => Promise<void>): void;
+  /** Whether it is such a build. */
   asyncifyEnabled(): boolean;
+  /** Called if the device is lost. */
   dispose(): void;
 }
 

@@ -6,7 +6,9 @@ import { SluiceError } from "../error.js";
 export interface FunctionInfo {
   /** The entry point. */
   name: string;
+  /** For each argument `"handle"`, or a scalar type such as `"int32"` or `"float32"`. */
   arg_types: readonly string[];
+  /** The axes whose extents follow the arguments, such as `"blockIdx.x"`, and `paramWriteAccess`. */
   launch_param_tags: readonly string[];
 }
 
