@@ -42,9 +42,9 @@ fn power(x: f32, y: f32) -> f32 {
   let squared = low.x * low.y * low.z * low.w * select(1, p8 * p8, n >= 16);
   let general = select(exponential(y * logarithm(abs(x))), 1, abs(x) == 1);
   let size = select(general, squared, whole & (n < 32));
-  let signed = select(size, -size, odd & (bitcast<i32>(x) < 0));
+  let with_sign = select(size, -size, odd & (bitcast<i32>(x) < 0));
   let undefined = !ordered(x, y) | ((x < 0) & !whole & !is_infinite(x));
-  return select(select(signed, nan(), undefined), 1, (bitcast<u32>(x) == 0x3f800000) | ((bitcast<u32>(y) << 1) == 0));
+  return select(select(with_sign, nan(), undefined), 1, (bitcast<u32>(x) == 0x3f800000) | ((bitcast<u32>(y) << 1) == 0));
 }
 
 fn whole_power(x: u32, y: u32, negative: bool) -> u32 {
