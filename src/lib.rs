@@ -1,30 +1,30 @@
 //! Sluice: a GPU compute runtime for the web. Work gathers in one batch and runs in program order.
 //!
-//! JavaScript uses it through the npm package `sluice-gpu`. A Rust wasm crate starts at `Context`.
+//! JavaScript uses it through the npm package `sluice-gpu`. A Rust wasm crate starts at `Context`, and
+//! sets `default-features = false`: the feature `bindings` adds that package's exports to its wasm.
 
-// The host builds only the parts that need no GPU, for their tests.
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, unused_macros))]
+// Some of the runtime serves only the bindings, and the host builds only what needs no GPU, for its tests.
+#![cfg_attr(
+    not(all(target_arch = "wasm32", feature = "bindings")),
+    allow(dead_code, unused_imports, unused_macros)
+)]
 
 #[cfg(npm_package)]
 mod allocator;
+#[cfg(all(target_arch = "wasm32", feature = "bindings"))]
+mod bindings;
 mod error;
+mod rounding;
 mod runtime;
+#[cfg(feature = "bindings")]
 mod tensor;
 mod wgsl;
 
 pub use error::{Code, Error, Result};
+#[cfg(target_arch = "wasm32")]
+pub use runtime::{
+    Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options, Pending,
+    Sequence, Stats, Status,
+};
 pub use runtime::{Profile, ProfileEntry, Sample};
 pub use wgsl::Data;
-
-cfg_if::cfg_if! {
-    if #[cfg(target_arch = "wasm32")] {
-        mod bindings;
-
-        #[doc(hidden)]
-        pub use bindings::WebGpuContext;
-        pub use runtime::{
-            Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options,
-            Pending, Sequence, Stats, Status,
-        };
-    }
-}

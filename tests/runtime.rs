@@ -290,3 +290,19 @@ async fn a_canvas_shows_the_result_of_pending_work() -> Result<()> {
     assert_eq!(gpu.stats().downloaded_bytes, 0);
     Ok(())
 }
+
+#[wasm_bindgen_test]
+async fn arrays_and_vectors_are_values_for_vectors_and_matrices() -> Result<()> {
+    let (gpu, _) = open().await?;
+    let wgsl = "
+        @group(0) @binding(0) var<uniform> turn: mat2x2f;
+        @group(0) @binding(1) var<uniform> point: vec2f;
+        @group(0) @binding(2) var<storage, read_write> out: vec2f;
+        @compute @workgroup_size(1) fn main() { out = turn * point; }";
+    let (kernel, out) = (gpu.kernel(wgsl, KernelOptions::default()).await?, gpu.buffer(8)?);
+    let mut arguments = kernel.bind();
+    arguments.value("turn", [[0, 1], [-1, 0]])?.value("point", vec![2.0, 3.0])?;
+    arguments.buffer("out", &out)?.run([1, 1, 1])?;
+    assert_eq!(out.read::<f32>(0, 2)?.await?, [-3.0, 2.0]);
+    Ok(())
+}

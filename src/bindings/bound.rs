@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
-use super::kernels::{BufferRange, KernelObject};
-use super::numbers::text;
+use super::arguments::text;
+use super::kernels::KernelObject;
+use super::resources::BufferRange;
 use super::values::to_js;
 use super::{Js, WebGpuContext};
 use crate::error::{Result, bail, error};
@@ -102,10 +103,7 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = boundMember)]
     pub fn bound_member(&self, id: f64, name: &JsValue) -> Js<u32> {
         let object = &self.this::<Rc<Bound>>(id)?.object;
-        let member = object.kernel.member(&text(name, "name")?)?;
-        let mut members = object.members.borrow_mut();
-        members.push(member);
-        Ok(members.len() as u32 - 1)
+        Ok(object.number_for(object.kernel.member(&text(name, "name")?)?))
     }
 
     /// Sets a binding or a member of one.

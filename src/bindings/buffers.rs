@@ -3,8 +3,9 @@
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
-use super::errors::{optional, promise, promise_done};
-use super::numbers::{self, as_class, element_size, optional_text, optional_whole, options, whole, word};
+use super::arguments::{self, optional_text, optional_whole, options, whole, word};
+use super::promises::{ignorable, promise, promise_done};
+use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
 use crate::error::error;
 use crate::runtime::Buffer;
@@ -45,7 +46,7 @@ impl WebGpuContext {
     /// Writes bytes at an offset.
     #[wasm_bindgen(js_name = bufferWrite)]
     pub fn buffer_write(&self, id: f64, data: &JsValue, offset: &JsValue) -> Js<()> {
-        let (bytes, offset) = (HostBytes::of(data, "data")?, numbers::offset(offset, "offset")?);
+        let (bytes, offset) = (HostBytes::of(data, "data")?, arguments::offset(offset, "offset")?);
         Ok(self.this::<Buffer>(id)?.write_host(offset, &bytes)?)
     }
 
@@ -53,7 +54,7 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = bufferRead)]
     pub fn buffer_read(&self, id: f64, class: JsValue, offset: &JsValue, length: &JsValue) -> Js<Promise> {
         let (buffer, element) = (self.this::<Buffer>(id)?, element_size(&class)?);
-        let (offset, length) = (numbers::offset(offset, "offset")?, optional_whole(length, "length")?);
+        let (offset, length) = (arguments::offset(offset, "offset")?, optional_whole(length, "length")?);
         let size = length.map_or(buffer.size().saturating_sub(offset), |length| length * element);
         if !size.is_multiple_of(element) {
             return Err(error!(
@@ -64,14 +65,14 @@ impl WebGpuContext {
         }
         let copy =
             move |bytes: &js_sys::Uint8Array| as_class(&class, &sys::new_bytes(bytes)?, size / element);
-        Ok(optional(promise(buffer.read_with(offset, size, copy)?)))
+        Ok(ignorable(promise(buffer.read_with(offset, size, copy)?)))
     }
 
     /// Reads into the caller's bytes.
     #[wasm_bindgen(js_name = bufferReadInto)]
     pub fn buffer_read_into(&self, id: f64, target: &JsValue, offset: &JsValue) -> Js<Promise> {
-        let (target, offset) = (HostBytes::of(target, "target")?, numbers::offset(offset, "offset")?);
-        Ok(optional(promise_done(self.this::<Buffer>(id)?.read_into(offset, target)?)))
+        let (target, offset) = (HostBytes::of(target, "target")?, arguments::offset(offset, "offset")?);
+        Ok(ignorable(promise_done(self.this::<Buffer>(id)?.read_into(offset, target)?)))
     }
 
     /// Copies on the GPU. Without a size, it copies the rest of the source.
@@ -79,7 +80,7 @@ impl WebGpuContext {
     pub fn buffer_copy(&self, id: f64, target: &JsValue, range: &JsValue) -> Js<()> {
         let [from, to, size] = options(range, ["from", "to", "size"])?;
         let (source, target) = (self.this::<Buffer>(id)?, self.argument::<Buffer>(target, "target")?);
-        let (from, to) = (numbers::offset(&from, "from")?, numbers::offset(&to, "to")?);
+        let (from, to) = (arguments::offset(&from, "from")?, arguments::offset(&to, "to")?);
         let size = optional_whole(&size, "size")?.unwrap_or(source.size().saturating_sub(from));
         Ok(source.copy_to(from, &target, to, size)?)
     }

@@ -2,7 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::numbers::whole;
+use super::arguments::whole;
 use super::{Js, WebGpuContext};
 use crate::error::{Result, error};
 use crate::runtime::{Buffer, Canvas};

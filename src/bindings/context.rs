@@ -3,17 +3,17 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::Promise;
+use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
 
 use super::Js;
-use super::errors::{function, or_rejection, promise, promise_done};
-use super::numbers::{flag, optional_text, optional_whole, options, text};
+use super::arguments::options;
 use super::objects::{Objects, new_id};
-use super::tensor_arguments::list;
-use crate::error::{Result, bail};
+use super::options::{given, read_options};
+use super::promises::{or_rejection, promise, promise_done};
 use crate::runtime::device::sys;
-use crate::runtime::{Canvas, Context, Loss, LossListener, Options};
+use crate::runtime::thrown::ERROR_CLASS;
+use crate::runtime::{Canvas, Context};
 use crate::tensor::Engine;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.
@@ -32,64 +32,10 @@ pub(super) struct State {
     pub canvas: RefCell<Option<(u64, Canvas)>>,
 }
 
-fn given(value: JsValue) -> Option<JsValue> {
-    (!value.is_undefined()).then_some(value)
-}
-
-fn loss_listener(callback: &JsValue) -> Result<LossListener> {
-    let callback = function(callback, "onLost")?.clone();
-    Ok(Rc::new(move |loss: &Loss| {
-        let info = sys::object(&[("reason", (&loss.reason).into()), ("message", (&loss.message).into())]);
-        if let Err(thrown) = callback.call1(&JsValue::UNDEFINED, &info) {
-            let _ = sys::call(&sys::get(&js_sys::global(), "console"), "error", &[&thrown]);
-        }
-    }))
-}
-
-fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
-    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost] = options(
-        value,
-        [
-            "device",
-            "gpu",
-            "powerPreference",
-            "requiredFeatures",
-            "wasm",
-            "poolBytes",
-            "maxBatch",
-            "allowReadback",
-            "onLost",
-        ],
-    )?;
-    let power_preference = optional_text(&power, "powerPreference")?;
-    if power_preference.as_deref().is_some_and(|name| name != "low-power" && name != "high-performance") {
-        bail!(
-            InvalidArgument,
-            "powerPreference must be \"low-power\" or \"high-performance\", not {}.",
-            sys::describe(&power)
-        );
-    }
-    let mut required_features = Vec::new();
-    for name in given(features).map_or(Ok(Vec::new()), |names| list(&names, "requiredFeatures", u32::MAX))? {
-        required_features.push(text(&name, "a required feature")?);
-    }
-    let cap = |value: &JsValue, name| match value.as_f64() {
-        Some(f64::INFINITY) => Ok(Some(u64::MAX / 2)),
-        _ => optional_whole(value, name),
-    };
-    let defaults = Options::default();
-    Ok(Options {
-        device: given(device),
-        gpu: given(gpu),
-        find_gpu: default_gpu.dyn_into().ok(),
-        power_preference,
-        required_features,
-        pool_bytes: cap(&pool_bytes, "poolBytes")?.unwrap_or(defaults.pool_bytes),
-        max_batch: cap(&max_batch, "maxBatch")?
-            .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
-        allow_readback: flag(&allow_readback, "allowReadback", true)?,
-        on_lost: given(on_lost).as_ref().map(loss_listener).transpose()?,
-    })
+/// Makes errors instances of `class`.
+#[wasm_bindgen(js_name = setErrorClass)]
+pub fn set_error_class(class: Function) {
+    ERROR_CLASS.set(Some(class));
 }
 
 #[wasm_bindgen]

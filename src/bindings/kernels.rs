@@ -7,22 +7,18 @@ use js_sys::{Array, Promise, Uint8Array};
 use smallvec::SmallVec;
 use wasm_bindgen::prelude::*;
 
-use super::errors::promise;
-use super::numbers::{self, number, optional_text, optional_whole, options, size3, text};
-use super::objects::id_of;
-use super::tensors::TensorObject;
-use super::values::{interned, keys, property};
+use super::arguments::{number, optional_text, options, text};
+use super::promises::promise;
+use super::resources::BufferRange;
+use super::values::interned;
 use super::{Js, WebGpuContext};
 use crate::error::{Result, bail};
+use crate::runtime::access::{keys, property};
 use crate::runtime::device::sys;
 use crate::runtime::kernel::Member;
 use crate::runtime::memory::HostBytes;
-use crate::runtime::{Arguments, Buffer, Grid, Kernel, KernelOptions};
+use crate::runtime::{Arguments, Grid, Kernel, KernelOptions};
 use crate::wgsl::Value;
-
-thread_local! {
-    static BUFFER: JsValue = interned("buffer");
-}
 
 pub(super) struct KernelObject {
     pub kernel: Kernel,
@@ -48,15 +44,6 @@ enum Given {
     Buffer(f64, u64, Option<u64>),
 }
 
-/// A buffer as a binding names it.
-#[derive(Clone)]
-pub(super) struct BufferRange {
-    pub id: f64,
-    pub holder: JsValue,
-    offset: u64,
-    size: Option<u64>,
-}
-
 impl KernelObject {
     fn new(kernel: Kernel) -> Self {
         Self {
@@ -65,6 +52,13 @@ impl KernelObject {
             last: Cell::new(None),
             kernel,
         }
+    }
+
+    /// Keeps a member, and gives the number by which JavaScript names it from now on.
+    pub fn number_for(&self, member: Member) -> u32 {
+        let mut members = self.members.borrow_mut();
+        members.push(member);
+        members.len() as u32 - 1
     }
 
     /// Calls `set` with each binding that the object gives. A name that is no binding is an error.
@@ -98,71 +92,7 @@ impl KernelObject {
     }
 }
 
-impl BufferRange {
-    /// The buffer or range that `value` is, if it is either.
-    #[inline]
-    pub fn of(value: &JsValue) -> Result<Option<Self>> {
-        if !value.is_object() {
-            return Ok(None);
-        }
-        if let Some(id) = id_of(value) {
-            return Ok(Some(Self { id, holder: value.clone(), offset: 0, size: None }));
-        }
-        let holder = BUFFER.with(|key| property(value, key))?;
-        let Some(id) = id_of(&holder) else {
-            return Ok(None);
-        };
-        let [_, offset, size] = options(value, ["buffer", "offset", "size"])?;
-        Ok(Some(Self {
-            id,
-            holder,
-            offset: numbers::offset(&offset, "offset")?,
-            size: optional_whole(&size, "size")?,
-        }))
-    }
-}
-
 impl WebGpuContext {
-    #[inline]
-    pub(super) fn bind_range(
-        &self,
-        kernel: &Kernel,
-        arguments: &mut Arguments,
-        binding: usize,
-        range: &BufferRange,
-    ) -> Result<()> {
-        let buffer = self.storage(range.id, &range.holder, "its value");
-        let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
-        let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
-        arguments.set_buffer(binding, buffer, range.offset, size);
-        Ok(())
-    }
-
-    /// The buffer of the object `holder`, whose id is `id`.
-    #[inline]
-    pub(super) fn storage(&self, id: f64, holder: &JsValue, name: &str) -> Result<Buffer> {
-        if let Some(buffer) = self.find(id) {
-            return Ok(buffer);
-        }
-        match self.find::<TensorObject>(id) {
-            Some(object) => object.tensor.storage(),
-            None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
-        }
-    }
-
-    #[inline]
-    pub(super) fn grid(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
-        if in_threads {
-            return kernel.grid_for(size3(size, "threads")?);
-        }
-        if !size.is_object() || sys::is_array(size) {
-            return kernel.grid_of(size3(size, "workgroups")?);
-        }
-        let [indirect, offset] = options(size, ["indirect", "offset"])?;
-        let counts = self.storage(id_of(&indirect).unwrap_or(0.0), &indirect, "indirect")?;
-        Ok(Grid::Indirect(counts, numbers::offset(&offset, "offset")?))
-    }
-
     fn dispatch_by_name(
         &self,
         object: &KernelObject,
@@ -258,10 +188,7 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = kernelWord)]
     pub fn kernel_word(&self, id: f64, name: &JsValue, offset: u16) -> Js<u32> {
         let object = self.this::<Rc<KernelObject>>(id)?;
-        let member = object.kernel.word(&text(name, "name")?, offset)?;
-        let mut members = object.members.borrow_mut();
-        members.push(member);
-        Ok(members.len() as u32 - 1)
+        Ok(object.number_for(object.kernel.word(&text(name, "name")?, offset)?))
     }
 
     /// Its `workgroupSize` and `bindings`.

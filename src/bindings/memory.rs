@@ -5,8 +5,9 @@ use std::rc::Rc;
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use super::errors::{function, optional, promise_done};
-use super::numbers::{self, as_class, element_size, number, optional_whole, whole, word};
+use super::arguments::{self, function, number, optional_whole, whole, word};
+use super::promises::{ignorable, promise_done};
+use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
 use crate::error::error;
 use crate::runtime::Buffer;
@@ -51,7 +52,7 @@ impl Allocator for JsAllocator {
 
 impl WebGpuContext {
     fn range_of(&self, id: f64, pointer: &JsValue, size: &JsValue) -> crate::Result<HostBytes> {
-        self.this::<Memory>(id)?.bytes(numbers::pointer(pointer)?, whole(size, "size")?)
+        self.this::<Memory>(id)?.bytes(arguments::pointer(pointer)?, whole(size, "size")?)
     }
 }
 
@@ -83,14 +84,14 @@ impl WebGpuContext {
     /// Frees an allocation, once no download needs it.
     #[wasm_bindgen(js_name = memoryFree)]
     pub fn memory_free(&self, id: f64, pointer: &JsValue) -> Js<()> {
-        Ok(self.this::<Memory>(id)?.free(numbers::pointer(pointer)?)?)
+        Ok(self.this::<Memory>(id)?.free(arguments::pointer(pointer)?)?)
     }
 
     /// A borrowed typed array of `class`.
     #[wasm_bindgen(js_name = memoryView)]
     pub fn memory_view(&self, id: f64, class: &JsValue, pointer: &JsValue, length: &JsValue) -> Js<JsValue> {
         let (element, pointer, length) =
-            (element_size(class)?, numbers::pointer(pointer)?, whole(length, "length")?);
+            (element_size(class)?, arguments::pointer(pointer)?, whole(length, "length")?);
         if !pointer.is_multiple_of(element) {
             return Err(error!(
                 InvalidArgument,
@@ -105,14 +106,14 @@ impl WebGpuContext {
     /// An owned copy.
     #[wasm_bindgen(js_name = memoryLoad)]
     pub fn memory_load(&self, id: f64, pointer: &JsValue, size: &JsValue) -> Js<Uint8Array> {
-        Ok(self.this::<Memory>(id)?.load(numbers::pointer(pointer)?, whole(size, "size")?)?)
+        Ok(self.this::<Memory>(id)?.load(arguments::pointer(pointer)?, whole(size, "size")?)?)
     }
 
     /// Copies bytes in.
     #[wasm_bindgen(js_name = memoryStore)]
     pub fn memory_store(&self, id: f64, pointer: &JsValue, bytes: &JsValue) -> Js<()> {
         let bytes = HostBytes::of(bytes, "bytes")?;
-        Ok(self.this::<Memory>(id)?.store(numbers::pointer(pointer)?, &bytes)?)
+        Ok(self.this::<Memory>(id)?.store(arguments::pointer(pointer)?, &bytes)?)
     }
 
     /// From the memory to a buffer.
@@ -126,7 +127,7 @@ impl WebGpuContext {
         offset: &JsValue,
     ) -> Js<()> {
         let (bytes, target) = (self.range_of(id, pointer, size)?, self.argument::<Buffer>(target, "target")?);
-        Ok(target.write_host(numbers::offset(offset, "offset")?, &bytes)?)
+        Ok(target.write_host(arguments::offset(offset, "offset")?, &bytes)?)
     }
 
     /// From a buffer to the memory.
@@ -140,7 +141,7 @@ impl WebGpuContext {
         size: &JsValue,
     ) -> Js<Promise> {
         let (bytes, source) = (self.range_of(id, pointer, size)?, self.argument::<Buffer>(source, "source")?);
-        Ok(optional(promise_done(source.read_into(whole(offset, "offset")?, bytes)?)))
+        Ok(ignorable(promise_done(source.read_into(whole(offset, "offset")?, bytes)?)))
     }
 
     /// A call stack that commits to the memory.

@@ -3,7 +3,8 @@
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
-use super::errors::{boxed_promise, call_body, or_rejection};
+use super::arguments::call_body;
+use super::promises::{boxed_promise, or_rejection};
 use super::{Js, WebGpuContext};
 use crate::runtime::device::sys::{self, object};
 use crate::runtime::{Profile, ProfileEntry, Sample};

@@ -4,12 +4,12 @@ use js_sys::Set;
 use rustc_hash::FxHashSet;
 use wasm_bindgen::prelude::*;
 
-use super::errors::call_body;
+use super::arguments::call_body;
 use super::objects::{Object, id_of};
 use super::tensors::TensorObject;
-use super::values::{collected, members};
 use super::{Js, WebGpuContext};
 use crate::error::{Result, error};
+use crate::runtime::access::{collected, members};
 use crate::runtime::device::sys;
 
 /// The ids of our objects in `value`, through arrays, plain objects, maps and sets.

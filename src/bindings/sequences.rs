@@ -6,9 +6,9 @@ use std::rc::Rc;
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
-use super::errors::{or_rejection, promise_done};
-use super::numbers;
+use super::arguments;
 use super::objects::{Object, id_of};
+use super::promises::{or_rejection, promise_done};
 use super::tensors::TensorObject;
 use super::{Js, WebGpuContext};
 use crate::error::Result;
@@ -76,7 +76,7 @@ impl WebGpuContext {
     pub fn sequence_download(&self, id: f64, source: &JsValue, target: &JsValue, offset: &JsValue) -> Js<()> {
         let (target, sequence) = (HostBytes::of(target, "target")?, self.sequence(id)?);
         let source = self.storage(id_of(source).unwrap_or(0.0), source, "source")?;
-        Ok(sequence.download(&source, numbers::offset(offset, "offset")?, target)?)
+        Ok(sequence.download(&source, arguments::offset(offset, "offset")?, target)?)
     }
 
     /// Adds it to the batch.

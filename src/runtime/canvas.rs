@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 
 use super::device::{Filters, sys};
 use super::gpu::Gpu;
@@ -139,30 +139,7 @@ impl Surface {
         let current = || sys::call(&self.webgpu, "getCurrentTexture", &[]);
         // An invalid texture fails the draw's own submit, which reports it.
         let texture = gpu.device.scoped(Filters::Memory, "getting the canvas's texture", current).0?;
-        Ok(gpu.wrap_texture(texture, size, self.format))
-    }
-}
-
-impl Gpu {
-    /// A `GPUTexture` as wgpu sees it. wgpu neither checks its usage nor destroys it.
-    pub(super) fn wrap_texture(
-        &self,
-        raw: JsValue,
-        [width, height]: [u32; 2],
-        format: wgpu::TextureFormat,
-    ) -> wgpu::Texture {
-        let descriptor = wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
-        self.device.wgpu.create_texture_from_webgpu_handle(raw.unchecked_into(), &descriptor, None)
+        Ok(gpu.device.wrap_texture(texture, size, self.format))
     }
 }
 

@@ -15,7 +15,7 @@ use super::heap::Heap;
 use super::kernel::{Builtins, Calls};
 use super::profiler::Profiler;
 use super::queue::{Batch, Timeline};
-use super::sequence::Recording;
+use super::recording::Recording;
 use super::{Options, Stats};
 use crate::error::{Error, Result, error};
 

@@ -11,6 +11,8 @@ pub use profile::{Profile, ProfileEntry, Sample};
 // The rest needs a browser. What is above also builds, and is tested, on the host.
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
+        pub(crate) mod access;
+        mod block;
         mod buffer;
         mod canvas;
         mod context;
@@ -18,14 +20,17 @@ cfg_if::cfg_if! {
         mod gpu;
         mod heap;
         pub(crate) mod kernel;
+        mod lease;
         pub(crate) mod memory;
         mod options;
         mod pixels;
         mod profiler;
         pub(crate) mod queue;
         mod readback;
+        mod recording;
         mod sequence;
         mod stats;
+        pub(crate) mod thrown;
         mod transfer;
 
         pub use buffer::Buffer;

@@ -82,7 +82,8 @@ impl Gpu {
             let descriptor =
                 [("size", size.clone()), ("format", "rgba8unorm".into()), ("usage", TEXTURE_USAGE.into())];
             let raw = sys::call(&self.device.raw, "createTexture", &[&sys::object(&descriptor)])?;
-            let texture = self.wrap_texture(raw.clone(), [width, height], wgpu::TextureFormat::Rgba8Unorm);
+            let texture =
+                self.device.wrap_texture(raw.clone(), [width, height], wgpu::TextureFormat::Rgba8Unorm);
             let (from, to) =
                 (sys::object(&[("source", source.clone())]), sys::object(&[("texture", raw.clone())]));
             let snapshot = Rc::new(Snapshot { raw, texture, row_bytes });

@@ -10,10 +10,10 @@ use std::rc::Rc;
 use wasm_bindgen::JsValue;
 
 use super::Profile;
+use super::block::{Block, usage};
 use super::dependencies::Ticket;
 use super::device::{Filters, sys};
 use super::gpu::Gpu;
-use super::heap::{Block, usage};
 use super::pool::Class;
 use super::queue::Subject;
 use super::readback::{Mapped, Read};
@@ -21,7 +21,7 @@ use crate::error::Result;
 
 /// A query set holds at most 4,096 timestamps.
 pub(super) const PASSES_PER_SET: usize = 2048;
-const BYTES_PER_PASS: u64 = 16;
+pub(super) const BYTES_PER_PASS: u64 = 16;
 
 pub(super) struct Timers {
     pub queries: wgpu::QuerySet,

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use js_sys::Uint8Array;
 use wasm_bindgen_futures::JsFuture;
 
+use super::block::{Block, usage};
 use super::buffer::{Access, Buffer};
 use super::dependencies::Failure;
 use super::device::{Filters, sys};
 use super::gpu::Gpu;
-use super::heap::{Block, usage};
 use super::memory::HostBytes;
 use super::pool::Touched;
 use super::queue::{Command, Event, Pending, Witness};

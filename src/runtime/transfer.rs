@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use js_sys::Uint8Array;
 
+use super::block::{Block, usage};
 use super::buffer::{Access, Buffer};
 use super::device::{Filters, Verdict, sys};
 use super::gpu::Gpu;
-use super::heap::{Block, usage};
 use super::kernel::{Grid, Pipeline, Resource, Shader};
 use super::memory::HostBytes;
 use super::queue::{Command, Subject};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::element::sticky;
 use crate::error::{Result, bail};
+use crate::rounding::{to_bf16, to_f16};
 
 /// The type of a tensor's elements. Those under four bytes are stored packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +81,8 @@ impl DType {
     pub fn register_bits(self, value: f64) -> u32 {
         match self {
             F32 => (value as f32).to_bits(),
-            F16 => half::f16::from_f64(sticky(value)).to_f32().to_bits(),
-            BF16 => half::bf16::from_f64(sticky(value)).to_f32().to_bits(),
+            F16 => to_f16(value).to_f32().to_bits(),
+            BF16 => to_bf16(value).to_f32().to_bits(),
             I32 => value as i32 as u32,
             U32 | U8 | Bool => value as u32,
         }

@@ -1,8 +1,9 @@
 //! The element types of typed arrays and files, and converting their values to a dtype.
 
-use half::{bf16, f16};
+use half::f16;
 
 use super::DType;
+use crate::rounding::{to_bf16, to_f16};
 
 /// Data is converted this many bytes at a time, since wasm memory never shrinks.
 pub(crate) const CHUNK_BYTES: usize = 64 << 10;
@@ -80,8 +81,8 @@ pub(crate) fn bits_of(bytes: &[u8]) -> u64 {
 pub(crate) fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
     let bits = match dtype {
         DType::F32 => (value as f32).to_bits(),
-        DType::F16 => f16::from_f64(sticky(value)).to_bits().into(),
-        DType::BF16 => bf16::from_f64(sticky(value)).to_bits().into(),
+        DType::F16 => to_f16(value).to_bits().into(),
+        DType::BF16 => to_bf16(value).to_bits().into(),
         DType::Bool => (value != 0.0).into(),
         _ if dtype.holds(value) => value as i64 as u32,
         _ => return false,
@@ -90,12 +91,6 @@ pub(crate) fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
     out.extend_from_slice(&bits.to_le_bytes());
     out.truncate(out.len() - 4 + dtype.bytes() as usize);
     true
-}
-
-/// `half` ignores the low 32 bits, and so would take a value just past a tie for the tie itself.
-pub(super) fn sticky(value: f64) -> f64 {
-    let bits = value.to_bits();
-    f64::from_bits((bits >> 32 | u64::from(bits as u32 != 0)) << 32)
 }
 
 #[cfg(test)]

@@ -1,29 +1,19 @@
 //! A tensor: either stored in a buffer, or a program that is computed when something needs it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use js_sys::Uint8Array;
 
 use super::layout::{Strides, View};
 use super::ops::Product;
-use super::shader::Recipe;
 use super::shape::{Listed, checked_count, count};
 use super::source::{Origin, Source};
-use super::tuning::Tuning;
-use super::{DType, Input, Program, Shape};
+use super::{DType, Engine, Input, Program, Shape};
 use crate::error::{Result, bail};
-use crate::runtime::{Buffer, Gpu, Pending};
+use crate::runtime::{Buffer, Pending};
 
 const MOST_PINNED_BYTES: u64 = 1 << 30;
-
-/// What the tensors of one device share.
-pub(crate) struct Engine {
-    pub gpu: Rc<Gpu>,
-    pub tuning: Cell<Tuning>,
-    /// The last launch's recipe, kept for its allocations.
-    pub(super) spare_recipe: Cell<Recipe>,
-}
 
 enum State {
     /// Contiguous, in a buffer that is its own from now on. Lazy tensors read it through the source.
@@ -53,26 +43,6 @@ pub(super) struct Strided {
 }
 
 impl Engine {
-    pub fn new(gpu: Rc<Gpu>) -> Rc<Self> {
-        let tuning = Cell::new(Tuning { barriers: !gpu.device.is_software(), ..Tuning::default() });
-        Rc::new(Self { gpu, tuning, spare_recipe: Cell::default() })
-    }
-
-    /// The bytes of such a tensor, if a kernel can bind them.
-    pub fn bytes_of(&self, shape: &[u32], dtype: DType) -> Result<u64> {
-        let bytes = u64::from(checked_count(shape)?) * u64::from(dtype.bytes());
-        let limit = self.gpu.limits().storage_binding_bytes.min(self.gpu.limits().buffer_bytes) & !15;
-        if bytes > limit {
-            bail!(
-                Limit,
-                "a {dtype} tensor of shape {} needs {bytes} bytes; this device's \
-                 maxStorageBufferBindingSize allows {limit}. Work on it in parts.",
-                Listed(shape)
-            );
-        }
-        Ok(bytes)
-    }
-
     fn tensor(self: &Rc<Self>, shape: &[u32], dtype: DType, state: State) -> Tensor {
         let (engine, recorded) = (self.clone(), self.gpu.is_recording());
         Tensor(Rc::new(Node {
@@ -186,6 +156,11 @@ impl Tensor {
     /// The matmul that it waits for, if any.
     pub(super) fn product(&self) -> Option<Rc<Product>> {
         self.peek(|program| program.inputs.iter().find_map(|input| input.source.pending().cloned()))
+    }
+
+    /// Computes it now if it waits for a matmul, so that all views of it share the one result.
+    pub(super) fn settle_product(&self) -> Result<()> {
+        self.product().map(|_| self.storage()).transpose().map(drop)
     }
 
     /// Computes it if it is from outside the sequence being recorded: a replay must find it in a

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::graph::{Engine, Strided, Tensor};
+use super::graph::{Strided, Tensor};
 use super::program::MOST_INPUTS;
 use super::shader::{Feed, Recipe, wgsl};
 use super::source::Origin;
@@ -13,6 +13,7 @@ use super::{DType, Program};
 use crate::error::Result;
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Grid};
+use crate::tensor::Engine;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
 

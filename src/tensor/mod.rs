@@ -18,12 +18,15 @@ pub(crate) use shape::Shape;
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
+        mod engine;
         mod graph;
         mod launch;
         pub(crate) mod ops;
+        mod serial;
         mod source;
 
-        pub(crate) use graph::{Engine, Tensor};
+        pub(crate) use engine::Engine;
+        pub(crate) use graph::Tensor;
 
         type Program = program::Program<source::Origin>;
         type Input = program::Input<source::Origin>;

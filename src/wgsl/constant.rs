@@ -4,10 +4,9 @@
 
 use std::cmp::Ordering;
 
-use half::f16;
-
 use super::layout::Scalar;
 use super::scanner::Operator;
+use crate::rounding::to_f16;
 
 /// A scalar (one lane) or a vector.
 #[derive(Clone, Copy)]
@@ -35,7 +34,7 @@ impl Lanes {
         let bits = match scalar {
             Scalar::AbstractFloat => value.to_bits() as i64,
             Scalar::F32 => f64::from(value as f32).to_bits() as i64,
-            Scalar::F16 => f16::from_f64(value).to_f64().to_bits() as i64,
+            Scalar::F16 => to_f16(value).to_f64().to_bits() as i64,
             Scalar::Bool => (value != 0.0).into(),
             Scalar::I32 => (value as i32).into(),
             Scalar::U32 => (value as u32).into(),

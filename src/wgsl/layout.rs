@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use half::f16;
-
 use super::MAX_NESTING;
 use super::fault::Reason;
 use super::value::Name;
+use crate::rounding::to_f16;
 
 /// A scalar type. When two meet in an expression, the later one is the type of the result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +42,7 @@ impl Scalar {
                 (float.to_bits(), float.is_finite() == value.is_finite())
             }
             Self::F16 => {
-                let float = f16::from_f64(value);
+                let float = to_f16(value);
                 let fits = float.is_finite() == value.is_finite();
                 (float.to_bits().into(), fits)
             }

@@ -29,14 +29,13 @@ mod value;
 
 pub(crate) use layout::Type;
 pub(crate) use number::describe as show_number;
-pub use reflection::BindingKind;
-pub(crate) use reflection::{Binding, Reflection, reflect};
+pub(crate) use reflection::{Binding, BindingKind, Reflection, reflect};
 pub(crate) use source::{enables, located, prepare};
 pub use value::Data;
 pub(crate) use value::{Name, Value};
 
 /// The longest source that is accepted.
-pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 /// How deeply brackets, expressions and types may nest.
-pub const MAX_NESTING: usize = 256;
+const MAX_NESTING: usize = 256;

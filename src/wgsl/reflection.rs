@@ -40,7 +40,7 @@ pub(crate) struct Binding {
 
 /// How a kernel may use a buffer that is bound to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BindingKind {
+pub(crate) enum BindingKind {
     /// `var<uniform>`.
     Uniform,
     /// `var<storage>` or `var<storage, read>`.

@@ -59,6 +59,18 @@ macro_rules! data_from {
 
 data_from!(f32, f64, i32, u32);
 
+impl<T: Into<Data>, const N: usize> From<[T; N]> for Data {
+    fn from(items: [T; N]) -> Self {
+        Self::List(items.map(Into::into).into())
+    }
+}
+
+impl<T: Into<Data>> From<Vec<T>> for Data {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
 impl Data {
     fn items(&self) -> Option<&[Self]> {
         match self {

@@ -117,3 +117,26 @@ impl Device {
         sys::has_feature(&self.raw, name)
     }
 }
+
+impl Device {
+    /// A `GPUTexture` as wgpu sees it. wgpu neither checks its usage nor destroys it.
+    pub fn wrap_texture(
+        &self,
+        raw: JsValue,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+    ) -> wgpu::Texture {
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        self.wgpu.create_texture_from_webgpu_handle(raw.unchecked_into(), &descriptor, None)
+    }
+}

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Pipeline;
 use super::key::{Key, OwnedKey};
+use crate::runtime::block::Block;
 use crate::runtime::buffer::Access;
 use crate::runtime::gpu::Gpu;
-use crate::runtime::heap::Block;
 
 /// Past this many, calls not used since the last time the cache was full are dropped.
 const MOST_CALLS: usize = 4096;

@@ -102,6 +102,11 @@ impl HostBytes {
         }
     }
 
+    /// Zeros on the JS heap.
+    pub fn zeros(len: u64) -> Result<Self> {
+        Self::of(&sys::new_bytes(&(len as f64).into())?.into(), "")
+    }
+
     pub(super) fn own(pointer: u64, len: u64) -> Result<Self> {
         let _kept = Some(allocation::holding(pointer, len)?);
         Ok(Self { place: Place::Own { _kept }, offset: pointer, len })

@@ -8,9 +8,9 @@ use std::rc::Rc;
 use wasm_bindgen::JsValue;
 
 use crate::error::{Result, bail};
+use crate::runtime::block::{Block, usage};
 use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
-use crate::runtime::heap::{Block, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::pool::{BlockId, Class};
 

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{Arena, Command, Fence, Subject, Witness};
+use crate::runtime::block::Block;
 use crate::runtime::buffer::Access;
 use crate::runtime::dependencies::{Dependencies, Ticket};
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
-use crate::runtime::heap::Block;
 use crate::runtime::readback::Read;
 
 #[derive(Default)]

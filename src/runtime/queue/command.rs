@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use crate::runtime::block::Block;
 use crate::runtime::buffer::Access;
-use crate::runtime::heap::Block;
 use crate::runtime::kernel::Call;
 use crate::runtime::pixels::Snapshot;
 

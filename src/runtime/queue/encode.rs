@@ -6,7 +6,7 @@ use super::{Command, Launch};
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::kernel::{Call, Pipeline, Stage};
-use crate::runtime::profiler::{PASSES_PER_SET, Timing};
+use crate::runtime::profiler::{BYTES_PER_PASS, PASSES_PER_SET, Timing};
 
 /// A compute pass, and what is set in it.
 struct Pass<'a> {
@@ -183,7 +183,7 @@ impl<'a> Encoder<'a> {
     fn resolve(&mut self, timing: &Timing, set: usize, passes: usize) {
         self.pass = None;
         let (timers, staging) = (&timing.timers, self.gpu.wgpu_buffer(&timing.staging));
-        let (offset, size) = ((set * PASSES_PER_SET * 16) as u64, passes as u64 * 16);
+        let (offset, size) = ((set * PASSES_PER_SET) as u64 * BYTES_PER_PASS, passes as u64 * BYTES_PER_PASS);
         self.encoder.resolve_query_set(&timers.queries, 0..2 * passes as u32, &timers.resolved, 0);
         self.encoder.copy_buffer_to_buffer(&timers.resolved, 0, &staging, offset, Some(size));
     }

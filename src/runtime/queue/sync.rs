@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::{Event, Pending};
 use crate::error::{Error, Result};
+use crate::runtime::block::usage;
 use crate::runtime::dependencies::Failure;
 use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
-use crate::runtime::heap::usage;
 use crate::runtime::pool::Class;
 
 type Outcome = Option<Rc<Failure>>;

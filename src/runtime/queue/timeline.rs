@@ -38,7 +38,7 @@ pub(crate) struct Timeline {
     /// How many waits for the queue have begun, and how many of those a probe has covered.
     pub(super) queue_waits: u64,
     pub(super) probed_waits: u64,
-    pub(super) probe: Option<Rc<crate::runtime::heap::Block>>,
+    pub(super) probe: Option<Rc<crate::runtime::block::Block>>,
 }
 
 impl Timeline {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::Event;
 use crate::error::{Code, Result};
+use crate::runtime::block::Block;
 use crate::runtime::dependencies::{Failure, Ticket};
 use crate::runtime::device::Verdict;
 use crate::runtime::gpu::Gpu;
-use crate::runtime::heap::Block;
 
 /// Keeps the first failure of the work that it watches.
 #[derive(Default)]

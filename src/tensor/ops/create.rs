@@ -1,27 +1,19 @@
 //! Tensors made from nothing: constants, ranges and random numbers. All are lazy, and so fuse.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::tensor::DType::{self, F32, I32, U8, U32};
+use crate::tensor::Engine;
 use crate::tensor::Program;
-use crate::tensor::graph::{Engine, Tensor};
+use crate::tensor::graph::Tensor;
 use crate::tensor::layout::{Strides, View};
 use crate::tensor::op::Op;
 use crate::tensor::program::Scalar;
+use crate::tensor::serial::serial;
 use crate::tensor::shape::MOST_ELEMENTS;
 use crate::tensor::source::Origin;
-
-thread_local! {
-    static SERIAL: Cell<u64> = const { Cell::new(0) };
-}
-
-/// A number that is never given twice, and rises.
-pub(super) fn serial() -> u64 {
-    SERIAL.replace(SERIAL.get() + 1)
-}
 
 /// SplitMix64's output function, so that neighbouring seeds give unrelated keys.
 fn scrambled(seed: u64) -> u64 {

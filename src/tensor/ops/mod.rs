@@ -7,6 +7,7 @@ mod index;
 mod matmul;
 mod paint;
 mod reduce;
+mod rope;
 mod rows;
 mod scan;
 mod topk;

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail};
 use crate::tensor::element::Element::{self, Native};
 use crate::tensor::shape::Listed;
 use crate::tensor::{DType, Shape};
@@ -25,7 +25,7 @@ const DTYPES: [(&str, Element); 13] = [
 
 /// One tensor of a file. Its offsets count from the end of the header.
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(super) struct Entry {
     pub name: String,
     pub element: Element,
     /// It fits the offsets, but may be too large for a tensor.
@@ -60,7 +60,7 @@ impl Entry {
 }
 
 /// The entries in the order of their data, which they must tile from its first byte.
-pub(crate) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
+pub(super) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
     // A heap, because the standard sorts are several times its size in wasm.
     let mut heap = BinaryHeap::new();
     for (index, entry) in entries.iter().enumerate() {
@@ -84,7 +84,7 @@ pub(crate) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
 }
 
 /// Refuses a file that has, or has reached, `actual` bytes where its header makes it `expected`.
-pub(crate) fn check_size(actual: u64, expected: u64) -> Result<()> {
+pub(super) fn check_size(actual: u64, expected: u64) -> Result<()> {
     if actual < expected {
         bail!(Format, "truncated: it has {actual} bytes, and its header calls for {expected}.");
     } else if actual > expected {
@@ -94,4 +94,9 @@ pub(crate) fn check_size(actual: u64, expected: u64) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The error, with the tensor that it is about.
+pub(super) fn about(tensor: &str, error: &Error) -> Error {
+    error.about(format_args!("tensor \"{tensor}\""))
 }

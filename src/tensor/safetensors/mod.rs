@@ -6,6 +6,12 @@ mod router;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use header::{Entry, arrange, check_size};
-pub(crate) use opening::{LENGTH_BYTES, MOST_HEADER_BYTES, TELLING_BYTES, check_is_index, header_end};
-pub(crate) use router::{Port, Router};
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "wasm32")] {
+        mod json;
+        mod load;
+        mod source;
+
+        pub(crate) use load::load;
+    }
+}

@@ -4,20 +4,20 @@ use crate::error::{Result, bail};
 use crate::tensor::element::bits_of;
 
 /// The largest header, and the largest index of shards. A tensor takes about 100 bytes of either.
-pub(crate) const MOST_HEADER_BYTES: u64 = 16 << 20;
+pub(super) const MOST_HEADER_BYTES: u64 = 16 << 20;
 /// The size of the header's length.
-pub(crate) const LENGTH_BYTES: u64 = 8;
+pub(super) const LENGTH_BYTES: u64 = 8;
 /// Enough of a text file to see what it is, past any indentation.
-pub(crate) const TELLING_BYTES: u64 = 64;
+pub(super) const TELLING_BYTES: u64 = 64;
 
 /// Where the header ends, if the file starts with a length within the limit. Text never does.
-pub(crate) fn header_end(start: &[u8]) -> Option<u64> {
+pub(super) fn header_end(start: &[u8]) -> Option<u64> {
     let length = bits_of(start.get(..LENGTH_BYTES as usize)?);
     (length <= MOST_HEADER_BYTES).then(|| LENGTH_BYTES + length)
 }
 
 /// Passes a file with no [`header_end`] if it may be an index, and otherwise says what it is.
-pub(crate) fn check_is_index(start: &[u8]) -> Result<()> {
+pub(super) fn check_is_index(start: &[u8]) -> Result<()> {
     let text = start.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(start).trim_ascii_start();
     let what = match text.first().filter(|_| !start.contains(&0)) {
         Some(b'{') => return Ok(()),

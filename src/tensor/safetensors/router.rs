@@ -1,12 +1,12 @@
 //! Sending each byte of a file's data to its tensor, wherever the chunks happen to be cut.
 
-use super::Entry;
+use super::header::Entry;
 use crate::error::{Error, Result, error};
 use crate::tensor::element::{CHUNK_BYTES, Element, bits_of};
 
 /// One chunk, and the tensors that it goes to. Writes start on a word, and end on one or with
 /// their tensor, so that none needs a kernel to mask its edges.
-pub(crate) trait Port {
+pub(super) trait Port {
     /// Copies the chunk's bytes from `at` into our memory.
     fn fetch(&mut self, at: u64, into: &mut [u8]) -> Result<()>;
     /// Writes `size` bytes of the chunk to a tensor, without passing through our memory.
@@ -14,8 +14,8 @@ pub(crate) trait Port {
     fn write(&mut self, bytes: &[u8], tensor: usize, to: u64) -> Result<()>;
 }
 
-pub(crate) struct Router<'a> {
-    /// As [`super::arrange`] gives them.
+pub(super) struct Router<'a> {
+    /// As [`super::header::arrange`] gives them.
     entries: &'a [&'a Entry],
     tensor: usize,
     position: u64,

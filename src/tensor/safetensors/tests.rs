@@ -2,7 +2,9 @@
 
 use bytemuck::cast_slice;
 
-use super::*;
+use super::header::{Entry, arrange, check_size};
+use super::opening::*;
+use super::router::{Port, Router};
 use crate::error::{Code, Result};
 use crate::tensor::element::CHUNK_BYTES;
 

@@ -46,6 +46,8 @@ fn scalars_are_stored_exactly_or_refused() {
         ("f32", f64::INFINITY, Some(0x7f80_0000)),
         ("f32", f64::NAN, Some(0x7fc0_0000)),
         ("f16", -2.0, Some(0xc000)),
+        ("f16", 1.0 + 1.0 / 2048.0, Some(0x3c00)),
+        ("f16", 1.0 + 1.0 / 2048.0 + f64::EPSILON, Some(0x3c01)),
         ("f16", 65519.0, Some(0x7bff)),
         ("f16", 65520.0, None),
         ("f16", f64::NEG_INFINITY, Some(0xfc00)),

@@ -2,7 +2,7 @@
 
 import { expect } from "chai";
 import { range } from "../support/bytes.js";
-import { throwsCode } from "../support/errors.js";
+import { rejectsCode, throwsCode } from "../support/errors.js";
 import { expectTensor, expectValues } from "./support/compare.js";
 import {
   BARRIER_FREE,
@@ -93,6 +93,13 @@ describe("tensor limits", function () {
     throwsCode("limit", () => eight.take(gpu.zeros([1, 1], "int32")), 8);
     throwsCode("limit", () => gpu.zeros([65536, 65536], "uint8"));
     throwsCode("limit", () => gpu.ones([1]).broadcastTo([2 ** 16, 2 ** 16, 4]));
+  });
+
+  it("array() refuses more rows than the JS heap could hold", async () => {
+    const empty = gpu.zeros([2 ** 31 - 1, 0]);
+    await rejectsCode("limit", empty.array(), 2 ** 24);
+    expect(await empty.data()).to.have.length(0);
+    expect(await gpu.zeros([2, 0, 2 ** 25, 3]).array()).to.deep.equal([[], []]);
   });
 
   it("an expression and a concat may have more inputs than a shader can bind", async () => {

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::{Reduction, Window};
 use crate::error::{Result, bail};
 use crate::tensor::DType::{self, F32};
-use crate::tensor::graph::{Engine, Strided, Tensor};
+use crate::tensor::Engine;
+use crate::tensor::graph::{Strided, Tensor};
 use crate::tensor::layout::{Axis, Strides, View};
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
@@ -16,6 +17,10 @@ pub(crate) use product::Product;
 
 /// Past this length, the matmul kernel's running sum of a dot product drifts.
 const LONG_DOT: u32 = 1 << 14;
+
+/// From this length on, any product is summed in stretches. That also gives a small result enough threads.
+const LONG_SUM: u32 = 1 << 15;
+const STRETCH: u32 = 1 << 12;
 
 /// The right operand of a convolution: a column for each window of an image.
 #[derive(Clone, Copy)]
@@ -124,6 +129,22 @@ impl Tensor {
             let terms = row(self, batch_a)?.with(Op::Mul, &row(other, batch_b)?)?;
             return terms.reduce(Reduction::Sum, Some(&[-1]), false)?.shaped(&shape);
         }
+        // The partial results are no larger than the larger operand.
+        if let Some(k @ LONG_SUM..) = k
+            && dtype.is_float()
+            && batch.len() + 3 <= shape::MOST_AXES
+            && shape::count(&shape) <= self.count().max(other.count()) / (k / STRETCH) / 4
+        {
+            let right = if transposed {
+                other.swapped(0, 1)?
+            } else {
+                other.shaped(&[batch_b, &[k, n.unwrap_or(1)]].concat())?
+            };
+            return self
+                .shaped(&[batch_a, &[m.unwrap_or(1), k]].concat())?
+                .multiply_in_stretches(&right)?
+                .shaped(&shape);
+        }
 
         let (mut a, mut b) = (self.strided()?, other.strided()?);
         let single = Axis { size: 1, stride: 0 };
@@ -144,5 +165,23 @@ impl Tensor {
         // One column lies in memory as one row does, and the kernels are made for wide results.
         let (a, b) = if n.unwrap_or(1) == 1 { (b.transposed(), a.transposed()) } else { (a, b) };
         self.engine().product(Product::new(a, b, None, dtype), &shape)
+    }
+
+    /// [batch…, m, k] times [batch…, k, n], as the sum of a batch of shorter products.
+    fn multiply_in_stretches(&self, other: &Self) -> Result<Self> {
+        let (across, down) = (self.shape().len() - 1, other.shape().len() - 2);
+        let k = self.shape()[across];
+        let (stretches, rest) = (k / STRETCH, k % STRETCH);
+        let part = |x: &Self, axis, start, size| x.view(View::Slice { axis, start, size, step: 1 });
+        let folded = |x: &Self, axis| {
+            let shape = [&x.shape()[..axis], &[stretches, STRETCH], &x.shape()[axis + 1..]].concat();
+            part(x, axis, 0, k - rest)?.shaped(&shape)
+        };
+        let products = folded(self, across)?.swapped(across - 1, across)?.matmul(&folded(other, down)?)?;
+        let sum = products.reduce(Reduction::Sum, Some(&[-3]), false)?;
+        if rest == 0 {
+            return Ok(sum);
+        }
+        sum.with(Op::Add, &part(self, across, k - rest, rest)?.matmul(&part(other, down, k - rest, rest)?)?)
     }
 }

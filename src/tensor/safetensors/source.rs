@@ -2,8 +2,6 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::bindings::Js;
-use crate::bindings::elements::js_bytes;
 use crate::error::{Error, Result, bail, error};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
@@ -43,7 +41,7 @@ pub(super) struct Source {
 impl Source {
     /// Kinds are told apart by what they can do, which holds across realms.
     pub fn new(value: &JsValue, signal: &JsValue) -> Result<Self> {
-        let (url, head, signal) = (String::new(), js_bytes(0)?, signal.clone());
+        let (url, head, signal) = (String::new(), HostBytes::zeros(0)?, signal.clone());
         let mut source =
             Self { url, unfetched: false, signal, reader: None, rest: head.clone(), head, size: None };
         if let Some(bytes) = HostBytes::try_of(value)? {
@@ -70,7 +68,7 @@ impl Source {
 
     /// The file at `name`, relative to this one as it was asked for: hubs redirect each file to an
     /// address of its own.
-    pub fn beside(&self, name: &JsValue) -> Js<Self> {
+    pub fn beside(&self, name: &JsValue) -> Thrown<Self> {
         let base = Request::new(&self.url).ok().filter(|_| !self.url.is_empty());
         match base.and_then(|base| Url::new(name, &sys::get(&base, "url")).ok()) {
             Some(url) => Ok(Self::new(&url, &self.signal)?),
@@ -93,7 +91,7 @@ impl Source {
     }
 
     /// Must come before any read.
-    pub async fn open(&mut self) -> Js<()> {
+    pub async fn open(&mut self) -> Thrown<()> {
         if self.unfetched {
             let response =
                 sys::settle(fetch(&self.url, &sys::object(&[("signal", self.signal.clone())]))).await;
@@ -134,7 +132,7 @@ impl Source {
     }
 
     /// Up to `most` more bytes, good until the next call. None at the end.
-    pub async fn next(&mut self, most: u64) -> Js<Option<HostBytes>> {
+    pub async fn next(&mut self, most: u64) -> Thrown<Option<HostBytes>> {
         while self.rest.len() == 0 {
             let Some(reader) = &self.reader else { return Ok(None) };
             let read =
@@ -152,9 +150,9 @@ impl Source {
     }
 
     /// The first `size` bytes, or all of a shorter file, in an unshared array. Sizes may only rise.
-    pub async fn head(&mut self, size: u64) -> Js<HostBytes> {
+    pub async fn head(&mut self, size: u64) -> Thrown<HostBytes> {
         let size = size.min(self.size.unwrap_or(size)).max(self.head.len());
-        let (room, mut filled, mut piece) = (js_bytes(size)?, 0, Some(self.head.clone()));
+        let (room, mut filled, mut piece) = (HostBytes::zeros(size)?, 0, Some(self.head.clone()));
         while let Some(bytes) = piece {
             bytes.copy_into(&room.slice(filled, bytes.len()))?;
             filled += bytes.len();

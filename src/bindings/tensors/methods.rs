@@ -2,9 +2,10 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::numbers::{flag, number, optional_text, options, text, whole};
-use super::tensor_arguments::{axes, axis_or, integers, optional, pair_or, shape, side};
-use super::{Js, WebGpuContext, tensor_data};
+use super::arguments::{axes, axis_or, integers, pair_or, shape, side};
+use super::data;
+use crate::bindings::arguments::{flag, number, optional, optional_text, options, text, whole};
+use crate::bindings::{Js, WebGpuContext};
 use crate::error::{Result, bail};
 use crate::tensor::op::Op;
 use crate::tensor::ops::{AttentionOptions, Operand, Reduction, RowOp, Window};
@@ -79,7 +80,7 @@ impl WebGpuContext {
         let done = |outcome: Result<()>| outcome.map(|()| None);
         match method {
             Method::Realize => return done(x.contents().map(drop)),
-            Method::Write => return done(tensor_data::write(&x.storage()?, x.shape(), x.dtype(), a)),
+            Method::Write => return done(data::write(&x.storage()?, x.shape(), x.dtype(), a)),
             Method::Assign => return done(x.assign(&source(a)?, places(b, "start")?.as_deref())),
             Method::Put => return done(x.put(&tensor(a, "indices")?, &source(b)?, axis_or(c, 0)?)),
             Method::Gelu => match optional_text(a, "approximate")?.as_deref() {

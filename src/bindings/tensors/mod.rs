@@ -1,24 +1,30 @@
 //! The calls that make tensors, and that bring them out: as data, as a buffer, or on a canvas.
 
+mod arguments;
+mod data;
+mod elements;
+mod methods;
+
 use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
 
-use super::errors::{self, promise};
-use super::numbers::{as_class, flag, number, optional_text, optional_whole, options, whole};
+use self::arguments::{axis_or, dtype_or, shape};
+use super::arguments::{
+    flag, function, list, number, optional, optional_text, optional_whole, options, whole,
+};
 use super::objects::id_of;
-use super::tensor_arguments::{axis_or, dtype_or, list, optional, shape};
-use super::tensor_data::{self, Uploaded};
-use super::{Js, WebGpuContext, safetensors};
+use super::promises::{boxed_promise, ignorable, promise};
+use super::typed_arrays::as_class;
+use super::{Js, WebGpuContext};
 use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
-use crate::tensor::{DType, Engine, Tensor};
+use crate::tensor::{DType, Engine, Tensor, safetensors};
 
 #[derive(Clone)]
 pub(super) struct TensorObject {
@@ -47,10 +53,6 @@ impl WebGpuContext {
 
     pub(super) fn tensor_argument(&self, value: &JsValue, name: &str) -> Result<Tensor> {
         self.argument::<TensorObject>(value, name)?.tensor.alive()
-    }
-
-    fn adopt(&self, engine: &Rc<Engine>, Uploaded { buffer, shape, dtype }: Uploaded) -> Result<f64> {
-        self.add_tensor(engine.stored(buffer, &shape, dtype)?)
     }
 
     fn make(&self, method: &str, [a, b, c]: [&JsValue; 3]) -> Result<Tensor> {
@@ -83,10 +85,11 @@ impl WebGpuContext {
             "where" => {
                 engine.select(&self.tensor_argument(a, "condition")?, &self.operand(b)?, &self.operand(c)?)
             }
-            _ => {
+            "fromPixels" => {
                 let (rows, width, height, row_bytes) = engine.gpu.pixels(a)?;
                 engine.image(rows, width, height, row_bytes)
             }
+            _ => bail!(InvalidArgument, "there is no such method."),
         }
     }
 }
@@ -95,16 +98,16 @@ impl WebGpuContext {
 impl WebGpuContext {
     /// A tensor of data, or one that shares a `DeviceBuffer`.
     #[wasm_bindgen(js_name = tensorFrom)]
-    pub fn tensor_from(&self, data: &JsValue, settings: &JsValue) -> Js<f64> {
+    pub fn tensor_from(&self, value: &JsValue, settings: &JsValue) -> Js<f64> {
         let ([sides, dtype], engine) = (options(settings, ["shape", "dtype"])?, self.engine()?);
         let sides = optional(&sides).map(shape).transpose()?;
         let dtype = optional(&dtype).map(|name| dtype_or(name, DType::F32)).transpose()?;
-        if id_of(data).is_none() {
-            return Ok(self.adopt(&engine, tensor_data::upload(&engine.gpu, data, sides, dtype)?)?);
+        if id_of(value).is_none() {
+            return Ok(self.add_tensor(data::upload(&engine, value, sides, dtype)?)?);
         }
-        let (buffer, dtype) = (self.argument::<Buffer>(data, "data")?.alias(), dtype.unwrap_or(DType::F32));
+        let (buffer, dtype) = (self.argument::<Buffer>(value, "data")?.alias(), dtype.unwrap_or(DType::F32));
         let flat = (buffer.size() / u64::from(dtype.bytes())).min(u32::MAX.into()) as u32;
-        Ok(self.adopt(&engine, Uploaded { buffer, shape: sides.unwrap_or([flat][..].into()), dtype })?)
+        Ok(self.add_tensor(engine.stored(buffer, sides.as_deref().unwrap_or(&[flat]), dtype)?)?)
     }
 
     /// A tensor from `full`, `arange`, `rand`, `randn`, `concat`, `where` or `fromPixels`.
@@ -117,18 +120,17 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = loadSafetensors)]
     pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue) -> Js<Promise> {
         let (engine, this) = (self.engine()?, self.clone());
-        let loading = safetensors::load(engine.gpu.clone(), source, settings);
-        Ok(future_to_promise(async move {
-            let mut tensors = Vec::new();
-            for (name, Uploaded { buffer, shape, dtype }) in loading.await? {
-                tensors.push((name, engine.stored(buffer, &shape, dtype)?));
-            }
+        let [on_progress, signal] = options(settings, ["onProgress", "signal"])?;
+        let on_progress =
+            (!on_progress.is_undefined()).then(|| function(&on_progress, "onProgress").cloned());
+        let loading = safetensors::load(engine, source, on_progress.transpose()?, abort_signal(signal)?)?;
+        Ok(boxed_promise(Box::pin(async move {
             let pairs = Array::new();
-            for (name, tensor) in tensors {
+            for (name, tensor) in loading.await? {
                 pairs.push(&Array::of2(&name.into(), &this.add_tensor(tensor)?.into()));
             }
             Ok(pairs.into())
-        }))
+        })))
     }
 
     /// Its sides.
@@ -176,11 +178,14 @@ impl WebGpuContext {
         };
         let (class, count) = (sys::get(&js_sys::global(), class), tensor.count());
         let shape = if single { Vec::new() } else { tensor.shape().to_vec() };
+        if nested {
+            data::check_nestable(&shape)?;
+        }
         let convert = move |bytes: &Uint8Array| {
             let flat = as_class(&class, &sys::new_bytes(bytes)?, count.into())?;
-            Ok(if nested { tensor_data::nested(&flat, &shape) } else { flat })
+            Ok(if nested { data::nested(&flat, &shape) } else { flat })
         };
-        Ok(errors::optional(promise(tensor.read_with(convert)?)))
+        Ok(ignorable(promise(tensor.read_with(convert)?)))
     }
 
     /// Draws it on a canvas.
@@ -204,13 +209,20 @@ impl WebGpuContext {
         };
         let lanes = choice(&lanes)?;
         engine.tuning.set(Tuning {
-            barriers: flag(&barriers, "barriers", !engine.gpu.device.is_software())?,
+            barriers: flag(&barriers, "barriers", engine.usual_tuning().barriers)?,
             tile: choice(&tile)?,
             lanes: if lanes == 0 { 0 } else { lanes.next_power_of_two() },
             attention: choice(&attention)?,
         });
         Ok(())
     }
+}
+
+fn abort_signal(signal: JsValue) -> Result<JsValue> {
+    if optional(&signal).is_some() && sys::get(&signal, "aborted").as_bool().is_none() {
+        bail!(InvalidArgument, "signal must be an AbortSignal, not {}.", sys::describe(&signal));
+    }
+    Ok(signal)
 }
 
 fn not_single(tensor: &Tensor) -> crate::Error {

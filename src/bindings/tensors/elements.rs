@@ -3,8 +3,8 @@
 use js_sys::Symbol;
 use wasm_bindgen::prelude::*;
 
-use super::values::{item, property};
 use crate::error::{Code, Error, Result, bail};
+use crate::runtime::access::{item, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use crate::tensor::DType;
@@ -14,9 +14,6 @@ use crate::tensor::shape::{Listed, Shape, count};
 
 #[wasm_bindgen]
 extern "C" {
-    type List;
-    #[wasm_bindgen(method, getter, catch)]
-    fn length(this: &List) -> Thrown<JsValue>;
     #[wasm_bindgen(js_name = Number)]
     fn number_of(bigint: &JsValue) -> f64;
 
@@ -40,12 +37,6 @@ const CLASSES: [(&str, Element); 12] = [
     ("Uint16Array", Element::U16),
     ("Int8Array", Element::I8),
 ];
-
-/// None for anything but a plain array.
-pub(super) fn length_of_array(value: &JsValue) -> Option<u32> {
-    let length = sys::is_array(value).then(|| value.unchecked_ref::<List>().length())?;
-    Some(length.ok()?.as_f64()? as u32)
-}
 
 /// The value of a number, a boolean or a bigint, and the dtype that it has by default.
 pub(super) fn scalar(value: &JsValue) -> Option<(f64, DType)> {
@@ -174,7 +165,7 @@ impl<'a> Packer<'a> {
 
     /// Empties the chunk into the whole, and gives that.
     fn move_out(&mut self) -> Result<HostBytes> {
-        let whole = self.whole.take().map_or_else(|| js_bytes(self.size()), Ok)?;
+        let whole = self.whole.take().map_or_else(|| HostBytes::zeros(self.size()), Ok)?;
         let size = self.chunk.len() as u64;
         if size > 0 {
             HostBytes::with_slice(&self.chunk, |chunk| chunk.copy_into(&whole.slice(self.moved, size)))?;
@@ -199,9 +190,4 @@ impl<'a> Packer<'a> {
             format_args!("{shown} at index {} {fault} {dtype}.", place(self.shape, index as u32)),
         )
     }
-}
-
-/// Zeros on the JS heap.
-pub(super) fn js_bytes(size: u64) -> Result<HostBytes> {
-    HostBytes::of(&sys::new_bytes(&(size as f64).into())?.into(), "")
 }

@@ -1,29 +1,23 @@
-//! `loadSafetensors`: streaming a file, or each shard of an index, into buffers.
-
-mod json;
-mod source;
+//! Streaming a file, or each shard of an index, into tensors.
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::Poll;
 
-use js_sys::{Array, Map, Promise, Reflect};
+use js_sys::{Array, Function, Map, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::Js;
-use super::errors::function;
-use super::numbers;
-use super::tensor_data::{Uploaded, checked_bytes};
-use crate::error::{Result, bail, error};
-use crate::runtime::device::sys;
+use super::header::{Entry, about, arrange, check_size};
+use super::json;
+use super::opening::{LENGTH_BYTES, MOST_HEADER_BYTES, TELLING_BYTES, check_is_index, header_end};
+use super::router::{Port, Router};
+use super::source::Source;
+use crate::error::{Result, error};
+use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
-use crate::runtime::{Gpu, Pending};
-use crate::tensor::safetensors::{
-    Entry, LENGTH_BYTES, MOST_HEADER_BYTES, Port, Router, TELLING_BYTES, arrange, check_is_index, check_size,
-    header_end,
-};
-use source::Source;
+use crate::runtime::{Buffer, Gpu, Pending};
+use crate::tensor::{Engine, Tensor};
 
 /// The browser keeps a copy of each write until the GPU has it, so a source that is faster than the
 /// GPU is held back to two stretches of this many bytes.
@@ -31,17 +25,27 @@ const STRETCH_BYTES: u64 = 32 << 20;
 /// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
 const PIECE_BYTES: u64 = 8 << 20;
 
-/// The tensors of a source, in the order of their data.
-pub(super) fn load(
-    gpu: Rc<Gpu>,
+/// The tensors of a source, in the order of their data. `signal` is an `AbortSignal`, or nothing.
+pub(crate) fn load(
+    engine: Rc<Engine>,
     source: &JsValue,
-    options: &JsValue,
-) -> impl Future<Output = Js<Vec<(String, Uploaded)>>> + 'static {
-    let begun =
-        Loader::new(gpu, options).and_then(|loader| Ok((Source::new(source, &loader.signal)?, loader)));
-    async move {
-        let (source, loader) = begun?;
-        let (gpu, signal) = (loader.gpu.clone(), loader.signal.clone());
+    on_progress: Option<Function>,
+    signal: JsValue,
+) -> Result<impl Future<Output = Thrown<Vec<(String, Tensor)>>> + use<>> {
+    engine.gpu.refuse_while_recording("loadSafetensors()")?;
+    let source = Source::new(source, &signal)?;
+    let loader = Loader {
+        engine,
+        on_progress,
+        signal,
+        tensors: Vec::new(),
+        loaded: 0,
+        promised: 0,
+        behind: None,
+        stretch: 0,
+    };
+    Ok(async move {
+        let (gpu, signal) = (loader.engine.gpu.clone(), loader.signal.clone());
         let alarm = Alarm::new(&gpu, &signal);
         let (mut rung, mut work) =
             (Some(sys::settle(Ok(alarm.rung.clone().into()))), pin!(loader.run(source)));
@@ -53,10 +57,10 @@ pub(super) fn load(
             Poll::Ready(check_wanted(&gpu, &signal).and(outcome))
         })
         .await
-    }
+    })
 }
 
-fn check_wanted(gpu: &Gpu, signal: &JsValue) -> Js<()> {
+fn check_wanted(gpu: &Gpu, signal: &JsValue) -> Thrown<()> {
     if signal.is_object() && sys::get(signal, "aborted").is_truthy() {
         return Err(sys::get(signal, "reason"));
     }
@@ -90,10 +94,10 @@ impl Drop for Alarm {
 }
 
 struct Loader {
-    gpu: Rc<Gpu>,
-    on_progress: JsValue,
+    engine: Rc<Engine>,
+    on_progress: Option<Function>,
     signal: JsValue,
-    tensors: Vec<(String, Uploaded)>,
+    tensors: Vec<(Entry, Buffer)>,
     /// The bytes of the files that are done.
     loaded: u64,
     /// The bytes of data that an index promises in the files whose headers are yet to come.
@@ -104,28 +108,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn new(gpu: Rc<Gpu>, options: &JsValue) -> Result<Self> {
-        gpu.refuse_while_recording("loadSafetensors()")?;
-        let [on_progress, signal] = numbers::options(options, ["onProgress", "signal"])?;
-        if !on_progress.is_undefined() {
-            function(&on_progress, "onProgress")?;
-        }
-        if !signal.is_null_or_undefined() && sys::get(&signal, "aborted").as_bool().is_none() {
-            bail!(InvalidArgument, "signal must be an AbortSignal, not {}.", sys::describe(&signal));
-        }
-        Ok(Self {
-            gpu,
-            on_progress,
-            signal,
-            tensors: Vec::new(),
-            loaded: 0,
-            promised: 0,
-            behind: None,
-            stretch: 0,
-        })
-    }
-
-    async fn run(mut self, mut source: Source) -> Js<Vec<(String, Uploaded)>> {
+    async fn run(mut self, mut source: Source) -> Thrown<Vec<(String, Tensor)>> {
         if let Some(text) = self.file(&mut source).await? {
             let index = json::Index::parse(&text).map_err(|error| source.blame(error))?;
             let (homes, count) = (Map::new(), index.shards.length());
@@ -139,7 +122,7 @@ impl Loader {
                 if self.file(&mut shard).await?.is_some() {
                     return Err(shard.blame(error!(Format, "not safetensors, but JSON.")));
                 }
-                for (tensor, _) in &self.tensors[first..] {
+                for (Entry { name: tensor, .. }, _) in &self.tensors[first..] {
                     if homes.has(&tensor.into()) {
                         return Err(
                             shard.blame(error!(Format, "tensor \"{tensor}\" is in another shard too."))
@@ -150,15 +133,17 @@ impl Loader {
             }
             index.check(&homes).map_err(|error| source.blame(error))?;
         }
-        self.gpu.drain().await?;
-        for (name, tensor) in &self.tensors {
-            tensor.buffer.check_contents().map_err(|error| about(name, &error))?;
+        self.engine.gpu.drain().await?;
+        let mut tensors = Vec::new();
+        for (Entry { name, shape, element, .. }, buffer) in self.tensors {
+            buffer.check_contents().map_err(|error| about(&name, &error))?;
+            tensors.push((name, self.engine.stored(buffer, &shape, element.dtype())?));
         }
-        Ok(self.tensors)
+        Ok(tensors)
     }
 
     /// Loads one file. If it is JSON instead, gives its bytes.
-    async fn file(&mut self, source: &mut Source) -> Js<Option<HostBytes>> {
+    async fn file(&mut self, source: &mut Source) -> Thrown<Option<HostBytes>> {
         source.open().await?;
         let mut start = [0; TELLING_BYTES as usize];
         let head = source.head(LENGTH_BYTES).await?;
@@ -189,7 +174,7 @@ impl Loader {
                 .map_err(|error| source.blame(error))?;
             if self.stretch >= STRETCH_BYTES {
                 self.stretch = 0;
-                if let Some(earlier) = self.behind.replace(self.gpu.drain()) {
+                if let Some(earlier) = self.behind.replace(self.engine.gpu.drain()) {
                     earlier.await?;
                 }
             }
@@ -203,7 +188,7 @@ impl Loader {
     fn check_fits(&self, entries: &[&Entry], actual: u64, expected: u64) -> Result<()> {
         check_size(actual, expected)?;
         for Entry { name, shape, element, .. } in entries {
-            checked_bytes(&self.gpu, shape, element.dtype()).map_err(|error| about(name, &error))?;
+            self.engine.bytes_of(shape, element.dtype()).map_err(|error| about(name, &error))?;
         }
         Ok(())
     }
@@ -211,27 +196,23 @@ impl Loader {
     /// Makes sure of a buffer for each of `entries`, whose file starts at tensor `first`. Buffers
     /// are made as their data comes, so a header that lies costs at most one.
     fn allocate(&mut self, entries: &[&Entry], first: usize) -> Result<()> {
-        while let Some(Entry { name, shape, element, .. }) = entries.get(self.tensors.len() - first) {
-            let dtype = element.dtype();
-            let size = checked_bytes(&self.gpu, shape, dtype)?;
-            let buffer = self.gpu.upload_target(size, Some(name)).map_err(|error| about(name, &error))?;
-            self.tensors.push((name.clone(), Uploaded { buffer, shape: shape.clone(), dtype }));
+        while let Some(&entry) = entries.get(self.tensors.len() - first) {
+            let (name, size) = (&entry.name, self.engine.bytes_of(&entry.shape, entry.element.dtype())?);
+            let buffer =
+                self.engine.gpu.upload_target(size, Some(name)).map_err(|error| about(name, &error))?;
+            self.tensors.push((entry.clone(), buffer));
         }
         Ok(())
     }
 
-    fn report(&self, position: u64, size: u64) -> Js<()> {
-        if !self.on_progress.is_undefined() {
+    fn report(&self, position: u64, size: u64) -> Thrown<()> {
+        if let Some(on_progress) = &self.on_progress {
             let (loaded, total) = (self.loaded + position, self.loaded + size + self.promised);
             let arguments = Array::of2(&(loaded as f64).into(), &(total as f64).into());
-            Reflect::apply(function(&self.on_progress, "onProgress")?, &JsValue::UNDEFINED, &arguments)?;
+            Reflect::apply(on_progress, &JsValue::UNDEFINED, &arguments)?;
         }
-        check_wanted(&self.gpu, &self.signal)
+        check_wanted(&self.engine.gpu, &self.signal)
     }
-}
-
-fn about(tensor: &str, error: &crate::Error) -> crate::Error {
-    error.about(format_args!("tensor \"{tensor}\""))
 }
 
 fn copied<'a>(bytes: &HostBytes, room: &'a mut [u8]) -> Result<&'a [u8]> {
@@ -251,7 +232,7 @@ struct Inlet<'a> {
 impl Inlet<'_> {
     fn send(&mut self, bytes: &HostBytes, tensor: usize, to: u64) -> Result<()> {
         self.loader.allocate(&self.entries[..=tensor], self.first)?;
-        self.loader.tensors[self.first + tensor].1.buffer.write_host(to, bytes)
+        self.loader.tensors[self.first + tensor].1.write_host(to, bytes)
     }
 }
 

@@ -2,34 +2,12 @@
 
 use wasm_bindgen::JsValue;
 
-use super::numbers::{text, whole};
-use super::values::item;
+use crate::bindings::arguments::{list, optional, text, whole};
 use crate::error::{Result, bail};
+use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
 use crate::tensor::{DType, Shape};
-use crate::wgsl::Value;
-
-/// None for an argument that was left out.
-pub(super) fn optional(value: &JsValue) -> Option<&JsValue> {
-    (!value.is_undefined() && !value.is_null()).then_some(value)
-}
-
-/// The items of an array that may have at most `most`.
-pub(super) fn list(value: &JsValue, name: &str, most: u32) -> Result<Vec<JsValue>> {
-    let Some(length) = Value::length(value).filter(|length| *length <= most) else {
-        bail!(InvalidArgument, "{name} must be an array of the right length, not {}.", sys::describe(value));
-    };
-    let mut items = Vec::new();
-    for index in 0..length {
-        items.push(item(value, index)?);
-        // The rest of a sparse array may be billions of holes; this one is refused all the same.
-        if items[index as usize].is_undefined() {
-            break;
-        }
-    }
-    Ok(items)
-}
 
 /// A whole number of either sign. Infinities stand for "past the end".
 fn integer(value: &JsValue, name: &str) -> Result<i64> {
@@ -39,11 +17,16 @@ fn integer(value: &JsValue, name: &str) -> Result<i64> {
     }
 }
 
+/// The items of a list that has at most one for each axis.
+fn for_axes(value: &JsValue, name: &str) -> Result<Vec<JsValue>> {
+    check_rank(length_of_list(value).unwrap_or(0) as usize)?;
+    list(value, name, MOST_AXES as u32)
+}
+
 /// One whole number for each axis, or for some of them.
 pub(super) fn integers(value: &JsValue, name: &str) -> Result<Vec<i64>> {
-    check_rank(Value::length(value).unwrap_or(0) as usize)?;
     let mut numbers = Vec::new();
-    for item in list(value, name, MOST_AXES as u32)? {
+    for item in for_axes(value, name)? {
         numbers.push(integer(&item, name)?);
     }
     Ok(numbers)
@@ -69,9 +52,8 @@ pub(super) fn side(value: &JsValue, name: &str) -> Result<u32> {
 }
 
 pub(super) fn shape(value: &JsValue) -> Result<Shape> {
-    check_rank(Value::length(value).unwrap_or(0) as usize)?;
     let mut shape = Shape::new();
-    for item in list(value, "shape", MOST_AXES as u32)? {
+    for item in for_axes(value, "shape")? {
         shape.push(side(&item, "a side of the shape")?);
     }
     Ok(shape)
@@ -85,7 +67,7 @@ pub(super) fn dtype_or(value: &JsValue, default: DType) -> Result<DType> {
 pub(super) fn pair_or(value: &JsValue, name: &str, default: [u32; 2]) -> Result<[u32; 2]> {
     match optional(value) {
         None => Ok(default),
-        Some(both) if Value::length(both) == Some(2) => {
+        Some(both) if length_of_list(both) == Some(2) => {
             Ok([side(&item(both, 0)?, name)?, side(&item(both, 1)?, name)?])
         }
         Some(one) => Ok([side(one, name)?; 2]),

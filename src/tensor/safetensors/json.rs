@@ -3,13 +3,12 @@
 use js_sys::{Array, Map, Object, Set};
 use wasm_bindgen::prelude::*;
 
-use crate::bindings::elements::length_of_array;
-use crate::bindings::numbers::whole;
-use crate::bindings::values::{item, property};
+use super::header::{Entry, about};
+use super::opening::MOST_HEADER_BYTES;
 use crate::error::{Result, bail, error};
+use crate::runtime::access::{item, length_of_array, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
-use crate::tensor::safetensors::{Entry, MOST_HEADER_BYTES};
 use crate::tensor::shape::{MOST_AXES, check_rank};
 
 #[wasm_bindgen]
@@ -53,7 +52,7 @@ pub(super) fn entries(header: &HostBytes) -> Result<Vec<Entry>> {
         }
         let (shape, mut sides, mut offsets) = (sys::get(&fields, "shape"), [0; MOST_AXES], [0; 2]);
         let rank = length_of_array(&shape).unwrap_or(0) as usize;
-        check_rank(rank).map_err(|error| super::about(&name, &error))?;
+        check_rank(rank).map_err(|error| about(&name, &error))?;
         let sound =
             fill(&mut sides[..rank], &shape) && fill(&mut offsets, &sys::get(&fields, "data_offsets"));
         let Some(dtype) = sys::get(&fields, "dtype").as_string().filter(|_| sound) else {
@@ -68,11 +67,17 @@ pub(super) fn entries(header: &HostBytes) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// None unless it is a whole number, 0 or more, that JSON's numbers hold exactly.
+fn whole(value: &JsValue) -> Option<u64> {
+    let number = value.as_f64()?;
+    (number as u64 as f64 == number && (number as u64) < 1 << 53).then_some(number as u64)
+}
+
 /// False unless `list` is just that many whole numbers.
 fn fill(numbers: &mut [u64], list: &JsValue) -> bool {
     length_of_array(list) == Some(numbers.len() as u32)
         && numbers.iter_mut().zip(0..).all(|(number, at)| {
-            item(list, at).and_then(|value| whole(&value, "")).map(|value| *number = value).is_ok()
+            item(list, at).ok().and_then(|value| whole(&value)).map(|value| *number = value).is_some()
         })
 }
 
@@ -98,7 +103,7 @@ impl Index {
         let Some(shards) = shards.filter(|shards| shards.iter().all(|name| name.is_string())) else {
             bail!(Format, "not safetensors, but JSON with no weight_map that names shards.");
         };
-        let data_bytes = whole(&sys::get(&sys::get(&index, "metadata"), "total_size"), "").unwrap_or(0);
+        let data_bytes = whole(&sys::get(&sys::get(&index, "metadata"), "total_size")).unwrap_or(0);
         Ok(Self { weight_map, shards, data_bytes })
     }
 

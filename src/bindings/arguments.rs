@@ -1,9 +1,11 @@
-//! Checking numbers and other plain arguments. wasm-bindgen would wrap -1, 1.5 and NaN in silence.
+//! Checking plain arguments. Left to itself, wasm-bindgen would wrap -1, 1.5 and NaN in silence.
 
-use js_sys::Array;
+use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
+use super::Js;
 use crate::error::{Result, bail};
+use crate::runtime::access::{item, keys, length_of_list};
 use crate::runtime::device::sys;
 
 const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
@@ -78,9 +80,8 @@ pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
     if !(1..=3).contains(&list.length()) {
         bail!(InvalidArgument, "{name} must have one to three numbers, not {}.", list.length());
     }
-    let later =
-        |axis| Ok::<_, crate::Error>(optional_whole(&super::values::item(list, axis)?, name)?.unwrap_or(1));
-    Ok([whole(&super::values::item(list, 0)?, name)?, later(1)?, later(2)?])
+    let later = |axis| Ok::<_, crate::Error>(optional_whole(&item(list, axis)?, name)?.unwrap_or(1));
+    Ok([whole(&item(list, 0)?, name)?, later(1)?, later(2)?])
 }
 
 pub(super) fn text(value: &JsValue, name: &str) -> Result<String> {
@@ -115,28 +116,41 @@ fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
     if !value.is_object() || sys::is_array(value) {
         bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
     }
-    match super::values::keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
+    match keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
         Some(key) => bail!(InvalidArgument, "there is no option \"{key}\". There are: {}.", names.join(", ")),
         None => Ok(()),
     }
 }
 
-/// The size of one element of a typed array class.
-pub(super) fn element_size(class: &JsValue) -> Result<u64> {
-    match sys::get(class, "BYTES_PER_ELEMENT").as_f64() {
-        Some(size) if class.is_function() && [1.0, 2.0, 4.0, 8.0].contains(&size) => Ok(size as u64),
-        _ => bail!(
-            InvalidArgument,
-            "Type must be a typed array class such as Float32Array, not {}.",
-            sys::describe(class)
-        ),
-    }
+/// None for an argument that was left out.
+pub(super) fn optional(value: &JsValue) -> Option<&JsValue> {
+    (!value.is_undefined() && !value.is_null()).then_some(value)
 }
 
-/// A typed array of `class` over the same bytes.
-pub(super) fn as_class(class: &JsValue, bytes: &js_sys::Uint8Array, length: u64) -> Result<JsValue> {
-    let arguments = Array::of3(&bytes.buffer(), &sys::get(bytes, "byteOffset"), &(length as f64).into());
-    js_sys::Reflect::construct(class.unchecked_ref::<js_sys::Function>(), &arguments).map_err(|thrown| {
-        crate::error::error!(InvalidArgument, "the array could not be made: {}", sys::message(&thrown))
-    })
+/// The items of an array that may have at most `most`.
+pub(super) fn list(value: &JsValue, name: &str, most: u32) -> Result<Vec<JsValue>> {
+    let Some(length) = length_of_list(value).filter(|length| *length <= most) else {
+        bail!(InvalidArgument, "{name} must be an array of the right length, not {}.", sys::describe(value));
+    };
+    let mut items = Vec::new();
+    for index in 0..length {
+        items.push(item(value, index)?);
+        // The rest of a sparse array may be billions of holes; this one is refused all the same.
+        if items[index as usize].is_undefined() {
+            break;
+        }
+    }
+    Ok(items)
+}
+
+/// Calls a user's function. What it throws passes through unchanged.
+pub(super) fn call_body(body: &JsValue, argument: &JsValue) -> Js<JsValue> {
+    Reflect::apply(function(body, "body")?, &JsValue::UNDEFINED, &Array::of1(argument))
+}
+
+pub(super) fn function<'a>(value: &'a JsValue, name: &str) -> Result<&'a Function> {
+    if !value.is_function() {
+        bail!(InvalidArgument, "{name} must be a function, not {}.", sys::describe(value));
+    }
+    Ok(value.unchecked_ref())
 }

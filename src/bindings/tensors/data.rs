@@ -5,14 +5,14 @@ use std::rc::Rc;
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use super::elements::{Flat, Packer, length_of_array, scalar};
-use super::values::item;
+use super::elements::{Flat, Packer, scalar};
 use crate::error::{Result, bail, error};
+use crate::runtime::Buffer;
+use crate::runtime::access::{item, length_of_array};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
-use crate::runtime::{Buffer, Gpu};
-use crate::tensor::shape::{Listed, MOST_AXES, check_rank, checked_count, count};
-use crate::tensor::{DType, Shape};
+use crate::tensor::shape::{Listed, MOST_AXES, checked_count, count};
+use crate::tensor::{DType, Engine, Shape, Tensor};
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,25 +20,22 @@ extern "C" {
     fn plain_array(typed: &JsValue) -> Thrown<JsValue>;
 }
 
-pub(super) struct Uploaded {
-    pub buffer: Buffer,
-    pub shape: Shape,
-    pub dtype: DType,
-}
+/// That many arrays take about a gigabyte of the JS heap.
+const MOST_ROWS: u32 = 1 << 24;
 
-/// A new buffer of a number, a boolean, nested arrays or bytes.
+/// A new tensor of a number, a boolean, nested arrays or bytes.
 pub(super) fn upload(
-    gpu: &Rc<Gpu>,
+    engine: &Rc<Engine>,
     data: &JsValue,
     shape: Option<Shape>,
     dtype: Option<DType>,
-) -> Result<Uploaded> {
+) -> Result<Tensor> {
     let data = Data::of(data, dtype)?;
     let (shape, dtype) = (shape.unwrap_or_else(|| data.shape.clone()), data.dtype);
-    checked_bytes(gpu, &shape, dtype)?;
+    engine.bytes_of(&shape, dtype)?;
     data.check_count(&shape)?;
-    let buffer = data.packed()?.lend(&mut |bytes: &HostBytes| gpu.buffer_from(bytes, None))?;
-    Ok(Uploaded { buffer, shape, dtype })
+    let buffer = data.packed()?.lend(&mut |bytes: &HostBytes| engine.gpu.buffer_from(bytes, None))?;
+    engine.stored(buffer, &shape, dtype)
 }
 
 /// Replaces all of a tensor's elements, or none of them.
@@ -52,6 +49,17 @@ pub(super) fn write(buffer: &Buffer, shape: &[u32], dtype: DType, data: &JsValue
     }
     data.check_count(shape)?;
     data.packed()?.lend(&mut |bytes: &HostBytes| buffer.write_host(0, bytes))
+}
+
+/// Refuses a shape with so many rows that making them would end the page, which nothing can catch.
+pub(super) fn check_nestable(shape: &[u32]) -> Result<()> {
+    let outer = shape.split_last().map_or(shape, |(_, outer)| outer);
+    let rows = count(outer.split(|side| *side == 0).next().unwrap_or_default());
+    if rows > MOST_ROWS {
+        let shape = Listed(shape);
+        bail!(Limit, "shape {shape} has {rows} rows; array() makes at most {MOST_ROWS}. Use data().");
+    }
+    Ok(())
 }
 
 /// Nested arrays of the numbers in a typed array, to resolve a promise with: if JavaScript cannot
@@ -76,22 +84,6 @@ fn nest(flat: &Uint8Array, start: u32, shape: &[u32]) -> Thrown<JsValue> {
             Ok(rows.into())
         }
     }
-}
-
-/// The size of a tensor, if kernels can index and bind it.
-pub(super) fn checked_bytes(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u64> {
-    check_rank(shape.len())?;
-    let bytes = u64::from(checked_count(shape)?) * u64::from(dtype.bytes());
-    let limit = gpu.limits().storage_binding_bytes;
-    if bytes > limit {
-        bail!(
-            Limit,
-            "{dtype} of shape {} takes {bytes} bytes; this device's maxStorageBufferBindingSize is {limit}. \
-             Split it over several tensors.",
-            Listed(shape)
-        );
-    }
-    Ok(bytes)
 }
 
 /// Data with the shape and dtype that its first element shows. Packing it checks the rest.

@@ -1,0 +1,40 @@
+//! Futures as promises.
+
+use std::pin::Pin;
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+
+use super::Js;
+
+thread_local! {
+    static IGNORE: Closure<dyn FnMut(JsValue)> = Closure::new(|_| ());
+}
+
+/// A promise of work that is already under way.
+pub(super) fn promise<T: Into<JsValue>>(work: impl Future<Output = crate::Result<T>> + 'static) -> Promise {
+    boxed_promise(Box::pin(async move { Ok(work.await?.into()) }))
+}
+
+/// Boxed, so that the download holds one copy of wasm-bindgen's machinery and not one for each future.
+pub(super) fn boxed_promise(work: Pin<Box<dyn Future<Output = Js<JsValue>>>>) -> Promise {
+    future_to_promise(work)
+}
+
+/// A promise of work that gives nothing.
+pub(super) fn promise_done(work: impl Future<Output = crate::Result<()>> + 'static) -> Promise {
+    promise(async move { work.await.map(|()| JsValue::UNDEFINED) })
+}
+
+/// A read may be left for `sync()` to await, which then reports its failure. That is no unhandled
+/// rejection.
+pub(super) fn ignorable(promise: Promise) -> Promise {
+    let _ = IGNORE.with(|ignore| promise.catch(ignore));
+    promise
+}
+
+/// The promise, or one that rejects with what kept it from being made.
+pub(super) fn or_rejection(promise: Js<Promise>) -> Promise {
+    promise.unwrap_or_else(|thrown| Promise::reject(&thrown))
+}

@@ -1,0 +1,92 @@
+//! What a dispatch is given besides values: buffers, their ranges, and its grid.
+
+use wasm_bindgen::JsValue;
+
+use super::WebGpuContext;
+use super::arguments::{self, optional_whole, options, size3};
+use super::objects::id_of;
+use super::tensors::TensorObject;
+use super::values::interned;
+use crate::error::Result;
+use crate::runtime::access::property;
+use crate::runtime::device::sys;
+use crate::runtime::{Arguments, Buffer, Grid, Kernel};
+
+thread_local! {
+    static BUFFER: JsValue = interned("buffer");
+}
+
+/// A buffer as a binding names it.
+#[derive(Clone)]
+pub(super) struct BufferRange {
+    pub id: f64,
+    pub holder: JsValue,
+    pub offset: u64,
+    pub size: Option<u64>,
+}
+
+impl BufferRange {
+    /// The buffer or range that `value` is, if it is either.
+    #[inline]
+    pub fn of(value: &JsValue) -> Result<Option<Self>> {
+        if !value.is_object() {
+            return Ok(None);
+        }
+        if let Some(id) = id_of(value) {
+            return Ok(Some(Self { id, holder: value.clone(), offset: 0, size: None }));
+        }
+        let holder = BUFFER.with(|key| property(value, key))?;
+        let Some(id) = id_of(&holder) else {
+            return Ok(None);
+        };
+        let [_, offset, size] = options(value, ["buffer", "offset", "size"])?;
+        Ok(Some(Self {
+            id,
+            holder,
+            offset: arguments::offset(&offset, "offset")?,
+            size: optional_whole(&size, "size")?,
+        }))
+    }
+}
+
+impl WebGpuContext {
+    #[inline]
+    pub(super) fn bind_range(
+        &self,
+        kernel: &Kernel,
+        arguments: &mut Arguments,
+        binding: usize,
+        range: &BufferRange,
+    ) -> Result<()> {
+        let buffer = self.storage(range.id, &range.holder, "its value");
+        let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
+        let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
+        arguments.set_buffer(binding, buffer, range.offset, size);
+        Ok(())
+    }
+
+    /// The buffer of the object `holder`, whose id is `id`.
+    #[inline]
+    pub(super) fn storage(&self, id: f64, holder: &JsValue, name: &str) -> Result<Buffer> {
+        if let Some(buffer) = self.find(id) {
+            return Ok(buffer);
+        }
+        match self.find::<TensorObject>(id) {
+            Some(object) => object.tensor.storage(),
+            None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
+        }
+    }
+
+    #[inline]
+    pub(super) fn grid(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
+        if in_threads {
+            return kernel.grid_for(size3(size, "threads")?);
+        }
+        if !size.is_object() || sys::is_array(size) {
+            return kernel.grid_of(size3(size, "workgroups")?);
+        }
+        let [indirect, offset] = options(size, ["indirect", "offset"])?;
+        let counts = self.storage(id_of(&indirect).unwrap_or(0.0), &indirect, "indirect")?;
+        Ok(Grid::Indirect(counts, arguments::offset(&offset, "offset")?))
+    }
+}

@@ -1,0 +1,48 @@
+//! Rotary position embeddings.
+
+use crate::error::{Result, bail};
+use crate::tensor::DType::F32;
+use crate::tensor::graph::Tensor;
+use crate::tensor::layout::View;
+use crate::tensor::op::Op;
+use crate::tensor::shape::{self, Listed, Shape};
+
+impl Tensor {
+    /// Rotates element `i` of the last axis with element `i + dim / 2`. It is all views and
+    /// element-wise steps, so it joins the kernel that reads it.
+    pub fn rope(&self, positions: &Self, frequencies: &Self) -> Result<Self> {
+        let (engine, shape) = (self.engine(), self.shape());
+        let Some((&dim, outer @ [_, ..])) = shape.split_last().filter(|(dim, _)| dim.is_multiple_of(2))
+        else {
+            bail!(
+                InvalidArgument,
+                "rope needs shape [..., length, dim] with an even dim, not {}.",
+                Listed(shape)
+            );
+        };
+        if frequencies.shape() != [dim / 2] {
+            let given = Listed(frequencies.shape());
+            bail!(
+                InvalidArgument,
+                "rope on shape {} needs {} inverse frequencies, not shape {given}.",
+                Listed(shape),
+                dim / 2
+            );
+        }
+        let mut places = Shape::from_slice(positions.shape());
+        if (shape.len(), places.len()) == (4, 2) {
+            places.insert(1, 1);
+        }
+        shape::check_broadcasts_to(&places, outer)
+            .map_err(|error| error.about(format_args!("rope's positions")))?;
+        places.extend_from_slice(&[1, 1]);
+        let angle = positions.cast(F32)?.shaped(&places)?.with(Op::Mul, frequencies)?;
+
+        self.settle_product()?;
+        let halves = self.shaped(&[outer, &[2, dim / 2]].concat())?;
+        let partners = halves.view(View::Slice { axis: outer.len(), start: 1, size: 2, step: -1 })?;
+        let sign = engine.arange(-1.0, 2.0, 2.0)?.shaped(&[2, 1])?;
+        let turned = partners.with(Op::Mul, &angle.unary(Op::Sin)?.with(Op::Mul, &sign)?)?;
+        halves.with(Op::Mul, &angle.unary(Op::Cos)?)?.with(Op::Add, &turned)?.shaped(shape)
+    }
+}

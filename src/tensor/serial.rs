@@ -1,0 +1,12 @@
+//! Identities for scalars and products, by which programs tell that they hold the same one.
+
+use std::cell::Cell;
+
+thread_local! {
+    static SERIAL: Cell<u64> = const { Cell::new(0) };
+}
+
+/// A number that is never given twice, and rises.
+pub(super) fn serial() -> u64 {
+    SERIAL.replace(SERIAL.get() + 1)
+}
