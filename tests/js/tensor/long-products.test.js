@@ -5,7 +5,7 @@ import { range } from "../support/bytes.js";
 import { expectTensor } from "./support/compare.js";
 import { BARRIER_FREE, BY_SHAPE, openVariant, TIMEOUT_MS, whenScaled } from "./support/variants.js";
 
-for (const variant of [BARRIER_FREE, ...whenScaled([BY_SHAPE])]) {
+for (const variant of [BARRIER_FREE, ...whenScaled(BY_SHAPE)]) {
   describe(`long products, ${variant.name}`, function () {
     this.timeout(TIMEOUT_MS);
 
