@@ -30,7 +30,7 @@ const SCENE: &str = "struct Light { color: vec3u, power: u32 }
 
 #[test]
 fn scalars_are_stored_exactly_or_refused() {
-    let cases: [(&str, f64, Option<u32>); 18] = [
+    let cases: [(&str, f64, Option<u32>); 20] = [
         ("u32", 4294967295.0, Some(u32::MAX)),
         ("u32", -0.0, Some(0)),
         ("u32", 4294967296.0, None),

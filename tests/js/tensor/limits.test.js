@@ -2,7 +2,7 @@
 
 import { expect } from "chai";
 import { range } from "../support/bytes.js";
-import { rejectsCode, throwsCode } from "../support/errors.js";
+import { throwsCode } from "../support/errors.js";
 import { expectTensor, expectValues } from "./support/compare.js";
 import {
   BARRIER_FREE,
@@ -97,7 +97,7 @@ describe("tensor limits", function () {
 
   it("array() refuses more rows than the JS heap could hold", async () => {
     const empty = gpu.zeros([2 ** 31 - 1, 0]);
-    await rejectsCode("limit", empty.array(), 2 ** 24);
+    throwsCode("limit", () => empty.array(), 2 ** 24);
     expect(await empty.data()).to.have.length(0);
     expect(await gpu.zeros([2, 0, 2 ** 25, 3]).array()).to.deep.equal([[], []]);
   });
