@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::MAX_NESTING;
+use super::alignments::Alignments;
 use super::constant::Lanes;
 use super::declarations::{Declaration, Keyword, Module, Names};
 use super::expression::{Composite, Constant};
@@ -91,6 +92,7 @@ pub(super) struct Evaluator<'a> {
     pub composites: Vec<Composite>,
     /// The position of each struct member, scoped by the address of its struct.
     pub members: Names<'a>,
+    pub alignments: Alignments,
     reach: Reach<'a>,
     slots: Vec<Slot>,
     depth: usize,
@@ -103,6 +105,7 @@ impl<'a> Evaluator<'a> {
             tokens: &module.tokens,
             composites: Vec::new(),
             members: Names::default(),
+            alignments: Alignments::default(),
             reach: Reach::new(module),
             slots: vec![Slot::default(); module.declarations.len()],
             depth: 0,
@@ -210,7 +213,11 @@ impl<'a> Evaluator<'a> {
             tokens.take(&mut member, Kind::Colon);
             let align = self.layout_attribute(attributes, "align")?;
             let size = self.layout_attribute(attributes, "size")?;
-            let placed = builder.push(name, self.ty(member)?, align, size);
+            let ty = self.ty(member)?;
+            if ty.realigned && align.is_none() {
+                self.alignments.add(tokens.offset(name_token), ty.align);
+            }
+            let placed = builder.push(name, ty, align, size);
             placed.map_err(|reason| tokens.fault(name_token, reason))?;
             names.push(name);
         }

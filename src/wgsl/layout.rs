@@ -71,6 +71,8 @@ pub(crate) struct Type {
     pub(super) shape: Shape,
     pub(super) size: u32,
     pub(super) align: u32,
+    /// Whether an `@align` inside it has a say in `align`.
+    pub(super) realigned: bool,
     /// The scalar that the type is made of, and how many; `None` if it holds a struct.
     pub(super) flat: Option<(Scalar, u32)>,
     depth: usize,
@@ -109,7 +111,8 @@ pub(super) struct Member {
 impl Type {
     pub(super) fn scalar(scalar: Scalar) -> Rc<Self> {
         let size = if scalar == Scalar::F16 { 2 } else { 4 };
-        Rc::new(Self { shape: Shape::Scalar(scalar), size, align: size, flat: Some((scalar, 1)), depth: 0 })
+        let (shape, flat) = (Shape::Scalar(scalar), Some((scalar, 1)));
+        Rc::new(Self { shape, size, align: size, realigned: false, flat, depth: 0 })
     }
 
     /// `u32`, which holds any four bytes.
@@ -130,6 +133,7 @@ impl Type {
         Ok(Rc::new(Self {
             size,
             align,
+            realigned: element.realigned,
             flat: element.flat.map(|(scalar, each)| (scalar, each * count)),
             depth: element.deeper()?,
             shape: Shape::List(List { form, element, count, stride }),
@@ -171,6 +175,7 @@ pub(super) struct StructBuilder {
     members: Vec<Member>,
     end: u32,
     align: u32,
+    realigned: bool,
     depth: usize,
 }
 
@@ -183,6 +188,7 @@ impl StructBuilder {
         align: Option<u32>,
         size: Option<u32>,
     ) -> Result<(), Reason> {
+        self.realigned |= align.is_some() || ty.realigned;
         let (align, size) = (align.unwrap_or(ty.align), size.unwrap_or(ty.size));
         let follows_runtime_array = self.members.last().is_some_and(|last| !last.ty.is_sized());
         let is_unsized_struct = matches!(ty.shape, Shape::Struct(_)) && !ty.is_sized();
@@ -205,6 +211,7 @@ impl StructBuilder {
         Ok(Rc::new(Type {
             size: round_up(self.end, self.align)?,
             align: self.align,
+            realigned: self.realigned,
             flat: None,
             depth: self.depth,
             shape: Shape::Struct(self.members),

@@ -7,6 +7,7 @@
 //! [`reflect`] cuts the source into `tokens`, finds its `declarations`, follows names from the
 //! entry point (`reach`), and has the `evaluator` work out only the types and constants it needs.
 
+mod alignments;
 mod builtins;
 mod constant;
 mod declarations;

@@ -24,6 +24,8 @@ pub(crate) struct Reflection {
     /// The buffer bindings, by group and binding. One that is not used may share its numbers with
     /// another, and is left out if its declaration cannot be evaluated.
     pub bindings: Vec<Binding>,
+    /// What to compile in place of the source, if a browser could misread that. See `alignments.rs`.
+    pub restated: Option<String>,
 }
 
 /// A uniform or storage variable.
@@ -76,6 +78,7 @@ pub(crate) fn reflect(source: &str, entry: Option<&str>, constants: &[(String, f
         workgroup_size: workgroup_size(&mut evaluator, entry).map_err(report)?,
         bindings: bindings(&mut evaluator, &used).map_err(report)?,
         entry_point: entry.name.into(),
+        restated: evaluator.alignments.restate(source),
     })
 }
 

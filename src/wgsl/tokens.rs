@@ -116,10 +116,13 @@ impl<'a> Tokens<'a> {
         self.list.get(index).map_or(index, |t| t.last as usize)
     }
 
+    /// Where the token starts in the source, in bytes.
+    pub fn offset(&self, index: usize) -> usize {
+        self.list.get(index).map_or(self.source.len(), |token| token.start as usize)
+    }
+
     pub fn fault(&self, index: usize, reason: Reason) -> Fault {
-        let token = self.list.get(index);
-        let offset = token.map_or(self.source.len(), |token| token.start as usize);
-        Fault { offset, reason }
+        Fault { offset: self.offset(index), reason }
     }
 
     /// Reads a token or a whole group, if it is of this kind, and gives what lies inside it.

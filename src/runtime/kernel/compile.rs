@@ -15,7 +15,8 @@ use crate::wgsl::{self, Reflection};
 const DOING: &str = "compiling a kernel";
 
 impl Gpu {
-    /// The browser judges WGSL better than our reflection does, so its error comes first.
+    /// The browser judges WGSL better than our reflection does, so its error comes first. Limits come before
+    /// that, as browsers differ in which of them they call errors in the shader.
     pub(super) async fn compile(
         &self,
         source: &str,
@@ -23,15 +24,17 @@ impl Gpu {
     ) -> Result<Rc<Pipeline>> {
         self.alive()?;
         self.check_extensions(source)?;
-        if let Some(error) = reflection.as_ref().err().filter(|error| error.code() == Code::Limit) {
-            return Err(error.clone());
-        }
+        let (source, plan) = match reflection.and_then(|found| Ok((found, self.slots(found)?))) {
+            Err(error) if error.code() == Code::Limit => return Err(error),
+            Err(error) => (source, Err(error)),
+            Ok(plan) => (plan.0.restated.as_deref().unwrap_or(source), Ok(plan)),
+        };
         let descriptor = sys::object(&[("code", source.into())]);
         let create = || sys::call(&self.device.raw, "createShaderModule", &[&descriptor]);
         let (module, verdict) = self.device.scoped(Filters::All, DOING, create);
         let module = module?;
-        let built = match reflection {
-            Ok(reflection) => self.build(&module, reflection).await,
+        let built = match plan {
+            Ok((reflection, slots)) => self.build(&module, reflection, slots).await,
             Err(error) => Err(error),
         };
         let built = verdict.heard().await.and(built);
@@ -65,7 +68,7 @@ impl Gpu {
         let (made, verdict) = self.device.scoped(Filters::All, DOING, || {
             sys::guard(|| {
                 let (groups, layout) = self.layout(&slots, wgpu::ShaderStages::COMPUTE);
-                let module = self.shader_module(source);
+                let module = self.shader_module(reflection.restated.as_deref().unwrap_or(source));
                 (self.compute_pipeline(&layout, &module, &reflection.entry_point, &[]), groups)
             })
         });
@@ -88,9 +91,12 @@ impl Gpu {
         Ok(slots)
     }
 
-    async fn build(&self, module: &JsValue, reflection: &Reflection) -> Result<Rc<Pipeline>> {
-        let slots = self.slots(reflection)?;
-
+    async fn build(
+        &self,
+        module: &JsValue,
+        reflection: &Reflection,
+        slots: Vec<Slot>,
+    ) -> Result<Rc<Pipeline>> {
         let facade = &self.device.facade;
         let module = facade.wrap(module, || self.shader_module(""));
         let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();

@@ -9,14 +9,6 @@ pub struct Generator {
     types: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Nested,
-    Outermost,
-    /// Outermost, and ending in a runtime array.
-    Open,
-}
-
 /// Locals, parameters and members take these names too, so that they often hide a binding.
 const VARIABLES: [&str; 6] = ["a", "b", "größe", "数据", "position", "num_workgroups"];
 
@@ -39,7 +31,7 @@ impl Generator {
     /// A shader with the entry points `first` and `second`, its declarations in any order.
     pub fn shader(&mut self) -> String {
         for _ in 0..self.rng.usize(..4) {
-            let name = self.structure(Role::Nested);
+            let name = self.structure(false);
             self.types.push(name);
         }
         let mut slots: Vec<u32> = (0..24).collect();
@@ -49,8 +41,8 @@ impl Generator {
             let ty = match (space, self.rng.u8(..6)) {
                 ("uniform", _) => self.pick(&["f32", "vec3u", "mat4x3f"]).into(),
                 (_, 0) => format!("array<{}>", self.ty(2)),
-                (_, 1) => self.structure(Role::Open),
-                (_, 2) => self.structure(Role::Outermost),
+                (_, 1) => self.structure(true),
+                (_, 2) => self.structure(false),
                 _ => self.ty(3),
             };
             let is_sized = !ty.starts_with("array") && !ty.starts_with("Open");
@@ -86,15 +78,13 @@ impl Generator {
         format!("enable f16;{blank}{}", self.declarations.join(blank))
     }
 
-    fn structure(&mut self, role: Role) -> String {
-        let is_open = role == Role::Open;
+    /// An open struct ends in a runtime array.
+    fn structure(&mut self, is_open: bool) -> String {
         let mut members = String::new();
         for member in &VARIABLES[..self.rng.usize(1..5)] {
             let is_plain = self.rng.bool();
             let ty = self.ty(if is_plain { 0 } else { 2 });
-            // naga leaves `@align` out of the alignment of the struct itself, against the
-            // specification, and that shows once the struct is nested.
-            if is_plain && role != Role::Nested && self.rng.bool() {
+            if is_plain && self.rng.bool() {
                 let align = self.pick(&[16, 32, 128]);
                 members += &format!("@align({}) ", self.spell(align));
             }

@@ -52,7 +52,10 @@ fn bindings_layouts_and_workgroup_sizes_agree_with_naga() {
     let (mut used, mut unused) = (0, 0);
     for seed in 0..300 {
         let source = Generator::new(seed).shader();
-        let (module, info) = compile(&source).unwrap_or_else(|error| panic!("{seed}: {error}"));
+        let parsed = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{seed}: {error}"));
+        let restated = reflect(&source, Some(&parsed.entry_points[0].name), &[]).unwrap().restated;
+        let (module, info) =
+            compile(restated.as_ref().unwrap_or(&source)).unwrap_or_else(|error| panic!("{seed}: {error}"));
         assert_eq!(prepare(&source), Ok(source.as_str()));
         for (index, entry) in module.entry_points.iter().enumerate() {
             let ours = reflect(&source, Some(&entry.name), &[]);
@@ -90,6 +93,23 @@ fn bindings_layouts_and_workgroup_sizes_agree_with_naga() {
         }
     }
     assert!(used > 500 && unused > 500, "{used} used, {unused} unused");
+}
+
+#[test]
+fn naga_misplaces_a_nested_struct_unless_it_is_restated() {
+    let source = "struct Outer { a: u32, @size(256) é: array<Middle, 1>, b: u32 }
+        struct Middle { c: u32, inner: Inner }
+        struct Inner { @align(64) v: u32 }
+        @group(0) @binding(0) var<storage> p: Outer;
+        @compute @workgroup_size(1) fn main() { _ = p.b; }";
+    let offsets = |source: &str| {
+        let module = compile(source).unwrap().0;
+        let ty = module.global_variables.iter().next().unwrap().1.ty;
+        scalars(&module, ty, "", 0).into_iter().map(|(_, at)| at).collect::<Vec<_>>()
+    };
+    assert_ne!(offsets(source), [0, 64, 128, 320]);
+    assert_eq!(offsets(&reflected(source).restated.unwrap()), [0, 64, 128, 320]);
+    assert_eq!(reflected(&source.replace("p: Outer", "p: Inner")).restated, None);
 }
 
 #[test]
