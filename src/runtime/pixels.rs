@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use js_sys::Array;
-use wasm_bindgen::JsValue;
+use js_sys::{Array, Function, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::Buffer;
 use super::device::{Filters, sys};
@@ -84,11 +84,16 @@ impl Gpu {
             let raw = sys::call(&self.device.raw, "createTexture", &[&sys::object(&descriptor)])?;
             let texture =
                 self.device.wrap_texture(raw.clone(), [width, height], wgpu::TextureFormat::Rgba8Unorm);
-            let (from, to) =
-                (sys::object(&[("source", source.clone())]), sys::object(&[("texture", raw.clone())]));
+            let to = sys::object(&[("texture", raw.clone())]);
             let snapshot = Rc::new(Snapshot { raw, texture, row_bytes });
-            let copied =
-                sys::call(&self.device.raw_queue, "copyExternalImageToTexture", &[&from, &to, &size]);
+            let copy = |source| {
+                let from = sys::object(&[("source", source)]);
+                sys::call(&self.device.raw_queue, "copyExternalImageToTexture", &[&from, &to, &size])
+            };
+            let copied = copy(source.clone()).or_else(|thrown| {
+                let is_wrong_kind = sys::get(&thrown, "name") == "TypeError";
+                is_wrong_kind.then(|| painted(source, &size)).flatten().map_or(Err(thrown), copy)
+            });
             Ok(copied.map(|_| snapshot))
         });
         let snapshot = taken?.map_err(|thrown| refusal(source, &thrown))?;
@@ -100,6 +105,14 @@ impl Gpu {
         }
         Ok(buffer)
     }
+}
+
+/// Firefox cannot copy a video or a frame to a texture, but it can draw one on a canvas, and copy that.
+fn painted(source: &JsValue, size: &JsValue) -> Option<JsValue> {
+    let class = sys::get(&js_sys::global(), "OffscreenCanvas");
+    let canvas = Reflect::construct(class.unchecked_ref::<Function>(), size.unchecked_ref()).ok()?;
+    let surface = sys::call(&canvas, "getContext", &[&"2d".into()]).ok()?;
+    sys::call(&surface, "drawImage", &[source, &0.into(), &0.into()]).ok().map(|_| canvas)
 }
 
 fn size_of(source: &JsValue) -> Result<[u32; 2]> {
