@@ -10,6 +10,7 @@ await main(async () => {
     host: () => run("cargo", ["test"]),
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
+    firefox: () => run("node", ["tests/js/run.js", "firefox"]),
     node: () => run("node", ["tests/js/run.js", "node"]),
     demo: () =>
       run(npmBin("mocha"), ["--no-config", "--timeout", "180000", "tests/demo/*.test.js"], {

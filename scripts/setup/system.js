@@ -37,5 +37,5 @@ export async function setUpSystem(packages) {
 }
 
 export function setUpBrowser() {
-  return setUpSystem(["chromium", "chromium-driver", "libvulkan1"]);
+  return setUpSystem(["chromium", "chromium-driver", "firefox-esr", "libvulkan1", "mesa-vulkan-drivers"]);
 }

@@ -153,7 +153,7 @@ impl Gpu {
         let gpu = self.this.upgrade();
         let wait = async move {
             match (mapping, gpu) {
-                (Some(mapping), Some(gpu)) => match mapping.await {
+                (Some(mapping), Some(gpu)) => match gpu.hurry(mapping).await {
                     Ok(_) => Ok(()),
                     Err(thrown) => Err(gpu.diagnose("reading a buffer", &thrown).await),
                 },

@@ -1,4 +1,4 @@
-// Runs the JS suite of the built package in Chromium or Node, or bundles it for another machine.
+// Runs the JS suite of the built package in Chromium, Firefox or Node, or bundles it for another machine.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
@@ -6,27 +6,47 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { bundleForBrowser, bundleForNode, root } from "./harness/bundle.js";
 import { serve } from "./harness/server.js";
-import { launchChromium, softwareVulkanEnv } from "../../scripts/browser.js";
+import { deferred } from "./support/promises.js";
+import { launchChromium, launchFirefox, softwareVulkanEnv } from "../../scripts/browser.js";
 
-const USAGE = `usage: node tests/js/run.js chromium|node [--grep PATTERN]
+const USAGE = `usage: node tests/js/run.js chromium|firefox|node [--grep PATTERN]
        node tests/js/run.js bundle OUTFILE [--grep PATTERN]`;
 
-async function inChromium(grep) {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("SLUICE_")));
-  const server = await serve(root, await bundleForBrowser());
+/** Longer than any test's own timeout, which cannot fire in a page that has crashed. */
+const SILENCE_MS = 300_000;
+
+/** Runs the suite in the page that `open(url)` starts. That gives `{ ended, close }`. */
+async function inBrowser(name, grep, open) {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => key.startsWith("SLUICE_")));
+  const { promise, resolve: finish } = deferred();
+  const fail = (why) => finish({ passed: false, why });
+  const silence = setTimeout(fail, SILENCE_MS * (env.SLUICE_TENSOR_SCALE ?? 1), "The page fell silent.");
+  const server = await serve(root, await bundleForBrowser({ name, grep, env }), ({ line, passed }) => {
+    silence.refresh();
+    if (line === undefined) finish({ passed });
+    else console.log(line);
+  });
+  const browser = await open(server.url);
+  browser.ended.then((printed) => fail(`The browser ended early.\n${printed}`));
+  const { passed, why } = await promise;
+  if (why) console.error(why);
+  clearTimeout(silence);
+  await browser.close();
+  server.close();
+  return passed;
+}
+
+async function openChromium(url) {
   const browser = await launchChromium({ args: ["--js-flags=--expose-gc"] });
-  try {
-    const page = await browser.newPage({ deviceScaleFactor: 2 });
-    await page.exposeFunction("printLine", (line) => console.log(line));
-    await page.goto(server.url);
-    return await page.evaluate(
-      async ([url, options]) => (await import(url)).default(options),
-      ["/suite.js", { grep, env }],
-    );
-  } finally {
-    await browser.close();
-    server.close();
-  }
+  const page = await browser.newPage({ deviceScaleFactor: 2 });
+  const ended = new Promise((end) => page.on("crash", () => end("It crashed.")).on("close", () => end("")));
+  await page.goto(url, { waitUntil: "commit" });
+  return { ended, close: () => browser.close() };
+}
+
+function openFirefox(url) {
+  const prefs = { "dom.testing.testutils.enabled": true, "layout.css.devPixelsPerPx": "2" };
+  return launchFirefox(url, { prefs });
 }
 
 async function inNode(grep) {
@@ -41,6 +61,12 @@ async function inNode(grep) {
   return status === 0;
 }
 
+const HOSTS = {
+  chromium: (grep) => inBrowser("chromium", grep, openChromium),
+  firefox: (grep) => inBrowser("firefox", grep, openFirefox),
+  node: inNode,
+};
+
 const { values, positionals } = parseArgs({
   options: { grep: { type: "string" } },
   allowPositionals: true,
@@ -49,12 +75,12 @@ const [command, outfile] = positionals;
 
 if (command === "bundle" && outfile) {
   await bundleForNode(resolve(outfile), values.grep);
-} else if (command === "chromium" || command === "node") {
+} else if (Object.hasOwn(HOSTS, command)) {
   if (!existsSync(join(root, "dist"))) {
     console.error("The package is not built. Run `npm run build` first.");
     process.exit(2);
   }
-  const passed = await (command === "node" ? inNode : inChromium)(values.grep);
+  const passed = await HOSTS[command](values.grep);
   process.exitCode = passed ? 0 : 1;
 } else {
   console.error(USAGE);

@@ -73,11 +73,17 @@ pub(crate) struct Device {
     pub owned: bool,
     /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
     pub crashes_on_shared_views: bool,
+    pub is_firefox: bool,
 }
 
 fn is_node() -> bool {
     let versions = sys::get(&sys::get(&js_sys::global(), "process"), "versions");
     sys::get(&versions, "node").is_string()
+}
+
+/// Whether `object[field]` is a text with `word` in it.
+fn mentions(object: &JsValue, field: &str, word: &str) -> bool {
+    sys::call(&sys::get(object, field), "includes", &[&word.into()]).is_ok_and(|has| has.is_truthy())
 }
 
 impl Device {
@@ -98,19 +104,16 @@ impl Device {
             limits,
             owned,
             crashes_on_shared_views: is_node(),
+            is_firefox: mentions(&sys::get(&js_sys::global(), "navigator"), "userAgent", "Firefox/"),
         })
     }
 
     /// Whether a CPU stands in for the GPU.
     pub fn is_software(&self) -> bool {
         let info = sys::get(&self.raw, "adapterInfo");
-        let named = |field, name| {
-            sys::call(&sys::get(&info, field), "includes", &[&JsValue::from(name)])
-                .is_ok_and(|has| has.is_truthy())
-        };
         sys::get(&info, "isFallbackAdapter").is_truthy()
-            || named("architecture", "swiftshader")
-            || named("description", "llvmpipe")
+            || mentions(&info, "architecture", "swiftshader")
+            || mentions(&info, "description", "llvmpipe")
     }
 
     pub fn has_feature(&self, name: &str) -> bool {

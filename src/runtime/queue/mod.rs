@@ -5,6 +5,7 @@ mod arena;
 mod batch;
 mod command;
 mod encode;
+mod nudge;
 mod pending;
 mod sync;
 mod timeline;

@@ -90,7 +90,7 @@ impl Gpu {
                 due
             };
             let probed = if probe_due { self.probe().await } else { Ok(()) };
-            match probed.and(done.await) {
+            match probed.and(self.hurry(done).await) {
                 Ok(_) => Ok(()),
                 Err(thrown) => Err(self.diagnose("waiting for the GPU", &thrown).await),
             }
@@ -103,7 +103,7 @@ impl Gpu {
         let create =
             || self.alive().and_then(|()| self.create_block(Class { capacity: 4, usage: usage::STAGING }));
         let block = kept.map_or_else(create, Ok).map_err(|error| js_sys::RangeError::new(error.message()))?;
-        let mapped = self.map(&block, 4).await.and_then(|_| block.raw.unmap());
+        let mapped = self.hurry(self.map(&block, 4)).await.and_then(|_| block.raw.unmap());
         match mapped {
             Ok(()) => self.timeline.borrow_mut().probe = Some(block),
             Err(_) => self.retire_block(block),

@@ -25,11 +25,13 @@ describe("the package", () => {
     expect(await ask(port)).to.deep.equal([3]);
   });
 
-  it("computes in a service worker", async () => {
+  it("computes in a service worker, or says that WebGPU is not available there", async () => {
     const registration = await navigator.serviceWorker.register(SCRIPT, { type: "module" });
     afterTest(() => registration.unregister());
     const { installing, waiting, active } = registration;
-    expect(await ask(installing ?? waiting ?? active)).to.deep.equal([3]);
+    const answer = await ask(installing ?? waiting ?? active);
+    if (host.name === "firefox") expect(answer).to.match(/^SluiceError: WebGPU is not available/);
+    else expect(answer).to.deep.equal([3]);
   });
 
   it("draws to an OffscreenCanvas in a worker", async () => {

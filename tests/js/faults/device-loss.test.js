@@ -48,6 +48,8 @@ describe("device loss", () => {
     const data = gpu.buffer(4);
     const sequence = gpu.record(() => increment(data));
     new Gate(spy);
+    // Firefox would finish the compile before it tells of the loss.
+    spy.hook("createComputePipelineAsync", (proceed) => spy.device.lost.then(() => proceed()));
     sequence.submit();
     const pending = [data.read(), sequence.wait(), gpu.profile(() => increment(data)), gpu.sync()];
     spy.lose();

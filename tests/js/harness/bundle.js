@@ -56,8 +56,8 @@ const packageByUrl = {
   },
 };
 
-/** The scripts that the server holds in memory, by URL path. */
-export async function bundleForBrowser() {
+/** The scripts that the server holds in memory, by URL path. `settings` go to the page's `main`. */
+export async function bundleForBrowser(settings) {
   const bundle = async (input) => {
     const options = {
       bundle: true,
@@ -75,7 +75,7 @@ export async function bundleForBrowser() {
     "/suite.js",
     await fromText(`
       import { main } from "./harness/page.js";
-      export default (options) => main(${loader("node")}, options);`),
+      main(${loader("node")}, ${JSON.stringify(settings)});`),
   );
   const fixtures = join(tests, "browser", "fixtures");
   for (const file of readdirSync(fixtures)) {

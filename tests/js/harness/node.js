@@ -26,7 +26,7 @@ export async function main(load, bundledGrep) {
   setFlagsFromString("--expose-gc");
   // Dawn's classes are kept off `globalThis`: the package must work without them.
   Object.assign(host, {
-    isNode: true,
+    name: "node",
     gpu: create([]),
     classes: globals,
     env: process.env,

@@ -9,7 +9,7 @@ function isolated(body, argument) {
     const load = () => import(${JSON.stringify(host.packageUrl)});
     (${body})(load, ${JSON.stringify(argument)}).then(
       (result) => postMessage({ result }),
-      (error) => postMessage({ failure: error.stack }),
+      (error) => postMessage({ failure: error + error.stack }),
     );`;
   const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
   const worker = new Worker(url, { type: "module" });
@@ -20,19 +20,33 @@ function isolated(body, argument) {
   }).finally(() => worker.terminate());
 }
 
-export async function main(load, { grep, env }) {
+/** Sends messages to the harness's server, in order. */
+function reporter() {
+  // Tests shadow `fetch`.
+  const { fetch } = globalThis;
+  let sent = Promise.resolve();
+  return (message) => {
+    sent = sent.then(() => fetch("/report", { method: "POST", body: JSON.stringify(message) }));
+  };
+}
+
+export async function main(load, { name, grep, env }) {
   Object.assign(host, {
+    name,
     gpu: navigator.gpu,
     classes: globalThis,
     env,
-    gc: globalThis.gc,
+    gc: globalThis.gc ?? (() => globalThis.TestUtils.gc()),
     packageUrl: new URL("/package.js", location.href).href,
     isolated,
   });
   addEventListener("unhandledrejection", ({ reason }) => host.stray("unhandled rejection", reason));
-  let printed;
-  const print = (line) => (printed = globalThis.printLine(line));
-  const passed = await runSuite({ Mocha: globalThis.Mocha, load, grep, print });
-  await printed;
-  return passed;
+  const report = reporter();
+  const print = (line) => report({ line });
+  try {
+    report({ passed: await runSuite({ Mocha: globalThis.Mocha, load, grep, print }) });
+  } catch (error) {
+    print(`The suite could not run: ${error}\n${error.stack}`);
+    report({ passed: false });
+  }
 }

@@ -1,8 +1,9 @@
-// Serves the suite and the built package on loopback, cross-origin isolated.
+// Serves the suite and the built package on loopback, cross-origin isolated, and hears the page's reports.
 
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
+import { json } from "node:stream/consumers";
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 
@@ -11,10 +12,11 @@ const STRICT = `${BLANK}<script type="module" src="/fixtures/strict-page.js"></s
 const PAGES = new Map([
   ["/index.html", BLANK],
   ["/strict.html", STRICT],
+  ["/suite.html", `${BLANK}<script type="module" src="/suite.js"></script>`],
 ]);
 
 /** `?type=` overrides a file's MIME type, as a badly configured server would. */
-export async function serve(root, scripts) {
+export async function serve(root, scripts, hear) {
   const find = (path) =>
     /^\/(dist|pkg)\//.test(path)
       ? readFile(join(root, path)).catch(() => undefined)
@@ -22,6 +24,11 @@ export async function serve(root, scripts) {
 
   const server = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
+    if (pathname === "/report") {
+      hear(await json(request));
+      response.end();
+      return;
+    }
     const body = await find(pathname);
     response.writeHead(body === undefined ? 404 : 200, {
       "Content-Type": searchParams.get("type") ?? TYPES[extname(pathname)] ?? "text/plain",
@@ -35,7 +42,7 @@ export async function serve(root, scripts) {
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   return {
-    url: `http://127.0.0.1:${server.address().port}/index.html`,
+    url: `http://127.0.0.1:${server.address().port}/suite.html`,
     close: () => server.close(),
   };
 }

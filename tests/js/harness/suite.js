@@ -1,4 +1,4 @@
-// Runs the tests under Mocha in either host, and fails the run for errors that no test caught.
+// Runs the tests under Mocha in any host, and fails the run for errors that no test caught.
 
 import { cleanUp } from "../support/cleanup.js";
 import { host } from "../support/host.js";
@@ -32,7 +32,7 @@ function watchDevices() {
 function describeFailure(error) {
   const frames = String(error?.stack ?? "")
     .split("\n")
-    .filter((line) => /^\s+at /.test(line));
+    .filter((line) => /^\s+at |@\w+:/.test(line));
   const values =
     error?.showDiff && typeof error.actual === "object"
       ? [`actual:   ${JSON.stringify(error.actual)}`, `expected: ${JSON.stringify(error.expected)}`]
@@ -68,7 +68,8 @@ export async function runSuite({ Mocha, load, grep, print }) {
     });
     runner.on("fail", (test, error) => {
       failures.push({ title: test.fullTitle(), error });
-      print(`${indent(test)}FAIL ${test.title}`);
+      // Now as well as at the end, which a browser that crashes never reaches.
+      print(`${indent(test)}FAIL ${test.title}\n${describeFailure(error)}`);
     });
   }
 

@@ -250,6 +250,6 @@ describe("bad input", () => {
     const error = invalid(() => gpu.buffer(-1), -1);
     expect(error).to.be.instanceOf(Error);
     expect(error.name).to.equal("SluiceError");
-    expect(error.stack).to.include(error.message);
+    expect(error.stack).to.match(/\bbuffer\b/);
   });
 });

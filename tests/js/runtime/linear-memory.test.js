@@ -56,7 +56,7 @@ describe("linear memory", () => {
       });
 
       // Dawn for Node crashes on a view of shared memory.
-      const copies = host.isNode && name.includes("shared");
+      const copies = host.name === "node" && name.includes("shared");
 
       it(`hands writeBuffer ${copies ? "an unshared copy" : "a subarray"} of itself`, async () => {
         const buffer = gpu.buffer(8 * KiB);

@@ -27,7 +27,7 @@ describe("loading", () => {
       const buffers = contexts.map((gpu, i) => gpu.buffer(Uint8Array.of(i + 1)));
       contexts.length = 0;
       for (let round = 0; round < 3; round++) {
-        globalThis.gc();
+        await (globalThis.gc ?? globalThis.TestUtils.gc)();
         await new Promise((resolve) => setTimeout(resolve));
       }
       const results = await Promise.all(buffers.map(async (buffer) => (await buffer.read())[0]));

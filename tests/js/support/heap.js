@@ -29,7 +29,7 @@ export function growWasm(gpu) {
 export async function collect() {
   for (let round = 0; round < 3; round++) {
     await turn();
-    host.gc();
+    await host.gc();
     await turn();
   }
 }

@@ -1,14 +1,15 @@
-// What differs between Chromium and Node. The harness fills it in before any test file loads.
+// What differs between Chromium, Firefox and Node. The harness fills it in before any test file loads.
 
 export const host = {
-  isNode: false,
+  /** "chromium", "firefox" or "node". */
+  name: undefined,
   /** The `GPU` object. */
   gpu: undefined,
   /** Holds WebGPU's classes, such as `GPUOutOfMemoryError`. */
   classes: undefined,
   /** Environment variables; in a browser, those that start with `SLUICE_`. */
   env: undefined,
-  /** Runs the garbage collector. */
+  /** Runs the garbage collector. Await it. */
   gc: undefined,
   packageUrl: undefined,
   /**

@@ -125,9 +125,11 @@ export class Spy {
   }
 
   #wrap(target, names) {
-    for (const name of names) {
-      const original = target[name];
-      target[name] = (...given) => {
+    for (const method of names) {
+      const original = target[method];
+      target[method] = (...given) => {
+        // The empty submits that hurry Firefox carry no work, and come in any number.
+        const name = method === "submit" && given[0].length === 0 ? "nudge" : method;
         this.#counts.set(name, this.count(name) + 1);
         const hooks = this.#hooks.get(name) ?? [];
         const call = (depth, args) =>
