@@ -1,0 +1,57 @@
+// The installed package runs outside a browser, and does nothing on a server that only imports it.
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { setUpDeno } from "../../../scripts/setup/deno.js";
+import { App, COMPUTED, expectLoadError } from "./support/app.js";
+import { DAWN } from "./support/versions.js";
+
+describe("installed for Node", () => {
+  let app;
+
+  before(async () => (app = await App.with(DAWN)));
+
+  it("works with the webgpu package, and the process ends by itself", async () => {
+    assert.deepEqual(await app.ask("node", ["command.js"]), COMPUTED);
+  });
+
+  it("gives the path and the remedy when the wasm is not there", async () => {
+    expectLoadError(await app.ask("node", ["command.js", "wrong.wasm"]), "wrong.wasm");
+  });
+});
+
+describe("installed for Deno", () => {
+  const RUN = ["run", "--unstable-webgpu", "--allow-read", "command.js"];
+  // The driver that the other tests name is Dawn's. Deno finds a GPU, or else lavapipe.
+  const env = { VK_ICD_FILENAMES: undefined, DENO_NO_UPDATE_CHECK: "1" };
+  let app;
+
+  before(async () => {
+    await setUpDeno();
+    app = await App.with([]);
+    env.DENO_DIR = app.path(".deno");
+  });
+
+  it("works on Deno's own WebGPU, and the process ends by itself", async () => {
+    assert.deepEqual(await app.ask("deno", RUN, env), COMPUTED);
+  });
+
+  it("gives the path and the remedy when the wasm is not there", async () => {
+    expectLoadError(await app.ask("deno", [...RUN, "wrong.wasm"], env), "wrong.wasm");
+  });
+
+  it("has types that Deno accepts", () =>
+    app.run("deno", ["check", "compute.ts", "python.ts", "tvm.ts"], env));
+});
+
+describe("installed on a server that renders pages", () => {
+  it("is imported at every entry point with no WebGPU and no wasm, and does nothing", async () => {
+    const app = await App.with([]);
+    const { exports } = JSON.parse(app.read("node_modules/sluice-gpu/package.json"));
+    const modules = Object.keys(exports).filter((path) => !path.endsWith(".json"));
+    const entries = modules.map((path) => path.replace(".", "sluice-gpu"));
+    rmSync(app.path("node_modules/sluice-gpu/pkg/sluice_bg.wasm"));
+    const { stdout, stderr } = await app.run("node", ["server.js", ...entries]);
+    assert.deepEqual(JSON.parse(stdout), { exported: [true, true, true], calls: [], globals: [] });
+    assert.equal(stderr, "");
+  });
+});
