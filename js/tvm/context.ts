@@ -2,7 +2,7 @@
 
 import { WebGpuContext } from "../context.js";
 import { SluiceError } from "../error.js";
-import type { LinearMemory } from "../memory.js";
+import { makeDisposable } from "../handle.js";
 import { BufferTable } from "./buffers.js";
 import { compileNow } from "./compile.js";
 import { Screen } from "./screen.js";
@@ -57,10 +57,16 @@ export class TvmContext {
   /** The latest read that no `sync()` has covered. Reads land in order. */
   #unsyncedRead: Promise<void> | undefined;
   #disposed = false;
+  /** Calls `dispose()`, for `using`. */
+  declare [Symbol.dispose]: () => void;
+
+  static {
+    makeDisposable(this.prototype);
+  }
 
   /** @internal */
   constructor(gpu: WebGpuContext, memory: TvmMemory) {
-    const heap: LinearMemory = gpu.attachMemory(memory?.memory);
+    const heap = gpu.attachMemory(memory?.memory);
     const table = new BufferTable(gpu);
     this.device = gpu.device;
     this.memory = memory;

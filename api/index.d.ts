@@ -1,0 +1,358 @@
+// The types of sluice-gpu as they were released. Written by `npm run api:record`.
+
+declare class DeviceBuffer {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  readonly byteLength: number;
+  get gpuBuffer(): GPUBuffer;
+  write(data: Bytes, offset?: number): void;
+  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>>;
+  read<T extends ArrayBufferView>(Type: TypedArrayClass<T>, offset?: number, length?: number): Promise<T>;
+  readInto(target: Bytes, offset?: number): Promise<void>;
+  copyTo(target: DeviceBuffer, range?: { from?: number; to?: number; size?: number }): void;
+  fill(value: number, dtype?: "float32" | "int32" | "uint32"): void;
+}
+
+declare class CanvasTarget {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
+  draw(image: Tensor, options?: { range?: readonly [number, number]; colormap?: "gray" | "viridis" }): void;
+  clear(): void;
+}
+
+declare class WebGpuContext {
+  [Symbol.dispose]: () => void;
+  private constructor();
+  static create(options?: ContextOptions): Promise<WebGpuContext>;
+  static shared(): Promise<WebGpuContext>;
+  get device(): GPUDevice;
+  get epoch(): number;
+  get isLost(): boolean;
+  get memory(): LinearMemory;
+  attachMemory(memory: WebAssembly.Memory): LinearMemory;
+  buffer(sizeOrData: number | Bytes, options?: { label?: string }): DeviceBuffer;
+  importBuffer(buffer: GPUBuffer): DeviceBuffer;
+  kernel(wgsl: string, options?: KernelOptions): Promise<Kernel>;
+  tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor;
+  zeros(shape: readonly number[], dtype?: DType): Tensor;
+  ones(shape: readonly number[], dtype?: DType): Tensor;
+  full(shape: readonly number[], value: number, dtype?: DType): Tensor;
+  arange(stop: number): Tensor;
+  arange(start: number, stop: number, step?: number): Tensor;
+  rand(shape: readonly number[], options?: { seed?: number }): Tensor;
+  randn(shape: readonly number[], options?: { seed?: number }): Tensor;
+  concat(tensors: readonly Tensor[], axis?: number): Tensor;
+  where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor;
+  fromPixels(source: TexImageSource): Tensor;
+  loadSafetensors(
+    source: URL | string | Response | Blob | ReadableStream | Bytes,
+    options?: LoadOptions,
+  ): Promise<Map<string, Tensor>>;
+  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
+  drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
+  clearCanvas(): void;
+  flushCommands(): void;
+  sync(): Promise<void>;
+  scope<T>(body: () => T): T;
+  record<T>(body: (sequence: Sequence<T>) => T): Sequence<T>;
+  profile(body: () => unknown): Promise<Profile>;
+  recover(options?: { device?: GPUDevice }): Promise<void>;
+  stats(): Stats;
+  runtimeStatsText(): string;
+  dispose(): void;
+}
+
+declare class SluiceError extends Error {
+  name: string;
+  readonly code: SluiceErrorCode;
+  readonly line?: number;
+  readonly column?: number;
+  constructor(code: SluiceErrorCode, message: string, line?: number, column?: number);
+}
+
+type SluiceErrorCode =
+  | "unsupported"
+  | "invalid-argument"
+  | "out-of-range"
+  | "limit"
+  | "shader"
+  | "format"
+  | "disposed"
+  | "invalid-state"
+  | "out-of-memory"
+  | "validation"
+  | "device-lost";
+
+declare class BoundKernel {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  set(name: string, value: Binding): void;
+  get(name: string): Binding | undefined;
+  clear(): void;
+  run(threads: Size): void;
+  dispatch(workgroups: Workgroups): void;
+}
+
+declare class Kernel {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  readonly workgroupSize: [number, number, number];
+  readonly bindings: BindingInfo[];
+  run(bindings: Bindings, threads: Size): void;
+  dispatch(bindings: Bindings, workgroups: Workgroups): void;
+  bind(bindings?: Bindings): BoundKernel;
+  pack(name: string, value: UniformValue): Uint8Array;
+}
+
+declare class CallStack {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  allocRawBytes(size: number): number;
+  storeRawBytes(offset: number, bytes: Bytes): void;
+  storeI32(offset: number, value: number): void;
+  storeU32(offset: number, value: number): void;
+  storeF32(offset: number, value: number): void;
+  storeF64(offset: number, value: number): void;
+  ptrFromOffset(offset: number): number;
+  commitToWasmMemory(size?: number): void;
+  reset(): void;
+}
+
+declare class LinearMemory {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  alloc(size: number): number;
+  free(pointer: number): void;
+  view<T extends ArrayBufferView>(Type: TypedArrayClass<T>, pointer: number, length: number): T;
+  viewRawBytes(pointer: number, size: number): Uint8Array;
+  loadRawBytes(pointer: number, size: number): Uint8Array;
+  storeRawBytes(pointer: number, bytes: Bytes): void;
+  upload(pointer: number, size: number, target: DeviceBuffer, offset?: number): void;
+  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void>;
+  callStack(allocator?: Allocator): CallStack;
+}
+
+interface Profile {
+  available: boolean;
+  entries: { label: string; calls: number; ms: number }[];
+  totalMs: number;
+  dropped: number;
+  toString(): string;
+  toChromeTrace(): object;
+}
+
+declare class Sequence<T = unknown> {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  readonly result: T;
+  get status(): "recording" | "idle" | "submitted" | "complete" | "failed";
+  download(source: DeviceBuffer | Tensor, target: Bytes, offset?: number): void;
+  submit(): void;
+  wait(): Promise<void>;
+}
+
+declare class Tensor {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  dispose(): void;
+  get shape(): number[];
+  get dtype(): DType;
+  get size(): number;
+  get buffer(): DeviceBuffer;
+  data(): Promise<TensorArray>;
+  array(): Promise<NestedArray<number>>;
+  item(): Promise<number>;
+  realize(): this;
+  write(data: TensorData): void;
+  assign(source: Operand, start?: readonly number[]): void;
+  put(indices: Tensor, source: Operand, axis?: number): void;
+  add(other: Operand): Tensor;
+  sub(other: Operand): Tensor;
+  mul(other: Operand): Tensor;
+  div(other: Operand): Tensor;
+  pow(other: Operand): Tensor;
+  maximum(other: Operand): Tensor;
+  minimum(other: Operand): Tensor;
+  equal(other: Operand): Tensor;
+  less(other: Operand): Tensor;
+  greater(other: Operand): Tensor;
+  neg(): Tensor;
+  abs(): Tensor;
+  exp(): Tensor;
+  log(): Tensor;
+  sqrt(): Tensor;
+  rsqrt(): Tensor;
+  sin(): Tensor;
+  cos(): Tensor;
+  tanh(): Tensor;
+  erf(): Tensor;
+  floor(): Tensor;
+  ceil(): Tensor;
+  relu(): Tensor;
+  sigmoid(): Tensor;
+  silu(): Tensor;
+  gelu(approximate?: "tanh"): Tensor;
+  clamp(min: Operand, max: Operand): Tensor;
+  cast(dtype: DType): Tensor;
+  sum(axis?: Axes, keepdims?: boolean): Tensor;
+  mean(axis?: Axes, keepdims?: boolean): Tensor;
+  max(axis?: Axes, keepdims?: boolean): Tensor;
+  min(axis?: Axes, keepdims?: boolean): Tensor;
+  argmax(axis?: Axes, keepdims?: boolean): Tensor;
+  argmin(axis?: Axes, keepdims?: boolean): Tensor;
+  cumsum(axis: number): Tensor;
+  topk(k: number): { values: Tensor; indices: Tensor };
+  reshape(shape: readonly number[]): Tensor;
+  transpose(axes?: readonly number[]): Tensor;
+  broadcastTo(shape: readonly number[]): Tensor;
+  take(indices: Tensor, axis?: number): Tensor;
+  slice(start: readonly number[], end?: readonly number[]): Tensor;
+  matmul(other: Tensor): Tensor;
+  linear(weight: Tensor, bias?: Tensor): Tensor;
+  softmax(axis?: number): Tensor;
+  layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  rmsNorm(weight?: Tensor, eps?: number): Tensor;
+  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
+  attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
+  conv2d(
+    weight: Tensor,
+    bias?: Tensor,
+    options?: { stride?: Pair; padding?: Pair; dilation?: Pair; groups?: number },
+  ): Tensor;
+  maxPool2d(size: Pair, options?: { stride?: Pair; padding?: Pair }): Tensor;
+}
+
+interface Allocator {
+  alloc(size: number): number;
+  free(pointer: number): void;
+}
+
+interface AttentionOptions {
+  mask?: Tensor;
+  causal?: boolean;
+  keyLength?: Tensor;
+  scale?: number;
+}
+
+type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
+
+interface BindingInfo {
+  name: string;
+  group: number;
+  binding: number;
+  kind: "uniform" | "read" | "read_write";
+}
+
+type Bindings = Record<string, Binding | undefined>;
+
+interface BufferRange {
+  buffer: DeviceBuffer;
+  offset?: number;
+  size?: number;
+}
+
+type Bytes = ArrayBufferView | ArrayBufferLike;
+
+interface ContextOptions {
+  device?: GPUDevice;
+  gpu?: GPU;
+  powerPreference?: GPUPowerPreference;
+  requiredFeatures?: GPUFeatureName[];
+  wasm?: URL | string | BufferSource | WebAssembly.Module;
+  poolBytes?: number;
+  maxBatch?: number;
+  allowReadback?: boolean;
+  onLost?: (info: { reason: string; message: string }) => void;
+}
+
+type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
+
+interface KernelOptions {
+  entryPoint?: string;
+  constants?: Record<string, number>;
+  label?: string;
+}
+
+interface LoadOptions {
+  onProgress?(loaded: number, total: number): void;
+  signal?: AbortSignal;
+}
+
+type NestedArray<T> = T | readonly NestedArray<T>[];
+
+type Size = number | readonly [number, number?, number?];
+
+interface Stats {
+  submits: number;
+  passes: number;
+  dispatches: number;
+  buffersCreated: number;
+  bindGroupsCreated: number;
+  pipelinesCreated: number;
+  liveBytes: number;
+  peakBytes: number;
+  pooledBytes: number;
+  uploadedBytes: number;
+  downloadedBytes: number;
+  lastSubmitMs: number;
+}
+
+type TensorArray = Float32Array | Int32Array | Uint32Array | Uint8Array;
+
+type TensorData = Bytes | NestedArray<number | boolean | bigint | ArrayBufferView>;
+
+type UniformValue = number | ArrayLike<number> | object;
+
+type Workgroups = Size | { indirect: DeviceBuffer; offset?: number };
+
+interface TypedArrayClass<T extends ArrayBufferView> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (): T;
+}
+
+type Operand = Tensor | number;
+
+type Axes = number | readonly number[];
+
+type Pair = number | readonly [number, number];
+
+export {
+  DeviceBuffer,
+  CanvasTarget,
+  WebGpuContext,
+  SluiceError,
+  type SluiceErrorCode,
+  BoundKernel,
+  Kernel,
+  CallStack,
+  LinearMemory,
+  type Profile,
+  Sequence,
+  Tensor,
+  type Allocator,
+  type AttentionOptions,
+  type Binding,
+  type BindingInfo,
+  type Bindings,
+  type BufferRange,
+  type Bytes,
+  type ContextOptions,
+  type DType,
+  type KernelOptions,
+  type LoadOptions,
+  type NestedArray,
+  type Size,
+  type Stats,
+  type TensorArray,
+  type TensorData,
+  type UniformValue,
+  type Workgroups,
+};
