@@ -2,15 +2,16 @@
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
+import type { Machine } from "./harness/types.js";
 import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
-import { runtimeSuite } from "./rounds.js";
-import { definitions } from "./timebox/registry.js";
+import { pythonSuite } from "./python/suite.js";
+import { runtimeSuite } from "./runtime/suite.js";
+import { tensorSuite } from "./tensor/suite.js";
 import { timeBoxed } from "./timebox/suite.js";
-import type { Machine } from "./types.js";
 
 export async function runBenchmarks(machine: Machine): Promise<void> {
-  const options = readOptions([runtimeSuite, ...definitions.map(timeBoxed), modelsSuite]);
+  const options = readOptions([runtimeSuite, timeBoxed(tensorSuite), timeBoxed(pythonSuite), modelsSuite]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const about = { date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
   const suites: Record<string, object> = {};

@@ -1,6 +1,6 @@
 // Reads the benchmark's command line.
 import { parseArgs } from "node:util";
-import type { Suite } from "./types.js";
+import type { Suite } from "./harness/types.js";
 
 function usage(suites: Suite[]): string {
   const lists = suites.map(

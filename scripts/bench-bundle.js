@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { exposeTvm, tvmNodeModules } from "./expose-tvm.js";
 import { root } from "./process.js";
 
+const SUITES = ["runtime", "tensor", "python", "models"];
+
 /**
  * @param {string} outdir
  * @param {import("esbuild").BuildOptions} options
@@ -30,9 +32,7 @@ export function bundleForNode(outdir) {
     entryPoints: [
       "bench/main.ts",
       "bench/standalone.ts",
-      "bench/hosts/node-child.ts",
-      "bench/hosts/timebox-child.ts",
-      "bench/models/models-child.ts",
+      ...SUITES.map((suite) => ({ in: `bench/${suite}/child.ts`, out: `${suite}-child` })),
     ],
     platform: "node",
     external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web", "pyodide"],
@@ -44,7 +44,7 @@ export function bundleForNode(outdir) {
 /** @param {string} outdir */
 export async function bundleForPage(outdir) {
   await bundle(outdir, {
-    entryPoints: ["bench/hosts/chromium-page.ts"],
+    entryPoints: ["bench/runtime/page.ts"],
     // The soak's census names Node's modules, in code that a page never reaches.
     external: ["node:*", ...tvmNodeModules],
   });

@@ -1,7 +1,8 @@
 // Writes a model with random weights in its publisher's layout, and reads such a folder back.
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sizeOf, type Input } from "../tensor/job.js";
+import { sizeOf, type Input } from "../harness/arrays.js";
+import { nthSeed, randomFloats } from "../harness/random.js";
 import type { BertConfig, LlamaConfig } from "./configs.js";
 
 type Shapes = Record<string, number[]>;
@@ -76,19 +77,6 @@ export function floatTensors(bytes: Buffer<ArrayBuffer>): Record<string, Input> 
   return Object.fromEntries(tensors);
 }
 
-/** Uniform in [centre - reach, centre + reach). `seed` is from 1 up. */
-export function randomValues(length: number, seed: number, centre: number, reach: number): Float32Array {
-  const values = new Float32Array(length);
-  const scale = reach / 2 ** 31;
-  for (let i = 0, state = Math.imul(seed, 0x9e3779b1); i < length; i++) {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    values[i] = centre + state * scale;
-  }
-  return values;
-}
-
 function write(folder: string, config: object, shapes: Shapes, dtype: "F32" | "BF16"): void {
   const header: Header = {};
   let end = 0;
@@ -110,7 +98,7 @@ function write(folder: string, config: object, shapes: Shapes, dtype: "F32" | "B
     const reach = shape.length === 2 ? Math.sqrt(3 / shape[1]) : 0.1;
     // Llama's last norm is left with random signs, or its tied embedding would favour repeating a token.
     const centre = /layernorm\.weight$/i.test(name) ? 1 : 0;
-    const values = randomValues(sizeOf(shape), index + 1, centre, reach);
+    const values = randomFloats(sizeOf(shape), nthSeed(index + 1), centre, reach);
     appendFileSync(file, new Uint8Array((dtype === "F32" ? values : toBfloat16(values)).buffer));
   });
 }

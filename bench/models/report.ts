@@ -1,10 +1,18 @@
 // Turns the models suite's results into Markdown: profiles, every way, the best figures, the targets and failures.
-import { adapterNote, digits, table, targetsTable, type Verdict } from "../markdown.js";
-import type { Entrant } from "../timebox/types.js";
-import type { Adapter } from "../types.js";
-import { contenders, OURS } from "./registry.js";
+import { qualified } from "../harness/entrants.js";
+import {
+  adapterNote,
+  digits,
+  failureNotes,
+  noFigure,
+  table,
+  targetsTable,
+  type Verdict,
+} from "../harness/markdown.js";
+import { fastest } from "../harness/outcomes.js";
+import type { Adapter } from "../harness/types.js";
 import { MEMORY_TARGET, rows } from "./rows.js";
-import type { Job, Memory, Outcomes, RowResult, Success } from "./types.js";
+import type { Job, Memory, RowResult, Success } from "./types.js";
 
 function describe(job: Job): { work: string; unit: string; figure: (success: Success) => number } {
   switch (job.kind) {
@@ -23,17 +31,6 @@ function describe(job: Job): { work: string; unit: string; figure: (success: Suc
       return { work, unit: "MB", figure: ({ output }) => output.memory!.peakBytes / 1e6 };
     }
   }
-}
-
-function qualified(name: string, { maxBatch }: Entrant): string {
-  return maxBatch === undefined ? name : `${name}, maxBatch ${maxBatch}`;
-}
-
-const title = (entrant: Entrant) => qualified(contenders[entrant.contender].title, entrant);
-
-function best(outcomes: Outcomes = {}): Success | undefined {
-  const successes = Object.values(outcomes).flatMap((outcome) => ("error" in outcome ? [] : outcome));
-  return successes.sort((a, b) => a.medianMs - b.medianMs)[0];
 }
 
 /** For the JSON: with figures in place of ids and outputs. */
@@ -62,13 +59,13 @@ function memoryVerdict(row: string, { neededBytes, peakBytes, heldBytes }: Memor
 export function judge(results: RowResult[]): Verdict[] {
   return results.flatMap(({ id, entrants }) =>
     entrants.flatMap((entrant) => {
-      const ours = entrant.contender === OURS && best(entrant.outcomes);
+      const ours = entrant.role === "ours" && fastest(entrant.outcomes);
       if (!ours) return [];
       const row = qualified(id, entrant);
       if (ours.output.memory) return memoryVerdict(row, ours.output.memory);
       const { targets } = rows.find((other) => other.id === id)!;
       return targets.flatMap(({ goal, contender, times }) => {
-        const peer = best(entrants.find((other) => other.contender === contender)?.outcomes);
+        const peer = fastest(entrants.find((other) => other.contender === contender)?.outcomes ?? {});
         if (!peer) return [];
         const ratio = peer.medianMs / ours.medianMs;
         return { row, goal, found: `${ratio.toFixed(2)}×`, pass: ratio >= times };
@@ -81,22 +78,18 @@ export function markdown(adapter: Adapter, results: RowResult[]): string {
   const body = results.map(({ id, job, entrants, reference }) => {
     const { work, unit, figure } = describe(job);
     const cells = entrants.map(({ outcomes }) => {
-      const success = best(outcomes);
-      if (success) return digits(figure(success));
-      return Object.keys(outcomes).length > 0 ? "**failed**" : "";
+      const success = fastest(outcomes);
+      return success ? digits(figure(success)) : noFigure(outcomes);
     });
     const unchecked = job.kind === "chat" ? "" : "**unchecked**";
-    return [id, work, unit, ...cells, reference ? contenders[reference].title : unchecked];
+    return [id, work, unit, ...cells, reference ?? unchecked];
   });
 
-  const [profiles, failures, ways]: [string[], string[], string[][]] = [[], [], []];
+  const [profiles, ways]: [string[], string[][]] = [[], []];
   for (const { id, unit, ways: all } of results.map(record)) {
     for (const each of all) {
-      const who = `${title(each)} (${each.way})`;
-      if ("error" in each) {
-        failures.push(`**${id} failed** for ${who}: ${each.error}`);
-        continue;
-      }
+      if ("error" in each) continue;
+      const who = `${each.title} (${each.way})`;
       ways.push([id, who, `${digits(each.figure)} ${unit}`, String(each.samplesMs.length)]);
       if (each.profile) profiles.push(`${id}, ${who}:\n\n\`\`\`\n${each.profile.trimEnd()}\n\`\`\``);
     }
@@ -105,8 +98,8 @@ export function markdown(adapter: Adapter, results: RowResult[]): string {
     adapterNote(adapter),
     ...profiles,
     table(["Row", "Way", "Figure", "Samples"], ways),
-    table(["Row", "Work", "Unit", ...results[0].entrants.map(title), "Checked against"], body),
+    table(["Row", "Work", "Unit", ...results[0].entrants.map(({ title }) => title), "Checked against"], body),
     targetsTable(judge(results)),
-    ...failures,
+    ...failureNotes(results),
   ].join("\n\n");
 }

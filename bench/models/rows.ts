@@ -1,7 +1,8 @@
 // The models suite's rows, with their targets.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { randomValues, writeBert, writeLlama } from "./checkpoint.js";
+import { nthSeed, randomFloats } from "../harness/random.js";
+import { writeBert, writeLlama } from "./checkpoint.js";
 import { bertConfig, llamaConfig } from "./configs.js";
 import type { DecodeJob, EmbedJob, Job } from "./types.js";
 
@@ -24,7 +25,7 @@ export const MEMORY_TARGET = 1.25;
 
 function randomIds(length: number, vocabulary: number, seed: number): number[] {
   const half = (vocabulary - 1) / 2;
-  return Array.from(randomValues(length, seed, half, half), Math.floor);
+  return Array.from(randomFloats(length, nthSeed(seed), half, half), Math.floor);
 }
 
 function embedding(kind: EmbedJob["kind"], batch: number, length: number): Row["job"] {

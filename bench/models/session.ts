@@ -1,21 +1,17 @@
 // Times one contender's ways, in that contender's process.
-import { describeAdapter } from "../adapter.js";
-import { measure } from "../timebox/measure.js";
-import type { Timing } from "../timebox/types.js";
-import { time } from "../timing.js";
-import { contenders } from "./registry.js";
-import type { Engine, Outcomes, Session, Success, Trial } from "./types.js";
+import { describeAdapter } from "../harness/adapter.js";
+import { measure, type Timing } from "../harness/measure.js";
+import { type Failure, failure, type Outcomes } from "../harness/outcomes.js";
+import { time } from "../harness/timing.js";
+import { contenders } from "./contenders/index.js";
+import type { Engine, Session, Success, Trial } from "./types.js";
 
 /** A GPU's clocks drop while it idles or waits for a compiler. */
 const WARM_UP_MS = 300;
 
-export function failure(error: unknown): { error: string } {
-  return { error: error instanceof Error ? error.message : String(error) };
-}
-
 export function createSession(gpu: GPU): Session {
   let engine: Engine;
-  const prepared = new Map<string, Trial | { error: string }>();
+  const prepared = new Map<string, Trial | Failure>();
 
   return {
     async open({ contender, maxBatch }) {
@@ -37,7 +33,7 @@ export function createSession(gpu: GPU): Session {
     },
 
     async measure(budgetMs, profile) {
-      const outcomes: Outcomes = {};
+      const outcomes: Outcomes<Success> = {};
       for (const [way, trial] of prepared) {
         outcomes[way] =
           "error" in trial

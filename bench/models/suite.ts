@@ -1,14 +1,18 @@
-// The models suite. Contenders prepare side by side, but are timed one at a time.
+// The models suite: writes the models to a temporary folder, and runs the chosen rows on them.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { nodeProcess } from "../hosts/node.js";
-import type { Suite } from "../types.js";
+import { entrantsOf } from "../harness/entrants.js";
+import { absenceNotes } from "../harness/markdown.js";
+import { nodeProcess } from "../harness/process.js";
+import { oursFailed, Runner } from "../harness/runner.js";
+import { logged } from "../harness/timing.js";
+import type { Suite } from "../harness/types.js";
 import { Checker } from "./check.js";
-import { contenders, OURS } from "./registry.js";
+import { contenders } from "./contenders/index.js";
+import { race } from "./race.js";
 import { judge, markdown, record } from "./report.js";
 import { rows } from "./rows.js";
-import { Runner } from "./runner.js";
 import type { RowResult, Session } from "./types.js";
 
 // Importing transformers from a cold disk can take most of a minute.
@@ -23,12 +27,10 @@ export const modelsSuite: Suite = {
 
   async run(choice, options, { env = process.env }, save) {
     const spawn = (extra?: NodeJS.ProcessEnv) =>
-      nodeProcess<Session>("models-child.js", options.dawnFlags, { ...env, ...extra }, PATIENCE_MS);
-    const runners = choice.contenders.flatMap((contender) =>
-      (contender === OURS ? options.maxBatches : [undefined]).map(
-        (maxBatch) => new Runner({ contender, maxBatch }, spawn),
-      ),
-    );
+      nodeProcess<Session>("models", options.dawnFlags, { ...env, ...extra }, PATIENCE_MS);
+    const rules = { budgetMs: BUDGETS * options.budgetMs, profile: options.profile, spawn };
+    const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
+    const runners = entrants.map((entrant) => new Runner(entrant, spawn));
     await Promise.all(runners.map((runner) => runner.open()));
     const adapter = runners.find((runner) => runner.adapter)?.adapter;
 
@@ -38,33 +40,18 @@ export const modelsSuite: Suite = {
     try {
       for (const row of rows) {
         if (!adapter || !choice.rows.includes(row.id)) continue;
-        const start = performance.now();
         const job = row.job(root, adapter.software);
-        await Promise.all(runners.map((runner) => runner.prepare(job)));
-        const entrants: RowResult["entrants"] = [];
-        for (const runner of runners) {
-          const outcomes = await runner.measure(job, BUDGETS * options.budgetMs, options.profile);
-          entrants.push({ ...runner.entrant, outcomes });
-        }
-        results.push(checker.check(row.id, job, entrants));
+        results.push(checker.check(row.id, job, await logged(row.id, () => race(job, runners, rules))));
         save({ adapter, results: results.map(record), verdicts: judge(results) });
-        console.error(`${row.id}: ${((performance.now() - start) / 1000).toFixed(1)} s`);
       }
     } finally {
       await Promise.all(runners.map((runner) => runner.close()));
       rmSync(root, { recursive: true, force: true });
     }
-
-    const absent = runners.filter(({ absence }) => absence !== undefined);
-    const absences = absent.map(
-      ({ entrant, absence }) => `**${contenders[entrant.contender].title} did not run:** ${absence}`,
-    );
-    const wrong = results
-      .flatMap(({ entrants }) => entrants)
-      .filter(({ outcomes }) => Object.values(outcomes).some((outcome) => "error" in outcome));
+    const figures = adapter ? markdown(adapter, results) : "Nothing was measured.";
     return {
-      markdown: [adapter ? markdown(adapter, results) : "Nothing was measured.", ...absences].join("\n\n"),
-      failed: [...absent.map(({ entrant }) => entrant), ...wrong].some(({ contender }) => contender === OURS),
+      markdown: [figures, ...absenceNotes(runners)].join("\n\n"),
+      failed: oursFailed(runners, results),
     };
   },
 };

@@ -1,6 +1,8 @@
 // What the models suite, its contenders and their processes agree on.
-import type { Entrant, Setting, Timing } from "../timebox/types.js";
-import type { Adapter } from "../types.js";
+import type { Repeatable, Timing } from "../harness/measure.js";
+import type { Finisher, Outcomes } from "../harness/outcomes.js";
+import type { Opens } from "../harness/runner.js";
+import type { Setting, Ways } from "../harness/types.js";
 
 /** Plain data, since it crosses into other processes. `folder` holds config.json and model.safetensors. */
 export type Job = EmbedJob | DecodeJob;
@@ -37,9 +39,8 @@ export interface Output {
   memory?: Memory;
 }
 
-export interface Trial {
-  /** Does the job `count` times, reading each result back. One that works in another process gives its own ms. */
-  run(count: number): Promise<number | void>;
+/** Each job of a run reads its result back. */
+export interface Trial extends Repeatable {
   /** What the last run produced. Not timed. */
   output(): Output | Promise<Output>;
   /** Where the time goes, as text. */
@@ -47,34 +48,27 @@ export interface Trial {
   dispose?(): Promise<void>;
 }
 
-/** A contender's ways to do a job, the plainest first. With none, it sits the row out. */
-export type Ways = Record<string, () => Trial | Promise<Trial>>;
-
-export type Engine = (job: Job) => Ways;
+/** Gives the plainest way first. */
+export type Engine = (job: Job) => Ways<Trial>;
 
 export type Open = (setting: Setting & { software: boolean }) => Promise<Engine>;
 
 export type Success = Timing & { output: Output; profile?: string };
 
-export type Outcome = Success | { error: string };
-
-export type Outcomes = Record<string, Outcome>;
-
-export interface Session {
-  open(entrant: Entrant): Promise<Adapter>;
+export interface Session extends Opens {
   ways(job: Job): Promise<string[]>;
   /** Makes a way ready, and runs it once so that it compiles. */
   prepare(job: Job, way: string): Promise<void>;
   /** Warms up and times what was prepared. */
-  measure(budgetMs: number, profile: boolean): Promise<Outcomes>;
+  measure(budgetMs: number, profile: boolean): Promise<Outcomes<Success>>;
   /** Times one run, with no warm-up. */
-  once(job: Job, way: string, profile: boolean): Promise<Outcome>;
+  once(job: Job, way: string, profile: boolean): Promise<Success>;
 }
 
 export interface RowResult {
   id: string;
   job: Job;
-  entrants: (Entrant & { outcomes: Outcomes })[];
-  /** The contender whose output the others were checked against, if any ran. */
+  entrants: Finisher<Success>[];
+  /** The title of the contender whose output the others were checked against, if any ran. */
   reference?: string;
 }

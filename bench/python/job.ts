@@ -1,6 +1,7 @@
 // The work that the Python suite times, and the check of its results.
-import type { Input } from "../tensor/job.js";
-import { check as checkOp } from "../tensor/reference.js";
+import type { Input } from "../harness/arrays.js";
+import { WrongResult } from "../harness/outcomes.js";
+import { check as checkOp, TOLERANCE } from "../tensor/reference.js";
 
 export interface Job {
   /** `network` takes a batch, then a weight `[in, out]` and a bias for each layer, with relu between layers. */
@@ -9,13 +10,10 @@ export interface Job {
   outputShape: number[];
 }
 
-// As a share of a row's root mean square. It passes f32 sums in any order, and fails TF32 and f16.
-const TOLERANCE = 1e-4;
-
 export function check({ op, inputs, outputShape }: Job, output: Float32Array): void {
   if (op !== "network") return checkOp({ op, inputs, outputShape }, output);
   const [batch, width] = outputShape;
-  if (output.length !== batch * width) throw new Error(`Wrong result: ${output.length} elements.`);
+  if (output.length !== batch * width) throw new WrongResult(`${output.length} elements`);
   for (const row of [0, Math.floor(Math.random() * batch), batch - 1]) {
     const expected = forward(inputs, row);
     const allowed = (TOLERANCE * Math.hypot(...expected)) / Math.sqrt(width);
@@ -23,7 +21,7 @@ export function check({ op, inputs, outputShape }: Job, output: Float32Array): v
     const column = expected.findIndex((value, i) => !(Math.abs(output[row * width + i] - value) <= allowed));
     if (column >= 0) {
       const found = output[row * width + column];
-      throw new Error(`Wrong result: element ${row}, ${column} is ${found}, not ${expected[column]}.`);
+      throw new WrongResult(`element ${row}, ${column} is ${found}, not ${expected[column]}`);
     }
   }
 }

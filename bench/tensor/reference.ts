@@ -1,9 +1,11 @@
 // Computes single elements of each operation's result in f64, and compares a sample of an output with them.
-import { CHAIN_OFFSET, EPSILON, sizeOf, type Input, type Job, type Op } from "./job.js";
+import { type Input, sizeOf } from "../harness/arrays.js";
+import { WrongResult } from "../harness/outcomes.js";
+import { CHAIN_OFFSET, EPSILON, type Job, type Op } from "./job.js";
 
 const SAMPLES = 128;
 // As a share of the result's root mean square. It passes f32 sums in any order, and fails TF32 and f16.
-const TOLERANCE = 1e-4;
+export const TOLERANCE = 1e-4;
 // The rounding of millions of terms adds up, while their signs cancel.
 const SUM_ALL_TOLERANCE = 1e-3;
 
@@ -71,7 +73,7 @@ const elements: Record<Op, (inputs: Input[], at: number[], index: number) => num
 
 export function check({ op, inputs, outputShape }: Job, output: Float32Array): void {
   const size = sizeOf(outputShape);
-  if (output.length !== size) throw new Error(`Wrong result: ${output.length} elements, not ${size}.`);
+  if (output.length !== size) throw new WrongResult(`${output.length} elements, not ${size}`);
   // The ends are where a partial tile goes wrong.
   const random = Array.from({ length: SAMPLES }, () => Math.floor(Math.random() * size));
   const indices = [...new Set([0, size - 1, ...random])];
@@ -81,7 +83,7 @@ export function check({ op, inputs, outputShape }: Job, output: Float32Array): v
   for (const [i, index] of indices.entries()) {
     // Negated, so that NaN fails.
     if (!(Math.abs(output[index] - expected[i]) <= allowed)) {
-      throw new Error(`Wrong result: element ${index} is ${output[index]}, not ${expected[i]}.`);
+      throw new WrongResult(`element ${index} is ${output[index]}, not ${expected[i]}`);
     }
   }
 }

@@ -1,30 +1,16 @@
 // Turns a time-boxed suite's results into Markdown: the figures, the targets, and whatever failed.
-import { adapterNote, digits, table, targetsTable, type Verdict } from "../markdown.js";
-import { bestPeer } from "./targets.js";
-import type { Definition, Entrant, RowResult, Score } from "./types.js";
-
-/** A row's result, with its definition and each entrant's best. */
-function scored({ rows, contenders }: Definition<unknown>, result: RowResult) {
-  const row = rows.find(({ id }) => id === result.id)!;
-  const work = row.work(result.adapter.software);
-  const scores = result.entrants.flatMap(({ outcomes, ...entrant }): Score[] =>
-    Object.entries(outcomes)
-      .flatMap(([way, outcome]) => ("error" in outcome ? [] : [{ way, ms: outcome.medianMs }]))
-      .sort((a, b) => a.ms - b.ms)
-      .slice(0, 1)
-      .map((best) => ({
-        ...entrant,
-        ...best,
-        role: contenders[entrant.contender].role,
-        figure: work.unit.from(best.ms),
-      })),
-  );
-  return { ...result, targets: row.targets, work, scores };
-}
-
-function qualified(name: string, { maxBatch }: Entrant): string {
-  return maxBatch === undefined ? name : `${name}, maxBatch ${maxBatch}`;
-}
+import { qualified } from "../harness/entrants.js";
+import {
+  adapterNote,
+  digits,
+  failureNotes,
+  noFigure,
+  table,
+  targetsTable,
+  type Verdict,
+} from "../harness/markdown.js";
+import { bestPeer, scored } from "./scores.js";
+import type { Definition, RowResult } from "./types.js";
 
 export function judge(definition: Definition<unknown>, results: RowResult[]): Verdict[] {
   const rows = results.map((result) => scored(definition, result));
@@ -45,39 +31,34 @@ export function judge(definition: Definition<unknown>, results: RowResult[]): Ve
   );
 }
 
-export function markdown(definition: Definition<unknown>, results: RowResult[]): string {
-  if (results.length === 0) return "Nothing was measured.";
-  const title = (entrant: Entrant) => qualified(definition.contenders[entrant.contender].title, entrant);
-  const rows = results.map((result) => scored(definition, result));
+export function figuresTable(definition: Definition<unknown>, results: RowResult[]): string {
   const everyone = results.flatMap(({ entrants }) => entrants);
   const inOrder = Object.keys(definition.contenders).flatMap((name) =>
     everyone.filter(({ contender }) => contender === name),
   );
-  const columns = [...new Set(inOrder.map(title))];
+  const columns = [...new Set(inOrder.map(({ title }) => title))];
 
-  const body = rows.map(({ id, work, entrants, scores }) => {
+  const body = results.map((result) => {
+    const { id, work, entrants, scores } = scored(definition, result);
     const cells = columns.map((column) => {
-      const score = scores.find((other) => title(other) === column);
+      const score = scores.find(({ title }) => title === column);
       if (score) return digits(score.figure);
-      const outcomes = entrants.find((other) => title(other) === column)?.outcomes ?? {};
-      return Object.keys(outcomes).length > 0 ? "**failed**" : "";
+      return noFigure(entrants.find(({ title }) => title === column)?.outcomes ?? {});
     });
     const peer = bestPeer(scores);
     const ours = scores.filter(({ role }) => role === "ours");
     const speedUps = peer ? ours.map(({ ms }) => `${digits(peer.ms / ms)}×`).join(", ") : "";
-    return [id, work.title, work.unit.name, ...cells, peer ? `${title(peer)}, ${peer.way}` : "", speedUps];
+    return [id, work.title, work.unit.name, ...cells, peer ? `${peer.title}, ${peer.way}` : "", speedUps];
   });
-  const failures = rows.flatMap(({ id, entrants }) =>
-    entrants.flatMap((entrant) =>
-      Object.entries(entrant.outcomes).flatMap(([way, outcome]) =>
-        "error" in outcome ? `**${id} failed** for ${title(entrant)} (${way}): ${outcome.error}` : [],
-      ),
-    ),
-  );
+  return table(["Row", "Work", "Unit", ...columns, "Best peer", "Speed vs best peer"], body);
+}
+
+export function markdown(definition: Definition<unknown>, results: RowResult[]): string {
+  if (results.length === 0) return "Nothing was measured.";
   return [
     adapterNote(results[0].adapter),
-    table(["Row", "Work", "Unit", ...columns, "Best peer", "Speed vs best peer"], body),
+    figuresTable(definition, results),
     targetsTable(judge(definition, results)),
-    ...failures,
+    ...failureNotes(results),
   ].join("\n\n");
 }

@@ -1,24 +1,22 @@
 // Runs one contender on row after row, in that contender's process, and checks what each of its ways computed.
-import { describeAdapter } from "../adapter.js";
-import { measure } from "./measure.js";
-import type { Definition, Engine, Outcomes, Row, Session, Trial, Work } from "./types.js";
+import { describeAdapter } from "../harness/adapter.js";
+import { measure, pooled } from "../harness/measure.js";
+import { failure, type Outcomes } from "../harness/outcomes.js";
+import type { Definition, Engine, Row, Session, Trial, Work } from "./types.js";
 
-export function createSession(gpu: GPU, suites: Definition<unknown>[]): Session {
-  let suite: Definition<unknown>, engine: Engine<unknown>, software: boolean;
-  let row: Row<unknown>, work: Work<unknown>, job: unknown, outcomes: Outcomes;
+export function createSession<Job>(gpu: GPU, suite: Definition<Job>): Session {
+  let engine: Engine<Job>, software: boolean;
+  let row: Row<Job>, work: Work<Job>, job: Job, outcomes: Outcomes;
   const trials = new Map<string, Trial>();
 
   // One way's failure must not cost the contender its other ways.
   async function attempt(way: string, step: () => Promise<unknown>) {
     if (outcomes[way] && "error" in outcomes[way]) return;
-    await step().catch((error: unknown) => {
-      outcomes[way] = { error: error instanceof Error ? error.message : String(error) };
-    });
+    await step().catch((error: unknown) => (outcomes[way] = failure(error)));
   }
 
   return {
-    async open(name, { contender, maxBatch }) {
-      suite = suites.find((other) => other.name === name)!;
+    async open({ contender, maxBatch }) {
       const adapter = await describeAdapter(gpu);
       software = adapter.software;
       engine = await (await suite.contenders[contender].load()).open({ gpu, maxBatch });
@@ -42,7 +40,10 @@ export function createSession(gpu: GPU, suites: Definition<unknown>[]): Session 
 
     async measure(budgetMs) {
       for (const [way, trial] of trials) {
-        await attempt(way, async () => (outcomes[way] = await measure(trial, budgetMs, row.warmUpMs)));
+        await attempt(way, async () => {
+          const [earlier, timing] = [outcomes[way], await measure(trial, budgetMs, row.warmUpMs)];
+          outcomes[way] = earlier && "samplesMs" in earlier ? pooled(earlier, timing) : timing;
+        });
       }
     },
 

@@ -1,9 +1,6 @@
 // The kinds of target that a time-boxed row can set for Sluice.
-import type { Score, Target } from "./types.js";
-
-export function bestPeer(row: Score[]): Score | undefined {
-  return row.filter(({ role }) => role === "peer").sort((a, b) => a.ms - b.ms)[0];
-}
+import { bestPeer } from "./scores.js";
+import type { Target } from "./types.js";
 
 export function timesBestPeer(times: number): Target {
   return {

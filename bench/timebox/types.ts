@@ -1,35 +1,17 @@
 // What a time-boxed suite, its contenders and their harness agree on. `Job` is the suite's description of work.
-import type { Adapter } from "../types.js";
+import type { Repeatable } from "../harness/measure.js";
+import type { Finisher, Outcomes } from "../harness/outcomes.js";
+import type { Opens } from "../harness/runner.js";
+import type { Adapter, Contenders, Entrant, Setting, Ways } from "../harness/types.js";
 
 /** A job made ready: its inputs are on the GPU. */
-export interface Trial {
-  /** Does the job `count` times, then waits for the GPU. One that works in another process gives its own ms. */
-  run(count: number): Promise<number | void>;
+export interface Trial extends Repeatable {
   /** What the last run produced. Not timed. */
   result(): Promise<Float32Array>;
   dispose(): void | Promise<void>;
-  /** One job takes seconds, and the trial has warmed itself up. It is run twice, and the faster counts. */
-  slow?: boolean;
 }
 
-/** A contender's ways to do a job, by name. The fastest right one counts. With none, it sits the row out. */
-export type Ways = Record<string, () => Trial | Promise<Trial>>;
-
-export type Engine<Job> = { ways(job: Job): Ways };
-
-export interface Setting {
-  gpu: GPU;
-  /** For Sluice; undefined takes its default. */
-  maxBatch?: number;
-}
-
-export interface Contender<Job> {
-  title: string;
-  /** Only peers compete. A yardstick shows what the hardware can do. */
-  role: "ours" | "peer" | "yardstick";
-  /** Loaded on demand, so that no process holds another contender's code. */
-  load(): Promise<{ open(setting: Setting): Promise<Engine<Job>> }>;
-}
+export type Engine<Job> = { ways(job: Job): Ways<Trial> };
 
 export interface Work<Job> {
   title: string;
@@ -51,35 +33,17 @@ export interface Row<Job> {
 export interface Definition<Job> {
   name: string;
   rows: Row<Job>[];
-  contenders: Record<string, Contender<Job>>;
-}
-
-export interface Timing {
-  /** How many times each sample did the job. */
-  count: number;
-  /** For one job, like the median. */
-  samplesMs: number[];
-  medianMs: number;
-}
-
-/** How each of a contender's ways ended: with a timing whose result was right, or with an error. */
-export type Outcomes = Record<string, Timing | { error: string }>;
-
-/** One column of the table: a contender, or Sluice with one `maxBatch` of a sweep. */
-export interface Entrant {
-  contender: string;
-  maxBatch?: number;
+  contenders: Contenders<{ open(setting: Setting): Promise<Engine<Job>> }>;
 }
 
 export interface RowResult {
   id: string;
   adapter: Adapter;
-  entrants: (Entrant & { outcomes: Outcomes })[];
+  entrants: Finisher[];
 }
 
 /** A contender's best on a row. `figure` is in the row's unit. */
 export interface Score extends Entrant {
-  role: Contender<unknown>["role"];
   way: string;
   ms: number;
   figure: number;
@@ -97,9 +61,8 @@ export interface Target {
   ): { ratio: number; found?: string; pass: boolean } | undefined;
 }
 
-/** A contender's process. For each row it is asked to prepare, measure and finish, in that order. */
-export interface Session {
-  open(suite: string, entrant: Entrant): Promise<Adapter>;
+/** A contender's process. For each row it is asked to prepare, to measure once a round, and to finish. */
+export interface Session extends Opens {
   prepare(row: string): Promise<void>;
   measure(budgetMs: number): Promise<void>;
   finish(): Promise<Outcomes>;

@@ -1,7 +1,6 @@
 // MiniLM as an ONNX graph of fixed shapes, with the fused ops that ONNX Runtime's transformer optimiser emits.
-import type { Constant, Graph, Node } from "../../tensor/contenders/onnx.js";
-import type { Input } from "../../tensor/job.js";
-import { permute } from "../../tensor/layout.js";
+import { type Input, permute } from "../../harness/arrays.js";
+import type { Constant, Graph, Node } from "../../peers/onnx.js";
 import type { BertConfig } from "../configs.js";
 
 /** How attention is written. Layer norm and GELU are fused in all of them. */

@@ -1,16 +1,17 @@
 // MiniLM on ONNX Runtime Web's WebGPU provider, with its input and output bound to GPU buffers.
 import * as ort from "onnxruntime-web/webgpu";
-import { allocate } from "../../tensor/contenders/buffers.js";
-import { writeModel } from "../../tensor/contenders/onnx.js";
-import { configure } from "../../tensor/contenders/ort.js";
-import { sizeOf } from "../../tensor/job.js";
+import { sizeOf } from "../../harness/arrays.js";
+import type { Ways } from "../../harness/types.js";
+import { allocate } from "../../peers/buffers.js";
+import { writeModel } from "../../peers/onnx.js";
+import { configureOrt } from "../../peers/ort.js";
 import { floatTensors, readCheckpoint } from "../checkpoint.js";
 import type { BertConfig } from "../configs.js";
-import type { EmbedJob, Open, Trial, Ways } from "../types.js";
+import type { EmbedJob, Open, Trial } from "../types.js";
 import { miniLmGraph, type Attention } from "./ort-graph.js";
 
 export const open: Open = async () => {
-  configure();
+  configureOrt();
   // Its wasm and its device are made with the first session. This one never runs, so it compiles no shader.
   const trivial = writeModel({
     nodes: [["Neg", ["x"], "y"]],
@@ -20,7 +21,7 @@ export const open: Open = async () => {
   });
   await createSession(trivial, false);
 
-  return (job): Ways => {
+  return (job): Ways<Trial> => {
     if (job.kind === "start") {
       return {
         Attention: () => start(job, "Attention"),

@@ -1,13 +1,14 @@
 // Eager PyTorch through transformers, in a Python process that loads the same folders.
-import { startPython } from "../../tensor/contenders/pytorch.js";
-import type { Job, Open, Output, Trial, Ways } from "../types.js";
+import type { Ways } from "../../harness/types.js";
+import { startPython } from "../../peers/python.js";
+import type { Job, Open, Output, Trial } from "../types.js";
 import source from "./pytorch_models.py";
 
 export const open: Open = async ({ software }) => {
   const ask = startPython(source);
   await ask("start", { rehearsal: software });
 
-  function way({ kind, ...job }: Job, dtype: string, attention: string): Ways {
+  function way({ kind, ...job }: Job, dtype: string, attention: string): Ways<Trial> {
     const name = `${dtype}, ${attention} attention`;
     const make = async (): Promise<Trial> => {
       await ask(kind, { name, dtype, attention, ...job });

@@ -2,9 +2,10 @@
 import { WebGpuContext } from "sluice-gpu";
 import { MiniLm } from "../../../examples/minilm/model.js";
 import { SmolLm } from "../../../examples/smollm/model.js";
+import type { Ways } from "../../harness/types.js";
 import { readCheckpoint } from "../checkpoint.js";
 import type { BertConfig, LlamaConfig } from "../configs.js";
-import type { DecodeJob, EmbedJob, Open, Trial, Ways } from "../types.js";
+import type { DecodeJob, EmbedJob, Open, Trial } from "../types.js";
 
 type Chat = Awaited<ReturnType<typeof loadChat>>;
 
@@ -16,7 +17,7 @@ export const open: Open = async ({ gpu: entry, maxBatch }) => {
   // In a context of its own, so that the peak is this model's alone.
   const sharedChat = (folder: string) => (chat ??= create().then((own) => loadChat(own, folder)));
 
-  return (job): Ways => {
+  return (job): Ways<Trial> => {
     switch (job.kind) {
       case "embed":
         return { replay: async () => embed(gpu, await sharedEncoder(job.folder), job) };

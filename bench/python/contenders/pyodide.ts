@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { loadPyodide } from "pyodide";
 import { WebGpuContext } from "sluice-gpu";
 import { installPython } from "sluice-gpu/python";
-import type { Engine, Setting, Trial } from "../../timebox/types.js";
+import type { Setting } from "../../harness/types.js";
+import type { Engine, Trial } from "../../timebox/types.js";
 import type { Job } from "../job.js";
 import source from "./trials.py";
 

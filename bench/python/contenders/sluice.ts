@@ -1,6 +1,7 @@
 // The calls that trials.py makes of Sluice, made from JS.
 import { WebGpuContext, type Tensor } from "sluice-gpu";
-import type { Engine, Setting, Trial } from "../../timebox/types.js";
+import type { Setting } from "../../harness/types.js";
+import type { Engine, Trial } from "../../timebox/types.js";
 import type { Job } from "../job.js";
 
 const ops = {

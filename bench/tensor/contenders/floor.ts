@@ -1,9 +1,11 @@
 // The bandwidth to aim for: a hand-written `vec4` add on plain WebGPU, with everything made ahead.
-import { requestDevice } from "../../contenders/device.js";
-import type { Engine, Setting, Trial, Ways } from "../../timebox/types.js";
-import { sizeOf, type Job } from "../job.js";
+import { requestDevice } from "../../harness/adapter.js";
+import { sizeOf } from "../../harness/arrays.js";
+import type { Setting, Ways } from "../../harness/types.js";
+import { allocate, download, upload } from "../../peers/buffers.js";
+import type { Engine, Trial } from "../../timebox/types.js";
+import type { Job } from "../job.js";
 import code from "./add.wgsl";
-import { allocate, download, upload } from "./buffers.js";
 
 // Small enough that the GPU starts at once, and is kept busy while the rest is encoded.
 const BATCH = 16;
@@ -11,7 +13,7 @@ const BATCH = 16;
 export async function open({ gpu }: Setting): Promise<Engine<Job>> {
   const device = await requestDevice(gpu);
   return {
-    ways: (job): Ways =>
+    ways: (job): Ways<Trial> =>
       job.op === "add"
         ? { "128 threads": () => trial(device, job, 128), "256 threads": () => trial(device, job, 256) }
         : {},

@@ -1,8 +1,9 @@
 // jax-js on its WebGPU backend, with every op under `jit`.
 import { defaultDevice, getWebGPUDevice, init, jit, lax, nn, numpy as np } from "@jax-js/jax";
-import type { Engine, Trial, Ways } from "../../timebox/types.js";
-import { CHAIN_OFFSET, EPSILON, type Input, type Job } from "../job.js";
-import { permute } from "../layout.js";
+import { type Input, permute } from "../../harness/arrays.js";
+import type { Ways } from "../../harness/types.js";
+import type { Engine, Trial } from "../../timebox/types.js";
+import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
 
 type Compute = (...inputs: np.Array[]) => np.Array;
 
@@ -12,7 +13,7 @@ export async function open(): Promise<Engine<Job>> {
   return { ways };
 }
 
-function ways({ op, inputs }: Job): Ways {
+function ways({ op, inputs }: Job): Ways<Trial> {
   const way = (compute: Compute) => () => trial(inputs, compute);
   switch (op) {
     case "matmul":

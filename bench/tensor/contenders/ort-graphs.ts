@@ -1,7 +1,7 @@
 // Each job as ONNX graphs. Weights are initialisers, as in a real model, so that the runtime may lay them out ahead.
-import { CHAIN_OFFSET, type Input, type Job } from "../job.js";
-import { permute, TO_NCHW, TO_NHWC } from "../layout.js";
-import type { Constant, Node } from "./onnx.js";
+import { type Input, permute, TO_NCHW, TO_NHWC } from "../../harness/arrays.js";
+import type { Constant, Node } from "../../peers/onnx.js";
+import { CHAIN_OFFSET, type Job } from "../job.js";
 
 /** Its result is named `y`. */
 export interface Plan {

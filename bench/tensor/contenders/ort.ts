@@ -1,44 +1,18 @@
 // ONNX Runtime Web on its WebGPU provider, with inputs and outputs bound to GPU buffers, and graph capture.
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import * as ort from "onnxruntime-web/webgpu";
+import { fromNhwc, sizeOf, TO_NHWC } from "../../harness/arrays.js";
+import { download, upload } from "../../peers/buffers.js";
+import { writeModel } from "../../peers/onnx.js";
+import { configureOrt } from "../../peers/ort.js";
 import type { Engine, Trial } from "../../timebox/types.js";
-import { sizeOf, type Job } from "../job.js";
-import { fromNhwc, TO_NHWC } from "../layout.js";
-import { download, upload } from "./buffers.js";
-import { writeModel } from "./onnx.js";
+import type { Job } from "../job.js";
 import { plans, type Plan } from "./ort-graphs.js";
 
-const WASM = "onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm";
-
-export function configure(): void {
-  ort.env.wasm.wasmBinary = readFileSync(createRequire(import.meta.url).resolve(WASM));
-  ort.env.wasm.numThreads = 1;
-  ort.env.logLevel = "error";
-  acceptSharedMemory();
-}
-
 export function open(): Promise<Engine<Job>> {
-  configure();
+  configureOrt();
   return Promise.resolve({
     ways: (job) => mapValues(plans(job), (plan) => () => trial(job, plan)),
   });
-}
-
-/** ORT's memory is shared, which a browser's `writeBuffer` takes and Dawn's for Node does not. */
-function acceptSharedMemory(): void {
-  const write = Reflect.get(GPUQueue.prototype, "writeBuffer");
-  GPUQueue.prototype.writeBuffer = function (buffer, offset, data, from = 0, length) {
-    const view = (ArrayBuffer.isView(data) ? data : new Uint8Array(data)) as Uint8Array;
-    if (!(view.buffer instanceof SharedArrayBuffer))
-      return write.call(this, buffer, offset, data, from, length);
-    return write.call(
-      this,
-      buffer,
-      offset,
-      view.slice(from, length === undefined ? undefined : from + length),
-    );
-  };
 }
 
 function mapValues<A, B>(record: Record<string, A>, change: (value: A) => B): Record<string, B> {

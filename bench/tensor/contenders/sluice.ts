@@ -1,6 +1,7 @@
 // Sluice's tensor ops, through the public API alone, with its defaults.
 import { WebGpuContext, type Tensor } from "sluice-gpu";
-import type { Engine, Setting, Trial } from "../../timebox/types.js";
+import type { Setting } from "../../harness/types.js";
+import type { Engine, Trial } from "../../timebox/types.js";
 import { CHAIN_OFFSET, EPSILON, type Job, type Op } from "../job.js";
 
 const ops: Record<Op, (...inputs: Tensor[]) => Tensor> = {

@@ -2,9 +2,10 @@
 import type { WebGPUBackend } from "@tensorflow/tfjs-backend-webgpu";
 import "@tensorflow/tfjs-backend-webgpu";
 import * as tf from "@tensorflow/tfjs-core";
-import type { Engine, Trial, Ways } from "../../timebox/types.js";
-import { CHAIN_OFFSET, EPSILON, type Input, type Job } from "../job.js";
-import { fromNhwc, permute, TO_NHWC } from "../layout.js";
+import { fromNhwc, type Input, permute, TO_NHWC } from "../../harness/arrays.js";
+import type { Ways } from "../../harness/types.js";
+import type { Engine, Trial } from "../../timebox/types.js";
+import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
 
 type Compute = (...inputs: tf.Tensor[]) => tf.Tensor;
 
@@ -19,7 +20,7 @@ export async function open(): Promise<Engine<Job>> {
   return { ways };
 }
 
-function ways({ op, inputs, outputShape }: Job): Ways {
+function ways({ op, inputs, outputShape }: Job): Ways<Trial> {
   const way = (compute: Compute, batch?: number) => () => trial(inputs, compute, batch);
   switch (op) {
     case "matmul":

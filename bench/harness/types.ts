@@ -1,0 +1,59 @@
+// What every suite, its contenders and the harness agree on.
+import type { Page } from "playwright-core";
+
+/** What a checkout can offer beyond a bare Node. */
+export interface Machine {
+  env?: NodeJS.ProcessEnv;
+  /** Opens a page, in a browser of its own, whose origin serves the browser bundle. */
+  openPage?: () => Promise<Page>;
+}
+
+export interface Options {
+  rounds: number;
+  budgetMs: number;
+  maxBatches: (number | undefined)[];
+  dawnFlags: string[];
+  profile: boolean;
+}
+
+export interface Suite {
+  name: string;
+  rows: string[];
+  contenders: string[];
+  /** Calls `save` after every row, so that a run that is cut short keeps what it has measured. */
+  run(
+    choice: { rows: string[]; contenders: string[] },
+    options: Options,
+    machine: Machine,
+    save: (measured: object) => void,
+  ): Promise<{ markdown: string; failed: boolean }>;
+}
+
+export interface Adapter {
+  name: string;
+  software: boolean;
+}
+
+/** Only peers compete with ours. A yardstick shows what the hardware can do. */
+export type Role = "ours" | "peer" | "yardstick";
+
+/** By name. Each is loaded on demand, so that no process holds another contender's code. */
+export type Contenders<Module> = Record<string, { title: string; role: Role; load(): Promise<Module> }>;
+
+/** One column of a table: a contender, or Sluice with one `maxBatch` of a sweep. Plain data, as it crosses processes. */
+export interface Entrant {
+  contender: string;
+  title: string;
+  role: Role;
+  maxBatch?: number;
+}
+
+/** What a contender is opened with. */
+export interface Setting {
+  gpu: GPU;
+  /** For Sluice; undefined takes its default. */
+  maxBatch?: number;
+}
+
+/** A contender's ways to do a job, by name. The fastest right one counts. With none, it sits the row out. */
+export type Ways<Trial> = Record<string, () => Trial | Promise<Trial>>;

@@ -1,0 +1,35 @@
+// The runtime suite: each row gets fresh processes, which are timed in alternating rounds.
+import { entrantsOf } from "../harness/entrants.js";
+import { nodeProcess } from "../harness/process.js";
+import type { Suite } from "../harness/types.js";
+import { chromiumSession } from "./chromium.js";
+import { contenders } from "./contenders/index.js";
+import { race } from "./race.js";
+import { judge, markdown } from "./report.js";
+import { rows } from "./rows.js";
+import type { RowResult, Session } from "./types.js";
+
+const PATIENCE_MS = 120_000;
+
+export const runtimeSuite: Suite = {
+  name: "runtime",
+  rows: rows.map(({ id }) => id),
+  contenders: Object.keys(contenders),
+
+  async run(choice, options, { env, openPage }, save) {
+    const hosts = {
+      node: () => nodeProcess<Session>("runtime", options.dawnFlags, env, PATIENCE_MS),
+      chromium: openPage && (() => openPage().then(chromiumSession)),
+    };
+    const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
+    const results: RowResult[] = [];
+    for (const row of rows.filter(({ id }) => choice.rows.includes(id))) {
+      const host = hosts[row.host ?? "node"];
+      console.error(host ? `${row.id}…` : `${row.id}: left out, since there is no Chromium here.`);
+      if (!host) continue;
+      results.push(await race(row, entrants, options.rounds, host));
+      save({ results, verdicts: judge(results) });
+    }
+    return { markdown: markdown(results), failed: results.some(({ errors }) => errors.length > 0) };
+  },
+};

@@ -1,0 +1,126 @@
+// The tensor suite's rows, with their targets.
+import { sizeOf } from "../harness/arrays.js";
+import { shareOf, timesBestPeer } from "../timebox/targets.js";
+import type { Row, Target, Work } from "../timebox/types.js";
+import { randomInputs, type Job, type Op } from "./job.js";
+import { check } from "./reference.js";
+
+type Unit = Work<Job>["unit"];
+
+const teraflops = (multiplyAdds: number): Unit => ({
+  name: "TFLOP/s",
+  from: (ms) => (2 * multiplyAdds) / ms / 1e9,
+});
+
+/** Counts the least traffic that the work needs: each input read once, and the output written once. */
+function bandwidth(shapes: number[][]): Unit {
+  const bytes = shapes.reduce((sum, shape) => sum + 4 * sizeOf(shape), 0);
+  return { name: "GB/s", from: (ms) => bytes / ms / 1e6 };
+}
+
+function work(title: string, unit: Unit, op: Op, shapes: number[][], outputShape: number[]): Work<Job> {
+  return { title, unit, check, job: () => ({ op, inputs: randomInputs(shapes), outputShape }) };
+}
+
+/** For a software adapter. What is odd stays odd. */
+const shrink = (length: number) => Math.ceil(length / 64) * 2 + (length % 2);
+
+/** `sizes` is [batch?, m, k, n]. */
+function product(id: string, op: "matmul" | "linear", sizes: number[], ...targets: Target[]): Row<Job> {
+  return {
+    id,
+    targets,
+    work(software) {
+      const lengths = software ? sizes.map(shrink) : sizes;
+      const [batch, [m, k, n]] = [lengths.slice(0, -3), lengths.slice(-3)];
+      const shapes =
+        op === "linear"
+          ? [[m, k], [n, k], [n]]
+          : [
+              [...batch, m, k],
+              [...batch, k, n],
+            ];
+      const title = `${batch.map((count) => `${count} batches of `).join("")}${m}×${k}×${n}`;
+      return work(`\`${op}\`, ${title}`, teraflops(sizeOf(lengths)), op, shapes, [...batch, m, n]);
+    },
+  };
+}
+
+/** Work on a large square matrix. `shapes` gives those of the inputs, then that of the output. */
+function streaming(
+  side: number,
+  id: string,
+  title: string,
+  op: Op,
+  shapes: (n: number) => number[][],
+  targets: Target[],
+): Row<Job> {
+  return {
+    id,
+    targets,
+    work(software) {
+      const n = software ? 128 : side;
+      const all = shapes(n);
+      return work(`${title}, ${n}²`, bandwidth(all), op, all.slice(0, -1), all[all.length - 1]);
+    },
+  };
+}
+
+const ofFloor = (share: number) =>
+  shareOf(share, "the `vec4` add's bandwidth", { row: "add", contender: "floor" });
+const ofCublas = shareOf(0.8, "cuBLAS", { row: "matmul-4096", contender: "torch" });
+const elementWise = [ofFloor(0.9)];
+const memoryBound = [ofFloor(0.6), timesBestPeer(1)];
+
+const cube = (n: number) => [n, n, n];
+const squares = (count: number) => (n: number) => Array.from({ length: count }, () => [n, n]);
+const vectorByMatrix = (n: number) => [
+  [1, n],
+  [n, n],
+  [1, n],
+];
+const reduction = (n: number) => [[n, n], [n]];
+
+/** `side` is that of the square matrix in the rows that memory bounds. */
+export const tensorRows = (side: number): Row<Job>[] => [
+  product("matmul-512", "matmul", cube(512), timesBestPeer(3)),
+  product("matmul-1024", "matmul", cube(1024), timesBestPeer(3)),
+  product("matmul-2048", "matmul", cube(2048), timesBestPeer(1.7)),
+  product("matmul-4096", "matmul", cube(4096), timesBestPeer(1.7), ofCublas),
+  product("matmul-odd", "matmul", [1000, 1001, 1003], timesBestPeer(1.5)),
+  product("matmul-linear", "linear", [4096, 384, 1536], timesBestPeer(1.5)),
+  product("matmul-skinny", "matmul", [16, 384, 1536], timesBestPeer(1.5)),
+  product("matmul-batched", "matmul", [384, 128, 32, 128], timesBestPeer(1.5)),
+  streaming(side, "add", "Add", "add", squares(3), elementWise),
+  streaming(side, "fused", "Five element-wise ops", "chain", squares(3), elementWise),
+  streaming(side, "vector-kn", "Vector × matrix [in, out]", "matmul", vectorByMatrix, memoryBound),
+  streaming(side, "vector-nk", "Vector × matrix [out, in]", "matvec", vectorByMatrix, memoryBound),
+  streaming(side, "softmax", "Softmax", "softmax", squares(2), memoryBound),
+  streaming(side, "layer-norm", "Layer norm", "layerNorm", (n) => [[n, n], [n], [n], [n, n]], memoryBound),
+  streaming(side, "sum-all", "Sum to a scalar", "sumAll", (n) => [[n, n], []], memoryBound),
+  streaming(side, "sum-rows", "Sum of each row", "sumRows", reduction, memoryBound),
+  streaming(side, "sum-columns", "Sum of each column", "sumColumns", reduction, memoryBound),
+  streaming(side, "transpose", "Transpose", "transpose", squares(2), memoryBound),
+  {
+    id: "conv2d",
+    targets: [timesBestPeer(1)],
+    work(software) {
+      const image = software ? [2, 8, 12, 12] : [8, 64, 56, 56];
+      const channels = image[1];
+      const title = `3×3 \`conv2d\`, ${image.join("×")} to ${channels} channels`;
+      return work(
+        title,
+        teraflops(sizeOf(image) * channels * 9),
+        "conv2d",
+        [image, [channels, channels, 3, 3]],
+        image,
+      );
+    },
+  },
+  {
+    id: "tiny",
+    targets: [timesBestPeer(4)],
+    warmUpMs: 300,
+    work: () => work("Add, 64 elements", { name: "µs", from: (ms) => ms * 1000 }, "tiny", [[64], [64]], [64]),
+  },
+];
