@@ -1,27 +1,23 @@
 // Bundles and serves the demo: one entry and one HTML file for each page in www/pages.js.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { EsbuildPlugin } from "esbuild-loader";
 import HtmlWebpackPlugin from "html-webpack-plugin";
-import { PYODIDE_FILES, pyodideFolder } from "./scripts/setup/pyodide.js";
 import { pages } from "./www/pages.js";
+import { pyodidePlugin } from "./www/python/pyodide-plugin.js";
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-/** Serves Pyodide from its npm package, under pyodide/ and untouched, since its files find each other by name. */
-function servePyodide({ hooks, webpack }) {
-  hooks.thisCompilation.tap("pyodide", (compilation) => {
-    for (const file of PYODIDE_FILES) {
-      const source = new webpack.sources.RawSource(readFileSync(`${pyodideFolder}/${file}`));
-      compilation.emitAsset(`pyodide/${file}`, source, { minimized: true });
-    }
-  });
-}
-
-export default {
+export default (_, { mode }) => ({
   context: at("www"),
   entry: Object.fromEntries(pages.map(({ folder }) => [folder, `./${folder}/main.ts`])),
   output: { path: at("build/www"), clean: true },
-  devtool: "source-map",
+  devtool: mode === "development" && "source-map",
+  optimization: {
+    minimizer: [new EsbuildPlugin({ target: "es2022", css: true })],
+    // What pages have in common is downloaded once.
+    splitChunks: { chunks: "all" },
+  },
   stats: "minimal",
   // The test of the packed tarball holds the size budget, gzipped, as it is downloaded.
   performance: false,
@@ -36,7 +32,7 @@ export default {
     ],
   },
   plugins: [
-    servePyodide,
+    pyodidePlugin,
     ...pages.map(
       (page) =>
         new HtmlWebpackPlugin({
@@ -44,9 +40,7 @@ export default {
           chunks: [page.folder],
           template: "shell/page.ejs",
           templateParameters: (compilation) => {
-            const parts = [...(page.shares ?? []), page.folder].map((folder) =>
-              at(`www/${folder}/content.html`),
-            );
+            const parts = (page.parts ?? [page.folder]).map((folder) => at(`www/${folder}/content.html`));
             compilation.fileDependencies.addAll(parts);
             return { page, pages, content: parts.map((part) => readFileSync(part, "utf8")).join("") };
           },
@@ -55,4 +49,4 @@ export default {
   ],
   // WebGPU needs a secure context, which loopback is.
   devServer: { host: "127.0.0.1", static: false, hot: false },
-};
+});

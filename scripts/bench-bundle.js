@@ -42,9 +42,9 @@ export function bundleForNode(outdir) {
 }
 
 /** @param {string} outdir */
-export async function bundleForPage(outdir) {
+export async function bundleForPage(outdir, entry = "bench/runtime/page.ts") {
   await bundle(outdir, {
-    entryPoints: ["bench/runtime/page.ts"],
+    entryPoints: [entry],
     // The soak's census names Node's modules, in code that a page never reaches.
     external: ["node:*", ...tvmNodeModules],
   });

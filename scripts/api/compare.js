@@ -48,7 +48,8 @@ class Comparer {
     const [oldValue, nowValue] = [old, now].map((symbol) => this.#checker.getTypeOfSymbol(symbol));
     const [oldType, nowType] = [old, now].map((symbol) => this.#checker.getDeclaredTypeOfSymbol(symbol));
     const asValue = isValue ? this.#members(name, oldValue, nowValue, "out") : [];
-    if (old.flags & ts.SymbolFlags.Class) return [...asValue, ...this.#members(name, oldType, nowType, "out")];
+    if (old.flags & ts.SymbolFlags.Class)
+      return [...asValue, ...this.#members(name, oldType, nowType, "out")];
     return old.flags & ts.SymbolFlags.Type ? this.#types(name, oldType, nowType, "either") : asValue;
   }
 
@@ -67,13 +68,15 @@ class Comparer {
     const show = (/** @type {ts.Type} */ type) => this.#checker.typeToString(type);
     this.#open.push([old, now]);
     const lost = (flow === "out" ? olds.filter(isName) : olds).flatMap(
-      (part) => fewest(nows.map((to) => this.#match(path, part, to, flow))) ?? `${path} has lost ${show(part)}`,
+      (part) =>
+        fewest(nows.map((to) => this.#match(path, part, to, flow))) ?? `${path} has lost ${show(part)}`,
     );
     const strangers = (flow === "out" ? nows : [])
       .filter((part) => !(isName(part) && olds.some(isName)))
       .flatMap(
         (part) =>
-          fewest(olds.map((from) => this.#match(path, from, part, flow))) ?? `${path} can now be ${show(part)}`,
+          fewest(olds.map((from) => this.#match(path, from, part, flow))) ??
+          `${path} can now be ${show(part)}`,
       );
     this.#open.pop();
     return [...lost, ...strangers];
@@ -118,7 +121,10 @@ class Comparer {
     for (const [key, member] of olds) {
       const [name, kept] = [`${path}.${checker.symbolToString(member)}`, nows.get(key)];
       if (!kept || isHidden(kept.valueDeclaration)) losses.push(`${name} is gone`);
-      else losses.push(...this.#types(name, checker.getTypeOfSymbol(member), checker.getTypeOfSymbol(kept), flow));
+      else
+        losses.push(
+          ...this.#types(name, checker.getTypeOfSymbol(member), checker.getTypeOfSymbol(kept), flow),
+        );
     }
     for (const [key, member] of nows) {
       if (flow === "in" && !olds.has(key) && !(member.flags & ts.SymbolFlags.Optional))
@@ -126,7 +132,9 @@ class Comparer {
     }
     const [oldIndex, nowIndex] = [old, now].map((type) => type.getStringIndexType());
     if (oldIndex)
-      losses.push(...(nowIndex ? this.#types(path, oldIndex, nowIndex, flow) : [`${path} has lost its keys`]));
+      losses.push(
+        ...(nowIndex ? this.#types(path, oldIndex, nowIndex, flow) : [`${path} has lost its keys`]),
+      );
     for (const kind of [ts.SignatureKind.Call, ts.SignatureKind.Construct]) {
       const [oldCalls, nowCalls] = [old, now].map((type) =>
         checker.getSignaturesOfType(type, kind).filter(({ declaration }) => !isHidden(declaration)),

@@ -52,7 +52,8 @@ export function loadTypes(edit = (text) => text) {
   const checker = program.getTypeChecker();
 
   /** @param {ts.Symbol} symbol */
-  const resolve = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
+  const resolve = (symbol) =>
+    symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
 
   /**
    * @param {string} path

@@ -12,7 +12,9 @@ export function writeRecord({ contentsOf }, { name, built }) {
   const names = Array.from(exported, ([name, { isValue }]) => (isValue ? name : `type ${name}`));
   const parts = [
     `// The types of ${name} as they were released. Written by \`npm run api:record\`.`,
-    imported.length > 0 ? `import type { ${imported.map(({ name }) => name).join()} } from "./index.js";` : "",
+    imported.length > 0
+      ? `import type { ${imported.map(({ name }) => name).join()} } from "./index.js";`
+      : "",
     ...symbols.flatMap((symbol) => symbol.declarations ?? []).map(print),
     `export { ${names.join()} };`,
   ];

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launchChromium } from "../../scripts/browser.js";
-import { npmBin, run } from "../../scripts/process.js";
-import { readFolder, writeFolder } from "./support/folders.js";
+import { writeFolder } from "./support/folders.js";
 import { startHub } from "./support/hub.js";
+import { loseDevice, notice, press, screenshot } from "./support/page.js";
+import { PHONE, useSite } from "./support/site.js";
 import { tinyChat, tinyEmbedder } from "./support/tiny-models.js";
 
 const MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>';
@@ -14,26 +14,18 @@ const CUP = Buffer.from(" ☕");
 const REPLY = `${MARKUP} ☕ done`;
 
 describe("the model pages", () => {
-  let scratch, site, hub, browser, page, errors;
+  const visit = useSite({ otherHosts: true });
+  let scratch, hub, page;
 
-  async function open(name, initScript) {
-    page = await browser.newPage({ viewport: { width: 1200, height: 860 } });
-    page.setDefaultTimeout(90_000);
-    page.on("pageerror", (error) => errors.push(error.message));
-    if (initScript) await page.addInitScript(initScript);
-    await page.goto(`${site.url("www")}${name}.html`);
-  }
-
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const open = async (name, initScript) => (page = await visit(`${name}.html`, { initScript }));
   const status = (text) => page.locator("#status", { hasText: text }).waitFor();
-  const notice = (text) => page.locator("#notices").getByText(text).waitFor();
   const texts = (selector) => page.locator(selector).allTextContents();
   const weightRequests = () => hub.requests.filter((name) => name === "model.safetensors").length;
 
   async function startLoading(url) {
     await page.locator("#download:enabled").waitFor();
     await page.getByLabel("Model").fill(url);
-    await press("Load");
+    await press(page, "Load");
   }
 
   async function load(folder) {
@@ -44,7 +36,7 @@ describe("the model pages", () => {
   async function search(lines, query) {
     await page.getByLabel("Your lines").evaluate((box, text) => (box.value = text), lines.join("\n"));
     await page.getByLabel("Look for").fill(query);
-    await press("Search");
+    await press(page, "Search");
   }
 
   async function send(message) {
@@ -52,36 +44,19 @@ describe("the model pages", () => {
     await page.getByLabel("Message").press("Enter");
   }
 
-  async function screenshot(name) {
-    const folder = process.env.SLUICE_SHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
-  }
-
   before(async () => {
     scratch = mkdtempSync(join(tmpdir(), "sluice-models-"));
-    await run(npmBin("webpack"), ["--mode", "production", "--output-path", join(scratch, "www")]);
-    site = await startHub({ www: readFolder(join(scratch, "www")) });
     hub = await startHub({
       embedder: tinyEmbedder(),
       chat: tinyChat([MARKUP, CUP.subarray(0, 2), CUP.subarray(2), " done"]),
       endless: tinyChat(["And", " on"], { endless: true }),
     });
-    browser = await launchChromium({ args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
   });
 
-  beforeEach(() => {
-    errors = [];
-    Object.assign(hub, { requests: [], fault: undefined });
-  });
+  beforeEach(() => void Object.assign(hub, { requests: [], fault: undefined }));
 
-  afterEach(async () => {
-    await page?.close();
-    assert.deepEqual(errors, []);
-  });
-
-  after(async () => {
-    await browser?.close();
-    for (const server of [site, hub]) server?.close();
+  after(() => {
+    hub?.close();
     rmSync(scratch, { recursive: true, force: true });
   });
 
@@ -91,7 +66,7 @@ describe("the model pages", () => {
     await page.reload();
     await load("embedder");
     assert.equal(hub.requests.length, 4);
-    await press("Delete download");
+    await press(page, "Delete download");
     await status("deleted");
     await load("embedder");
     assert.equal(weightRequests(), 2);
@@ -103,8 +78,8 @@ describe("the model pages", () => {
     await startLoading(hub.url("embedder"));
     await status("Downloading model.safetensors");
     await page.waitForFunction(() => Math.abs(document.querySelector("progress").value - 0.5) < 0.01);
-    await screenshot("models-downloading");
-    await press("Cancel");
+    await screenshot(page, "models-downloading");
+    await press(page, "Cancel");
     await status("Stopped.");
     assert.equal(await page.locator(".notice.error").count(), 0);
     hub.fault = undefined;
@@ -121,15 +96,15 @@ describe("the model pages", () => {
     for (const [fault, reason] of Object.entries(reasons)) {
       hub.fault = fault;
       await startLoading(hub.url("chat"));
-      await notice(reason);
-      await screenshot(`models-${fault}`);
+      await notice(page, reason).waitFor();
+      await screenshot(page, `models-${fault}`);
     }
     hub.fault = undefined;
     await startLoading(hub.url("embedder"));
-    await notice('type "bert", and this needs "llama"');
+    await notice(page, 'type "bert", and this needs "llama"').waitFor();
     await page.context().setOffline(true);
     await startLoading(hub.url("chat"));
-    await notice("could not be reached");
+    await notice(page, "could not be reached").waitFor();
     await page.context().setOffline(false);
     await load("chat");
     assert.equal(await page.locator(".notice.error").count(), 0);
@@ -140,7 +115,7 @@ describe("the model pages", () => {
       Cache.prototype.put = () => Promise.reject(new DOMException("Quota exceeded.", "QuotaExceededError"));
     });
     await load("embedder");
-    await notice("will be downloaded again");
+    await notice(page, "will be downloaded again").waitFor();
   });
 
   it("load from a folder, and name the file that one lacks", async () => {
@@ -149,12 +124,12 @@ describe("the model pages", () => {
     writeFolder(join(folder, "pooling"), { "config.json": "{}" });
     async function pick() {
       const chooser = page.waitForEvent("filechooser");
-      await press("Use a folder");
+      await press(page, "Use a folder");
       await (await chooser).setFiles(folder);
     }
     await open("search");
     await pick();
-    await notice("The folder has no config.json.");
+    await notice(page, "The folder has no config.json.").waitFor();
     writeFolder(folder, { "config.json": config });
     await pick();
     await status("The model is ready.");
@@ -180,7 +155,7 @@ describe("the model pages", () => {
       "gate",
     );
     await page.locator("#amount", { hasText: /^[1-9]\d* of 5001 lines/ }).waitFor();
-    await press("Stop");
+    await press(page, "Stop");
     await status("Stopped.");
     await search(["weir", "gate"], "gate");
     await status("Searched 2 lines");
@@ -194,10 +169,10 @@ describe("the model pages", () => {
     await status("Wrote 4 tokens");
     assert.deepEqual(await texts("#log p"), [MARKUP, REPLY]);
     assert.equal(await page.locator("main img, main b").count(), 0);
-    await page.setViewportSize({ width: 360, height: 740 });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-    await screenshot("chat-markup-narrow");
-    await press("New chat");
+    await page.setViewportSize(PHONE);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+    await screenshot(page, "chat-markup-narrow");
+    await press(page, "New chat");
     assert.deepEqual(await texts("#log p"), []);
   });
 
@@ -208,7 +183,7 @@ describe("the model pages", () => {
     for (const turn of [0, 1]) {
       await send("Go on");
       await page.locator(".assistant").nth(turn).getByText("And on on").waitFor();
-      await press("Stop");
+      await press(page, "Stop");
       await status("Stopped.");
     }
     for (const reply of await texts(".assistant")) assert.match(reply, /^And( on){2,510}$/);
@@ -218,21 +193,15 @@ describe("the model pages", () => {
     await open("chat");
     await load("chat");
     await send("x".repeat(2000));
-    await notice("The message is too long");
+    await notice(page, "The message is too long").waitFor();
     assert.equal((await page.getByLabel("Message").inputValue()).length, 2000);
     assert.deepEqual(await texts("#log p"), []);
   });
 
   it("load the model again on a new device", async () => {
-    await open("chat", () => {
-      const request = GPUAdapter.prototype.requestDevice;
-      GPUAdapter.prototype.requestDevice = async function (options) {
-        return (globalThis.device = await request.call(this, options));
-      };
-    });
+    await open("chat");
     await load("chat");
-    await page.evaluate(() => globalThis.device.destroy());
-    await notice("carried on with a new one");
+    await loseDevice(page);
     await page.locator("#run:enabled").waitFor();
     await send("Still there?");
     await status("Wrote 4 tokens");

@@ -1,12 +1,11 @@
-// The photo lab in Chromium. SLUICE_PHOTO names a photograph to check too; SLUICE_SHOTS, a folder for screenshots.
+// The photo lab in Chromium. SLUICE_PHOTO names a photograph to check too.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
-import { launchChromium, openFolder } from "../../scripts/browser.js";
-import { npmBin, run } from "../../scripts/process.js";
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import * as lab from "./support/lab.js";
-import { develop } from "./support/reference.js";
+import { decode, loseDevice, notice, readCanvas, screenshot } from "./support/page.js";
+import { develop } from "./support/lab-reference.js";
+import { PHONE, useSite } from "./support/site.js";
 
 const OFF = { blur: 0, edges: 0, equalise: 0 };
 const ALL = { blur: 2, edges: 45, equalise: 70 };
@@ -19,17 +18,13 @@ const makeScene = (page) =>
   });
 
 describe("the photo lab", () => {
-  let site, browser, page, errors;
+  const visit = useSite();
+  let page;
 
-  async function open(options) {
-    page = await openFolder(browser, site, { viewport: { width: 1200, height: 860 }, ...options });
-    page.on("pageerror", (error) => errors.push(error.message));
-    page.on("requestfailed", (request) => errors.push(request.url()));
-    page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
-  }
+  const open = async (options) => (page = await visit("index.html", options));
 
-  async function openWithScene(options) {
-    await open(options);
+  async function openWithScene() {
+    await open();
     await lab.settle(page);
     const { file, picture } = await makeScene(page);
     await lab.pick(page, file);
@@ -38,39 +33,13 @@ describe("the photo lab", () => {
     return picture;
   }
 
-  async function screenshot(name) {
-    const folder = process.env.SLUICE_SHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
-  }
-
-  const notice = (text) => page.locator("#notices").getByText(text);
   const count = async (id) => Number(await page.locator(`#${id}`).textContent());
 
-  before(async () => {
-    site = mkdtempSync(join(tmpdir(), "sluice-www-"));
-    await run(npmBin("webpack"), ["--mode", "production", "--output-path", site]);
-    browser = await launchChromium();
-  });
-
-  beforeEach(() => (errors = []));
-
-  afterEach(async () => {
-    await page?.close();
-    assert.deepEqual(errors, []);
-  });
-
-  after(async () => {
-    await browser?.close();
-    rmSync(site, { recursive: true, force: true });
-  });
-
-  it("filters a generated picture until it is given one, and says that it runs in software", async () => {
+  it("filters a generated picture until it is given one", async () => {
     await open();
     await lab.waitForCaption(page, "A generated picture");
-    await notice("running in software").waitFor();
-    await screenshot("photo-lab-start");
     await page.getByRole("button", { name: "Original" }).click();
-    const original = await lab.readCanvas(page);
+    const original = await readCanvas(page);
     assert.ok(new Set(original.data).size > 100, "the picture is nearly blank");
     await lab.setSliders(page, ALL);
     await lab.assertShows(page, develop(original, ALL));
@@ -94,8 +63,8 @@ describe("the photo lab", () => {
       await lab.pick(page, path);
       await lab.waitForCaption(page, basename(path));
       await lab.setSliders(page, ALL);
-      await lab.assertShows(page, develop(await lab.decode(page, readFileSync(path)), ALL));
-      await screenshot("photo-lab");
+      await lab.assertShows(page, develop(await decode(page, readFileSync(path)), ALL));
+      await screenshot(page, "photo-lab-photograph");
     });
   }
 
@@ -141,46 +110,24 @@ describe("the photo lab", () => {
   it("says when a file is not an image, and keeps its picture", async () => {
     const picture = await openWithScene();
     await lab.drop(page, { name: "notes.png", mimeType: "image/png", buffer: Buffer.from("Not a picture.") });
-    await notice("“notes.png” is not an image").waitFor();
+    await notice(page, "“notes.png” is not an image").waitFor();
     await lab.assertShows(page, develop(picture, ALL));
     await lab.drop(page, (await makeScene(page)).file);
-    await notice("not an image").waitFor({ state: "detached" });
+    await notice(page, "not an image").waitFor({ state: "detached" });
   });
 
   it("carries on with the same picture after the device is lost", async () => {
-    const picture = await openWithScene({
-      initScript: () => {
-        const { requestDevice } = GPUAdapter.prototype;
-        GPUAdapter.prototype.requestDevice = async function (...args) {
-          return (window.latestDevice = await requestDevice.apply(this, args));
-        };
-      },
-    });
-    await page.evaluate(() => window.latestDevice.destroy());
-    await notice("carried on with a new one").waitFor();
+    const picture = await openWithScene();
+    await loseDevice(page);
     await lab.assertShows(page, develop(picture, ALL));
     await lab.setSliders(page, { blur: 5 });
     await lab.assertShows(page, develop(picture, { ...ALL, blur: 5 }));
   });
 
-  for (const [lack, initScript] of Object.entries({
-    WebGPU: () => delete Navigator.prototype.gpu,
-    adapter: () => (GPU.prototype.requestAdapter = async () => null),
-  })) {
-    it(`says so when the browser has no ${lack}`, async () => {
-      await open({ initScript });
-      await notice("WebGPU is not available here").waitFor();
-      assert.ok(await page.getByLabel("Blur").isDisabled());
-      await screenshot("photo-lab-unsupported");
-    });
-  }
-
-  it("fits a phone, with the picture and a slider on screen together", async () => {
-    await open({ viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+  it("has the picture and a slider on a phone's screen together", async () => {
+    await open({ viewport: PHONE });
     await lab.settle(page);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
     const { y, height } = await page.getByLabel("Blur").boundingBox();
-    assert.ok(y + height <= 740, `the first slider ends at ${y + height}`);
-    await screenshot("photo-lab-phone");
+    assert.ok(y + height <= PHONE.height, `the first slider ends at ${y + height}`);
   });
 });

@@ -1,15 +1,11 @@
 // Shows the conversation. Whoever wrote a message, it goes in as text.
 import type { Message } from "../../examples/smollm/chat.js";
-import { byId } from "../shell/dom.js";
+import { byId, create } from "../shell/dom.js";
 
 export const log = () => byId("log", HTMLElement);
 
 export function addBubble({ role, content }: Message): HTMLElement {
-  const bubble = Object.assign(document.createElement("p"), {
-    className: role,
-    dir: "auto",
-    textContent: content,
-  });
+  const bubble = create("p", { className: role, dir: "auto" }, content);
   log().append(bubble);
   log().scrollTop = log().scrollHeight;
   return bubble;

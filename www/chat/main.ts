@@ -2,6 +2,7 @@
 import type { Job } from "../../examples/files.js";
 import { Chat, type Message, SMOLLM } from "../../examples/smollm/chat.js";
 import { ModelPanel } from "../models/panel.js";
+import { offerProfiler } from "../profiler/panel.js";
 import { byId } from "../shell/dom.js";
 import { startPage } from "../shell/shell.js";
 import "./chat.css";
@@ -61,5 +62,6 @@ void startPage((gpu) => {
     history = [];
     log().replaceChildren();
   });
-  return Promise.resolve(panel);
+  offerProfiler(gpu);
+  return panel;
 });

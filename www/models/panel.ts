@@ -1,10 +1,9 @@
 // Loads a page's model, and runs one job on it at a time, with progress, a stop and a word on failure.
-import { SluiceError } from "sluice-gpu";
 import type { Files, Job } from "../../examples/files.js";
 import { FILE_NAMES } from "../../examples/load.js";
 import { describeProgress } from "../../examples/progress.js";
-import { byId } from "../shell/dom.js";
-import { dismiss, messageOf, notify } from "../shell/notices.js";
+import { byId, setText } from "../shell/dom.js";
+import { dismiss, isDeviceLoss, messageOf, notify } from "../shell/notices.js";
 import { downloadedFiles, pickedFiles } from "./files.js";
 import "./models.css";
 
@@ -90,8 +89,7 @@ export class ModelPanel<Model extends { dispose(): void }> {
     this.#enable();
     await (this.#running = work({ signal, onProgress })
       .catch((error) => {
-        // The shell tells of a lost device.
-        const told = signal.aborted || (error instanceof SluiceError && error.code === "device-lost");
+        const told = signal.aborted || isDeviceLoss(error);
         if (!told) notify("job", "error", messageOf(error));
         return told ? "Stopped." : "That did not work. The message above says why.";
       })
@@ -109,9 +107,8 @@ export class ModelPanel<Model extends { dispose(): void }> {
 
   #say(status: string, amount = ""): void {
     // A screen reader speaks every change of the status, so the running figure has an element of its own.
-    const element = byId("status", HTMLElement);
-    if (element.textContent !== status) element.textContent = status;
-    byId("amount", HTMLElement).textContent = amount;
+    setText("status", status);
+    setText("amount", amount);
   }
 
   #enable(): void {

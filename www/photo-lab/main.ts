@@ -1,7 +1,7 @@
 // The photo lab: joins the controls to the darkroom, with one frame in flight at a time.
-import { SluiceError } from "sluice-gpu";
-import { byId } from "../shell/dom.js";
-import { dismiss, messageOf, notify } from "../shell/notices.js";
+import { offerProfiler } from "../profiler/panel.js";
+import { byId, setText } from "../shell/dom.js";
+import { dismiss, isDeviceLoss, messageOf, notify } from "../shell/notices.js";
 import { startPage } from "../shell/shell.js";
 import { Darkroom } from "./darkroom.js";
 import { onFile } from "./files.js";
@@ -23,7 +23,7 @@ void startPage(async (gpu) => {
     if (onDevice !== picture) {
       darkroom.load(picture.pixels);
       onDevice = picture;
-      byId("caption", HTMLElement).textContent = picture.caption;
+      setText("caption", picture.caption);
     }
     const before = gpu.stats();
     const start = performance.now();
@@ -35,9 +35,7 @@ void startPage(async (gpu) => {
   function reportFailure(error: unknown): void {
     // What failed may have been the upload.
     onDevice = undefined;
-    // The shell hears of a loss too, and calls `restore`.
-    if (error instanceof SluiceError && error.code === "device-lost") return;
-    notify("frame", "error", `The picture could not be drawn: ${messageOf(error)}`);
+    if (!isDeviceLoss(error)) notify("frame", "error", `The picture could not be drawn: ${messageOf(error)}`);
   }
 
   // A slider can move faster than a slow GPU draws, so the moves made during a frame become one next frame.
@@ -73,6 +71,7 @@ void startPage(async (gpu) => {
 
   onSettings(() => void redraw());
   onFile((file) => void takeFile(file));
+  offerProfiler(gpu, () => void redraw());
   void redraw();
   return {
     restore() {

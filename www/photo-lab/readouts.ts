@@ -1,14 +1,14 @@
 // Shows what the last frame made and what it cost.
-import { byId } from "../shell/dom.js";
+import { byId, setText } from "../shell/dom.js";
 
 type Counts = Record<"dispatches" | "submits", number>;
 
 export function showCosts(before: Counts, after: Counts, ms: number): void {
   for (const name of ["dispatches", "submits"] as const) {
-    byId(`frame-${name}`, HTMLElement).textContent = (after[name] - before[name]).toLocaleString("en");
-    byId(`all-${name}`, HTMLElement).textContent = after[name].toLocaleString("en");
+    setText(`frame-${name}`, (after[name] - before[name]).toLocaleString("en"));
+    setText(`all-${name}`, after[name].toLocaleString("en"));
   }
-  byId("frame-time", HTMLElement).textContent = `${ms.toFixed(1)} ms`;
+  setText("frame-time", `${ms.toFixed(1)} ms`);
 }
 
 export function showHistogram(counts: Uint32Array): void {

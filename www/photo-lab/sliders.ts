@@ -1,34 +1,28 @@
-// The filters' sliders: their values, their read-outs, and the button that zeroes them.
+// The filters' sliders, and the button that zeroes them.
 import { byId } from "../shell/dom.js";
+import { Slider } from "../shell/slider.js";
 import type { Settings } from "./darkroom.js";
 
-const slider = (name: keyof Settings) => byId(name, HTMLInputElement);
-const sliders = [slider("blur"), slider("edges"), slider("equalise")];
+const inUnits = (unit: string) => (value: number) => (value === 0 ? "off" : `${value}${unit}`);
+
+const sliders = [
+  new Slider({ label: "Blur", value: 1, max: 24, format: inUnits(" px") }),
+  new Slider({ label: "Ink the edges", value: 40, max: 100, format: inUnits("%") }),
+  new Slider({ label: "Equalise", value: 50, max: 100, format: inUnits("%") }),
+];
+byId("sliders", HTMLElement).append(...sliders.map(({ element }) => element));
 
 export function readSettings(): Settings {
-  const [blur, edges, equalise] = sliders.map(({ valueAsNumber }) => valueAsNumber);
+  const [blur, edges, equalise] = sliders.map(({ value }) => value);
   return { blur, edges, equalise };
 }
 
 /** Enables the controls. */
 export function onSettings(listener: () => void): void {
-  const changed = () => {
-    showValues();
-    listener();
-  };
-  for (const input of sliders) input.addEventListener("input", changed);
+  for (const { element } of sliders) element.addEventListener("input", listener);
   byId("original", HTMLButtonElement).addEventListener("click", () => {
-    for (const input of sliders) input.valueAsNumber = 0;
-    changed();
+    for (const slider of sliders) slider.value = 0;
+    listener();
   });
-  showValues();
   byId("inputs", HTMLFieldSetElement).disabled = false;
-}
-
-function showValues(): void {
-  for (const input of sliders) {
-    const text = input.valueAsNumber === 0 ? "off" : `${input.value}${input.dataset.unit}`;
-    byId(`${input.id}-value`, HTMLElement).textContent = text;
-    input.ariaValueText = text;
-  }
 }

@@ -1,4 +1,4 @@
-// Starts Pyodide from the files that webpack.config.js serves, and runs the visitor's programs in it.
+// Starts Pyodide from the files that pyodide-plugin.js puts in the site, and runs the visitor's programs in it.
 import type { WebGpuContext } from "sluice-gpu";
 import { installPython } from "sluice-gpu/python";
 import runner from "./runner.py";
@@ -23,5 +23,8 @@ export async function startPython(gpu: WebGpuContext, canvas: HTMLCanvasElement,
   await installPython(pyodide, gpu);
   pyodide.runPython(runner);
   const run = pyodide.runPython("run") as (program: string, canvas: HTMLCanvasElement) => Promise<boolean>;
-  return async (program) => await run(program, canvas);
+  return async (program) => {
+    await pyodide.loadPackagesFromImports(program, { messageCallback() {} });
+    return await run(program, canvas);
+  };
 }

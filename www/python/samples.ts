@@ -63,4 +63,24 @@ for generation in range(60):
 print("bytes read back:", sg.stats()["downloaded_bytes"] - read)
 print("alive:", int(await cells.sum().item()))
 `,
+
+  "With NumPy: a matrix product": `import time
+import numpy as np
+import sluice_gpu as sg
+
+a = np.random.default_rng(0).standard_normal((384, 384), dtype=np.float32)
+
+start = time.perf_counter()
+on_cpu = a @ a.T
+print(f"NumPy:  {1000 * (time.perf_counter() - start):.0f} ms")
+
+start = time.perf_counter()
+x = sg.tensor(a)
+product = x @ x.T
+on_gpu = await product.numpy()
+print(f"Sluice: {1000 * (time.perf_counter() - start):.0f} ms, with the transfers")
+
+canvas.draw(product[:48, :64], range=(-60, 120), colormap="viridis")
+print("they agree:", np.allclose(on_cpu, on_gpu, atol=1e-2))
+`,
 };

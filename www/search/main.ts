@@ -2,22 +2,21 @@
 import { Embedder, MINILM } from "../../examples/minilm/embedder.js";
 import { linesOf, type Match, Search } from "../../examples/minilm/search.js";
 import { ModelPanel } from "../models/panel.js";
-import { byId } from "../shell/dom.js";
+import { offerProfiler } from "../profiler/panel.js";
+import { byId, create } from "../shell/dom.js";
 import { startPage } from "../shell/shell.js";
 import "./search.css";
 
 const MOST_SHOWN = 20;
 
 function itemFor({ line, score }: Match): HTMLElement {
-  const item = document.createElement("li");
-  item.style.setProperty("--share", `${Math.max(score, 0) * 100}%`);
-  item.append(
-    Object.assign(document.createElement("data"), {
-      value: String(score),
-      textContent: (Math.round(score * 100) / 100).toFixed(2),
-    }),
-    Object.assign(document.createElement("span"), { dir: "auto", textContent: line }),
+  const item = create(
+    "li",
+    { className: "bar" },
+    create("data", { value: String(score) }, (Math.round(score * 100) / 100).toFixed(2)),
+    create("span", { dir: "auto" }, line),
   );
+  item.style.setProperty("--share", `${Math.max(score, 0) * 100}%`);
   return item;
 }
 
@@ -42,5 +41,6 @@ void startPage((gpu) => {
       return `Searched ${count} in ${Math.round(performance.now() - start)} ms.`;
     });
   });
-  return Promise.resolve(panel);
+  offerProfiler(gpu);
+  return panel;
 });

@@ -1,10 +1,10 @@
-// Moves a flat folder between the disk and an object of its files' bytes.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+// Moves a folder between the disk and an object of its files' bytes.
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export function readFolder(path) {
-  const files = readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isFile());
-  return Object.fromEntries(files.map(({ name }) => [name, readFileSync(join(path, name))]));
+  const names = readdirSync(path, { recursive: true }).filter((name) => statSync(join(path, name)).isFile());
+  return Object.fromEntries(names.map((name) => [name, readFileSync(join(path, name))]));
 }
 
 export function writeFolder(path, files) {

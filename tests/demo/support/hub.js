@@ -6,6 +6,7 @@ import { extname } from "node:path";
 const TYPES = {
   ".html": "text/html",
   ".js": "text/javascript",
+  ".mjs": "text/javascript",
   ".css": "text/css",
   ".wasm": "application/wasm",
 };
@@ -13,7 +14,8 @@ const TYPES = {
 /** `folders` maps a folder's name to its files' bytes. */
 export async function startHub(folders) {
   const server = createServer((request, response) => {
-    const [, folder, name] = request.url.split("/");
+    const [, folder, ...path] = request.url.split("?")[0].split("/");
+    const name = path.join("/");
     hub.requests.push(name);
     const fault = name === "model.safetensors" ? hub.fault : undefined;
     const bytes =

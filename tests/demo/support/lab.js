@@ -1,5 +1,6 @@
 // Works the photo lab's page as a visitor would, and reads back what it shows.
 import assert from "node:assert/strict";
+import { readCanvas } from "./page.js";
 
 /** A PNG file whose pixel at x, y is `colour(x, y)`. */
 export async function makePng(page, name, width, height, colour) {
@@ -16,31 +17,15 @@ export async function makePng(page, name, width, height, colour) {
   return { picture, file: { name, mimeType: "image/png", buffer: Buffer.from(url.split(",")[1], "base64") } };
 }
 
-/** The pixels of an image file's bytes, over white. */
-export function decode(page, bytes) {
-  return page.evaluate(async (bytes) => {
-    const bitmap = await createImageBitmap(new Blob([bytes]));
-    const { width, height } = bitmap;
-    const surface = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-    surface.fillStyle = "white";
-    surface.fillRect(0, 0, width, height);
-    surface.drawImage(bitmap, 0, 0);
-    return { width, height, data: new Uint8Array(surface.getImageData(0, 0, width, height).data) };
-  }, new Uint8Array(bytes));
-}
-
 export async function settle(page) {
   await page.locator('#picture[aria-busy="false"]').waitFor();
 }
 
-export async function readCanvas(page) {
-  await settle(page);
-  const url = await page.locator("#picture").evaluate((canvas) => canvas.toDataURL());
-  return decode(page, Buffer.from(url.split(",")[1], "base64"));
-}
+const LABELS = { blur: "Blur", edges: "Ink the edges", equalise: "Equalise" };
 
 export async function setSliders(page, settings) {
-  for (const [name, value] of Object.entries(settings)) await page.locator(`#${name}`).fill(String(value));
+  for (const [name, value] of Object.entries(settings))
+    await page.getByLabel(LABELS[name]).fill(String(value));
   await settle(page);
 }
 
