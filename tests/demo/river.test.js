@@ -38,10 +38,12 @@ describe("the river", () => {
     assert.ok(Math.abs(front - expected) < 0.08 * expected, `the ink reached ${front}, not ${expected}`);
   }
 
-  it("carries ink at the speed of the current, with nothing made or read in a frame", async () => {
+  it("carries ink at the speed of the current, with nothing made or read in a frame", async function () {
     await expectInkCarried();
     assert.deepEqual(await Promise.all(["dispatches", "made", "read"].map(count)), [19, 0, 0]);
     if (!process.env.SLUICE_SHOTS) return;
+    this.timeout(0);
+    page.setDefaultTimeout(0);
     await press(page, "Start profiling");
     await playUntil(400);
     await screenshot(page, "river-ink");

@@ -83,7 +83,7 @@ fn is_node() -> bool {
 
 /// Whether `object[field]` is a text with `word` in it.
 fn mentions(object: &JsValue, field: &str, word: &str) -> bool {
-    sys::call(&sys::get(object, field), "includes", &[&word.into()]).is_ok_and(|has| has.is_truthy())
+    sys::get(object, field).dyn_ref::<js_sys::JsString>().is_some_and(|text| text.includes(word, 0))
 }
 
 impl Device {

@@ -18,6 +18,13 @@ const NOTHING = [0, 0, 0, 0];
 
 const canvasOf = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
 
+/** Firefox raises a validation error whenever a side of a configured canvas is set and it cannot be drawn on. */
+function resize({ device }, canvas, size) {
+  device.pushErrorScope("validation");
+  Object.assign(canvas, size);
+  device.popErrorScope();
+}
+
 function pixelsOf(canvas, background) {
   const { width, height } = canvas;
   const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
@@ -141,7 +148,7 @@ describe("a canvas", () => {
     target.drawImageFromBuffer(picture, 2, 3);
     target.clear();
     expect(await readU32(counter)).to.deep.equal([1]);
-    Object.assign(canvas, { width: 3, height: 2 });
+    resize(gpu, canvas, { width: 3, height: 2 });
     target.drawImageFromBuffer(picture, 2, 3);
     expectBytes(pixelsOf(canvas), opaque(3, 2));
     await gpu.sync();
@@ -212,7 +219,7 @@ describe("a canvas", () => {
     const most = gpu.device.limits.maxTextureDimension2D;
     const [canvas, pixel] = [canvasOf(1, 1), gpu.buffer(u32(1))];
     const target = gpu.bindCanvas(canvas);
-    canvas.width = most + 1;
+    resize(gpu, canvas, { width: most + 1 });
     increment(pixel);
     throwsCode("limit", () => target.drawImageFromBuffer(pixel, 1, 1), most);
     expect(await readU32(pixel)).to.deep.equal([2]);

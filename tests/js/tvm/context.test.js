@@ -1,6 +1,7 @@
 // TVM's interface keeps TVM's calling convention, and refuses what TVM would get wrong in silence.
 
 import { expect } from "chai";
+import { host } from "../support/host.js";
 import { createTvmContext } from "sluice-gpu/tvm";
 import { expectBytes, MiB, pattern, range, u32, u8 } from "../support/bytes.js";
 import { openDevice } from "../support/contexts.js";
@@ -100,7 +101,9 @@ describe("a TVM shader", () => {
     await rejectsCode("shader", side.context.createShaderAsync(...broken), "misspelt");
     const [seen, apart] = [side.alloc(16), side.from(u32(7))];
     side.context.createShader(...broken)(seen, 1, 1, 1);
-    await rejectsCode("validation", side.context.sync(), "misspelt");
+    // Firefox keeps the compiler's words out of an error scope.
+    const words = host.name === "firefox" ? [] : ["misspelt"];
+    await rejectsCode("validation", side.context.sync(), "compiling a kernel", ...words);
     await rejectsCode("validation", side.read(seen, Uint32Array, 4));
     expect(await readWords(side, apart, 1)).to.deep.equal([7]);
   });

@@ -1,0 +1,48 @@
+// What Sluice does differently for a browser or an adapter that it recognises.
+
+import { expect } from "chai";
+import { openContext, openDevice, openSpied } from "../support/contexts.js";
+import { Gate } from "../support/gates.js";
+import { host } from "../support/host.js";
+import { Spy } from "../support/spy.js";
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, 30));
+
+describe("a wait for the GPU", () => {
+  for (const [name, start] of [
+    ["read", (gpu, data) => data.read()],
+    ["sync", (gpu) => gpu.sync()],
+  ]) {
+    it(`is hurried by empty submits in Firefox alone, until the ${name} is done`, async () => {
+      const { gpu, spy } = await openSpied();
+      const [data, gate] = [gpu.buffer(4), new Gate(spy)];
+      data.fill(1);
+      const done = start(gpu, data);
+      await gate.quiet();
+      await pause();
+      expect(spy.count("nudge") > 0).to.equal(host.name === "firefox");
+      gate.open();
+      await done;
+      spy.reset();
+      await pause();
+      expect([spy.count("nudge"), gpu.stats().submits]).to.deep.equal([0, 1]);
+    });
+  }
+});
+
+describe("a software adapter", () => {
+  for (const [adapterInfo, isSoftware] of [
+    [{ isFallbackAdapter: true }, true],
+    [{ architecture: "swiftshader" }, true],
+    [{ description: "llvmpipe (LLVM 15.0.6, 256 bits)" }, true],
+    [{ architecture: "hopper", description: "" }, false],
+  ]) {
+    it(`is ${isSoftware ? "" : "not "}seen in ${JSON.stringify(adapterInfo)}`, async () => {
+      const device = Object.defineProperty(await openDevice(), "adapterInfo", { value: adapterInfo });
+      const modules = new Spy(device).log("createShaderModule");
+      const gpu = await openContext({ device });
+      expect(await gpu.tensor(new Float32Array(4096).fill(2)).sum().item()).to.equal(8192);
+      expect(modules.some(([{ code }]) => code.includes("workgroupBarrier"))).to.equal(!isSoftware);
+    });
+  }
+});
