@@ -5,7 +5,7 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["build", "dist", "pkg", "target"]),
+  globalIgnores(["build", "dist", "**/pkg", "target"]),
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },

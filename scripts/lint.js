@@ -16,9 +16,11 @@ const python = (tool, ...args) => setUpPythonLinters().then(() => run(tool, args
 
 await main(async () => {
   const steps = chooseSteps({
-    rustfmt: () => run("cargo", ["fmt", "--check"]),
+    rustfmt: () => run("cargo", ["fmt", "--all", "--check"]),
     clippy: () => clippy(),
     "clippy-wasm": () => clippy("--target", WASM_TARGET),
+    // This is also the crate without its bindings.
+    "clippy-example": () => clippy("--target", WASM_TARGET, "--package", "sluice-example"),
     prettier: () => run(npmBin("prettier"), ["--check", "."]),
     eslint: () => run(npmBin("eslint"), ["--max-warnings", "0"]),
     tsc: () => run(npmBin("tsc"), []),

@@ -5,6 +5,12 @@ import { main, npmBin, run } from "./process.js";
 import { setUpBrowser } from "./setup/system.js";
 import { chooseSteps, runSteps } from "./steps.js";
 
+/** @param {string} folder */
+const mocha = (folder) =>
+  run(npmBin("mocha"), ["--no-config", "--timeout", "180000", `tests/${folder}/*.test.js`], {
+    env: softwareVulkanEnv(),
+  });
+
 await main(async () => {
   const suites = chooseSteps({
     host: () => run("cargo", ["test"]),
@@ -12,10 +18,8 @@ await main(async () => {
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
     firefox: () => run("node", ["tests/js/run.js", "firefox"]),
     node: () => run("node", ["tests/js/run.js", "node"]),
-    demo: () =>
-      run(npmBin("mocha"), ["--no-config", "--timeout", "180000", "tests/demo/*.test.js"], {
-        env: softwareVulkanEnv(),
-      }),
+    demo: () => mocha("demo"),
+    manual: () => mocha("manual"),
   });
   await buildPackage();
   await setUpBrowser();

@@ -1,0 +1,96 @@
+// Runs the examples of README.md and docs/, and holds what they print to what their comments say.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { launchChromium, openFolder } from "../../scripts/browser.js";
+import { root } from "../../scripts/process.js";
+import { PAGES, read, tokensOf } from "./support/pages.js";
+
+const RECORD = "\u001e";
+
+// Marks where each call's output starts, and keeps it on one line as a comment would.
+const PRELUDE = `import { formatWithOptions as __format } from "node:util";
+console.log = (...values) => process.stdout.write(
+  "${RECORD}" + __format({ breakLength: Infinity, compact: true, depth: Infinity }, ...values));`.replaceAll(
+  "\n",
+  " ",
+);
+
+const squeeze = (text) => text.replace(/\s+/g, "");
+
+/** A comment is the output, spacing aside. It may lead up to it with words and a colon. */
+function says(comment, output) {
+  const starts = [0, ...Array.from(comment.matchAll(/: /g), ({ index }) => index + 2)];
+  return starts.some((start) => squeeze(comment.slice(start)) === squeeze(output));
+}
+
+function runInNode(code) {
+  const { status, signal, stdout, stderr } = spawnSync(process.execPath, ["--input-type=module"], {
+    cwd: root,
+    input: `${PRELUDE} ${code}`,
+    encoding: "utf8",
+    timeout: 60_000,
+  });
+  assert.equal(status, 0, `The example ended with ${signal ?? status}:\n${stderr}`);
+  return stdout.split(RECORD).slice(1);
+}
+
+async function runInPage(code) {
+  const browser = await launchChromium();
+  try {
+    const page = await openFolder(browser, root);
+    return await page.evaluate(
+      async (source) => {
+        const outputs = [];
+        console.log = (...values) => outputs.push(values.join(" "));
+        await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+        return outputs;
+      },
+      code.replace('"sluice-gpu"', `"${new URL("dist/index.js", page.url())}"`),
+    );
+  } finally {
+    await browser.close();
+  }
+}
+
+async function checkScript(code) {
+  const lines = code.split("\n").filter((line) => line.includes("console.log("));
+  assert.ok(lines.length > 0, "The example prints nothing.");
+  const comments = lines.map(
+    (line) => /\);?\s*\/\/ (.*)$/.exec(line)?.[1] ?? assert.fail(`No comment on: ${line}`),
+  );
+  const outputs = await (code.includes("document.") ? runInPage : runInNode)(code);
+  assert.deepEqual(
+    outputs.map((output, i) => (says(comments[i] ?? "", output) ? comments[i] : output)),
+    comments,
+  );
+}
+
+/** tests/full/install/rust.test.js runs these files. */
+const quotes = (file) => (code) => assert.ok(read(file).includes(code), `It is not part of ${file}.`);
+
+const CHECKS = {
+  js: checkScript,
+  rust: quotes("examples/rust/src/lib.rs"),
+  toml: quotes("examples/rust/Cargo.toml"),
+};
+
+describe("the manual's examples", () => {
+  it("would fail on a wrong comment, a missing one, or a throw", async () => {
+    await checkScript("console.log([1, 2]); // the pair: [1, 2]");
+    await assert.rejects(checkScript("console.log(1); // 11"), assert.AssertionError);
+    await assert.rejects(checkScript("console.log(document.title.length); // 1"), assert.AssertionError);
+    await assert.rejects(checkScript("console.log(1);"), /No comment/);
+    await assert.rejects(checkScript('console.log(1); // 1\nthrow new Error("broken");'), /broken/);
+  });
+
+  for (const file of PAGES) {
+    // Shell commands are run by tests/demo/model-commands.test.js and tests/full/.
+    const examples = tokensOf(file, "code").filter(({ lang }) => lang !== "sh");
+    for (const [index, { lang, text }] of examples.entries()) {
+      it(`${file}, example ${index + 1}, holds`, () => {
+        assert.ok(lang in CHECKS, `Nothing runs a block of "${lang}".`);
+        return CHECKS[lang](text);
+      });
+    }
+  }
+});
