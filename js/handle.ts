@@ -3,7 +3,7 @@
 import type { WebGpuContext as Core } from "../pkg/sluice.js";
 
 /** `Symbol.dispose`, or what compilers use for it where the engine has none. @internal */
-export const DISPOSE: symbol = Symbol.dispose ?? Symbol.for("Symbol.dispose");
+const DISPOSE: symbol = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
 /** The Rust context, and the collector's line to it. Each of its objects keeps it alive. @internal */
 export class Home {

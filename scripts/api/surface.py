@@ -12,7 +12,15 @@ HEADING = "# The module sluice_gpu as it was released. Written by `npm run api:r
 # These have no name in the module, but users get them as results.
 RESULTS = ["_profile.Entry", "_tensor.TopK"]
 # What Python adds to a class, or calls only to make and unmake its objects.
-NOT_API = {"__del__", "__init__", "__new__", "__reduce__", "__annotate_func__", "__getnewargs__", "__replace__"}
+NOT_API = {
+    "__del__",
+    "__init__",
+    "__new__",
+    "__reduce__",
+    "__annotate_func__",
+    "__getnewargs__",
+    "__replace__",
+}
 
 
 def describe() -> str:

@@ -49,6 +49,15 @@ async function runAll(signal: AbortSignal): Promise<string> {
   return results.length > 0 ? "Done." : "Nothing could start. The text below says why.";
 }
 
+async function run(): Promise<void> {
+  running = new AbortController();
+  button.textContent = "Stop";
+  setText("copied", "");
+  setText("status", await runAll(running.signal));
+  button.textContent = "Run the benchmark";
+  running = undefined;
+}
+
 async function copy(): Promise<void> {
   report.select();
   const said = await navigator.clipboard.writeText(report.value).then(
@@ -59,15 +68,7 @@ async function copy(): Promise<void> {
 }
 
 void startPage(() => {
-  button.addEventListener("click", async () => {
-    if (running) return running.abort();
-    running = new AbortController();
-    button.textContent = "Stop";
-    setText("copied", "");
-    setText("status", await runAll(running.signal));
-    button.textContent = "Run the benchmark";
-    running = undefined;
-  });
+  button.addEventListener("click", () => (running ? running.abort() : void run()));
   byId("copy", HTMLButtonElement).addEventListener("click", () => void copy());
   button.disabled = false;
   // Each contender has a device of its own, and a row that loses it says so.

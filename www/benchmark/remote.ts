@@ -24,5 +24,8 @@ export function startWorker(signal: AbortSignal): Remote<Session> {
     });
   }
 
-  return { call: (method, ...args) => ask(method, args) as never, close: async () => worker.terminate() };
+  return {
+    call: (method, ...args) => ask(method, args) as never,
+    close: () => Promise.resolve(worker.terminate()),
+  };
 }

@@ -6,7 +6,7 @@ import { dismiss, messageOf, notify } from "./notices.js";
 // Older browsers have no `adapterInfo`.
 const infoOf = (gpu: WebGpuContext): Partial<GPUAdapterInfo> => gpu.device.adapterInfo ?? {};
 
-export function adapterName(gpu: WebGpuContext): string {
+function adapterName(gpu: WebGpuContext): string {
   const { vendor, architecture, description } = infoOf(gpu);
   return [vendor, architecture, description].filter(Boolean).join(" ") || "unnamed";
 }

@@ -8,7 +8,7 @@ import { run } from "../../../scripts/process.js";
 import { readFolder } from "./folders.js";
 import { startHub } from "./hub.js";
 
-export const DESKTOP = { width: 1280, height: 860 };
+const DESKTOP = { width: 1280, height: 860 };
 export const PHONE = { width: 360, height: 740 };
 
 let starting, server, browser;

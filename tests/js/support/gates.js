@@ -3,7 +3,7 @@
 import { afterTest } from "./cleanup.js";
 import { deferred, turn, watch } from "./promises.js";
 
-export const WAITS = ["mapAsync", "onSubmittedWorkDone"];
+const WAITS = ["mapAsync", "onSubmittedWorkDone"];
 
 export class Gate {
   held = [];

@@ -52,7 +52,7 @@ async function open(create, bytes) {
 
 export const openOurs = (bytes = PAGE) => open(createTvmContext, bytes);
 
-export function openTheirs(bytes = PAGE) {
+function openTheirs(bytes = PAGE) {
   lendGlobals();
   return open((memory, device) => new runtime.WebGPUContext(memory, device), bytes);
 }

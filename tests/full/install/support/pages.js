@@ -23,7 +23,7 @@ export async function withChromium(use) {
 }
 
 /** The page at `url` prints the right result, and before that no warning and no error. */
-export async function expectPageWorks(page, url) {
+async function expectPageWorks(page, url) {
   const printed = new Promise((resolve, reject) => {
     page.on("pageerror", reject).on("console", (message) => {
       if (["warning", "error"].includes(message.type())) reject(new Error(message.text()));

@@ -18,7 +18,7 @@ export const BARRIER_FREE = tuned("without barriers", { barriers: false });
 export const BY_SHAPE = tuned("with barriers");
 export const BASELINE = { ...tuned("on default limits and no features"), isBaseline: true };
 
-export const IMPORTED = { name: "on imported buffers", isImported: true };
+const IMPORTED = { name: "on imported buffers", isImported: true };
 
 /** Kernels with barriers are slow to compile on a software adapter, so scale 1 leaves out the repeats. */
 export const whenScaled = (...variants) => (SCALE > 1 ? variants : []);
