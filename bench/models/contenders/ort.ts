@@ -30,10 +30,11 @@ export const open: Open = async () => {
     }
     if (job.kind !== "embed") return {};
     return {
+      // First, as the reference where there is no PyTorch: on SwiftShader, ORT's fused attention differs from it.
+      "MatMul and Softmax, captured": () => embed(job, "MatMul and Softmax", true),
       "Attention, no capture": () => embed(job, "Attention", false),
       "Attention, captured": () => embed(job, "Attention", true),
       "MultiHeadAttention, captured": () => embed(job, "MultiHeadAttention", true),
-      "MatMul and Softmax, captured": () => embed(job, "MatMul and Softmax", true),
     };
   };
 };
