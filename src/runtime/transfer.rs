@@ -5,8 +5,6 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use js_sys::Uint8Array;
-
 use super::block::{Block, usage};
 use super::buffer::{Access, Buffer};
 use super::device::{Filters, Verdict, sys};
@@ -209,11 +207,7 @@ impl Gpu {
 
     fn write_to_queue(&self, block: &Rc<Block>, to: u64, bytes: &HostBytes, access: Access) -> Result<()> {
         const DOING: &str = "writing to a buffer";
-        // The view is made last: whatever allocates may grow our memory and detach a view of it.
-        let write = || match bytes.view() {
-            Ok(view) => self.write_view(block, to, &view).map(Ok),
-            Err(error) => Ok(Err(error)),
-        };
+        let write = || self.write_raw(block, to, bytes);
         let known_good = block.is_private() && block.allocated.get().is_some();
         let verdict = if known_good && bytes.len() < SCOPED_BYTES {
             write().map_err(|thrown| sys::gpu_error(DOING, &thrown))??;
@@ -242,15 +236,21 @@ impl Gpu {
 
     /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared
     /// ones. Those are copied after the refusal, or first where trying is fatal.
-    pub(super) fn write_view(&self, block: &Block, to: u64, view: &Uint8Array) -> sys::Thrown<()> {
-        let write = |view: &Uint8Array| self.device.raw_queue.write_buffer(&block.raw, to as f64, view);
-        let is_shared = || sys::class_name(&view.buffer()) == "SharedArrayBuffer";
-        if self.device.crashes_on_shared_views && is_shared() {
-            return write(&sys::copy_of(view)?);
+    pub(super) fn write_raw(&self, block: &Block, to: u64, bytes: &HostBytes) -> sys::Thrown<Result<()>> {
+        // Nothing may allocate between the view and the write. Our memory could grow, and a detached view
+        // is written as no bytes, with no error.
+        let write = |copied: bool| match bytes.view() {
+            Ok(view) => {
+                let view = if copied { sys::copy_of(&view)? } else { view };
+                self.device.raw_queue.write_buffer(&block.raw, to as f64, &view).map(Ok)
+            }
+            Err(error) => Ok(Err(error)),
+        };
+        if self.device.crashes_on_shared_views && bytes.is_shared() {
+            return write(true);
         }
-        write(view).or_else(|thrown| {
-            let unusual = is_shared() || sys::get(&view.buffer(), "resizable").is_truthy();
-            if unusual { write(&sys::copy_of(view)?) } else { Err(thrown) }
+        write(false).or_else(|thrown| {
+            if bytes.is_shared() || bytes.is_resizable() { write(true) } else { Err(thrown) }
         })
     }
 }

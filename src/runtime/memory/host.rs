@@ -131,6 +131,24 @@ impl HostBytes {
         Self { place: self.place.clone(), offset: self.offset + start, len }
     }
 
+    /// The buffer that holds them, unless it is ours, which is shared only in a build with threads.
+    fn foreign_buffer(&self) -> Option<JsValue> {
+        match &self.place {
+            Place::Buffer(buffer) => Some(buffer.clone()),
+            Place::Memory(memory) => Some(buffer_of(memory)),
+            Place::Own { .. } => None,
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        let is_shared = |buffer| sys::class_name(&buffer) == "SharedArrayBuffer";
+        self.foreign_buffer().map_or(cfg!(target_feature = "atomics"), is_shared)
+    }
+
+    pub fn is_resizable(&self) -> bool {
+        self.foreign_buffer().is_some_and(|buffer| sys::get(&buffer, "resizable").is_truthy())
+    }
+
     /// A view, good until anything allocates.
     pub fn view(&self) -> Result<Uint8Array> {
         match &self.place {

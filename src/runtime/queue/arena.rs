@@ -74,8 +74,8 @@ impl Gpu {
         let Some(block) = arena.block.as_ref().filter(|_| !arena.bytes.is_empty()) else {
             return Ok(());
         };
-        let view = HostBytes::with_slice(&arena.bytes, HostBytes::view);
-        self.write_view(block, 0, &view.map_err(|error| JsValue::from(error.message()))?)
+        HostBytes::with_slice(&arena.bytes, |bytes| self.write_raw(block, 0, bytes))?
+            .map_err(|error| JsValue::from(error.message()))
     }
 
     fn renew_arena(&self) -> Result<Rc<Block>> {

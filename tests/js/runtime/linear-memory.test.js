@@ -180,6 +180,17 @@ describe("linear memory", () => {
       throwsCode("invalid-argument", () => gpu.buffer(view), /detached/);
     });
 
+    it("loses no upload, whenever it grows", async () => {
+      const [buffer, pointer] = [gpu.buffer(8), memory.alloc(8)];
+      memory.storeRawBytes(pointer, pattern(8));
+      // Learning a buffer's class takes an allocation, and any allocation may be the one that grows it.
+      const grow = () => (growWasm(gpu), ArrayBuffer);
+      Object.defineProperty(memory.viewRawBytes(pointer, 8).buffer, "constructor", { get: grow });
+      memory.upload(pointer, 8, buffer);
+      growWasm(gpu);
+      expectBytes(await buffer.read(), pattern(8));
+    });
+
     it("keeps a freed block from reuse while a download into it is pending", async () => {
       const gate = new Gate(spy);
       const pointer = memory.alloc(KiB);
