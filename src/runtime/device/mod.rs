@@ -1,6 +1,7 @@
 //! One `GPUDevice`: its raw handles, its wgpu handles, its limits and its error scopes.
 
 mod facade;
+mod offsets;
 mod request;
 mod scope;
 pub(crate) mod sys;
@@ -74,6 +75,7 @@ pub(crate) struct Device {
     /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
     pub crashes_on_shared_views: bool,
     pub is_firefox: bool,
+    plain_offsets: Option<offsets::PlainOffsets>,
 }
 
 fn is_node() -> bool {
@@ -104,6 +106,7 @@ impl Device {
             limits,
             owned,
             crashes_on_shared_views: is_node(),
+            plain_offsets: offsets::PlainOffsets::where_needed(),
             is_firefox: mentions(&sys::get(&js_sys::global(), "navigator"), "userAgent", "Firefox/"),
         })
     }
@@ -119,9 +122,7 @@ impl Device {
     pub fn has_feature(&self, name: &str) -> bool {
         sys::has_feature(&self.raw, name)
     }
-}
 
-impl Device {
     /// A `GPUTexture` as wgpu sees it. wgpu neither checks its usage nor destroys it.
     pub fn wrap_texture(
         &self,

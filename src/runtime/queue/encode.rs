@@ -43,8 +43,7 @@ impl Gpu {
 
 impl<'a> Encoder<'a> {
     fn new(gpu: &'a Gpu) -> Self {
-        let encoder = gpu.device.wgpu.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        Self { gpu, pass: None, encoder }
+        Self { gpu, pass: None, encoder: gpu.device.create_encoder() }
     }
 
     fn submit(mut self) {
@@ -113,7 +112,7 @@ impl<'a> Encoder<'a> {
         for (index, (group, layout)) in groups.iter().zip(&call.pipeline.groups).enumerate() {
             let own = &offsets[layout.dynamic.clone()];
             if before.is_none_or(|before| before[layout.dynamic.clone()].iter().ne(own)) {
-                open.pass.set_bind_group(index as u32, group, own);
+                open.pass.set_bind_group(index as u32, group, self.gpu.device.offsets(own));
             }
         }
         open.call = Some((call, offsets));
@@ -141,7 +140,7 @@ impl<'a> Encoder<'a> {
             && let Stage::Render(pipeline) = &call.pipeline.stage
         {
             pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, self.gpu.bind_groups(call).first(), offsets);
+            pass.set_bind_group(0, self.gpu.bind_groups(call).first(), self.gpu.device.offsets(offsets));
             pass.draw(0..3, 0..1);
         }
     }
