@@ -1,4 +1,4 @@
-// Runs the JS suite of the built package in Chromium, Firefox or Node, or bundles it for another machine.
+// Runs the JS suite of the built package in a browser, Node or Deno, or bundles it for another machine.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
@@ -9,7 +9,7 @@ import { serve } from "./harness/server.js";
 import { deferred } from "./support/promises.js";
 import { launchChromium, launchFirefox, softwareVulkanEnv } from "../../scripts/browser.js";
 
-const USAGE = `usage: node tests/js/run.js chromium|firefox|node [--grep PATTERN]
+const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]
        node tests/js/run.js bundle OUTFILE [--grep PATTERN]`;
 
 /** Longer than any test's own timeout, which cannot fire in a page that has crashed. */
@@ -49,13 +49,11 @@ function openFirefox(url) {
   return launchFirefox(url, { prefs });
 }
 
-async function inNode(grep) {
+async function inRuntime(grep, program, args, env) {
   // Inside the package, where its public name resolves to the build.
   const file = join(root, "build", `suite-${process.pid}.mjs`);
   await bundleForNode(file, grep);
-  const env = softwareVulkanEnv();
-  const args = ["--expose-gc", "--enable-source-maps", file];
-  const { status, signal } = spawnSync(process.execPath, args, { env, stdio: "inherit" });
+  const { status, signal } = spawnSync(program, [...args, file], { env, stdio: "inherit" });
   rmSync(file);
   if (signal) console.error(`The suite was killed by ${signal}.`);
   return status === 0;
@@ -64,7 +62,10 @@ async function inNode(grep) {
 const HOSTS = {
   chromium: (grep) => inBrowser("chromium", grep, openChromium),
   firefox: (grep) => inBrowser("firefox", grep, openFirefox),
-  node: inNode,
+  node: (grep) =>
+    inRuntime(grep, process.execPath, ["--expose-gc", "--enable-source-maps"], softwareVulkanEnv()),
+  // Only in part: tests/full/install/runtimes.test.js says which.
+  deno: (grep) => inRuntime(grep, "deno", ["run", "-A", "--unstable-webgpu", "--v8-flags=--expose-gc"]),
 };
 
 const { values, positionals } = parseArgs({

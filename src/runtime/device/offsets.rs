@@ -2,7 +2,7 @@
 //!
 //! wgpu gives `setBindGroup` its offsets as a view of our memory. Deno 2.8 ignores where the view starts, so
 //! every dispatch would get the first uniform of its batch, with no error. There the passes of our own
-//! encoders are given a plain array instead. This file can go when `node tests/js/run.js deno` passes without it.
+//! encoders are given a plain array instead. This file can go when the tests of Deno pass without it.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,6 +1,8 @@
 // The installed package runs outside a browser, and does nothing on a server that only imports it.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
+import { root } from "../../../scripts/process.js";
 import { setUpDeno } from "../../../scripts/setup/deno.js";
 import { App, COMPUTED, expectLoadError } from "./support/app.js";
 import { DAWN } from "./support/versions.js";
@@ -37,6 +39,15 @@ describe("installed for Deno", () => {
 
   it("gives the path and the remedy when the wasm is not there", async () => {
     expectLoadError(await app.ask("deno", [...RUN, "wrong.wasm"], env), "wrong.wasm");
+  });
+
+  // The rest starts child processes of Node, or needs errors to be raised just as the specification says.
+  it("passes the JS suite's tests of buffers, kernels, sequences and the main tensor kernels", () => {
+    const grep =
+      "^(a (buffer|read|kernel|bound|uniform|sequence)|tensor (matmul|reductions|fusion|attention))";
+    const args = ["tests/js/run.js", "deno", "--grep", grep];
+    const { status, stdout } = spawnSync("node", args, { cwd: root, env: { ...process.env, ...env } });
+    assert.equal(status, 0, String(stdout).slice(-4000));
   });
 
   it("has types that Deno accepts", () =>

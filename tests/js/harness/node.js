@@ -1,11 +1,10 @@
-// The suite's entry point in Node, on Dawn.
+// The suite's entry point in Node, on Dawn, and in Deno.
 
 import { execFile } from "node:child_process";
 import { parseArgs, promisify } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import Mocha from "mocha";
-import { create, globals } from "webgpu";
 import { host } from "../support/host.js";
 import { runSuite } from "./suite.js";
 
@@ -21,14 +20,17 @@ async function isolated(body, argument) {
   return JSON.parse(stdout.slice(stdout.lastIndexOf(RESULT) + RESULT.length));
 }
 
+async function openWebGpu() {
+  if (globalThis.Deno) return { name: "deno", gpu: navigator.gpu, classes: globalThis };
+  // Dawn's classes are kept off `globalThis`: the package must work without them.
+  const { create, globals } = await import("webgpu");
+  return { name: "node", gpu: create([]), classes: globals };
+}
+
 export async function main(load, bundledGrep) {
   const { values } = parseArgs({ options: { grep: { type: "string" } } });
   setFlagsFromString("--expose-gc");
-  // Dawn's classes are kept off `globalThis`: the package must work without them.
-  Object.assign(host, {
-    name: "node",
-    gpu: create([]),
-    classes: globals,
+  Object.assign(host, await openWebGpu(), {
     env: process.env,
     gc: globalThis.gc ?? runInNewContext("gc"),
     packageUrl: import.meta.resolve("sluice-gpu"),

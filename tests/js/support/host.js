@@ -1,7 +1,7 @@
-// What differs between Chromium, Firefox and Node. The harness fills it in before any test file loads.
+// What differs between hosts. The harness fills it in before any test file loads.
 
 export const host = {
-  /** "chromium", "firefox" or "node". */
+  /** "chromium", "firefox", "node" or "deno". */
   name: undefined,
   /** The `GPU` object. */
   gpu: undefined,

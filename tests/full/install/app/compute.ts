@@ -14,7 +14,8 @@ export async function compute(options?: ContextOptions): Promise<Computed> {
     @group(0) @binding(1) var<uniform> factor: f32;
     @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { data[id.x] *= factor; }`);
   const data = gpu.buffer(Float32Array.of(1, 2, 3, 4, 5, 6));
-  scale.run({ data, factor: 3 }, 6);
+  // Two values in one batch, which lie at different offsets.
+  for (const factor of [6, 0.5]) scale.run({ data, factor }, 6);
   const tripled: Float32Array = await data.read(Float32Array);
 
   const left = gpu.tensor(data, { shape: [2, 3] });
