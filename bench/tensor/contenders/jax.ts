@@ -2,6 +2,7 @@
 import { defaultDevice, getWebGPUDevice, init, jit, lax, nn, numpy as np } from "@jax-js/jax";
 import { type Input, permute } from "../../harness/arrays.js";
 import type { Ways } from "../../harness/types.js";
+import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
 
@@ -64,7 +65,7 @@ function trial(sources: Input[], compute: Compute): Trial {
         // It is lazy: this makes the result contiguous and submits, without waiting.
         output.ref.gpuBufferSync();
       }
-      await getWebGPUDevice().queue.onSubmittedWorkDone();
+      await finished(getWebGPUDevice().queue);
     },
     result: async () => (await output!.ref.data()) as Float32Array,
     dispose: () => [compiled, ...inputs, output].forEach((owned) => owned?.dispose()),

@@ -4,6 +4,7 @@ import "@tensorflow/tfjs-backend-webgpu";
 import * as tf from "@tensorflow/tfjs-core";
 import { fromNhwc, type Input, permute, TO_NHWC } from "../../harness/arrays.js";
 import type { Ways } from "../../harness/types.js";
+import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
 
@@ -93,7 +94,7 @@ function trial(sources: Input[], compute: Compute, batch = DEFAULT_BATCH): Trial
       backend.ensureCommandEncoderReady();
       backend.endComputePassEncoder();
       backend.submitQueue();
-      await backend.queue.onSubmittedWorkDone();
+      await finished(backend.queue);
     },
     result: () => output!.data<"float32">(),
     dispose: () => tf.dispose([...inputs, output]),
