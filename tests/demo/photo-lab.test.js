@@ -101,7 +101,7 @@ describe("the photo lab", () => {
     await page.getByLabel("Blur").evaluate((slider) => {
       for (slider.value = 3; slider.valueAsNumber < 12;) {
         slider.stepUp();
-        slider.dispatchEvent(new Event("input"));
+        slider.dispatchEvent(new Event("input", { bubbles: true }));
       }
     });
     await lab.assertShows(page, develop(picture, { ...ALL, blur: 12 }));
