@@ -2,9 +2,7 @@
 import { lintGutter } from "@codemirror/lint";
 import { openEditor } from "../editor/editor.js";
 import { offerProfiler } from "../profiler/panel.js";
-import { isSoftware } from "../shell/adapter.js";
-import { Animation } from "../shell/animation.js";
-import { byId } from "../shell/dom.js";
+import { Animation, sizedCanvas } from "../shell/animation.js";
 import { isDeviceLoss } from "../shell/notices.js";
 import { followPointer, type Point } from "../shell/pointer.js";
 import { startPage } from "../shell/shell.js";
@@ -38,8 +36,7 @@ const editor = openEditor({
 });
 
 void startPage(async (gpu) => {
-  const canvas = byId("picture", HTMLCanvasElement);
-  if (isSoftware(gpu)) Object.assign(canvas, { width: canvas.width / 2, height: canvas.height / 2 });
+  const canvas = sizedCanvas(gpu);
   const [target, controls] = [gpu.bindCanvas(canvas), new Controls()];
   const pointer: Point = [0.5, 0.5];
   let sketch: Sketch | undefined;

@@ -1,8 +1,7 @@
 // The river page: joins the controls to the simulation, and shows what a frame costs.
 import type { Stats } from "sluice-gpu";
 import { offerProfiler } from "../profiler/panel.js";
-import { isSoftware } from "../shell/adapter.js";
-import { Animation } from "../shell/animation.js";
+import { Animation, sizedCanvas } from "../shell/animation.js";
 import { byId, setText } from "../shell/dom.js";
 import { followPointer, type Point } from "../shell/pointer.js";
 import { startPage } from "../shell/shell.js";
@@ -37,8 +36,7 @@ function showCosts(before: Stats, after: Stats, ms: number): void {
 
 void startPage(
   async (gpu) => {
-    const canvas = byId("picture", HTMLCanvasElement);
-    if (isSoftware(gpu)) Object.assign(canvas, { width: canvas.width / 2, height: canvas.height / 2 });
+    const canvas = sizedCanvas(gpu);
     const river = await River.open(gpu, canvas);
     river.record(readSettings());
     let frames = 0;

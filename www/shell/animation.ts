@@ -1,10 +1,18 @@
 // Runs a page's frames, with a button to pause them and a count of frames per second.
 import type { WebGpuContext } from "sluice-gpu";
+import { isSoftware } from "./adapter.js";
 import { byId, setText } from "./dom.js";
 import { dismiss, isDeviceLoss, messageOf, notify } from "./notices.js";
 
 // Coming back to a hidden tab is not one very long frame.
 const LONGEST_FRAME_S = 0.25;
+
+/** The page's canvas, at half its size each way where a CPU must draw it. Call it once. */
+export function sizedCanvas(gpu: WebGpuContext): HTMLCanvasElement {
+  const canvas = byId("picture", HTMLCanvasElement);
+  if (isSoftware(gpu)) Object.assign(canvas, { width: canvas.width / 2, height: canvas.height / 2 });
+  return canvas;
+}
 
 /** The page supplies the elements `picture`, `play` and `rate`. */
 export class Animation {
