@@ -13,13 +13,8 @@ await main(async () => {
 
   const [types, python] = [loadTypes(), await loadSurface()];
   const module = python.describe();
-  if (!process.argv.includes("--allow-losses")) {
-    const losses = [
-      ...findLosses(types),
-      ...python.findLosses(fs.readFileSync(PYTHON_RECORD, "utf8"), module),
-    ];
-    if (losses.length > 0) throw new ScriptError(`The released API must be kept:\n${losses.join("\n")}`);
-  }
+  const losses = [...findLosses(types), ...python.findLosses(fs.readFileSync(PYTHON_RECORD, "utf8"), module)];
+  if (losses.length > 0) throw new ScriptError(`The released API must be kept:\n${losses.join("\n")}`);
   for (const entry of ENTRIES) fs.writeFileSync(entry.record, await writeRecord(types, entry));
   fs.writeFileSync(PYTHON_RECORD, module);
 });
