@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { bundleForPage } from "./bench-bundle.js";
-import { launchFirefox } from "./browser.js";
+import { ISOLATED, launchFirefox } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main, ScriptError } from "./process.js";
 import { setUpBrowser } from "./setup/system.js";
@@ -15,11 +15,6 @@ const TYPES = new Map([
   ["/page.js", "text/javascript"],
   ["/pkg/sluice_bg.wasm", "application/wasm"],
 ]);
-// An isolated page has a fine clock.
-const ISOLATED = {
-  "Cross-Origin-Opener-Policy": "same-origin",
-  "Cross-Origin-Embedder-Policy": "require-corp",
-};
 
 await main(async () => {
   await buildPackage();

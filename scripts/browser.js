@@ -18,6 +18,12 @@ import { isProgram, root, ScriptError, which } from "./process.js";
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
 
+/** The headers that make a page cross-origin isolated, which gives it a fine clock and shared memory. */
+export const ISOLATED = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+
 /** The path of Chromium or Chrome, if there is one. CHROME_BIN comes first. */
 export function findChromium() {
   return (
@@ -45,6 +51,20 @@ export async function launchChromium({ args = [] } = {}) {
   // Imported late: set-up uses this file before the npm dependencies exist.
   const { chromium } = await import("playwright-core");
   return chromium.launch({ executablePath, args: [...webdriver["goog:chromeOptions"].args, ...args] });
+}
+
+/**
+ * Gives `use` a Chromium, and closes it afterwards.
+ * @template T
+ * @param {(browser: import("playwright-core").Browser) => Promise<T>} use
+ */
+export async function withChromium(use) {
+  const browser = await launchChromium();
+  try {
+    return await use(browser);
+  } finally {
+    await browser.close();
+  }
 }
 
 const FIREFOX_PREFS = {
@@ -104,21 +124,17 @@ export function launchFirefox(url, { prefs } = {}) {
  */
 export async function openFolder(browser, folder, { initScript, ...options } = {}) {
   const origin = "http://localhost";
-  const headers = {
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Embedder-Policy": "require-corp",
-  };
   const page = await browser.newPage(options);
   await page.route("**/*", (route) => {
     const url = new URL(route.request().url());
     if (url.origin !== origin) return route.abort();
     const path = join(folder, url.pathname === "/" ? "index.html" : url.pathname);
-    if (existsSync(path)) return route.fulfill({ path, headers });
+    if (existsSync(path)) return route.fulfill({ path, headers: ISOLATED });
     return route.fulfill({
       status: url.pathname === "/" ? 200 : 404,
       contentType: "text/html",
       body: "",
-      headers,
+      headers: ISOLATED,
     });
   });
   if (initScript) await page.addInitScript(initScript);

@@ -5,10 +5,10 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { withChromium } from "../../scripts/browser.js";
 import { root } from "../../scripts/process.js";
 import { pages } from "../../www/pages.js";
 import { scratchFolder } from "./install/support/app.js";
-import { withChromium } from "./install/support/pages.js";
 
 describe("npm start", () => {
   it("serves each page of the demo on loopback", async () => {

@@ -1,7 +1,7 @@
 // Runs the examples of README.md and docs/, and holds what they print to what their comments say.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { launchChromium, openFolder } from "../../scripts/browser.js";
+import { openFolder, withChromium } from "../../scripts/browser.js";
 import { root } from "../../scripts/process.js";
 import { PAGES, read, tokensOf } from "./support/pages.js";
 
@@ -34,11 +34,10 @@ function runInNode(code) {
   return stdout.split(RECORD).slice(1);
 }
 
-async function runInPage(code) {
-  const browser = await launchChromium();
-  try {
+function runInPage(code) {
+  return withChromium(async (browser) => {
     const page = await openFolder(browser, root);
-    return await page.evaluate(
+    return page.evaluate(
       async (source) => {
         const outputs = [];
         console.log = (...values) => outputs.push(values.join(" "));
@@ -47,9 +46,7 @@ async function runInPage(code) {
       },
       code.replace('"sluice-gpu"', `"${new URL("dist/index.js", page.url())}"`),
     );
-  } finally {
-    await browser.close();
-  }
+  });
 }
 
 async function checkScript(code) {

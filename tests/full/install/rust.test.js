@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { openFolder } from "../../../scripts/browser.js";
+import { openFolder, withChromium } from "../../../scripts/browser.js";
 import { root, run } from "../../../scripts/process.js";
 import { scratchFolder } from "./support/app.js";
-import { withChromium } from "./support/pages.js";
 
 describe("a Rust crate that depends on Sluice", () => {
   it("computes in a page, and exports nothing of Sluice's", async () => {

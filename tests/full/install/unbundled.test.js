@@ -1,9 +1,9 @@
 // The installed package runs in a browser as it lies in node_modules.
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
-import { openFolder } from "../../../scripts/browser.js";
+import { openFolder, withChromium } from "../../../scripts/browser.js";
 import { App, COMPUTED, expectLoadError } from "./support/app.js";
-import { expectFileWorks, withChromium } from "./support/pages.js";
+import { expectFileWorks } from "./support/pages.js";
 
 const POLICY = "script-src 'self' 'wasm-unsafe-eval'";
 

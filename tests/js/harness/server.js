@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { json } from "node:stream/consumers";
+import { ISOLATED } from "../../../scripts/browser.js";
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 
@@ -32,8 +33,7 @@ export async function serve(root, scripts, hear) {
     const body = await find(pathname);
     response.writeHead(body === undefined ? 404 : 200, {
       "Content-Type": searchParams.get("type") ?? TYPES[extname(pathname)] ?? "text/plain",
-      "Cross-Origin-Opener-Policy": "same-origin",
-      "Cross-Origin-Embedder-Policy": "require-corp",
+      ...ISOLATED,
       ...(pathname === "/strict.html" && {
         "Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'",
       }),

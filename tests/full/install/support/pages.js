@@ -1,6 +1,6 @@
 // Visits a scratch app's page in Chromium, and checks what it printed.
 import assert from "node:assert/strict";
-import { launchChromium, openFolder } from "../../../../scripts/browser.js";
+import { openFolder, withChromium } from "../../../../scripts/browser.js";
 import { COMPUTED } from "./app.js";
 
 /** What app/page.js must give. Red rises to the right, and green downwards. */
@@ -11,16 +11,6 @@ const WORKED = {
 };
 
 const PATIENCE_MS = 300_000;
-
-/** Gives `use` a browser, and closes it afterwards. */
-export async function withChromium(use) {
-  const browser = await launchChromium();
-  try {
-    return await use(browser);
-  } finally {
-    await browser.close();
-  }
-}
 
 /** The page at `url` prints the right result, and before that no warning and no error. */
 async function expectPageWorks(page, url) {
