@@ -7,10 +7,18 @@ async function requestAdapter(gpu: GPU): Promise<GPUAdapter> {
   return adapter;
 }
 
+function nameOf({ vendor, architecture, device, description }: Partial<GPUAdapterInfo>): string {
+  return [vendor, architecture, device, description].filter(Boolean).join(", ") || "unnamed";
+}
+
+/** Whether a CPU stands in for the GPU. Not every host sets the flag, so the name counts too. */
+export function runsInSoftware(info: Partial<GPUAdapterInfo>): boolean {
+  return info.isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(nameOf(info));
+}
+
 export async function describeAdapter(gpu: GPU): Promise<Adapter> {
-  const { vendor, architecture, device, description, isFallbackAdapter } = (await requestAdapter(gpu)).info;
-  const name = [vendor, architecture, device, description].filter(Boolean).join(", ") || "unnamed";
-  return { name, software: isFallbackAdapter || /swiftshader|llvmpipe/i.test(name) };
+  const { info } = await requestAdapter(gpu);
+  return { name: nameOf(info), software: runsInSoftware(info) };
 }
 
 export async function requestDevice(gpu: GPU): Promise<GPUDevice> {

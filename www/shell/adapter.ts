@@ -1,5 +1,6 @@
 // Says plainly what kind of GPU the page has, or why it has none.
 import type { WebGpuContext } from "sluice-gpu";
+import { runsInSoftware } from "../../bench/harness/adapter.js";
 import { setText } from "./dom.js";
 import { dismiss, messageOf, notify } from "./notices.js";
 
@@ -12,7 +13,7 @@ function adapterName(gpu: WebGpuContext): string {
 }
 
 export function isSoftware(gpu: WebGpuContext): boolean {
-  return infoOf(gpu).isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(adapterName(gpu));
+  return runsInSoftware(infoOf(gpu));
 }
 
 export function describeAdapter(gpu: WebGpuContext): void {
