@@ -17,7 +17,7 @@ const python = (tool, ...args) => setUpPythonLinters().then(() => run(tool, args
 await main(async () => {
   const steps = chooseSteps({
     rustfmt: () => run("cargo", ["fmt", "--all", "--check"]),
-    clippy: () => clippy(),
+    clippy: () => clippy("--workspace"),
     "clippy-wasm": () => clippy("--target", WASM_TARGET),
     // This is also the crate without its bindings.
     "clippy-example": () => clippy("--target", WASM_TARGET, "--package", "sluice-example"),

@@ -31,7 +31,7 @@ export async function buildPackage({ quick = false } = {}) {
 
 /** @param {boolean} quick */
 async function buildWasm(quick) {
-  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src", "scripts/shrink"])}`;
+  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src", "crates", "scripts/shrink"])}`;
   // An optimised build serves a request for a quick one too.
   if (isCurrent("pkg", inputs)) return;
   await rebuild("pkg", quick ? `${inputs} quick` : inputs, async (folder) => {

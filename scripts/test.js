@@ -13,7 +13,7 @@ const mocha = (folder) =>
 
 await main(async () => {
   const suites = chooseSteps({
-    host: () => run("cargo", ["test"]),
+    host: () => run("cargo", ["test", "--workspace"]),
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
     firefox: () => run("node", ["tests/js/run.js", "firefox"]),

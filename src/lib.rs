@@ -13,18 +13,15 @@
 mod allocator;
 #[cfg(all(target_arch = "wasm32", feature = "bindings"))]
 mod bindings;
-mod error;
-mod rounding;
 mod runtime;
 #[cfg(feature = "bindings")]
 mod tensor;
-mod wgsl;
 
-pub use error::{Code, Error, Result};
 #[cfg(target_arch = "wasm32")]
 pub use runtime::{
     Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options, Pending,
     Sequence, Stats, Status,
 };
 pub use runtime::{Profile, ProfileEntry, Sample};
-pub use wgsl::Data;
+pub use sluice_error::{Code, Error, Result};
+pub use sluice_wgsl::Data;

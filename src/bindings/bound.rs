@@ -8,11 +8,11 @@ use wasm_bindgen::prelude::*;
 use super::arguments::text;
 use super::kernels::KernelObject;
 use super::resources::BufferRange;
-use super::values::to_js;
+use super::values::{JsData, to_js};
 use super::{Js, WebGpuContext};
-use crate::error::{Result, bail, error};
 use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Grid};
+use sluice_error::{Result, bail, error};
 
 pub(super) struct Bound {
     object: Rc<KernelObject>,
@@ -74,7 +74,7 @@ impl WebGpuContext {
                     self.bind_range(kernel, arguments, binding, range)?;
                     arguments.unset(binding);
                 }
-                None => arguments.set_value(member, &value)?,
+                None => arguments.set_value(member, &JsData(value.clone()))?,
             }
             buffers[binding] = range.map(|range| (range, value));
             Ok(())

@@ -7,10 +7,10 @@ use super::arguments::{self, optional_text, optional_whole, options, whole, word
 use super::promises::{ignorable, promise, promise_done};
 use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
-use crate::error::error;
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::runtime::memory::HostBytes;
+use sluice_error::error;
 
 #[wasm_bindgen]
 impl WebGpuContext {

@@ -4,8 +4,8 @@ use wasm_bindgen::prelude::*;
 
 use super::arguments::whole;
 use super::{Js, WebGpuContext};
-use crate::error::{Result, error};
 use crate::runtime::{Buffer, Canvas};
+use sluice_error::{Result, error};
 
 impl WebGpuContext {
     /// The canvas with this id, or else the one bound last.

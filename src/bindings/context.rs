@@ -12,9 +12,9 @@ use super::objects::{Objects, new_id};
 use super::options::{given, read_options};
 use super::promises::{or_rejection, promise, promise_done};
 use crate::runtime::device::sys;
-use crate::runtime::thrown::ERROR_CLASS;
 use crate::runtime::{Canvas, Context};
 use crate::tensor::Engine;
+use sluice_error::thrown::ERROR_CLASS;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.
 #[wasm_bindgen]

@@ -10,15 +10,14 @@ use wasm_bindgen::prelude::*;
 use super::arguments::{number, optional_text, options, text};
 use super::promises::promise;
 use super::resources::BufferRange;
-use super::values::interned;
+use super::values::{JsData, interned};
 use super::{Js, WebGpuContext};
-use crate::error::{Result, bail};
-use crate::runtime::access::{keys, property};
+use crate::runtime::access::{key_count, keys, property};
 use crate::runtime::device::sys;
 use crate::runtime::kernel::Member;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Arguments, Grid, Kernel, KernelOptions};
-use crate::wgsl::Value;
+use sluice_error::{Result, bail};
 
 pub(super) struct KernelObject {
     pub kernel: Kernel,
@@ -68,7 +67,7 @@ impl KernelObject {
         bindings: &JsValue,
         mut set: impl FnMut(usize, JsValue) -> Result<()>,
     ) -> Result<()> {
-        let Some(given) = bindings.field_count() else {
+        let Some(given) = key_count(bindings) else {
             bail!(
                 InvalidArgument,
                 "{}: bindings must be an object, not {}.",
@@ -111,7 +110,7 @@ impl WebGpuContext {
                 return arguments.set_number(&kernel.whole(binding), number);
             }
             let Some(range) = BufferRange::of(&value)? else {
-                return arguments.set_value(&kernel.whole(binding), &value);
+                return arguments.set_value(&kernel.whole(binding), &JsData(value));
             };
             given[binding] = Some(Given::Buffer(range.id, range.offset, range.size));
             ranges.push((binding, range));
@@ -138,7 +137,7 @@ impl WebGpuContext {
             bail!(Shader, "the shader is binary, as SPIR-V is. WebGPU takes only WGSL, as a string.");
         }
         let [entry_point, constants, label] = options(settings, ["entryPoint", "constants", "label"])?;
-        if !constants.is_undefined() && constants.field_count().is_none() {
+        if !constants.is_undefined() && key_count(&constants).is_none() {
             bail!(InvalidArgument, "constants must be an object, not {}.", sys::describe(&constants));
         }
         let constant = |name: String| {
@@ -161,7 +160,7 @@ impl WebGpuContext {
 fn source(wgsl: &JsValue) -> Result<String> {
     let (length, limit) = (
         wgsl.dyn_ref::<js_sys::JsString>().map_or(0, js_sys::JsString::length),
-        crate::wgsl::MAX_SOURCE_BYTES,
+        sluice_wgsl::MAX_SOURCE_BYTES,
     );
     if length as usize > limit + 1 {
         bail!(Limit, "the shader has {length} characters; the limit is {limit} bytes.");
@@ -195,7 +194,7 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = kernelInfo)]
     pub fn kernel_info(&self, id: f64) -> Js<JsValue> {
         let kernel = &self.this::<Rc<KernelObject>>(id)?.kernel;
-        let describe = |binding: &crate::wgsl::Binding| {
+        let describe = |binding: &sluice_wgsl::Binding| {
             sys::object(&[
                 ("name", (&binding.name).into()),
                 ("group", binding.group.into()),
@@ -225,7 +224,10 @@ impl WebGpuContext {
     /// A binding's bytes for a value.
     #[wasm_bindgen(js_name = kernelPack)]
     pub fn kernel_pack(&self, id: f64, name: &JsValue, value: &JsValue) -> Js<Uint8Array> {
-        let packed = self.this::<Rc<KernelObject>>(id)?.kernel.pack_value(&text(name, "name")?, value)?;
+        let packed = self
+            .this::<Rc<KernelObject>>(id)?
+            .kernel
+            .pack_value(&text(name, "name")?, &JsData(value.clone()))?;
         Ok(HostBytes::with_slice(&packed, |bytes| sys::new_bytes(bytes.view()?.as_ref()))?)
     }
 }

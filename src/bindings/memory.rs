@@ -9,10 +9,10 @@ use super::arguments::{self, function, number, optional_whole, whole, word};
 use super::promises::{ignorable, promise_done};
 use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
-use crate::error::error;
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::runtime::memory::{Allocator, CallStack, HostBytes, LinearMemory};
+use sluice_error::error;
 
 pub(super) type JsCallStack = CallStack<JsAllocator>;
 type Memory = Rc<LinearMemory>;

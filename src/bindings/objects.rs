@@ -15,10 +15,10 @@ use super::kernels::KernelObject;
 use super::memory::JsCallStack;
 use super::sequences::SequenceObject;
 use super::tensors::TensorObject;
-use crate::error::{Error, Result, bail, error};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
 use crate::runtime::{Buffer, Canvas};
+use sluice_error::{Error, Result, bail, error};
 
 #[wasm_bindgen]
 extern "C" {

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 use super::arguments::{flag, function, list, optional_text, optional_whole, options, text};
-use crate::error::{Result, bail};
 use crate::runtime::device::sys;
 use crate::runtime::{Loss, LossListener, Options};
+use sluice_error::{Result, bail};
 
 /// Null is given: as a device, it is more likely a failed request than a wish for a new one.
 pub(super) fn given(value: JsValue) -> Option<JsValue> {

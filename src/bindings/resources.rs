@@ -7,10 +7,10 @@ use super::arguments::{self, optional_whole, options, size3};
 use super::objects::id_of;
 use super::tensors::TensorObject;
 use super::values::interned;
-use crate::error::Result;
 use crate::runtime::access::property;
 use crate::runtime::device::sys;
 use crate::runtime::{Arguments, Buffer, Grid, Kernel};
+use sluice_error::Result;
 
 thread_local! {
     static BUFFER: JsValue = interned("buffer");

@@ -8,9 +8,9 @@ use super::arguments::call_body;
 use super::objects::{Object, id_of};
 use super::tensors::TensorObject;
 use super::{Js, WebGpuContext};
-use crate::error::{Result, error};
 use crate::runtime::access::{collected, members};
 use crate::runtime::device::sys;
+use sluice_error::{Result, error};
 
 /// The ids of our objects in `value`, through arrays, plain objects, maps and sets.
 fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {

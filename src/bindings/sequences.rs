@@ -11,9 +11,9 @@ use super::objects::{Object, id_of};
 use super::promises::{or_rejection, promise_done};
 use super::tensors::TensorObject;
 use super::{Js, WebGpuContext};
-use crate::error::Result;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Sequence, Status};
+use sluice_error::Result;
 
 pub(super) struct SequenceObject {
     sequence: Sequence,

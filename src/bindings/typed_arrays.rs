@@ -3,8 +3,8 @@
 use js_sys::{Array, Function, Reflect, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::error::{Result, bail, error};
 use crate::runtime::device::sys;
+use sluice_error::{Result, bail, error};
 
 /// The size of one element of a typed array class.
 pub(super) fn element_size(class: &JsValue) -> Result<u64> {

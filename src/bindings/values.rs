@@ -3,41 +3,43 @@
 use js_sys::{Array, Reflect};
 use wasm_bindgen::prelude::*;
 
-use crate::error::Result;
 use crate::runtime::access::{item, key_count, keys, length_of_list, property};
 use crate::runtime::device::sys;
-use crate::wgsl::{Data, Name, Value};
+use sluice_error::Result;
+use sluice_wgsl::{Data, Name, Value};
 
-impl Value for JsValue {
+pub(super) struct JsData(pub JsValue);
+
+impl Value for JsData {
     fn number(&self) -> Option<f64> {
-        self.as_f64()
+        self.0.as_f64()
     }
 
     fn length(&self) -> Option<u32> {
-        length_of_list(self)
+        length_of_list(&self.0)
     }
 
     fn item(&self, index: u32) -> Result<Self> {
-        item(self, index)
+        item(&self.0, index).map(Self)
     }
 
     fn field_count(&self) -> Option<u32> {
-        key_count(self)
+        key_count(&self.0)
     }
 
     fn field(&self, name: &Name) -> Result<Option<Self>> {
         let key = name.cache.get_or_init(|| Box::new(interned(&name.text)));
-        let value = property(self, key.downcast_ref().unwrap_or(&JsValue::UNDEFINED))?;
+        let value = property(&self.0, key.downcast_ref().unwrap_or(&JsValue::UNDEFINED))?;
         // A name such as `valueOf` finds a method on every object.
-        Ok((!value.is_undefined() && !value.is_function()).then_some(value))
+        Ok((!value.is_undefined() && !value.is_function()).then_some(Self(value)))
     }
 
     fn field_names(&self) -> Vec<String> {
-        keys(self)
+        keys(&self.0)
     }
 
     fn shown(&self) -> String {
-        sys::describe(self)
+        sys::describe(&self.0)
     }
 }
 
@@ -54,5 +56,6 @@ pub(super) fn to_js(data: &Data) -> JsValue {
         Data::Struct(members) => {
             sys::object(&members.iter().map(|(name, value)| (&**name, to_js(value))).collect::<Vec<_>>())
         }
+        _ => JsValue::UNDEFINED,
     }
 }

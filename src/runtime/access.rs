@@ -4,7 +4,7 @@ use js_sys::{Array, ArrayBuffer};
 use wasm_bindgen::prelude::*;
 
 use super::device::sys::{self, Thrown};
-use crate::error::{Error, Result, error};
+use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]
 extern "C" {

@@ -12,7 +12,7 @@ use super::gpu::Gpu;
 use super::lease::Lease;
 use super::queue::Command;
 use super::range::within;
-use crate::error::{Result, bail, error};
+use sluice_error::{Result, bail, error};
 
 thread_local! {
     static UNMAPPED: JsValue = "unmapped".into();

@@ -12,8 +12,8 @@ use super::gpu::Gpu;
 use super::kernel::{Pipeline, Resource, Shader, Stage};
 use super::queue::Command;
 use super::{Buffer, Context};
-use crate::error::{Result, bail, error};
-use crate::wgsl::BindingKind::{Read, Uniform};
+use sluice_error::{Result, bail, error};
+use sluice_wgsl::BindingKind::{Read, Uniform};
 
 /// A canvas that Sluice draws on. It goes on working after [`Context::recover`], and keeps its
 /// picture when this is dropped.

@@ -12,7 +12,7 @@ use super::gpu::{Common, Gpu};
 use super::kernel::Programs;
 use super::memory::HostBytes;
 use super::{Buffer, Options, Pending, Profile, Sequence, Stats};
-use crate::error::{Code, Error, Result, bail, error};
+use sluice_error::{Code, Error, Result, bail, error};
 
 type Settle = Box<dyn FnOnce(Result<()>)>;
 

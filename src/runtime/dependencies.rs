@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use crate::error::Error;
+use sluice_error::Error;
 
 /// Names one piece of work that WebGPU will pass a verdict on. Tickets rise with time.
 pub(crate) type Ticket = u64;
@@ -100,7 +100,7 @@ impl Dependencies {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::error;
+    use sluice_error::error;
 
     fn spoiled_by(dependencies: &Dependencies, ticket: Ticket) -> bool {
         let mut copy = dependencies.clone();

@@ -17,7 +17,7 @@ use super::profiler::Profiler;
 use super::queue::{Batch, Timeline};
 use super::recording::Recording;
 use super::{Options, Stats};
-use crate::error::{Error, Result, error};
+use sluice_error::{Error, Result, error};
 
 /// How long `device.lost` gets to explain two failed mappings in a row.
 const LOSS_GRACE_MS: u32 = 250;

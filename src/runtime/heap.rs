@@ -13,7 +13,7 @@ use super::gpu::Gpu;
 use super::pool::{BlockId, Class, Pool, Touched};
 use super::queue::Subject;
 use super::size_class::capacity_for;
-use crate::error::{Result, bail};
+use sluice_error::{Result, bail};
 
 /// Past this many bytes waiting for the open batch before they are destroyed, it is submitted.
 const DOOMED_BYTES: u64 = 256 << 20;

@@ -14,7 +14,7 @@ use super::pool::{Class, Touched};
 use super::range::whole_words;
 use super::recording::Spares;
 use super::transfer::STAGED_BYTES;
-use crate::error::{Result, bail};
+use sluice_error::{Result, bail};
 
 const FEW_WRITES: u32 = 8;
 

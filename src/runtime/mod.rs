@@ -30,7 +30,6 @@ cfg_if::cfg_if! {
         mod recording;
         mod sequence;
         mod stats;
-        pub(crate) mod thrown;
         mod transfer;
 
         pub use buffer::Buffer;

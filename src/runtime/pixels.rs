@@ -10,7 +10,7 @@ use super::device::{Filters, sys};
 use super::gpu::Gpu;
 use super::memory::HostBytes;
 use super::queue::Command;
-use crate::error::{Error, Result, bail, error};
+use sluice_error::{Error, Result, bail, error};
 
 /// Where each kind of source keeps its size. `width` is last: on an element it is the size shown.
 const SIDES: [[&str; 2]; 4] = [

@@ -17,7 +17,7 @@ use super::gpu::Gpu;
 use super::pool::Class;
 use super::queue::Subject;
 use super::readback::{Mapped, Read};
-use crate::error::Result;
+use sluice_error::Result;
 
 /// A query set holds at most 4,096 timestamps.
 pub(super) const PASSES_PER_SET: usize = 2048;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use crate::error::{Result, bail};
+use sluice_error::{Result, bail};
 
 /// `size` rounded up to whole words.
 pub(crate) fn whole_words(size: u64) -> u64 {

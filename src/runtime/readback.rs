@@ -14,7 +14,7 @@ use super::memory::HostBytes;
 use super::pool::Touched;
 use super::queue::{Command, Event, Pending, Witness};
 use super::range::whole_words;
-use crate::error::{Error, Result, bail, error};
+use sluice_error::{Error, Result, bail, error};
 
 /// The mapped bytes, which are gone when the call returns, or why there are none.
 pub(super) type Mapped<'a> = std::result::Result<&'a Uint8Array, &'a Rc<Failure>>;

@@ -12,7 +12,7 @@ use super::lease::Lease;
 use super::memory::HostBytes;
 use super::pool::{BlockId, Class, Touched};
 use super::queue::{ARENA_BYTES, Arena, Command};
-use crate::error::{Result, bail};
+use sluice_error::{Result, bail};
 
 const FIRST_ARENA_BYTES: u64 = 4096;
 

@@ -10,7 +10,7 @@ use super::memory::HostBytes;
 use super::queue::{Fence, Pending, Witness};
 use super::readback::Mapped;
 use super::recording::{Recording, Step};
-use crate::error::{Error, Result, bail};
+use sluice_error::{Error, Result, bail};
 
 /// Where a sequence stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,8 +13,8 @@ use super::kernel::{Grid, Pipeline, Resource, Shader};
 use super::memory::HostBytes;
 use super::queue::{Command, Subject};
 use super::range::{Words, whole_words};
-use crate::error::Result;
-use crate::wgsl::BindingKind::{Read, ReadWrite, Uniform};
+use sluice_error::Result;
+use sluice_wgsl::BindingKind::{Read, ReadWrite, Uniform};
 
 /// A write of up to this many bytes, to a buffer that the open batch uses, rides in the batch.
 pub(super) const STAGED_BYTES: u64 = 4096;

@@ -7,8 +7,8 @@ use super::DType;
 use super::shader::Recipe;
 use super::shape::{Listed, checked_count};
 use super::tuning::Tuning;
-use crate::error::{Result, bail};
 use crate::runtime::Gpu;
+use sluice_error::{Result, bail};
 
 pub(crate) struct Engine {
     pub gpu: Rc<Gpu>,

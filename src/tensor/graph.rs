@@ -10,8 +10,8 @@ use super::ops::Product;
 use super::shape::{Listed, checked_count, count};
 use super::source::{Origin, Source};
 use super::{DType, Engine, Input, Program, Shape};
-use crate::error::{Result, bail};
 use crate::runtime::{Buffer, Pending};
+use sluice_error::{Result, bail};
 
 const MOST_PINNED_BYTES: u64 = 1 << 30;
 

@@ -10,10 +10,10 @@ use super::shader::{Feed, Recipe, wgsl};
 use super::source::Origin;
 use super::tuning::THREADS;
 use super::{DType, Program};
-use crate::error::Result;
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Grid};
 use crate::tensor::Engine;
+use sluice_error::Result;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
 
@@ -112,14 +112,14 @@ impl<'a> Launch<'a> {
     /// Adds `across_lanes()` and its helpers, and gives the workgroups for `items` pieces of work.
     pub fn lanes(&mut self, lanes: u32, spread: bool, items: u32) -> u32 {
         self.constants(&[("LANES", lanes), ("ROUNDS", lanes.ilog2().div_ceil(2)), ("SPREAD", spread.into())]);
-        self.include(wgsl!("shader/lanes.wgsl"));
+        self.include(wgsl!("../../crates/plan/src/shader/lanes.wgsl"));
         items.div_ceil(THREADS / lanes)
     }
 
     /// Runs `template` on one thread for each item, whose number it finds in `u.items`.
     pub fn run_each(mut self, template: &'static str, items: u32) -> Result<()> {
         self.values("items", &[items]);
-        self.include(wgsl!("shader/each.wgsl"));
+        self.include(wgsl!("../../crates/plan/src/shader/each.wgsl"));
         self.run(template, items.div_ceil(THREADS))
     }
 

@@ -3,18 +3,9 @@
 //! An element-wise operation or a view only extends a `program`. When something needs the result,
 //! the program is generated into the kernel that reads it, or into the end of the matmul before it.
 
-mod dtype;
-pub(crate) mod element;
-mod layout;
-pub(crate) mod op;
-mod program;
 pub(crate) mod safetensors;
-mod shader;
-pub(crate) mod shape;
-pub(crate) mod tuning;
 
-pub(crate) use dtype::DType;
-pub(crate) use shape::Shape;
+pub(crate) use sluice_plan::{DType, Shape, element, layout, op, program, shader, shape, tuning};
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {

@@ -5,8 +5,8 @@ use std::rc::{Rc, Weak};
 
 use super::graph::{Node, Tensor};
 use super::ops::Product;
-use crate::error::Result;
 use crate::runtime::{Buffer, Watcher};
+use sluice_error::Result;
 
 /// The contents of a buffer at one moment.
 pub(crate) struct Source {

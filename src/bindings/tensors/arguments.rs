@@ -3,11 +3,11 @@
 use wasm_bindgen::JsValue;
 
 use crate::bindings::arguments::{list, optional, text, whole};
-use crate::error::{Result, bail};
 use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
 use crate::tensor::{DType, Shape};
+use sluice_error::{Result, bail};
 
 /// A whole number of either sign. Infinities stand for "past the end".
 fn integer(value: &JsValue, name: &str) -> Result<i64> {

@@ -6,13 +6,13 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use super::elements::{Flat, Packer, scalar};
-use crate::error::{Result, bail, error};
 use crate::runtime::Buffer;
 use crate::runtime::access::{item, length_of_array};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use crate::tensor::shape::{Listed, MOST_AXES, checked_count, count};
 use crate::tensor::{DType, Engine, Shape, Tensor};
+use sluice_error::{Result, bail, error};
 
 #[wasm_bindgen]
 extern "C" {

@@ -3,7 +3,6 @@
 use js_sys::Symbol;
 use wasm_bindgen::prelude::*;
 
-use crate::error::{Code, Error, Result, bail};
 use crate::runtime::access::{item, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
@@ -11,6 +10,7 @@ use crate::tensor::DType;
 use crate::tensor::element::Element::{self, Native};
 use crate::tensor::element::{CHUNK_BYTES, append};
 use crate::tensor::shape::{Listed, Shape, count};
+use sluice_error::{Code, Error, Result, bail};
 
 #[wasm_bindgen]
 extern "C" {

@@ -6,10 +6,10 @@ use super::arguments::{axes, axis_or, integers, pair_or, shape, side};
 use super::data;
 use crate::bindings::arguments::{flag, number, optional, optional_text, options, text, whole};
 use crate::bindings::{Js, WebGpuContext};
-use crate::error::{Result, bail};
 use crate::tensor::op::Op;
 use crate::tensor::ops::{AttentionOptions, Operand, Reduction, RowOp, Window};
 use crate::tensor::{DType, Tensor};
+use sluice_error::{Result, bail};
 
 macro_rules! methods {
     ($($method:ident $name:literal)*) => {

@@ -19,12 +19,12 @@ use super::objects::id_of;
 use super::promises::{boxed_promise, ignorable, promise};
 use super::typed_arrays::as_class;
 use super::{Js, WebGpuContext};
-use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
 use crate::tensor::{DType, Engine, Tensor, safetensors};
+use sluice_error::{Result, bail};
 
 #[derive(Clone)]
 pub(super) struct TensorObject {
@@ -226,7 +226,7 @@ fn abort_signal(signal: JsValue) -> Result<JsValue> {
 }
 
 fn not_single(tensor: &Tensor) -> crate::Error {
-    crate::error::error!(
+    sluice_error::error!(
         InvalidArgument,
         "item() needs one element, and shape {} has {}.",
         Listed(tensor.shape()),

@@ -11,7 +11,7 @@ use js_sys::{Function, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::sys::{self, Thrown};
-use crate::error::{Result, error};
+use sluice_error::{Result, error};
 
 const FORWARDED: [&str; 9] = [
     "createBindGroup",

@@ -8,10 +8,10 @@ pub(crate) mod sys;
 
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::error::{Result, bail};
 pub(crate) use facade::Facade;
 pub(crate) use request::request_device;
 pub(crate) use scope::{Filters, Verdict};
+use sluice_error::{Result, bail};
 
 /// The limits that commands are checked against.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use super::sys;
-use crate::error::{Result, bail, error};
 use crate::runtime::Options;
+use sluice_error::{Result, bail, error};
 
 const OPTIONAL_FEATURES: [&str; 3] = ["timestamp-query", "shader-f16", "subgroups"];
 

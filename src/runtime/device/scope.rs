@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 
 use super::{Device, sys};
-use crate::error::{Code, Error, Result};
+use sluice_error::{Code, Error, Result};
 
 thread_local! {
     static FILTERS: [JsValue; 3] = ["out-of-memory", "validation", "internal"].map(JsValue::from);

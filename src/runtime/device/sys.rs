@@ -7,7 +7,7 @@ use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::error::{Error, error};
+use sluice_error::{Error, error};
 
 /// What a JS call gave, or what it threw.
 pub(crate) type Thrown<T> = Result<T, JsValue>;

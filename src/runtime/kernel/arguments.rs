@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::repeat::Repeat;
 use super::{Grid, Kernel, Resource};
-use crate::error::{Error, Result, bail};
 use crate::runtime::Buffer;
-use crate::wgsl::{Binding, BindingKind, Data, Type, Value};
+use sluice_error::{Error, Result, bail};
+use sluice_wgsl::{Binding, BindingKind, Data, Type, Value};
 
 /// The most that [`Kernel::pack`] lays out. It works in wasm memory, which never shrinks.
 const MOST_PACKED_BYTES: u32 = 64 << 20;

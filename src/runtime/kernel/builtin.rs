@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::key::{Key, OwnedKey};
 use super::pipeline::{Pipeline, Slot, Stage};
-use crate::error::Result;
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::queue::Subject;
-use crate::wgsl::BindingKind;
+use sluice_error::Result;
+use sluice_wgsl::BindingKind;
 
 /// Past this many, those not used since the last time the cache was full are dropped.
 const MOST_BUILTINS: usize = 512;

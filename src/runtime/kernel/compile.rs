@@ -6,11 +6,11 @@ use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::pipeline::{Pipeline, Slot, Stage};
-use crate::error::{Code, Error, Result, bail, error};
 use crate::runtime::device::{Filters, sys};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::queue::Subject;
-use crate::wgsl::{self, Reflection};
+use sluice_error::{Code, Error, Result, bail, error};
+use sluice_wgsl::{self as wgsl, Reflection};
 
 const DOING: &str = "compiling a kernel";
 

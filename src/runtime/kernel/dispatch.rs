@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 
 use super::calls::{Call, Entry};
 use super::pipeline::{Pipeline, Slot};
-use crate::error::{Result, bail};
 use crate::runtime::block::{Block, usage};
 use crate::runtime::buffer::{Access, Buffer};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::queue::{Command, Launch, Offsets};
 use crate::runtime::range::whole_words;
-use crate::wgsl::BindingKind;
+use sluice_error::{Result, bail};
+use sluice_wgsl::BindingKind;
 
 /// How many workgroups a dispatch runs.
 #[derive(Clone)]

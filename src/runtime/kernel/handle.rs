@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::programs::Program;
 use super::repeat::Repeat;
 use super::{Argument, Arguments, Grid, Resource};
-use crate::error::{Error, Result, bail};
 use crate::runtime::Context;
-use crate::wgsl::{Binding, Reflection};
+use sluice_error::{Error, Result, bail};
+use sluice_wgsl::{Binding, Reflection};
 
 /// How to compile a kernel.
 #[derive(Clone, Debug, Default)]

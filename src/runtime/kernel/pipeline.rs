@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::background::Background;
-use crate::error::{Result, bail};
 use crate::runtime::device::Limits;
 use crate::runtime::gpu::Gpu;
-use crate::wgsl::BindingKind;
+use sluice_error::{Result, bail};
+use sluice_wgsl::BindingKind;
 
 /// One binding that a pipeline uses.
 pub(crate) struct Slot {

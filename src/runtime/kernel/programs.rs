@@ -9,9 +9,9 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
 use super::{KernelOptions, Pipeline};
-use crate::error::{Result, error};
 use crate::runtime::gpu::Gpu;
-use crate::wgsl::{self, Reflection};
+use sluice_error::{Result, error};
+use sluice_wgsl::{self as wgsl, Reflection};
 
 /// This many programs stay cached after their last kernel is gone.
 const MOST_UNUSED: usize = 64;

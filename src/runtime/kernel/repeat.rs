@@ -6,7 +6,7 @@ use super::calls::Call;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::pool::BlockId;
 use crate::runtime::queue::{Command, Launch, Offsets};
-use crate::wgsl::BindingKind;
+use sluice_wgsl::BindingKind;
 
 /// A dispatch that passed every check, and whose buffers need nothing done before the next.
 pub(crate) struct Repeat {

@@ -4,7 +4,7 @@ use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::error::{Result, bail, error};
+use sluice_error::{Result, bail, error};
 
 const ALIGNMENT: usize = 16;
 /// What users may hold in all. The rest of the 4 GiB is ours: if we ran out, the wasm would trap.

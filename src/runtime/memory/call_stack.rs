@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{HostBytes, LinearMemory};
-use crate::error::{Error, Result, bail};
 use crate::runtime::range::within;
+use sluice_error::{Error, Result, bail};
 
 const FIRST_CAPACITY: u64 = 128;
 /// Arguments are gathered in our memory, which never shrinks.

@@ -6,8 +6,8 @@ use js_sys::{ArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use super::allocation::{self, Allocation};
-use crate::error::{Error, Result, bail, error};
 use crate::runtime::device::sys::{self, Thrown};
+use sluice_error::{Error, Result, bail, error};
 
 #[wasm_bindgen]
 extern "C" {

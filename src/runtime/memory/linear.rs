@@ -5,9 +5,9 @@ use wasm_bindgen::JsValue;
 
 use super::host::{buffer_of, length_of};
 use super::{HostBytes, allocation};
-use crate::error::{Result, bail};
 use crate::runtime::device::sys;
 use crate::runtime::range::within;
+use sluice_error::{Result, bail};
 
 pub(crate) struct LinearMemory {
     /// None for our own.

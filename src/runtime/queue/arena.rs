@@ -7,12 +7,12 @@ use std::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
-use crate::error::{Result, bail};
 use crate::runtime::block::{Block, usage};
 use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::pool::{BlockId, Class};
+use sluice_error::{Result, bail};
 
 pub(crate) const ARENA_BYTES: u64 = 1 << 20;
 

@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 
 use futures_channel::oneshot;
 
-use crate::error::{Code, Error, Result, error};
+use sluice_error::{Code, Error, Result, error};
 
 /// A future of work that was queued by the call that returned it. Dropping it cancels nothing.
 pub struct Pending<T>(oneshot::Receiver<Result<T>>);

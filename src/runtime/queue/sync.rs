@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::{Event, Pending};
-use crate::error::{Error, Result};
 use crate::runtime::block::usage;
 use crate::runtime::dependencies::Failure;
 use crate::runtime::device::sys;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::pool::Class;
+use sluice_error::{Error, Result};
 
 type Outcome = Option<Rc<Failure>>;
 

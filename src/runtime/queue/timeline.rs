@@ -10,10 +10,10 @@ use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{Fence, Subject};
-use crate::error::{Error, Result};
 use crate::runtime::dependencies::{Failure, Ticket};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::readback::Read;
+use sluice_error::{Error, Result};
 
 type Wait = Pin<Box<dyn Future<Output = Result<()>>>>;
 

@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Event;
-use crate::error::{Code, Result};
 use crate::runtime::block::Block;
 use crate::runtime::dependencies::{Failure, Ticket};
 use crate::runtime::device::Verdict;
 use crate::runtime::gpu::Gpu;
+use sluice_error::{Code, Result};
 
 /// Keeps the first failure of the work that it watches.
 #[derive(Default)]

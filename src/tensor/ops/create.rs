@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::tensor::DType::{self, F32, I32, U8, U32};
 use crate::tensor::Engine;
@@ -14,6 +13,7 @@ use crate::tensor::program::Scalar;
 use crate::tensor::serial::serial;
 use crate::tensor::shape::MOST_ELEMENTS;
 use crate::tensor::source::Origin;
+use sluice_error::{Result, bail};
 
 /// SplitMix64's output function, so that neighbouring seeds give unrelated keys.
 fn scrambled(seed: u64) -> u64 {
@@ -32,13 +32,13 @@ impl Engine {
             bail!(
                 InvalidArgument,
                 "{} is not a whole number, as {dtype} needs.",
-                crate::wgsl::show_number(value)
+                sluice_wgsl::show_number(value)
             );
         } else if !dtype.is_float() && !dtype.holds(value) {
             bail!(
                 OutOfRange,
                 "{} does not fit {dtype}. cast() the tensor to a wider dtype.",
-                crate::wgsl::show_number(value)
+                sluice_wgsl::show_number(value)
             );
         }
         self.lazy(shape, Program::of_scalar(Scalar { id: serial(), bits: dtype.register_bits(value) }, dtype))

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::tensor::DType::{self, Bool, F32, I32};
 use crate::tensor::Engine;
@@ -13,6 +12,7 @@ use crate::tensor::op::{Op, Typing};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Shape};
 use crate::tensor::tuning::THREADS;
+use sluice_error::{Result, bail};
 
 /// A tensor, or a number that takes its type from what it meets.
 #[derive(Clone)]

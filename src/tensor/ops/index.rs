@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::tensor::DType::{I32, U8, U32};
 use crate::tensor::Engine;
@@ -11,6 +10,7 @@ use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::layout::{Axis, Strides};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape};
+use sluice_error::{Result, bail};
 
 /// An axis of a tensor, picked from by indices: the view [outer, indices, inner] of both.
 struct Picking {

@@ -1,12 +1,12 @@
 //! A tensor as pixels to draw.
 
-use crate::error::{Result, bail};
 use crate::runtime::Buffer;
 use crate::tensor::DType::{F32, U8, U32};
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::Listed;
+use sluice_error::{Result, bail};
 
 impl Tensor {
     /// RGBA8 pixels, their height and their width. `range` goes from black to white.

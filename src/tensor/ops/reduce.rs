@@ -3,8 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Operand;
-use crate::error::{Result, bail};
-use crate::tensor::DType::{self, Bool, F32, I32, U8};
+use crate::tensor::DType::{self, F32, I32};
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::layout::View;
@@ -12,6 +11,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape, count};
 use crate::tensor::tuning::THREADS;
+use sluice_error::{Result, bail};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reduction {
@@ -41,13 +41,6 @@ impl Reduction {
             (_, F32) => ("minimum(a, b)", f64::INFINITY),
             _ => ("min(a, b)", f64::INFINITY),
         }
-    }
-}
-
-impl DType {
-    /// The type of its sums.
-    pub(super) fn summed(self) -> Self {
-        if matches!(self, Bool | U8) { I32 } else { self.widened() }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Rotary position embeddings.
 
-use crate::error::{Result, bail};
 use crate::tensor::DType::F32;
 use crate::tensor::graph::Tensor;
 use crate::tensor::layout::View;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
+use sluice_error::{Result, bail};
 
 impl Tensor {
     /// Rotates element `i` of the last axis with element `i + dim / 2`. It is all views and

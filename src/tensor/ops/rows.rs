@@ -1,7 +1,6 @@
 //! Softmax and the norms: each row is measured and rescaled in one kernel.
 
 use super::Reduction::{Max, Mean, Sum};
-use crate::error::{Result, bail};
 use crate::tensor::DType::F32;
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
@@ -9,6 +8,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::tuning::THREADS;
+use sluice_error::{Result, bail};
 
 /// The most values that a lane keeps in registers.
 const MOST_HELD: u32 = 4;

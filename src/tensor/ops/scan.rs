@@ -1,10 +1,10 @@
 //! Running sums, in chunks whose totals are summed the same way.
 
-use crate::error::Result;
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape;
+use sluice_error::Result;
 
 const CHUNK: u32 = 64;
 

@@ -1,12 +1,12 @@
 //! The largest elements of each row, in order.
 
-use crate::error::{Result, bail};
 use crate::tensor::DType::I32;
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape};
+use sluice_error::{Result, bail};
 
 /// How many runs one round merges. The first merges single elements, which cost no search.
 const FIRST_WAYS: u32 = 64;

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::error::{Result, bail};
 use crate::tensor::graph::Tensor;
 use crate::tensor::layout::{Strides, View};
 use crate::tensor::shape::{self, Listed, Shape};
+use sluice_error::{Result, bail};
 
 impl Tensor {
     /// A view that changes nothing gives the same tensor; see [`Self::snapshot`].

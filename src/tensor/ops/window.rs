@@ -1,13 +1,13 @@
 //! Convolution and pooling: windows that slide over NCHW images.
 
 use super::matmul::Patches;
-use crate::error::{Result, bail};
 use crate::tensor::DType::{F32, I32};
 use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, MOST_ELEMENTS};
+use sluice_error::{Result, bail};
 
 /// Each is for height and width.
 #[derive(Clone, Copy)]

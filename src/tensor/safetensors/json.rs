@@ -5,11 +5,11 @@ use wasm_bindgen::prelude::*;
 
 use super::header::{Entry, about};
 use super::opening::MOST_HEADER_BYTES;
-use crate::error::{Result, bail, error};
 use crate::runtime::access::{item, length_of_array, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use crate::tensor::shape::{MOST_AXES, check_rank};
+use sluice_error::{Result, bail, error};
 
 #[wasm_bindgen]
 extern "C" {

@@ -13,11 +13,11 @@ use super::json;
 use super::opening::{LENGTH_BYTES, MOST_HEADER_BYTES, TELLING_BYTES, check_is_index, header_end};
 use super::router::{Port, Router};
 use super::source::Source;
-use crate::error::{Result, error};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Buffer, Gpu, Pending};
 use crate::tensor::{Engine, Tensor};
+use sluice_error::{Result, error};
 
 /// The browser keeps a copy of each write until the GPU has it, so a source that is faster than the
 /// GPU is held back to two stretches of this many bytes.

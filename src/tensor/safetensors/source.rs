@@ -2,9 +2,9 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::error::{Error, Result, bail, error};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
+use sluice_error::{Error, Result, bail, error};
 
 #[wasm_bindgen]
 extern "C" {

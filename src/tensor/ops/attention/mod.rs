@@ -1,12 +1,12 @@
 //! Scaled dot-product attention, with a running softmax, so that no score is ever stored.
 
-use crate::error::{Result, bail};
 use crate::tensor::DType::{Bool, F32, I32, U32};
 use crate::tensor::graph::{Strided, Tensor};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
+use sluice_error::{Result, bail};
 
 /// A thread holds up to this many vectors of a query, and of a result. A longer query is read again
 /// for each key, and a longer result is shared out in slices.

@@ -5,7 +5,6 @@ mod product;
 use std::rc::Rc;
 
 use super::{Reduction, Window};
-use crate::error::{Result, bail};
 use crate::tensor::DType::{self, F32};
 use crate::tensor::Engine;
 use crate::tensor::graph::{Strided, Tensor};
@@ -14,6 +13,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::source::Origin;
 pub(crate) use product::Product;
+use sluice_error::{Result, bail};
 
 /// Past this length, the matmul kernel's running sum of a dot product drifts.
 const LONG_DOT: u32 = 1 << 14;

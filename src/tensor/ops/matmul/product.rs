@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use super::Patches;
-use crate::error::Result;
 use crate::runtime::Buffer;
 use crate::tensor::Engine;
 use crate::tensor::graph::Strided;
@@ -17,6 +16,7 @@ use crate::tensor::shape::count;
 use crate::tensor::source::{Origin, Source};
 use crate::tensor::tuning::{THREADS, Tile};
 use crate::tensor::{DType, Input, Program};
+use sluice_error::Result;
 
 /// [batch…, m, k] times [batch…, k, n], or times the patches of [batch…, c, h, w].
 pub(crate) struct Product {

@@ -1,0 +1,135 @@
+//! The element types of typed arrays and files, and converting their values to a dtype.
+
+use half::f16;
+
+use super::DType;
+use sluice_wgsl::rounding::{to_bf16, to_f16};
+
+/// Data is converted this many bytes at a time, since wasm memory never shrinks.
+pub const CHUNK_BYTES: usize = 64 << 10;
+
+/// How the host stores one number, little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    /// As this dtype is stored on the GPU.
+    Native(DType),
+    F64,
+    I64,
+    U64,
+    I16,
+    U16,
+    I8,
+}
+
+use Element::{F64, I8, I16, I64, Native, U16, U64};
+
+impl Element {
+    pub fn bytes(self) -> usize {
+        match self {
+            Native(dtype) => dtype.bytes() as usize,
+            F64 | I64 | U64 => 8,
+            I16 | U16 => 2,
+            I8 => 1,
+        }
+    }
+
+    /// The dtype that it becomes unless another is asked for.
+    pub fn dtype(self) -> DType {
+        match self {
+            Native(dtype) => dtype,
+            F64 => DType::F32,
+            U64 => DType::U32,
+            I64 | I16 | U16 | I8 => DType::I32,
+        }
+    }
+
+    /// Appends the elements of `bytes` to `out` as `dtype`, or gives the index of one that it lacks.
+    pub fn convert(self, bytes: &[u8], dtype: DType, out: &mut Vec<u8>) -> Result<(), usize> {
+        for (index, element) in bytes.chunks_exact(self.bytes()).enumerate() {
+            if !append(self.value(bits_of(element)), dtype, out) {
+                return Err(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// Integers past 2^53 are rounded, which never brings them into the range of an integer dtype.
+    fn value(self, bits: u64) -> f64 {
+        match self {
+            F64 => f64::from_bits(bits),
+            Native(DType::F32) => f32::from_bits(bits as u32).into(),
+            Native(DType::F16) => f16::from_bits(bits as u16).to_f32().into(),
+            Native(DType::BF16) => f32::from_bits((bits as u32) << 16).into(),
+            Native(DType::I32) => (bits as i32).into(),
+            I64 => bits as i64 as f64,
+            I16 => (bits as i16).into(),
+            I8 => (bits as i8).into(),
+            Native(_) | U64 | U16 => bits as f64,
+        }
+    }
+}
+
+/// Up to eight little-endian bytes as a number.
+pub fn bits_of(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(all) => u64::from_le_bytes(*all),
+        None => bytes.iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte)),
+    }
+}
+
+/// Appends `value` as `dtype` is stored. False if that is an integer type which lacks the value.
+pub fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
+    let bits = match dtype {
+        DType::F32 => (value as f32).to_bits(),
+        DType::F16 => to_f16(value).to_bits().into(),
+        DType::BF16 => to_bf16(value).to_bits().into(),
+        DType::Bool => (value != 0.0).into(),
+        _ if dtype.holds(value) => value as i64 as u32,
+        _ => return false,
+    };
+    // A copy of fixed length is one store, and one of any other length is a call.
+    out.extend_from_slice(&bits.to_le_bytes());
+    out.truncate(out.len() - 4 + dtype.bytes() as usize);
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(value: f64, dtype: DType) -> Option<u64> {
+        let mut out = Vec::new();
+        append(value, dtype, &mut out).then(|| bits_of(&out))
+    }
+
+    #[test]
+    fn floats_round_to_nearest_even_and_overflow_to_infinity() {
+        let tie = 1.0 + 0.5f64.powi(11);
+        assert_eq!(stored(tie, DType::F16), Some(0x3C00));
+        assert_eq!(stored(tie + f64::EPSILON, DType::F16), Some(0x3C01));
+        assert_eq!(stored(1.0 + 0.5f64.powi(8) + f64::EPSILON, DType::BF16), Some(0x3F81));
+        assert_eq!(stored(65520.0, DType::F16), Some(0x7C00));
+        assert_eq!(stored(-1e39, DType::F32), Some(0xFF80_0000));
+    }
+
+    #[test]
+    fn integers_are_never_wrapped_or_rounded() {
+        assert_eq!(stored(-1.0, DType::I32), Some(0xFFFF_FFFF));
+        assert_eq!(stored(4294967295.0, DType::U32), Some(0xFFFF_FFFF));
+        for (value, dtype) in
+            [(256.0, DType::U8), (-1.0, DType::U32), (0.5, DType::I32), (f64::NAN, DType::U8)]
+        {
+            assert_eq!(stored(value, dtype), None);
+        }
+        let wide = [1i64, -1, 4294967301];
+        assert_eq!(I64.convert(bytemuck::cast_slice(&wide), DType::I32, &mut Vec::new()), Err(2));
+    }
+
+    #[test]
+    fn whatever_is_not_zero_is_true() {
+        assert_eq!(
+            [0.0, -0.0, 0.5, f64::NAN].map(|value| stored(value, DType::Bool)),
+            [0, 0, 1, 1].map(Some)
+        );
+    }
+}

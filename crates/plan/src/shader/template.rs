@@ -1,0 +1,127 @@
+//! The templates in which our kernels are written: WGSL with variables, conditions and unrolling.
+//!
+//! `$NAME` (capitals) and `$i` (one small letter) are variables. On lines of their own,
+//! `#if NAME`, `#else`, `#for i NAME` and `#end` keep or repeat what they enclose. A variable is
+//! false if it is unset or 0; a count may also be a number.
+
+/// Later ones hide earlier ones.
+pub(super) type Variables = Vec<(&'static str, String)>;
+
+/// A WGSL file as it ships: without comments and indentation.
+#[macro_export]
+macro_rules! wgsl {
+    ($path:literal) => {{
+        const TEXT: &[u8] = include_bytes!($path);
+        const LENGTH: usize = $crate::shader::strip::<0>(TEXT).1;
+        const STRIPPED: &str = match std::str::from_utf8(&$crate::shader::strip::<LENGTH>(TEXT).0) {
+            Ok(text) => text,
+            Err(_) => panic!("a kernel is not UTF-8"),
+        };
+        STRIPPED
+    }};
+}
+
+/// The first `N` bytes of `text` without comments, indentation and blank lines, and how many there are.
+pub const fn strip<const N: usize>(text: &[u8]) -> ([u8; N], usize) {
+    let (mut kept, mut length, mut at) = ([0; N], 0, 0);
+    let (mut line_is_empty, mut in_comment) = (true, false);
+    while at < text.len() {
+        let byte = text[at];
+        in_comment =
+            byte != b'\n' && (in_comment || (byte == b'/' && at + 1 < text.len() && text[at + 1] == b'/'));
+        if !(in_comment || byte == b'\r' || (line_is_empty && byte.is_ascii_whitespace())) {
+            if length < N {
+                kept[length] = byte;
+            }
+            length += 1;
+            line_is_empty = byte == b'\n';
+        }
+        at += 1;
+    }
+    (kept, length)
+}
+
+fn value<'a>(variables: &'a Variables, name: &'a str) -> Option<&'a str> {
+    variables.iter().rev().find(|(known, _)| *known == name).map(|(_, value)| &**value)
+}
+
+pub(super) fn expand(template: &'static str, variables: &mut Variables, out: &mut String) {
+    expand_lines(&template.split('\n').collect::<Vec<_>>(), variables, out);
+}
+
+fn expand_lines(mut lines: &[&'static str], variables: &mut Variables, out: &mut String) {
+    while let [line, rest @ ..] = lines {
+        lines = rest;
+        let mut words = line.split(' ');
+        let (directive @ ("#if" | "#for"), Some(name)) = (words.next().unwrap_or(""), words.next()) else {
+            substitute(line, variables, out);
+            out.push('\n');
+            continue;
+        };
+        let (otherwise, end) = block_ends(rest);
+        lines = rest.get(end + 1..).unwrap_or(&[]);
+        if directive == "#if" {
+            let holds = value(variables, name).is_some_and(|value| value != "0");
+            expand_lines(
+                if holds { &rest[..otherwise] } else { &rest[end.min(otherwise + 1)..end] },
+                variables,
+                out,
+            );
+            continue;
+        }
+        let count = words.next().unwrap_or("");
+        let digits = value(variables, count).unwrap_or(count).bytes();
+        for index in 0..digits.fold(0u32, |count, digit| count * 10 + u32::from(digit & 15)) {
+            variables.push((name, index.to_string()));
+            expand_lines(&rest[..end], variables, out);
+            variables.pop();
+        }
+    }
+}
+
+/// The places of a block's `#else`, or else its `#end`, and of its `#end`.
+fn block_ends(lines: &[&str]) -> (usize, usize) {
+    let (mut depth, mut otherwise) = (0, None);
+    for (at, line) in lines.iter().enumerate() {
+        match *line {
+            "#end" if depth == 0 => return (otherwise.unwrap_or(at), at),
+            "#end" => depth -= 1,
+            "#else" if depth == 0 => otherwise = Some(at),
+            "#else" => {}
+            _ => depth += u32::from(line.starts_with('#')),
+        }
+    }
+    (lines.len(), lines.len())
+}
+
+/// An unknown variable stays as it is, and so fails to compile.
+pub(super) fn substitute(line: &str, variables: &Variables, out: &mut String) {
+    let mut pieces = line.split('$');
+    out.push_str(pieces.next().unwrap_or(""));
+    for piece in pieces {
+        let length = piece.bytes().take_while(u8::is_ascii_uppercase).count().max(1);
+        let (name, rest) = piece.split_at_checked(length).unwrap_or(("", piece));
+        out.push_str(value(variables, name).unwrap_or("$"));
+        out.push_str(rest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_nest_and_variables_end_at_the_first_other_character() {
+        let template =
+            "#for i N\n#if i\n$X_$i$i\n#else\n#for j 2\nfirst$j\n#end\n#end\n#end\n#if NONE\nno\n#end";
+        let mut out = String::new();
+        expand(template, &mut vec![("N", "3".into()), ("X", "a".into())], &mut out);
+        assert_eq!(out, "first0\nfirst1\na_11\na_22\n");
+    }
+
+    #[test]
+    fn stripping_keeps_code_and_its_line_ends() {
+        let (kept, length) = strip::<32>(b"// one\n\n  let a = b / c;// two\r\n  #end\n");
+        assert_eq!(&kept[..length], b"let a = b / c;\n#end\n");
+    }
+}

@@ -1,0 +1,102 @@
+//! Choosing kernels from the shape of the work and the kind of adapter.
+//!
+//! WebGPU does not say how large a GPU is. The thresholds aim to fill a large one, which costs a
+//! small one little: it only gets somewhat smaller tiles and more lanes than it needs.
+
+/// Threads in a workgroup of every kernel but the tiled matmul.
+pub const THREADS: u32 = 256;
+/// About how many threads keep a large GPU's memory busy.
+const BUSY_THREADS: u32 = 1 << 18;
+
+#[derive(Clone, Copy, Default)]
+pub struct Tuning {
+    /// Workgroup barriers are worth their cost. On software adapters they are far from it.
+    pub barriers: bool,
+    /// Where not 0, these override the choice, so that tests reach every variant.
+    pub tile: u32,
+    pub lanes: u32,
+    pub attention: u32,
+}
+
+/// A variant of the tiled matmul.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Tile {
+    /// Threads down and across.
+    pub threads: [u32; 2],
+    /// Blocks of 4 × 4 outputs for each thread, down and across.
+    pub blocks: [u32; 2],
+    /// How much of the inner axis is in workgroup memory at once.
+    pub depth: u32,
+    /// With 2, the next slice is stored while this one is read, which saves a barrier.
+    pub stages: u32,
+}
+
+/// From the best for a large result to the best for a small one. All fit the default 16 KiB of
+/// workgroup memory. More than 8 × 8 results a thread is 4% faster on an H200, but needs more
+/// registers than integrated GPUs have.
+pub const TILES: &[Tile] = &[
+    Tile { threads: [8, 8], blocks: [2, 2], depth: 16, stages: 1 },
+    Tile { threads: [8, 16], blocks: [2, 1], depth: 32, stages: 1 },
+    Tile { threads: [8, 8], blocks: [1, 1], depth: 32, stages: 2 },
+];
+
+impl Tile {
+    /// Outputs down and across.
+    pub fn sides(&self) -> [u32; 2] {
+        [0, 1].map(|side| 4 * self.threads[side] * self.blocks[side])
+    }
+
+    pub fn count(&self, batches: u32, m: u32, n: u32) -> u32 {
+        let [down, across] = self.sides();
+        batches * m.div_ceil(down) * n.div_ceil(across)
+    }
+}
+
+impl Tuning {
+    /// Threads to share each of `items` pieces of work that take `steps` loads, a power of two.
+    /// Neighbouring lanes read neighbouring memory, so `least` of them are used if there is work.
+    pub fn lanes(&self, items: u32, steps: u32, least: u32, most: u32) -> u32 {
+        if !self.barriers {
+            return 1;
+        } else if self.lanes > 0 {
+            return self.lanes;
+        }
+        let wanted = (BUSY_THREADS / items.max(1)).max(least).min(steps.max(1)).min(most);
+        wanted.next_power_of_two()
+    }
+
+    /// Into how many parts to cut a reduction that has `threads` threads of `steps` loads each.
+    pub fn parts(&self, threads: u32, steps: u32) -> u32 {
+        // A long serial sum also loses accuracy.
+        let for_accuracy = steps.div_ceil(1024);
+        // More parts need a second pass, which is worth it only if most of the GPU would be idle.
+        let idle = self.barriers && steps > 32 && threads < BUSY_THREADS / 4;
+        let for_speed = if idle { (BUSY_THREADS / threads.max(1)).min(steps / 8) } else { 1 };
+        for_accuracy.max(for_speed).max(1)
+    }
+
+    /// None where the thin kernel is better: few rows, or a small result of long sums.
+    pub fn tile(&self, batches: u32, m: u32, n: u32, k: u32) -> Option<Tile> {
+        if !self.barriers || self.lanes > 0 {
+            return None;
+        } else if self.tile > 0 {
+            return TILES.get(self.tile as usize - 1).copied();
+        }
+        let outputs = batches * m * n;
+        if m < 16 || (outputs <= 1 << 16 && k >= 128) {
+            return None;
+        }
+        let large_tiles = TILES[0].count(batches, m, n);
+        Some(match large_tiles {
+            _ if large_tiles < 128 || m.min(n) <= 32 => TILES[2],
+            ..1024 => TILES[1],
+            _ => TILES[0],
+        })
+    }
+
+    /// Whether attention gives each query a workgroup, and not a thread.
+    pub fn workgroup_per_query(&self, queries: u32, all_queries: u32) -> bool {
+        self.barriers
+            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 16384 }
+    }
+}

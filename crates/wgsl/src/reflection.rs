@@ -1,0 +1,180 @@
+//! What a dispatch needs to know about a shader: its entry point, workgroup size and bindings.
+
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+use super::declarations::{Declaration, Keyword, Module};
+use super::evaluator::Evaluator;
+use super::fault::{Attempt, Fault, Reason};
+use super::layout::Type;
+use super::overrides;
+use super::path::Listing;
+use super::reach::Reach;
+use super::source::check_length;
+use super::tokens::Span;
+use sluice_error::{Result, bail};
+
+/// One compute entry point of a shader.
+pub struct Reflection {
+    pub entry_point: String,
+    /// At least 1 on each axis.
+    pub workgroup_size: [u32; 3],
+    /// The caller's constants, keyed as WebGPU wants them: by `@id` when the override has one.
+    pub constants: Vec<(String, f64)>,
+    /// The buffer bindings, by group and binding. One that is not used may share its numbers with
+    /// another, and is left out if its declaration cannot be evaluated.
+    pub bindings: Vec<Binding>,
+    /// What to compile in place of the source, if a browser could misread that. See `alignments.rs`.
+    pub restated: Option<String>,
+}
+
+/// A uniform or storage variable.
+#[derive(Clone)]
+pub struct Binding {
+    pub name: String,
+    pub group: u32,
+    pub binding: u32,
+    pub kind: BindingKind,
+    /// Whether the entry point, or a function that it calls, names the variable.
+    pub used: bool,
+    pub ty: Rc<Type>,
+}
+
+/// How a kernel may use a buffer that is bound to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BindingKind {
+    /// `var<uniform>`.
+    Uniform,
+    /// `var<storage>` or `var<storage, read>`.
+    Read,
+    /// `var<storage, read_write>`.
+    ReadWrite,
+}
+
+impl BindingKind {
+    /// The kind as JavaScript spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Uniform => "uniform",
+            Self::Read => "read",
+            Self::ReadWrite => "read_write",
+        }
+    }
+}
+
+/// Reflects the compute function called `entry`, or the only one. `constants` are the values of
+/// overrides, by name or by `@id` in decimal.
+pub fn reflect(source: &str, entry: Option<&str>, constants: &[(String, f64)]) -> Result<Reflection> {
+    check_length(source)?;
+    let report = |fault: Fault| fault.report(source);
+    let module = Module::new(source).map_err(report)?;
+    let entry = entry_point(&module, entry)?;
+    let mut used = Reach::new(&module);
+    used.start(Span { start: entry.name_token, end: entry.name_token + 1 });
+    while used.next().is_some() {}
+    let mut evaluator = Evaluator::new(&module);
+    Ok(Reflection {
+        constants: overrides::apply(source, &mut evaluator, &used, constants)?,
+        workgroup_size: workgroup_size(&mut evaluator, entry).map_err(report)?,
+        bindings: bindings(&mut evaluator, &used).map_err(report)?,
+        entry_point: entry.name.into(),
+        restated: evaluator.alignments.restate(source),
+    })
+}
+
+fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Result<&'a Declaration<'a>> {
+    let mut names = Listing::default();
+    let mut found = None;
+    for declaration in &module.declarations {
+        let compute = module.tokens.attribute(declaration.attributes, "compute");
+        if declaration.keyword == Keyword::Fn && compute.is_some() {
+            names.push(declaration.name);
+            if wanted.is_none_or(|name| name == declaration.name) {
+                found = Some(declaration);
+            }
+        }
+    }
+    match (found, wanted) {
+        (Some(found), _) if wanted.is_some() || names.count() == 1 => Ok(found),
+        (Some(_), _) => bail!(
+            InvalidArgument,
+            "the shader has several @compute functions: {names}. Choose one with `entryPoint`."
+        ),
+        (None, Some(name)) => {
+            bail!(InvalidArgument, "no @compute function is called \"{name}\"; the shader has {names}")
+        }
+        (None, None) => bail!(
+            Shader,
+            "the shader has no @compute function. Mark one with `@compute @workgroup_size(64)`."
+        ),
+    }
+}
+
+/// The arguments of an attribute that must be there.
+fn required(evaluator: &Evaluator, declaration: &Declaration, name: &str) -> Attempt<Span> {
+    let tokens = evaluator.tokens;
+    let arguments = tokens.attribute(declaration.attributes, name);
+    let arguments = arguments.filter(|arguments| !arguments.is_empty());
+    arguments.ok_or(tokens.fault(declaration.name_token, Reason::Invalid))
+}
+
+fn workgroup_size(evaluator: &mut Evaluator, entry: &Declaration) -> Attempt<[u32; 3]> {
+    let mut arguments = required(evaluator, entry, "workgroup_size")?;
+    let mut size = [1; 3];
+    for axis in &mut size {
+        if !arguments.is_empty() {
+            *axis = evaluator.demand_integer(&mut arguments, 1)?;
+        }
+    }
+    Ok(size)
+}
+
+fn bindings(evaluator: &mut Evaluator, used: &Reach) -> Attempt<Vec<Binding>> {
+    let mut found = Vec::new();
+    // A heap sorts in a tenth of the code that the standard sorts take.
+    let mut order = BinaryHeap::new();
+    for (index, declaration) in evaluator.module.declarations.iter().enumerate() {
+        if declaration.keyword == Keyword::Var {
+            let used = used.contains(index);
+            match binding(evaluator, declaration, used) {
+                Ok(Some(binding)) => {
+                    order.push((binding.group, binding.binding, found.len()));
+                    found.push(binding);
+                }
+                Err(fault) if used => return Err(fault),
+                _ => {}
+            }
+        }
+    }
+    let mut sorted = Vec::new();
+    while let Some(binding) = order.pop().and_then(|(.., index)| found.get(index)) {
+        sorted.push(binding.clone());
+    }
+    sorted.reverse();
+    Ok(sorted)
+}
+
+/// `None` for a variable that the host does not supply.
+fn binding(evaluator: &mut Evaluator, var: &Declaration, used: bool) -> Attempt<Option<Binding>> {
+    let tokens = evaluator.tokens;
+    let mut template = var.template;
+    let mut next_word = || tokens.item(&mut template).map(|word| tokens.text(word.start));
+    let kind = match (next_word(), next_word()) {
+        (Some("private" | "workgroup"), _) => return Ok(None),
+        (Some("uniform"), _) => BindingKind::Uniform,
+        (Some("storage"), Some("read_write")) => BindingKind::ReadWrite,
+        (Some("storage"), _) => BindingKind::Read,
+        (Some(_), _) => return Err(tokens.fault(var.name_token, Reason::AddressSpace)),
+        (None, _) => return Err(tokens.fault(var.name_token, Reason::Handle)),
+    };
+    let mut group = required(evaluator, var, "group")?;
+    let mut binding = required(evaluator, var, "binding")?;
+    Ok(Some(Binding {
+        group: evaluator.demand_integer(&mut group, 0)?,
+        binding: evaluator.demand_integer(&mut binding, 0)?,
+        ty: evaluator.demand_type(var.ty)?,
+        name: var.name.into(),
+        kind,
+        used,
+    }))
+}
