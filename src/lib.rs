@@ -13,6 +13,8 @@
 mod allocator;
 #[cfg(all(target_arch = "wasm32", feature = "bindings"))]
 mod bindings;
+#[cfg(feature = "bindings")]
+mod formats;
 mod runtime;
 #[cfg(feature = "bindings")]
 mod tensor;

@@ -9,6 +9,7 @@ mod buffers;
 mod canvas;
 mod context;
 mod kernels;
+mod loading;
 mod memory;
 mod objects;
 mod options;

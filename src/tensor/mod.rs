@@ -3,8 +3,6 @@
 //! An element-wise operation or a view only extends a `program`. When something needs the result,
 //! the program is generated into the kernel that reads it, or into the end of the matmul before it.
 
-pub(crate) mod safetensors;
-
 pub(crate) use sluice_plan::{DType, Shape, element, layout, op, program, shader, shape, tuning};
 
 cfg_if::cfg_if! {

@@ -12,18 +12,16 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use self::arguments::{axis_or, dtype_or, shape};
-use super::arguments::{
-    flag, function, list, number, optional, optional_text, optional_whole, options, whole,
-};
+use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
 use super::objects::id_of;
-use super::promises::{boxed_promise, ignorable, promise};
+use super::promises::{ignorable, promise};
 use super::typed_arrays::as_class;
 use super::{Js, WebGpuContext};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
-use crate::tensor::{DType, Engine, Tensor, safetensors};
+use crate::tensor::{DType, Engine, Tensor};
 use sluice_error::{Result, bail};
 
 #[derive(Clone)]
@@ -116,23 +114,6 @@ impl WebGpuContext {
         Ok(self.add_tensor(self.make(method, [a, b, c])?)?)
     }
 
-    /// Streams a file to the GPU, and gives pairs of a name and a tensor's id.
-    #[wasm_bindgen(js_name = loadSafetensors)]
-    pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue) -> Js<Promise> {
-        let (engine, this) = (self.engine()?, self.clone());
-        let [on_progress, signal] = options(settings, ["onProgress", "signal"])?;
-        let on_progress =
-            (!on_progress.is_undefined()).then(|| function(&on_progress, "onProgress").cloned());
-        let loading = safetensors::load(engine, source, on_progress.transpose()?, abort_signal(signal)?)?;
-        Ok(boxed_promise(Box::pin(async move {
-            let pairs = Array::new();
-            for (name, tensor) in loading.await? {
-                pairs.push(&Array::of2(&name.into(), &this.add_tensor(tensor)?.into()));
-            }
-            Ok(pairs.into())
-        })))
-    }
-
     /// Its sides.
     #[wasm_bindgen(js_name = tensorShape)]
     pub fn tensor_shape(&self, id: f64) -> Js<Array> {
@@ -216,13 +197,6 @@ impl WebGpuContext {
         });
         Ok(())
     }
-}
-
-fn abort_signal(signal: JsValue) -> Result<JsValue> {
-    if optional(&signal).is_some() && sys::get(&signal, "aborted").as_bool().is_none() {
-        bail!(InvalidArgument, "signal must be an AbortSignal, not {}.", sys::describe(&signal));
-    }
-    Ok(signal)
 }
 
 fn not_single(tensor: &Tensor) -> crate::Error {

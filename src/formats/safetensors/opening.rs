@@ -1,7 +1,7 @@
 //! Telling from its first bytes whether a file is safetensors, an index of shards, or a mistake.
 
-use crate::tensor::element::bits_of;
 use sluice_error::{Result, bail};
+use sluice_plan::element::bits_of;
 
 /// The largest header, and the largest index of shards. A tensor takes about 100 bytes of either.
 pub(super) const MOST_HEADER_BYTES: u64 = 16 << 20;

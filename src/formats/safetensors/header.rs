@@ -2,10 +2,10 @@
 
 use std::collections::BinaryHeap;
 
-use crate::tensor::element::Element::{self, Native};
-use crate::tensor::shape::Listed;
-use crate::tensor::{DType, Shape};
 use sluice_error::{Error, Result, bail};
+use sluice_plan::element::Element::{self, Native};
+use sluice_plan::shape::Listed;
+use sluice_plan::{DType, Shape};
 
 const DTYPES: [(&str, Element); 13] = [
     ("F64", Element::F64),

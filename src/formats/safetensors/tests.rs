@@ -5,8 +5,8 @@ use bytemuck::cast_slice;
 use super::header::{Entry, arrange, check_size};
 use super::opening::*;
 use super::router::{Port, Router};
-use crate::tensor::element::CHUNK_BYTES;
 use sluice_error::{Code, Result};
+use sluice_plan::element::CHUNK_BYTES;
 
 fn entry(name: &str, dtype: &str, shape: &[u64], start: u64, end: u64) -> Entry {
     Entry::new(name.into(), dtype, shape, [start, end]).unwrap()

@@ -1,8 +1,8 @@
 //! Sending each byte of a file's data to its tensor, wherever the chunks happen to be cut.
 
 use super::header::Entry;
-use crate::tensor::element::{CHUNK_BYTES, Element, bits_of};
 use sluice_error::{Error, Result, error};
+use sluice_plan::element::{CHUNK_BYTES, Element, bits_of};
 
 /// One chunk, and the tensors that it goes to. Writes start on a word, and end on one or with
 /// their tensor, so that none needs a kernel to mask its edges.

@@ -8,8 +8,8 @@ use super::opening::MOST_HEADER_BYTES;
 use crate::runtime::access::{item, length_of_array, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
-use crate::tensor::shape::{MOST_AXES, check_rank};
 use sluice_error::{Result, bail, error};
+use sluice_plan::shape::{MOST_AXES, check_rank};
 
 #[wasm_bindgen]
 extern "C" {

@@ -1,0 +1,3 @@
+//! Files of weights, streamed to the GPU.
+
+pub(crate) mod safetensors;
