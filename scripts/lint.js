@@ -18,7 +18,8 @@ await main(async () => {
   const steps = chooseSteps({
     rustfmt: () => run("cargo", ["fmt", "--all", "--check"]),
     clippy: () => clippy("--workspace"),
-    "clippy-wasm": () => clippy("--target", WASM_TARGET),
+    "clippy-wasm": () =>
+      clippy("--target", WASM_TARGET, "--package", "sluice-gpu", "--package", "sluice-npm"),
     // This is also the crate without its bindings.
     "clippy-example": () => clippy("--target", WASM_TARGET, "--package", "sluice-example"),
     prettier: () => run(npmBin("prettier"), ["--check", "."]),

@@ -1,12 +1,13 @@
 // Builds the npm package: Rust into pkg/, then TypeScript into dist/, each only when its inputs have changed.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
+import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { sealClasses } from "./api/seal.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
-import { shrinkingEnv, shrinkPackage } from "./shrink/index.js";
+import { shrinkPackage } from "./shrink/index.js";
 
 export const buildFolder = join(root, "build");
 
@@ -31,15 +32,24 @@ export async function buildPackage({ quick = false } = {}) {
 
 /** @param {boolean} quick */
 async function buildWasm(quick) {
-  const inputs = `${ask("rustc", ["--version"])} ${digest(["Cargo.toml", "Cargo.lock", "src", "crates", "scripts/shrink"])}`;
+  const sources = ["Cargo.toml", "Cargo.lock", "src", "crates", "scripts/package.js", "scripts/shrink"];
+  const inputs = `${ask("rustc", ["--version"])} ${digest(sources)}`;
   // An optimised build serves a request for a quick one too.
   if (isCurrent("pkg", inputs)) return;
   await rebuild("pkg", quick ? `${inputs} quick` : inputs, async (folder) => {
-    const args = ["build", "--target", "web", "--no-pack", "--out-dir", folder, "--out-name", "sluice"];
+    const args = [
+      "build",
+      "crates/npm",
+      "--target=web",
+      "--no-pack",
+      "--out-name=sluice",
+      "--out-dir",
+      folder,
+    ];
     if (quick) {
       await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
     } else {
-      await runAside("wasm-pack", args, { env: shrinkingEnv() });
+      await runAside("wasm-pack", args, { env: shippedEnv() });
       await shrinkPackage(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
     }
     // Only the glue touches the wasm's own exports.
@@ -49,15 +59,37 @@ async function buildWasm(quick) {
   });
 }
 
+/** A panic names its source file, and so would name folders of this machine. Later prefixes win. */
+function shippedEnv() {
+  const folders = {
+    ".": root,
+    cargo: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
+    rust: ask("rustc", ["--print", "sysroot"]),
+  };
+  const flags = Object.entries(folders).map(([name, folder]) => `--remap-path-prefix=${folder}=${name}`);
+  return {
+    ...process.env,
+    CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f"),
+    CARGO_TARGET_DIR: targetFolder("shipped"),
+  };
+}
+
 function quickEnv() {
   return {
     ...process.env,
     CARGO_PROFILE_RELEASE_LTO: "off",
     CARGO_PROFILE_RELEASE_CODEGEN_UNITS: "16",
     CARGO_PROFILE_RELEASE_INCREMENTAL: "true",
-    // A folder of its own, or each kind of build would throw away the other's dependencies.
-    CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "quick"),
+    CARGO_TARGET_DIR: targetFolder("quick"),
   };
+}
+
+/**
+ * Each kind of build has a folder of its own, or it would throw away the others' dependencies.
+ * @param {string} kind
+ */
+export function targetFolder(kind) {
+  return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", kind);
 }
 
 async function buildTypeScript() {

@@ -9,8 +9,6 @@
     allow(dead_code, unused_imports, unused_macros)
 )]
 
-#[cfg(npm_package)]
-mod allocator;
 #[cfg(all(target_arch = "wasm32", feature = "bindings"))]
 mod bindings;
 #[cfg(feature = "bindings")]

@@ -2,7 +2,7 @@
 
 /** @typedef {{ id: number, bytes: Buffer }} Section */
 
-export const SECTION = { custom: 0, import: 2, export: 7, code: 10, data: 11 };
+export const SECTION = { custom: 0, import: 2, export: 7, code: 10 };
 const HEADER = Buffer.from("\0asm\x01\0\0\0");
 
 export class Reader {
@@ -20,7 +20,7 @@ export class Reader {
     return this.bytes[this.at++];
   }
 
-  /** An unsigned LEB128. It steps over a signed one too. */
+  /** An unsigned LEB128. */
   number() {
     for (let value = 0, scale = 1; ; scale *= 128) {
       const byte = this.byte();

@@ -1,22 +1,11 @@
-// Makes the shipped wasm and its glue smaller than a plain `wasm-pack build` leaves them.
+// Makes what wasm-pack wrote compress better, by the order of functions and by names. No code changes.
 import { readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { root, runAside, which } from "../process.js";
-import { shrinkGlue } from "./glue.js";
+import { runAside, which } from "../process.js";
+import { shortenNames } from "./names.js";
 import { nameByLikeness } from "./order.js";
 
-/** The environment in which to run wasm-pack. */
-export function shrinkingEnv() {
-  return {
-    ...process.env,
-    RUSTC_WORKSPACE_WRAPPER: join(root, "scripts/shrink/rustc.js"),
-    // A folder of its own, or Cargo would take the wasm of a plain build for this one's.
-    CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "shipped"),
-  };
-}
-
 /**
- * Rewrites in place what wasm-pack made.
+ * Rewrites both files in place.
  * @param {string} wasm
  * @param {string} glue
  */
@@ -27,5 +16,7 @@ export async function shrinkPackage(wasm, glue) {
     const passes = ["--reorder-functions-by-name", "--strip-producers", "--strip-target-features"];
     await runAside("wasm-opt", [wasm, "--output", wasm, "--shrink-level=2", ...passes]);
   }
-  await shrinkGlue(wasm, glue);
+  const short = await shortenNames(readFileSync(wasm), readFileSync(glue, "utf8"));
+  writeFileSync(wasm, short.wasm);
+  writeFileSync(glue, short.glue);
 }

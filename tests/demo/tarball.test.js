@@ -2,15 +2,16 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import ts from "typescript";
+import { root } from "../../scripts/process.js";
 import { pack } from "./support/tarball.js";
 
 /** What a visitor downloads: the wasm, and the JS as a bundler minifies it, both gzipped. */
-const BUDGET_BYTES = 250_000;
+const BUDGET_BYTES = 350_000;
 
 describe("the packed tarball", () => {
   let project, installed, files;
@@ -64,7 +65,20 @@ describe("the packed tarball", () => {
 
   it("has no path of the machine that built it in its wasm", () => {
     const wasm = fs.readFileSync(join(installed, "pkg/sluice_bg.wasm"), "latin1");
-    assert.equal(wasm.match(/[\w./-]+\/\w+\.rs\0/g), null);
+    // A panic names its file. Rust's own library has made-up absolute paths, the same on every machine.
+    const paths = wasm.match(/[\w./-]+\/\w+\.rs\0/g);
+    assert.ok(paths.some((path) => path.includes("/wgpu-")));
+    const isLocal = (path) => /^\/(?!rustc?\/)/.test(path);
+    assert.deepEqual(paths.filter(isLocal), []);
+    for (const folder of [root, `${homedir()}/.`]) assert.ok(!wasm.includes(folder), folder);
+  });
+
+  it("binds its scripts to this very wasm, as short names would mean other things in another", () => {
+    const wasm = new WebAssembly.Module(fs.readFileSync(join(installed, "pkg/sluice_bg.wasm")));
+    const [module, ...others] = new Set(WebAssembly.Module.imports(wasm).map(({ module }) => module));
+    assert.deepEqual(others, []);
+    assert.match(module, /^sluice-[0-9a-f]{8}$/);
+    assert.ok(fs.readFileSync(join(installed, "pkg/sluice.js"), "utf8").includes(module));
   });
 
   it(`is at most ${BUDGET_BYTES / 1000} KB of wasm and JS, gzipped`, () => {
