@@ -4,11 +4,11 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::graph::{Strided, Tensor};
+use super::lazy::{Strided, Tensor};
 use super::program::MOST_INPUTS;
 use super::shader::{Feed, Recipe, wgsl};
-use super::source::Origin;
 use super::tuning::THREADS;
+use super::version::Origin;
 use super::{DType, Program};
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Grid};

@@ -8,16 +8,17 @@ pub(crate) use sluice_plan::{DType, Shape, element, layout, op, program, shader,
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
         mod engine;
-        mod graph;
+        mod lazy;
+        mod product;
         mod launch;
         pub(crate) mod ops;
         mod serial;
-        mod source;
+        mod version;
 
         pub(crate) use engine::Engine;
-        pub(crate) use graph::Tensor;
+        pub(crate) use lazy::Tensor;
 
-        type Program = program::Program<source::Origin>;
-        type Input = program::Input<source::Origin>;
+        type Program = program::Program<version::Origin>;
+        type Input = program::Input<version::Origin>;
     }
 }

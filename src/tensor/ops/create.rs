@@ -6,13 +6,13 @@ use crate::runtime::Buffer;
 use crate::tensor::DType::{self, F32, I32, U8, U32};
 use crate::tensor::Engine;
 use crate::tensor::Program;
-use crate::tensor::graph::Tensor;
 use crate::tensor::layout::{Strides, View};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::program::Scalar;
 use crate::tensor::serial::serial;
 use crate::tensor::shape::MOST_ELEMENTS;
-use crate::tensor::source::Origin;
+use crate::tensor::version::Origin;
 use sluice_error::{Result, bail};
 
 /// SplitMix64's output function, so that neighbouring seeds give unrelated keys.

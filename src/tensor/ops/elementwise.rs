@@ -6,8 +6,8 @@ use crate::runtime::Buffer;
 use crate::tensor::DType::{self, Bool, F32, I32};
 use crate::tensor::Engine;
 use crate::tensor::Program;
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::Launch;
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::{Op, Typing};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Shape};
@@ -68,7 +68,7 @@ impl Engine {
         launch.values("count row", &[count, row.unwrap_or(0)]);
         let groups = row
             .map_or(count.div_ceil(4 * THREADS), |row| row.div_ceil(16) * count.div_ceil(row).div_ceil(64));
-        launch.run(wgsl!("elementwise.wgsl"), groups)
+        launch.run(wgsl!("../../../crates/plan/src/kernels/elementwise.wgsl"), groups)
     }
 
     /// `op` on the operands, each broadcast and cast to the type beside it.

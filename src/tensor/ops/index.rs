@@ -5,9 +5,9 @@ use std::rc::Rc;
 use crate::runtime::Buffer;
 use crate::tensor::DType::{I32, U8, U32};
 use crate::tensor::Engine;
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::layout::{Axis, Strides};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape};
 use sluice_error::{Result, bail};
@@ -42,7 +42,7 @@ impl Picking {
     fn add_to(&self, launch: &mut Launch<'_>) -> Result<()> {
         launch.reads("indices", &self.indices.program()?, false)?;
         launch.values("length inner", &[self.length, self.inner]);
-        launch.include(wgsl!("place.wgsl"));
+        launch.include(wgsl!("../../../crates/plan/src/kernels/place.wgsl"));
         Ok(())
     }
 }
@@ -66,7 +66,9 @@ impl Tensor {
         launch.word("T", dtype.register());
         launch.constants(&[("WIDE", wide.into())]);
         launch.values("count missing", &[count, dtype.register_bits(missing)]);
-        launch.run_each(wgsl!("take.wgsl"), count.div_ceil(4)).map(|()| result)
+        launch
+            .run_each(wgsl!("../../../crates/plan/src/kernels/gather.wgsl"), count.div_ceil(4))
+            .map(|()| result)
     }
 
     /// An index that is out of range is skipped.
@@ -138,7 +140,7 @@ impl Tensor {
         launch.index("base", &region.clone().into());
         launch.writes(out, self.dtype(), false, all);
         launch.constants(&[("INDEXED", picking.is_some().into())]);
-        launch.run_each(wgsl!("scatter.wgsl"), self.count())
+        launch.run_each(wgsl!("../../../crates/plan/src/kernels/scatter.wgsl"), self.count())
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::runtime::Buffer;
 use crate::tensor::DType::{F32, U8, U32};
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::Listed;
 use sluice_error::{Result, bail};
@@ -39,7 +39,7 @@ impl Tensor {
             launch.writes(&out, U32, false, true);
             launch.constants(&[("CHANNELS", channels), ("MAPPED", viridis.into())]);
             launch.values("low scale", &[low, scale].map(|number| F32.register_bits(number)));
-            launch.run_each(wgsl!("paint.wgsl"), height * width)?;
+            launch.run_each(wgsl!("../../../crates/plan/src/kernels/paint.wgsl"), height * width)?;
         }
         Ok((out, height, width))
     }

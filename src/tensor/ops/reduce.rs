@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::Operand;
 use crate::tensor::DType::{self, F32, I32};
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
 use crate::tensor::layout::View;
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape, count};
@@ -162,7 +162,7 @@ impl Tensor {
             ],
         );
         let groups = launch.lanes(lanes, spread, items);
-        launch.run(wgsl!("reduce.wgsl"), groups)?;
+        launch.run(wgsl!("../../../crates/plan/src/kernels/reduce.wgsl"), groups)?;
         if parts == 1 { Ok(result) } else { result.reduce_middle(reduction, partial, divisor, shape) }
     }
 }

@@ -1,8 +1,8 @@
 //! Rotary position embeddings.
 
 use crate::tensor::DType::F32;
-use crate::tensor::graph::Tensor;
 use crate::tensor::layout::View;
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 use sluice_error::{Result, bail};

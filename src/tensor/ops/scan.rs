@@ -1,7 +1,7 @@
 //! Running sums, in chunks whose totals are summed the same way.
 
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape;
 use sluice_error::Result;
@@ -44,6 +44,8 @@ impl Tensor {
         ]);
         let chunks = length.div_ceil(CHUNK);
         launch.values("length inner chunks", &[length, inner, chunks]);
-        launch.run_each(wgsl!("scan.wgsl"), outer * chunks * inner).map(|()| result)
+        launch
+            .run_each(wgsl!("../../../crates/plan/src/kernels/scan.wgsl"), outer * chunks * inner)
+            .map(|()| result)
     }
 }

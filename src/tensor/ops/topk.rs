@@ -1,8 +1,8 @@
 //! The largest elements of each row, in order.
 
 use crate::tensor::DType::I32;
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::Launch;
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape};
@@ -56,7 +56,7 @@ impl Tensor {
                 "length k span kept slots next_kept next_slots",
                 &[length, k, span, kept, slots, next_kept, next_slots],
             );
-            launch.run_each(wgsl!("topk.wgsl"), rows * slots)?;
+            launch.run_each(wgsl!("../../../crates/plan/src/kernels/topk.wgsl"), rows * slots)?;
             if next_span == length {
                 return Ok(next);
             }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::tensor::graph::Tensor;
 use crate::tensor::layout::{Strides, View};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::shape::{self, Listed, Shape};
 use sluice_error::{Result, bail};
 

@@ -1,9 +1,9 @@
 //! Scaled dot-product attention, with a running softmax, so that no score is ever stored.
 
 use crate::tensor::DType::{Bool, F32, I32, U32};
-use crate::tensor::graph::{Strided, Tensor};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
+use crate::tensor::lazy::{Strided, Tensor};
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
 use sluice_error::{Result, bail};
@@ -140,13 +140,17 @@ impl Tensor {
             "heads sharing queries keys dim value_dim slices causal scale",
             &[heads, heads / key_heads, queries, keys, dim, value_dim, slices, options.causal.into(), scale],
         );
-        launch.include(wgsl!("query.wgsl"));
+        launch.include(wgsl!("../../../crates/plan/src/kernels/attention/query.wgsl"));
         if engine.tuning.get().workgroup_per_query(queries, all_queries) {
             launch.lanes(crate::tensor::tuning::THREADS, false, 0);
-            launch.run(wgsl!("single.wgsl"), all_queries * slices)?;
+            launch
+                .run(wgsl!("../../../crates/plan/src/kernels/attention/single.wgsl"), all_queries * slices)?;
         } else {
             launch.constants(&[("QUADS", value_quads.min(MOST_QUADS))]);
-            launch.run_each(wgsl!("many.wgsl"), all_queries * slices)?;
+            launch.run_each(
+                wgsl!("../../../crates/plan/src/kernels/attention/many.wgsl"),
+                all_queries * slices,
+            )?;
         }
         result.swapped(1, 2)
     }

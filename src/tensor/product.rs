@@ -3,18 +3,18 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use super::Patches;
+use super::ops::Patches;
 use crate::runtime::Buffer;
 use crate::tensor::Engine;
-use crate::tensor::graph::Strided;
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::Strides;
+use crate::tensor::lazy::Strided;
 use crate::tensor::program::MOST_INPUTS;
 use crate::tensor::serial::serial;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::count;
-use crate::tensor::source::{Origin, Source};
 use crate::tensor::tuning::{THREADS, Tile};
+use crate::tensor::version::{Origin, Source};
 use crate::tensor::{DType, Input, Program};
 use sluice_error::Result;
 
@@ -92,7 +92,7 @@ impl Product {
         launch
             .constants(&[("WIDE", wide.into()), ("RAGGED", (k % tile.map_or(4, |tile| tile.depth)).min(1))]);
         launch.values("m n k", &[m, n, k]);
-        launch.include(wgsl!("ending.wgsl"));
+        launch.include(wgsl!("../../crates/plan/src/kernels/matmul/epilogue.wgsl"));
 
         let batch_axes = self.a.strides.axes.len() - 2;
         let a_deep = add_matrix(
@@ -123,7 +123,7 @@ impl Product {
         launch.constants(&[("ROWS", rows), ("AHEAD", if rows == 1 && tuning.barriers { 2 } else { 1 })]);
         launch.values("items", &[items]);
         let groups = launch.lanes(lanes, !b_deep, items);
-        launch.run(wgsl!("thin.wgsl"), groups)
+        launch.run(wgsl!("../../crates/plan/src/kernels/matmul/thin.wgsl"), groups)
     }
 
     fn add_patches(&self, launch: &mut Launch<'_>, patches: Patches) -> bool {
@@ -133,7 +133,7 @@ impl Product {
         patches.window.add_to(launch, [axes[3].size, axes[4].size], patches.outputs);
         launch.values("channel_step y_step x_step", &[axes[2].stride, axes[3].stride, axes[4].stride]);
         launch.constants(&[("HIGH", patches.size[0]), ("BROAD", patches.size[1])]);
-        launch.include(wgsl!("patches.wgsl"));
+        launch.include(wgsl!("../../crates/plan/src/kernels/matmul/patches.wgsl"));
         false
     }
 }
@@ -159,7 +159,7 @@ fn add_matrix(
     launch.values(names[1], &[axes[side].stride, axes[depth].stride]);
     launch.word("X", names[0]);
     launch.constants(&[("DEEP", deep.into())]);
-    launch.include(wgsl!("block.wgsl"));
+    launch.include(wgsl!("../../crates/plan/src/kernels/matmul/block.wgsl"));
     deep
 }
 
@@ -178,5 +178,5 @@ fn run_tiled(mut launch: Launch<'_>, tile: Tile, deep: [bool; 2], groups: u32) -
         ("ADEEP", deep[0].into()),
         ("BDEEP", deep[1].into()),
     ]);
-    launch.run(wgsl!("tiled.wgsl"), groups)
+    launch.run(wgsl!("../../crates/plan/src/kernels/matmul/tiled.wgsl"), groups)
 }

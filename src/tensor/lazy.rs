@@ -6,9 +6,9 @@ use std::rc::{Rc, Weak};
 use js_sys::Uint8Array;
 
 use super::layout::{Strides, View};
-use super::ops::Product;
+use super::product::Product;
 use super::shape::{Listed, checked_count, count};
-use super::source::{Origin, Source};
+use super::version::{Origin, Source};
 use super::{DType, Engine, Input, Program, Shape};
 use crate::runtime::{Buffer, Pending};
 use sluice_error::{Result, bail};

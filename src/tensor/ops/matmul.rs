@@ -1,18 +1,16 @@
 //! Matrix products: their shapes. They are put off, so that what follows can join their kernel.
 
-mod product;
-
 use std::rc::Rc;
 
 use super::{Reduction, Window};
 use crate::tensor::DType::{self, F32};
 use crate::tensor::Engine;
-use crate::tensor::graph::{Strided, Tensor};
 use crate::tensor::layout::{Axis, Strides, View};
+use crate::tensor::lazy::{Strided, Tensor};
 use crate::tensor::op::Op;
+use crate::tensor::product::Product;
 use crate::tensor::shape::{self, Listed};
-use crate::tensor::source::Origin;
-pub(crate) use product::Product;
+use crate::tensor::version::Origin;
 use sluice_error::{Result, bail};
 
 /// Past this length, the matmul kernel's running sum of a dot product drifts.
@@ -24,7 +22,7 @@ const STRETCH: u32 = 1 << 12;
 
 /// The right operand of a convolution: a column for each window of an image.
 #[derive(Clone, Copy)]
-pub(super) struct Patches {
+pub(crate) struct Patches {
     pub window: Window,
     pub size: [u32; 2],
     pub outputs: [u32; 2],

@@ -2,8 +2,8 @@
 
 use super::matmul::Patches;
 use crate::tensor::DType::{F32, I32};
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, MOST_ELEMENTS};
@@ -43,7 +43,7 @@ impl Window {
     }
 
     /// Gives a kernel the geometry.
-    pub(super) fn add_to(&self, launch: &mut Launch<'_>, image: [u32; 2], outputs: [u32; 2]) {
+    pub(in crate::tensor) fn add_to(&self, launch: &mut Launch<'_>, image: [u32; 2], outputs: [u32; 2]) {
         launch.values(
             "stride_y stride_x pad_y pad_x dilation_y dilation_x height width out_height out_width",
             [self.stride, self.padding, self.dilation, image, outputs].as_flattened(),
@@ -131,7 +131,7 @@ impl Tensor {
                 &[size[0], size[1], x.dtype().register_bits(f64::NEG_INFINITY)],
             );
             window.add_to(&mut launch, [height, width], outputs);
-            launch.run_each(wgsl!("pool.wgsl"), result.count())?;
+            launch.run_each(wgsl!("../../../crates/plan/src/kernels/pool.wgsl"), result.count())?;
         }
         result.cast(dtype)
     }

@@ -2,8 +2,8 @@
 
 use super::Reduction::{Max, Mean, Sum};
 use crate::tensor::DType::F32;
-use crate::tensor::graph::Tensor;
 use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
@@ -83,7 +83,7 @@ impl Tensor {
         ]);
         launch.values("rows length epsilon", &[rows, length, F32.register_bits(epsilon)]);
         let groups = launch.lanes(lanes, false, rows);
-        launch.run(wgsl!("rows.wgsl"), groups).map(|()| result)
+        launch.run(wgsl!("../../../crates/plan/src/kernels/normalize.wgsl"), groups).map(|()| result)
     }
 
     /// The same, made of reductions, which sum a row in parts.

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use super::graph::{Node, Tensor};
-use super::ops::Product;
+use super::lazy::{Node, Tensor};
+use super::product::Product;
 use crate::runtime::{Buffer, Watcher};
 use sluice_error::Result;
 
