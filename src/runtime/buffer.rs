@@ -188,6 +188,19 @@ impl Buffer {
         Rc::ptr_eq(&self.lease, &other.lease)
     }
 
+    /// How many handles share the buffer, this one included.
+    #[allow(dead_code)]
+    pub(crate) fn handles(&self) -> usize {
+        Rc::strong_count(&self.lease)
+    }
+
+    /// Says that its value was computed only in case it is wanted. A recording may drop the commands
+    /// that write it, if nothing reads it and it does not outlive the recording.
+    #[allow(dead_code)]
+    pub(crate) fn mark_dispensable(&self) {
+        self.lease.dispensable.set(true);
+    }
+
     /// Whether its `GPUBuffer` can be written without Sluice knowing.
     pub(crate) fn is_shared(&self) -> bool {
         !self.block().is_private()

@@ -28,6 +28,8 @@ pub(super) struct Lease {
     /// The sequence whose body made it, which gets the block when the lease ends.
     pub home: Weak<Spares>,
     pub watchers: RefCell<Vec<Weak<dyn Watcher>>>,
+    #[allow(dead_code)]
+    pub dispensable: Cell<bool>,
 }
 
 impl Drop for Lease {
@@ -100,6 +102,7 @@ impl Gpu {
             zeros_owed: Cell::new(0),
             home,
             watchers: RefCell::default(),
+            dispensable: Cell::new(false),
         });
         lease.block.lease.replace(Rc::downgrade(&lease));
         lease
