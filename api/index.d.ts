@@ -7,9 +7,13 @@ declare class DeviceBuffer {
   readonly byteLength: number;
   get gpuBuffer(): GPUBuffer;
   write(data: Bytes, offset?: number): void;
-  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>>;
-  read<T extends ArrayBufferView>(Type: TypedArrayClass<T>, offset?: number, length?: number): Promise<T>;
-  readInto(target: Bytes, offset?: number): Promise<void>;
+  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>> & Read;
+  read<T extends ArrayBufferView>(
+    Type: TypedArrayClass<T>,
+    offset?: number,
+    length?: number,
+  ): Promise<T> & Read;
+  readInto(target: Bytes, offset?: number): Promise<void> & Read;
   copyTo(target: DeviceBuffer, range?: { from?: number; to?: number; size?: number }): void;
   fill(value: number, dtype?: "float32" | "int32" | "uint32"): void;
 }
@@ -56,7 +60,8 @@ declare class WebGpuContext {
   clearCanvas(): void;
   flushCommands(): void;
   sync(): Promise<void>;
-  scope<T>(body: () => T): T;
+  scope<T, Then = never>(body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
+  keep<T>(value: T): T;
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T>;
   profile(body: () => unknown): Promise<Profile>;
   recover(options?: { device?: GPUDevice }): Promise<void>;
@@ -135,7 +140,7 @@ declare class LinearMemory {
   loadRawBytes(pointer: number, size: number): Uint8Array;
   storeRawBytes(pointer: number, bytes: Bytes): void;
   upload(pointer: number, size: number, target: DeviceBuffer, offset?: number): void;
-  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void>;
+  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void> & Read;
   callStack(allocator?: Allocator): CallStack;
 }
 
@@ -167,9 +172,9 @@ declare class Tensor {
   get dtype(): DType;
   get size(): number;
   get buffer(): DeviceBuffer;
-  data(): Promise<TensorArray>;
-  array(): Promise<NestedArray<number>>;
-  item(): Promise<number>;
+  data(): Promise<TensorArray> & Read;
+  array(): Promise<NestedArray<number>> & Read;
+  item(): Promise<number> & Read;
   realize(): this;
   write(data: TensorData): void;
   assign(source: Operand, start?: readonly number[]): void;
@@ -288,6 +293,10 @@ interface LoadOptions {
 
 type NestedArray<T> = T | readonly NestedArray<T>[];
 
+interface Read {
+  readonly $read?: undefined;
+}
+
 type Size = number | readonly [number, number?, number?];
 
 interface Stats {
@@ -317,6 +326,16 @@ interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
   new (): T;
 }
+
+type ScopeBody<T, Then> = (() => T) | ((() => { then: Then }) & { $never: never });
+
+type Synchronous<T, Then> = [Then] extends [never]
+  ? []
+  : "$read" extends keyof NonNullable<T>
+    ? []
+    : [Then] extends [(...args: never) => unknown]
+      ? [theBodyMustBeSynchronous: never]
+      : [];
 
 type Operand = Tensor | number;
 
@@ -349,6 +368,7 @@ export {
   type KernelOptions,
   type LoadOptions,
   type NestedArray,
+  type Read,
   type Size,
   type Stats,
   type TensorArray,

@@ -1,7 +1,7 @@
 // DeviceBuffer: memory on the GPU.
 
 import { Handle } from "./handle.js";
-import type { Bytes, TypedArrayClass } from "./types.js";
+import type { Bytes, Read, TypedArrayClass } from "./types.js";
 
 /** GPU memory for any use. Offsets and sizes are bytes, of any alignment. */
 export class DeviceBuffer extends Handle {
@@ -19,15 +19,19 @@ export class DeviceBuffer extends Handle {
   }
 
   /** Reads the bytes from `offset` as they are at this call: `length` of them, or the rest. */
-  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>>;
+  read(Type?: undefined, offset?: number, length?: number): Promise<Uint8Array<ArrayBuffer>> & Read;
   /** Reads into a new array of that class. `offset` is in bytes, and `length` in elements. */
-  read<T extends ArrayBufferView>(Type: TypedArrayClass<T>, offset?: number, length?: number): Promise<T>;
-  read(Type: unknown = Uint8Array, offset = 0, length?: number): Promise<ArrayBufferView> {
+  read<T extends ArrayBufferView>(
+    Type: TypedArrayClass<T>,
+    offset?: number,
+    length?: number,
+  ): Promise<T> & Read;
+  read(Type: unknown = Uint8Array, offset = 0, length?: number): Promise<ArrayBufferView> & Read {
     return this.$home.core.bufferRead(this.$id, Type, offset, length);
   }
 
   /** Fills `target` with the bytes from `offset`, as they are at this call. */
-  readInto(target: Bytes, offset = 0): Promise<void> {
+  readInto(target: Bytes, offset = 0): Promise<void> & Read {
     return this.$home.core.bufferReadInto(this.$id, target, offset);
   }
 

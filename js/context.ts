@@ -11,7 +11,17 @@ import { defaultGpu } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { Sequence } from "./sequence.js";
 import { Tensor } from "./tensor.js";
-import type { Bytes, ContextOptions, DType, KernelOptions, LoadOptions, Stats, TensorData } from "./types.js";
+import type {
+  Bytes,
+  ContextOptions,
+  DType,
+  KernelOptions,
+  LoadOptions,
+  ScopeBody,
+  Stats,
+  Synchronous,
+  TensorData,
+} from "./types.js";
 
 /** A GPU and one batch of work for it. Calls take effect in program order. */
 export class WebGpuContext {
@@ -185,9 +195,16 @@ export class WebGpuContext {
     return this.$home.core.sync();
   }
 
-  /** Disposes of the buffers and tensors made in a synchronous `body`, except those that it returns. */
-  scope<T>(body: () => T): T {
+  /** Disposes of the buffers and tensors made in a synchronous `body`, except those that it returns or keeps. */
+  scope<T, Then = never>(body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
+  scope(body: () => unknown): unknown {
     return this.$home.core.scope(body);
+  }
+
+  /** Takes a tensor or buffer, or all those within `value`, out of every enclosing scope. It gives `value`. */
+  keep<T>(value: T): T {
+    this.$home.core.keep(value);
+    return value;
   }
 
   /** Stores the work that a synchronous `body` asks for, and runs none of it. */

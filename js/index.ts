@@ -22,6 +22,7 @@ export type {
   KernelOptions,
   LoadOptions,
   NestedArray,
+  Read,
   Size,
   Stats,
   TensorArray,

@@ -2,7 +2,7 @@
 
 import type { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
-import type { Allocator, Bytes, TypedArrayClass } from "./types.js";
+import type { Allocator, Bytes, Read, TypedArrayClass } from "./types.js";
 
 /** A wasm memory. In the runtime's own, only ranges from `alloc` can be used. */
 export class LinearMemory extends Handle {
@@ -42,7 +42,7 @@ export class LinearMemory extends Handle {
   }
 
   /** Reads from the GPU with one copy. It lands even if the memory grows meanwhile. */
-  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void> {
+  download(source: DeviceBuffer, offset: number, pointer: number, size: number): Promise<void> & Read {
     return this.$home.core.memoryDownload(this.$id, source, offset, pointer, size);
   }
 

@@ -3,7 +3,16 @@
 import { methodCode } from "../pkg/sluice.js";
 import { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
-import type { AttentionOptions, Axes, DType, NestedArray, Pair, TensorArray, TensorData } from "./types.js";
+import type {
+  AttentionOptions,
+  Axes,
+  DType,
+  NestedArray,
+  Pair,
+  Read,
+  TensorArray,
+  TensorData,
+} from "./types.js";
 
 /** A number stands in for a scalar. */
 type Operand = Tensor | number;
@@ -50,17 +59,17 @@ export class Tensor extends Handle {
   }
 
   /** Its elements. Half types arrive as a `Float32Array`, and bool as a `Uint8Array`. */
-  data(): Promise<TensorArray> {
+  data(): Promise<TensorArray> & Read {
     return this.$home.core.tensorRead(this.$id, false, false);
   }
 
   /** Its elements as nested arrays, or a number for shape `[]`. */
-  array(): Promise<NestedArray<number>> {
+  array(): Promise<NestedArray<number>> & Read {
     return this.$home.core.tensorRead(this.$id, true, false);
   }
 
   /** Its only element. */
-  item(): Promise<number> {
+  item(): Promise<number> & Read {
     return this.$home.core.tensorRead(this.$id, true, true);
   }
 

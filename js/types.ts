@@ -137,6 +137,25 @@ export type Axes = number | readonly number[];
 /** One number for both height and width, or one for each. */
 export type Pair = number | readonly [number, number];
 
+/** Marks the promise that a read gives, which is the one promise that the body of a `scope` may return. */
+export interface Read {
+  /** Only for the compiler: it is never set. */
+  readonly $read?: undefined;
+}
+
+/** `() => T`. No function is of the second kind, which only has the compiler infer the `then` of a promise. */
+export type ScopeBody<T, Then> = (() => T) | ((() => { then: Then }) & { $never: never });
+
+// It tests `Then` first, since a test of `T` would stay undecided, and so fail, in generic code.
+/** No further arguments, or one that cannot be given if the body returns a promise that is not a read's. */
+export type Synchronous<T, Then> = [Then] extends [never]
+  ? []
+  : "$read" extends keyof NonNullable<T>
+    ? []
+    : [Then] extends [(...args: never) => unknown]
+      ? [theBodyMustBeSynchronous: never]
+      : [];
+
 /** The options of `Tensor.attention`. */
 export interface AttentionOptions {
   /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */

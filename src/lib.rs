@@ -13,6 +13,8 @@
 mod bindings;
 #[cfg(feature = "bindings")]
 mod formats;
+#[cfg(feature = "bindings")]
+mod ownership;
 mod runtime;
 #[cfg(feature = "bindings")]
 mod tensor;

@@ -88,10 +88,27 @@ class Comparer {
    * @param {ts.Type} old
    * @param {ts.Type} now
    * @param {Flow} flow
+   * @returns {string[] | undefined}
    */
   #match(path, old, now, flow) {
     const checker = this.#checker;
     if (old === now || (old.isTypeParameter() && now.isTypeParameter())) return [];
+    if (old.isIntersection() || (flow === "out" && now.isIntersection())) {
+      // Each part must stay, and only a result may gain one.
+      const [olds, nows] = [old, now].map((type) => (type.isIntersection() ? type.types : [type]));
+      const parts = olds.map((part) =>
+        fewest(
+          nows.filter((to) => isShape(to) === isShape(part)).map((to) => this.#match(path, part, to, flow)),
+        ),
+      );
+      const fits = flow === "out" || nows.length === olds.length;
+      return fits && parts.every((losses) => losses !== undefined) ? parts.flat() : undefined;
+    }
+    if (isConditional(old) && isConditional(now)) {
+      // The compiler cannot relate two that are undecided, so they must read the same.
+      const [from, to] = [old, now].map(({ root }) => root.node.getText().replace(/\s/g, ""));
+      return from === to ? [] : undefined;
+    }
     if (isIndexed(old) && isIndexed(now)) return this.#types(path, old.objectType, now.objectType, flow);
     if (isShape(old) && isShape(now)) return this.#members(path, old, now, flow);
     if (isReference(old) && isReference(now)) {
@@ -213,6 +230,14 @@ function isReference(type) {
  */
 function isIndexed(type) {
   return (type.flags & ts.TypeFlags.IndexedAccess) !== 0;
+}
+
+/**
+ * @param {ts.Type} type
+ * @returns {type is ts.ConditionalType}
+ */
+function isConditional(type) {
+  return (type.flags & ts.TypeFlags.Conditional) !== 0;
 }
 
 /** @param {ts.Declaration | undefined} node */

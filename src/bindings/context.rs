@@ -8,9 +8,10 @@ use wasm_bindgen::prelude::*;
 
 use super::Js;
 use super::arguments::options;
-use super::objects::{Objects, new_id};
+use super::objects::{Object, new_id};
 use super::options::{given, read_options};
 use super::promises::{or_rejection, promise, promise_done};
+use crate::ownership::Objects;
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context};
 use crate::tensor::Engine;
@@ -24,9 +25,7 @@ pub struct WebGpuContext(pub(super) Rc<State>);
 pub(super) struct State {
     pub id: u64,
     pub context: Context,
-    pub objects: RefCell<Objects>,
-    /// The buffers and tensors made in each scope that is open, innermost last.
-    pub scopes: RefCell<Vec<Vec<u64>>>,
+    pub objects: Objects<Object>,
     pub engine: RefCell<Option<Rc<Engine>>>,
     /// The canvas bound last, and its id. It is kept even if the user drops its handle.
     pub canvas: RefCell<Option<(u64, Canvas)>>,
@@ -47,8 +46,7 @@ impl WebGpuContext {
             Ok(Self(Rc::new(State {
                 context: Context::new(options?).await?,
                 id: new_id(),
-                objects: RefCell::default(),
-                scopes: RefCell::default(),
+                objects: Objects::default(),
                 engine: RefCell::default(),
                 canvas: RefCell::default(),
             })))
@@ -135,6 +133,7 @@ impl WebGpuContext {
     /// Destroys all that the context made.
     pub fn dispose(&self) {
         self.0.context.dispose();
-        drop((self.0.objects.take(), self.0.canvas.take()));
+        self.0.objects.clear();
+        drop(self.0.canvas.take());
     }
 }

@@ -6,18 +6,17 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
 use super::WebGpuContext;
 use super::bound::Bound;
 use super::kernels::KernelObject;
 use super::memory::JsCallStack;
-use super::sequences::SequenceObject;
-use super::tensors::TensorObject;
+use crate::ownership::{Id, Owned, Role};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
-use crate::runtime::{Buffer, Canvas};
+use crate::runtime::{Buffer, Canvas, Sequence};
+use crate::tensor::Tensor;
 use sluice_error::{Error, Result, bail, error};
 
 #[wasm_bindgen]
@@ -33,7 +32,7 @@ thread_local! {
     static LAST_ID: Cell<u64> = Cell::new((js_sys::Math::random() * (1u64 << 50) as f64) as u64);
 }
 
-pub(super) fn new_id() -> u64 {
+pub(super) fn new_id() -> Id {
     LAST_ID.set(LAST_ID.get() + 1);
     LAST_ID.get()
 }
@@ -73,39 +72,45 @@ objects! {
     DeviceBuffer(Buffer),
     Kernel(Rc<KernelObject>),
     BoundKernel(Rc<Bound>),
-    Tensor(TensorObject),
-    Sequence(Rc<SequenceObject>),
+    Tensor(Tensor),
+    Sequence(Sequence),
     CanvasTarget(Canvas),
     LinearMemory(Rc<LinearMemory>),
     CallStack(Rc<JsCallStack>),
 }
 
-pub(super) type Objects = FxHashMap<u64, Object>;
+impl Owned for Object {
+    fn role(&self) -> Role {
+        match self {
+            Self::Tensor(_) => Role::Tensor,
+            Self::DeviceBuffer(_) => Role::Buffer,
+            _ => Role::Other,
+        }
+    }
+}
 
 impl WebGpuContext {
     pub(super) fn add(&self, object: impl Into<Object>) -> f64 {
-        self.add_object(object.into())
-    }
-
-    fn add_object(&self, object: Object) -> f64 {
-        let scoped = matches!(object, Object::DeviceBuffer(_) | Object::Tensor(_));
-        let id = self.add_unscoped(object);
-        if scoped {
-            self.note_in_scope(id);
-        }
+        let id = new_id();
+        self.0.objects.add(id, object.into());
         id as f64
     }
 
-    pub(super) fn add_unscoped(&self, object: Object) -> u64 {
-        let id = new_id();
-        self.0.objects.borrow_mut().insert(id, object);
-        id
+    /// The id of a tensor's buffer: the same one each time, unless that was disposed.
+    pub(super) fn buffer_of(&self, id: f64) -> Result<f64> {
+        let tensor = self.this::<Tensor>(id)?;
+        if let Some(known) = self.0.objects.buffer_of(id as Id) {
+            return Ok(known as f64);
+        }
+        let buffer = new_id();
+        self.0.objects.add_buffer_of(id as Id, buffer, tensor.storage()?.into());
+        Ok(buffer as f64)
     }
 
     /// Looks at an object in place. `look` must not call back in.
     #[inline]
     pub(super) fn visit<T: Kind, R>(&self, id: f64, look: impl FnOnce(&T) -> R) -> Option<R> {
-        self.0.objects.borrow().get(&(id as u64)).and_then(T::within).map(look)
+        self.0.objects.visit(id as Id, |object| T::within(object).map(look))
     }
 
     /// The object with this id, if it is alive and of that kind.
@@ -132,7 +137,7 @@ impl WebGpuContext {
     /// Says why `value` is no live object of this context of the kind `expected`.
     #[cold]
     pub(super) fn refuse<T>(&self, value: &JsValue, name: &str, expected: &str) -> Result<T> {
-        let id = id_of(value).filter(|id| !self.0.objects.borrow().contains_key(&(*id as u64)));
+        let id = id_of(value).filter(|id| !self.0.objects.contains(*id as Id));
         if id.is_none() {
             bail!(InvalidArgument, "{name} must be a {expected}, not {}.", sys::describe(value));
         }
@@ -147,22 +152,15 @@ impl WebGpuContext {
         self.0.context.undisposed().err().unwrap_or_else(|| error!(Disposed, "{name} was disposed."))
     }
 
-    /// Forgets an object. It is dropped outside the borrow, as that can run a user's allocator.
-    pub(super) fn remove(&self, id: u64, disposed: bool) {
-        let object = self.0.objects.borrow_mut().remove(&id);
-        if object.is_some() {
+    /// What becomes of an object that is disposed of.
+    pub(super) fn freeing(&self) -> impl Fn(Id, Object) {
+        |id, object| {
             self.0.context.gpu().note_change();
-        }
-        match object {
-            Some(Object::DeviceBuffer(buffer)) if disposed => buffer.destroy(),
-            Some(Object::Tensor(tensor)) if disposed => {
-                tensor.buffer.get().into_iter().for_each(|buffer| self.remove(buffer, true));
+            match object {
+                Object::DeviceBuffer(buffer) => buffer.destroy(),
+                Object::CanvasTarget(_) => self.forget_canvas(id),
+                _ => {}
             }
-            Some(Object::Sequence(sequence)) if disposed => {
-                sequence.results.take().into_iter().for_each(|result| self.remove(result, true));
-            }
-            Some(Object::CanvasTarget(_)) if disposed => self.forget_canvas(id),
-            _ => {}
         }
     }
 }
@@ -172,12 +170,14 @@ impl WebGpuContext {
     /// The user has disposed of an object.
     #[wasm_bindgen(js_name = disposeObject)]
     pub fn dispose_object(&self, id: f64) {
-        self.remove(id as u64, true);
+        self.0.objects.dispose(id as Id, &self.freeing());
     }
 
     /// The garbage collector has found an object unreachable.
     #[wasm_bindgen(js_name = collectObject)]
     pub fn collect_object(&self, id: f64) {
-        self.remove(id as u64, false);
+        if let Some(_object) = self.0.objects.forget(id as Id) {
+            self.0.context.gpu().note_change();
+        }
     }
 }

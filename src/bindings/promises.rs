@@ -2,7 +2,7 @@
 
 use std::pin::Pin;
 
-use js_sys::Promise;
+use js_sys::{Promise, WeakSet};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
@@ -10,6 +10,7 @@ use super::Js;
 
 thread_local! {
     static IGNORE: Closure<dyn FnMut(JsValue)> = Closure::new(|_| ());
+    static READS: WeakSet = WeakSet::new();
 }
 
 /// A promise of work that is already under way.
@@ -27,11 +28,17 @@ pub(super) fn promise_done(work: impl Future<Output = crate::Result<()>> + 'stat
     promise(async move { work.await.map(|()| JsValue::UNDEFINED) })
 }
 
-/// A read may be left for `sync()` to await, which then reports its failure. That is no unhandled
-/// rejection.
+/// Marks the promise of a read. It may be left for `sync()` to await, which then reports its
+/// failure, so that is no unhandled rejection.
 pub(super) fn ignorable(promise: Promise) -> Promise {
     let _ = IGNORE.with(|ignore| promise.catch(ignore));
+    READS.with(|reads| reads.add(&promise));
     promise
+}
+
+/// Whether it is the very promise of a read, which has taken all that it needs already.
+pub(super) fn is_read(promise: &JsValue) -> bool {
+    READS.with(|reads| reads.has(promise.unchecked_ref()))
 }
 
 /// The promise, or one that rejects with what kept it from being made.

@@ -5,11 +5,11 @@ use wasm_bindgen::JsValue;
 use super::WebGpuContext;
 use super::arguments::{self, optional_whole, options, size3};
 use super::objects::id_of;
-use super::tensors::TensorObject;
 use super::values::interned;
 use crate::runtime::access::property;
 use crate::runtime::device::sys;
 use crate::runtime::{Arguments, Buffer, Grid, Kernel};
+use crate::tensor::Tensor;
 use sluice_error::Result;
 
 thread_local! {
@@ -71,8 +71,8 @@ impl WebGpuContext {
         if let Some(buffer) = self.find(id) {
             return Ok(buffer);
         }
-        match self.find::<TensorObject>(id) {
-            Some(object) => object.tensor.storage(),
+        match self.find::<Tensor>(id) {
+            Some(tensor) => tensor.storage(),
             None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
         }
     }

@@ -1,20 +1,22 @@
-//! Scopes: disposing of what a body made, except what it returned.
+//! `scope()` and `keep()`: calling a body, and finding our objects in a JS value.
 
-use js_sys::Set;
-use rustc_hash::FxHashSet;
+use js_sys::{ArrayBuffer, Set};
 use wasm_bindgen::prelude::*;
 
 use super::arguments::call_body;
-use super::objects::{Object, id_of};
-use super::tensors::TensorObject;
+use super::objects::id_of;
+use super::promises::is_read;
 use super::{Js, WebGpuContext};
+use crate::ownership::Ids;
 use crate::runtime::access::{collected, members};
 use crate::runtime::device::sys;
+use crate::tensor::Tensor;
 use sluice_error::{Result, error};
 
-/// The ids of our objects in `value`, through arrays, plain objects, maps and sets.
-fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
-    let (mut ids, mut queue, mut seen) = (FxHashSet::default(), vec![value.clone()], None);
+/// The ids of our objects in `value`: through arrays, plain objects, maps and sets, and through the
+/// fields of any other object if `instances`.
+fn ids_within(value: &JsValue, instances: bool) -> Result<Ids> {
+    let (mut ids, mut queue, mut seen) = (Ids::default(), vec![value.clone()], None);
     while let Some(value) = queue.pop() {
         if let Some(id) = id_of(&value) {
             ids.insert(id as u64);
@@ -32,6 +34,8 @@ fn ids_within(value: &JsValue) -> Result<FxHashSet<u64>> {
             members(&value)?
         } else if matches!(sys::class_name(&value).as_str(), "Map" | "Set") {
             collected(&value)?
+        } else if instances && !ArrayBuffer::is_view(&value) {
+            members(&value)?
         } else {
             continue;
         };
@@ -46,76 +50,52 @@ fn is_plain(value: &JsValue) -> bool {
     prototype(value).is_ok_and(|parent| parent.is_null() || prototype(&parent).is_ok_and(|top| top.is_null()))
 }
 
-impl WebGpuContext {
-    pub(super) fn note_in_scope(&self, id: u64) {
-        if let Some(made) = self.0.scopes.borrow_mut().last_mut() {
-            made.push(id);
-        }
+/// Calls a body that must be synchronous, and gives its result and the ids of our objects in that.
+///
+/// Instances of classes are not searched: one that is returned, such as `this`, may well refer to
+/// temporaries, and its private fields could not be seen anyway.
+pub(super) fn run_body(call: &str, body: &JsValue, argument: &JsValue) -> Js<(JsValue, Ids)> {
+    let result = call_body(body, argument)?;
+    if result.is_object() && sys::get(&result, "then").is_function() && !is_read(&result) {
+        // It will likely reject, on finding its buffers disposed; this error explains that.
+        drop(sys::settle(Ok(result)));
+        return Err(error!(
+            InvalidArgument,
+            "the body of {call} returned a promise that is not a read's own. It must be synchronous: \
+             await, and call then() or Promise.all(), outside it."
+        )
+        .into());
     }
-
-    /// Runs a synchronous body, and gives its result and the ids of what it made. If it fails, all
-    /// of those are disposed.
-    pub(super) fn watch_body(
-        &self,
-        call: &str,
-        body: &JsValue,
-        argument: &JsValue,
-    ) -> Js<(JsValue, Vec<u64>)> {
-        self.0.context.undisposed()?;
-        self.0.scopes.borrow_mut().push(Vec::new());
-        let result = call_body(body, argument).and_then(|result| {
-            if result.is_object() && sys::get(&result, "then").is_function() {
-                // It will likely reject, on finding its buffers disposed; this error explains that.
-                drop(sys::settle(Ok(result)));
-                return Err(error!(
-                    InvalidArgument,
-                    "the body of {call} returned a promise. It must be synchronous: await outside it."
-                )
-                .into());
-            }
-            Ok(result)
-        });
-        let made = self.0.scopes.borrow_mut().pop().unwrap_or_default();
-        if result.is_err() {
-            made.iter().for_each(|id| self.remove(*id, true));
-        }
-        Ok((result?, made))
-    }
-
-    /// Disposes of each object of `made` that is `temporary` and not within `result`, and gives the
-    /// rest. A tensor whose buffer is returned stays too, as they are disposed together.
-    pub(super) fn keep_returned(
-        &self,
-        result: &JsValue,
-        mut made: Vec<u64>,
-        temporary: fn(&Object) -> bool,
-    ) -> Result<Vec<u64>> {
-        let returned = ids_within(result);
-        let is_returned = |id: &u64| returned.as_ref().is_ok_and(|returned| returned.contains(id));
-        made.retain(|id| {
-            let kept = match self.0.objects.borrow().get(id) {
-                Some(Object::Tensor(object)) if object.buffer.get().as_ref().is_some_and(is_returned) => true,
-                Some(object) => is_returned(id) || !temporary(object),
-                None => false,
-            };
-            if !kept {
-                self.remove(*id, true);
-            }
-            kept
-        });
-        returned.map(|_| made)
-    }
+    let returned = ids_within(&result, false)?;
+    Ok((result, returned))
 }
 
 #[wasm_bindgen]
 impl WebGpuContext {
-    /// Runs `body`, then disposes of the buffers and tensors that it made and did not return.
+    /// Runs `body`, then disposes of the buffers and tensors that it made and did not return or keep.
     pub fn scope(&self, body: &JsValue) -> Js<JsValue> {
-        let (result, made) = self.watch_body("scope()", body, &JsValue::UNDEFINED)?;
-        for id in self.keep_returned(&result, made, |_| true)? {
-            self.note_in_scope(id);
-            self.find::<TensorObject>(id as f64).map(|object| object.tensor.contents()).transpose()?;
+        self.0.context.undisposed()?;
+        let (outcome, made) = self.0.objects.watch(|| run_body("scope()", body, &JsValue::UNDEFINED));
+        let (result, returned) = match outcome {
+            Ok((result, returned)) => (Ok(result), returned),
+            Err(thrown) => (Err(thrown), Ids::default()),
+        };
+        let left = self.0.objects.end_scope(made, &returned, &self.freeing());
+        let result = result?;
+        // Until it is computed, a tensor holds the memory of the temporaries that it reads.
+        for id in left {
+            self.find::<Tensor>(id as f64).map(|tensor| tensor.contents()).transpose()?;
         }
         Ok(result)
+    }
+
+    /// Takes the buffers and tensors in `value` out of every scope.
+    pub fn keep(&self, value: &JsValue) -> Js<()> {
+        self.0.context.undisposed()?;
+        if id_of(value).is_some_and(|id| !self.0.objects.contains(id as u64)) {
+            self.refuse::<()>(value, "the value to keep", "")?;
+        }
+        ids_within(value, true)?.into_iter().for_each(|id| self.0.objects.keep(id));
+        Ok(())
     }
 }

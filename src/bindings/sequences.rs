@@ -1,42 +1,21 @@
 //! The calls behind `Sequence`.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 use super::arguments;
-use super::objects::{Object, id_of};
+use super::objects::id_of;
 use super::promises::{or_rejection, promise_done};
-use super::tensors::TensorObject;
+use super::scopes::run_body;
 use super::{Js, WebGpuContext};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Sequence, Status};
+use crate::tensor::Tensor;
 use sluice_error::Result;
-
-pub(super) struct SequenceObject {
-    sequence: Sequence,
-    /// The tensors that its body made and returned, which are disposed with it.
-    pub results: RefCell<Vec<u64>>,
-}
 
 impl WebGpuContext {
     fn sequence(&self, id: f64) -> Result<Sequence> {
-        Ok(self.this::<Rc<SequenceObject>>(id)?.sequence.clone())
-    }
-
-    /// Ends a body: its tensors are disposed or, if returned, computed. Its buffers stay.
-    fn finish_body(&self, object: &SequenceObject, result: &JsValue, made: &[u64]) -> Result<()> {
-        for id in self.keep_returned(result, made.into(), |object| matches!(object, Object::Tensor(_)))? {
-            let Some(TensorObject { tensor, .. }) = self.find(id as f64) else {
-                self.note_in_scope(id);
-                continue;
-            };
-            tensor.storage()?.await_first_submit();
-            object.results.borrow_mut().push(id);
-        }
-        Ok(())
+        self.this(id)
     }
 }
 
@@ -44,17 +23,19 @@ impl WebGpuContext {
 impl WebGpuContext {
     /// Records `body`, which gets the sequence's id, and gives what it returned.
     pub fn record(&self, body: &JsValue) -> Js<JsValue> {
-        let (mut id, mut made) = (0.0, Vec::new());
+        let (objects, mut id, mut made) = (&self.0.objects, 0.0, Vec::new());
         let recorded = self.0.context.live_gpu()?.record(|sequence| {
-            let object = Rc::new(SequenceObject { sequence: sequence.clone(), results: RefCell::default() });
-            id = self.add(object.clone());
-            let result;
-            (result, made) = self.watch_body("record()", body, &id.into())?;
-            self.finish_body(&object, &result, &made)?;
+            id = self.add(sequence.clone());
+            let outcome;
+            (outcome, made) = objects.watch(|| run_body("record()", body, &id.into()));
+            let (result, returned) = outcome?;
+            for id in objects.end_recording(id as u64, &made, &returned, &self.freeing()) {
+                self.this::<Tensor>(id as f64)?.storage()?.await_first_submit();
+            }
             Ok::<_, JsValue>(result)
         });
         if recorded.is_err() {
-            made.into_iter().chain([id as u64]).for_each(|id| self.remove(id, true));
+            objects.abandon_recording(id as u64, &made, &self.freeing());
         }
         Ok(recorded?.1)
     }

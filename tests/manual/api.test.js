@@ -57,9 +57,11 @@ describe("the package's types", () => {
     ["Tensor.matmul(out) is new, and is required", "matmul(other: Tensor)", "matmul(other: Tensor, out: Tensor)"],
     ["WebGpuContext.kernel(options).name is new, and is required", "entryPoint?: string;", "$& name: string;"],
     ["Tensor.item() can now be bigint", "item(): Promise<number>", "item(): Promise<number | bigint>"],
+    ["Tensor.item() can now be Promise<number>", "item(): Promise<number> & Read", "item(): Promise<number>"],
     ["WebGpuContext.stats().passes can now be undefined", "passes: number", "passes?: number"],
     ["WebGpuContext.create(options).onLost(info).reason is gone", "reason: string;", ""],
-    ["WebGpuContext.scope<T> has lost unknown", "scope<T>", "scope<T extends Tensor>"],
+    ["WebGpuContext.scope<T> has lost unknown", "scope<T", "scope<T extends Tensor"],
+    ["WebGpuContext.scope(check) has lost Synchronous<T, Then>", "keyof NonNullable<T>", "keyof T"],
     ["TvmContext.getDeviceAPI().deviceCopyToGPU(size) is gone", /(deviceCopyToGPU: .*), size: number/, "$1"],
   ];
   for (const [loss, from, to] of LOSSES) {

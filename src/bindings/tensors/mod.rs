@@ -5,7 +5,6 @@ mod data;
 mod elements;
 mod methods;
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Array, Promise, Uint8Array};
@@ -24,13 +23,6 @@ use crate::tensor::tuning::Tuning;
 use crate::tensor::{DType, Engine, Tensor};
 use sluice_error::{Result, bail};
 
-#[derive(Clone)]
-pub(super) struct TensorObject {
-    pub tensor: Tensor,
-    /// The id of its `buffer`, which is disposed with it.
-    pub buffer: Cell<Option<u64>>,
-}
-
 impl WebGpuContext {
     /// The engine of the current device.
     pub(super) fn engine(&self) -> Result<Rc<Engine>> {
@@ -41,16 +33,16 @@ impl WebGpuContext {
     }
 
     pub(super) fn add_tensor(&self, tensor: Tensor) -> Result<f64> {
-        Ok(self.add(TensorObject { tensor: tensor.finished()?, buffer: Cell::new(None) }))
+        Ok(self.add(tensor.finished()?))
     }
 
     /// The tensor that a method was called on, if its device lives.
     pub(super) fn tensor(&self, id: f64) -> Result<Tensor> {
-        self.this::<TensorObject>(id)?.tensor.alive()
+        self.this::<Tensor>(id)?.alive()
     }
 
     pub(super) fn tensor_argument(&self, value: &JsValue, name: &str) -> Result<Tensor> {
-        self.argument::<TensorObject>(value, name)?.tensor.alive()
+        self.argument::<Tensor>(value, name)?.alive()
     }
 
     fn make(&self, method: &str, [a, b, c]: [&JsValue; 3]) -> Result<Tensor> {
@@ -117,37 +109,31 @@ impl WebGpuContext {
     /// Its sides.
     #[wasm_bindgen(js_name = tensorShape)]
     pub fn tensor_shape(&self, id: f64) -> Js<Array> {
-        Ok(self.this::<TensorObject>(id)?.tensor.shape().iter().map(|side| JsValue::from(*side)).collect())
+        Ok(self.this::<Tensor>(id)?.shape().iter().map(|side| JsValue::from(*side)).collect())
     }
 
     /// How many elements it has.
     #[wasm_bindgen(js_name = tensorSize)]
     pub fn tensor_size(&self, id: f64) -> Js<u32> {
-        Ok(self.this::<TensorObject>(id)?.tensor.count())
+        Ok(self.this::<Tensor>(id)?.count())
     }
 
     /// The name of its dtype.
     #[wasm_bindgen(js_name = tensorDtype)]
     pub fn tensor_dtype(&self, id: f64) -> Js<JsValue> {
-        Ok(self.this::<TensorObject>(id)?.tensor.dtype().name().into())
+        Ok(self.this::<Tensor>(id)?.dtype().name().into())
     }
 
     /// The id of its buffer: the same one each time, unless that was disposed.
     #[wasm_bindgen(js_name = tensorBuffer)]
     pub fn tensor_buffer(&self, id: f64) -> Js<f64> {
-        let TensorObject { tensor, buffer } = self.this(id)?;
-        if let Some(known) = buffer.get().filter(|known| self.find::<Buffer>(*known as f64).is_some()) {
-            return Ok(known as f64);
-        }
-        let known = self.add_unscoped(tensor.storage()?.into());
-        self.visit(id, |object: &TensorObject| object.buffer.set(Some(known)));
-        Ok(known as f64)
+        Ok(self.buffer_of(id)?)
     }
 
     /// Reads it: as a typed array, or as nested arrays if `nested`, of one element if `single`.
     #[wasm_bindgen(js_name = tensorRead)]
     pub fn tensor_read(&self, id: f64, nested: bool, single: bool) -> Js<Promise> {
-        let tensor = self.this::<TensorObject>(id)?.tensor;
+        let tensor = self.this::<Tensor>(id)?;
         if single && tensor.count() != 1 {
             return Err(not_single(&tensor).into());
         }
