@@ -1,4 +1,4 @@
-// Runs the chosen suites, prints the tables and writes the JSON. A wrong result fails the run; a missed target does not.
+// Runs the chosen suites, prints the tables and writes the JSON. A wrong result fails the run.
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";

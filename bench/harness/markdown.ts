@@ -2,13 +2,6 @@
 import { failures, type Finisher, type Outcomes, whyNoFigure } from "./outcomes.js";
 import type { Adapter, Entrant } from "./types.js";
 
-export interface Verdict {
-  row: string;
-  goal: string;
-  found: string;
-  pass: boolean;
-}
-
 export function adapterNote({ name, software }: Adapter): string {
   return `Adapter: ${name}.${software ? " It is software: sizes are cut, and GPU times mean little." : ""}`;
 }
@@ -31,11 +24,6 @@ export function failureNotes(results: { id: string; entrants: Finisher[] }[]): s
 export function noFigure(outcomes: Outcomes): string {
   const why = whyNoFigure(outcomes);
   return why ? `**${why}**` : "";
-}
-
-export function targetsTable(verdicts: Verdict[]): string {
-  const body = verdicts.map(({ row, goal, found, pass }) => [row, goal, found, pass ? "pass" : "**miss**"]);
-  return table(["Row", "Target", "Found", "Result"], body);
 }
 
 export function digits(value: number): string {

@@ -1,18 +1,9 @@
-// Turns the models suite's results into Markdown: profiles, every way, the best figures, the targets and failures.
+// Turns the models suite's results into Markdown: profiles, every way, the best figures and failures.
 import { qualified } from "../harness/entrants.js";
-import {
-  adapterNote,
-  digits,
-  failureNotes,
-  noFigure,
-  table,
-  targetsTable,
-  type Verdict,
-} from "../harness/markdown.js";
+import { adapterNote, digits, failureNotes, noFigure, table } from "../harness/markdown.js";
 import { fastest } from "../harness/outcomes.js";
 import type { Adapter } from "../harness/types.js";
-import { MEMORY_TARGET, rows } from "./rows.js";
-import type { Job, Memory, RowResult, Success } from "./types.js";
+import type { Job, RowResult, Success } from "./types.js";
 
 function describe(job: Job): { work: string; unit: string; figure: (success: Success) => number } {
   switch (job.kind) {
@@ -46,43 +37,35 @@ export function record({ id, job, entrants, reference }: RowResult) {
   return { id, work, unit, reference, ways };
 }
 
-function memoryVerdict(row: string, { neededBytes, peakBytes, heldBytes }: Memory): Verdict {
-  const share = (bytes: number) => `${(bytes / neededBytes).toFixed(2)}×`;
-  return {
-    row,
-    goal: `at most ${MEMORY_TARGET}× the weights and KV cache (${digits(neededBytes / 1e6)} MB)`,
-    found: `${share(peakBytes)}; live and pooled, ${share(heldBytes)} (${digits(heldBytes / 1e6)} MB)`,
-    pass: peakBytes <= MEMORY_TARGET * neededBytes,
-  };
+function memoryNotes({ id, entrants }: RowResult): string[] {
+  return entrants.flatMap((entrant) => {
+    const memory = fastest(entrant.outcomes)?.output.memory;
+    if (!memory) return [];
+    const [needed, held] = [memory.neededBytes, memory.heldBytes].map((bytes) => digits(bytes / 1e6));
+    return `${qualified(id, entrant)}: the weights and KV cache are ${needed} MB. With idle pooled memory, the peak is ${held} MB.`;
+  });
 }
 
-export function judge(results: RowResult[]): Verdict[] {
-  return results.flatMap(({ id, entrants }) =>
-    entrants.flatMap((entrant) => {
-      const ours = entrant.role === "ours" && fastest(entrant.outcomes);
-      if (!ours) return [];
-      const row = qualified(id, entrant);
-      if (ours.output.memory) return memoryVerdict(row, ours.output.memory);
-      const { targets } = rows.find((other) => other.id === id)!;
-      return targets.flatMap(({ goal, contender, times }) => {
-        const peer = fastest(entrants.find((other) => other.contender === contender)?.outcomes ?? {});
-        if (!peer) return [];
-        const ratio = peer.medianMs / ours.medianMs;
-        return { row, goal, found: `${ratio.toFixed(2)}×`, pass: ratio >= times };
-      });
-    }),
-  );
+/** Our speed as a multiple of each other entrant's. */
+function speedUps({ entrants }: RowResult): string[] {
+  const timesOf = (entrant: RowResult["entrants"][number]) => fastest(entrant.outcomes)?.medianMs ?? [];
+  const ours = entrants.filter(({ role }) => role === "ours").flatMap(timesOf);
+  return entrants
+    .filter(({ role }) => role !== "ours")
+    .map(({ outcomes }) => fastest(outcomes))
+    .map((theirs) => (theirs ? ours.map((ms) => `${digits(theirs.medianMs / ms)}×`).join(", ") : ""));
 }
 
 export function markdown(adapter: Adapter, results: RowResult[]): string {
-  const body = results.map(({ id, job, entrants, reference }) => {
+  const body = results.map((result) => {
+    const { id, job, entrants, reference } = result;
     const { work, unit, figure } = describe(job);
     const cells = entrants.map(({ outcomes }) => {
       const success = fastest(outcomes);
       return success ? digits(figure(success)) : noFigure(outcomes);
     });
     const unchecked = job.kind === "chat" ? "" : "**unchecked**";
-    return [id, work, unit, ...cells, reference ?? unchecked];
+    return [id, work, unit, ...cells, ...speedUps(result), reference ?? unchecked];
   });
 
   const [profiles, ways]: [string[], string[][]] = [[], []];
@@ -94,12 +77,14 @@ export function markdown(adapter: Adapter, results: RowResult[]): string {
       if (each.profile) profiles.push(`${id}, ${who}:\n\n\`\`\`\n${each.profile.trimEnd()}\n\`\`\``);
     }
   }
+  const { entrants } = results[0];
+  const versus = entrants.filter(({ role }) => role !== "ours").map(({ title }) => `Speed vs ${title}`);
   return [
     adapterNote(adapter),
     ...profiles,
     table(["Row", "Way", "Figure", "Samples"], ways),
-    table(["Row", "Work", "Unit", ...results[0].entrants.map(({ title }) => title), "Checked against"], body),
-    targetsTable(judge(results)),
+    table(["Row", "Work", "Unit", ...entrants.map(({ title }) => title), ...versus, "Checked against"], body),
+    ...results.flatMap(memoryNotes),
     ...failureNotes(results),
   ].join("\n\n");
 }

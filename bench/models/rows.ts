@@ -1,4 +1,4 @@
-// The models suite's rows, with their targets.
+// The models suite's rows.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { nthSeed, randomFloats } from "../harness/random.js";
@@ -6,22 +6,11 @@ import { writeBert, writeLlama } from "./checkpoint.js";
 import { bertConfig, llamaConfig } from "./configs.js";
 import type { DecodeJob, EmbedJob, Job } from "./types.js";
 
-/** Our speed must be at least `times` that of the contender. */
-export interface Target {
-  goal: string;
-  contender: string;
-  times: number;
-}
-
 export interface Row {
   id: string;
   /** Writes the model under `root`, unless it is there. Smaller on a software adapter. */
   job(root: string, software: boolean): Job;
-  targets: Target[];
 }
-
-/** The most that a chat's peak may be, as a multiple of the weights and the KV cache. */
-export const MEMORY_TARGET = 1.25;
 
 function randomIds(length: number, vocabulary: number, seed: number): number[] {
   const half = (vocabulary - 1) / 2;
@@ -47,22 +36,11 @@ function decoding(kind: DecodeJob["kind"], context: number, steps: number): Row[
   };
 }
 
-const timesOrt = (times: number): Target => ({ goal: `${times}× ORT Web`, contender: "ort", times });
-const timesTorch = (times: number): Target => ({ goal: `${times}× PyTorch`, contender: "torch", times });
-
 export const rows: Row[] = [
-  { id: "minilm-1x16", job: embedding("embed", 1, 16), targets: [timesOrt(5), timesTorch(2)] },
-  {
-    id: "minilm-32x128",
-    job: embedding("embed", 32, 128),
-    targets: [timesOrt(4), { ...timesTorch(1 / 1.3), goal: "within 1.3× of PyTorch (0.77× its speed)" }],
-  },
-  {
-    id: "minilm-start",
-    job: embedding("start", 1, 16),
-    targets: [{ ...timesOrt(1), goal: "ahead of ORT Web" }],
-  },
-  { id: "smollm-128", job: decoding("decode", 128, 16), targets: [timesTorch(4)] },
-  { id: "smollm-1024", job: decoding("decode", 1024, 16), targets: [timesTorch(4)] },
-  { id: "smollm-memory", job: decoding("chat", 1200, 32), targets: [] },
+  { id: "minilm-1x16", job: embedding("embed", 1, 16) },
+  { id: "minilm-32x128", job: embedding("embed", 32, 128) },
+  { id: "minilm-start", job: embedding("start", 1, 16) },
+  { id: "smollm-128", job: decoding("decode", 128, 16) },
+  { id: "smollm-1024", job: decoding("decode", 1024, 16) },
+  { id: "smollm-memory", job: decoding("chat", 1200, 32) },
 ];

@@ -11,7 +11,7 @@ import type { Suite } from "../harness/types.js";
 import { Checker } from "./check.js";
 import { contenders } from "./contenders/index.js";
 import { race } from "./race.js";
-import { judge, markdown, record } from "./report.js";
+import { markdown, record } from "./report.js";
 import { rows } from "./rows.js";
 import type { RowResult, Session } from "./types.js";
 
@@ -42,7 +42,7 @@ export const modelsSuite: Suite = {
         if (!adapter || !choice.rows.includes(row.id)) continue;
         const job = row.job(root, adapter.software);
         results.push(checker.check(row.id, job, await logged(row.id, () => race(job, runners, rules))));
-        save({ adapter, results: results.map(record), verdicts: judge(results) });
+        save({ adapter, results: results.map(record) });
       }
     } finally {
       await Promise.all(runners.map((runner) => runner.close()));

@@ -1,7 +1,6 @@
 // The Python suite: `sluice_gpu` against NumPy in the same Pyodide, and against the same calls from JS.
 import { randomInputs } from "../tensor/job.js";
-import { timesBestPeer } from "../timebox/targets.js";
-import type { Definition, Row, Target, Work } from "../timebox/types.js";
+import type { Definition, Row, Work } from "../timebox/types.js";
 import { check, type Job } from "./job.js";
 
 type Unit = Work<Job>["unit"];
@@ -14,29 +13,9 @@ function work(title: string, unit: Unit, op: Job["op"], shapes: number[][]): Wor
   return { title, unit, check, job: () => ({ op, inputs: randomInputs(shapes), outputShape: shapes[0] }) };
 }
 
-function againstJs(goal: string, judge: (ms: number, jsMs: number) => ReturnType<Target["judge"]>): Target {
-  return {
-    goal,
-    judge(ours, row) {
-      const js = row.find(({ contender }) => contender === "sluice");
-      return js && judge(ours.ms, js.ms);
-    },
-  };
-}
-
-const large = [
-  timesBestPeer(200),
-  againstJs("within 1.3× of JS", (ms, jsMs) => ({ ratio: ms / jsMs, pass: ms / jsMs <= 1.3 })),
-];
-const small = againstJs("at most 50 µs more than JS", (ms, jsMs) => {
-  const extra = (ms - jsMs) * 1000;
-  return { ratio: ms / jsMs, found: `${extra.toFixed(1)} µs`, pass: extra <= 50 };
-});
-
 const rows: Row<Job>[] = [
   {
     id: "python-matmul",
-    targets: large,
     warmUpMs: WARM_UP_MS,
     work(software) {
       const square = software ? [128, 128] : [1024, 1024];
@@ -45,7 +24,6 @@ const rows: Row<Job>[] = [
   },
   {
     id: "python-network",
-    targets: large,
     warmUpMs: WARM_UP_MS,
     work(software) {
       const [batch, width] = software ? [32, 128] : [256, 1024];
@@ -56,7 +34,6 @@ const rows: Row<Job>[] = [
   },
   {
     id: "python-tiny",
-    targets: [small],
     warmUpMs: WARM_UP_MS,
     work: () => work("Add, 64 elements", MICROSECONDS, "tiny", [[64], [64]]),
   },

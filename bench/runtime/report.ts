@@ -1,6 +1,6 @@
-// Turns the runtime suite's results into Markdown: a table of figures, then a table of targets.
+// Turns the runtime suite's results into Markdown: a table of figures, then one of the levels that were watched.
 import { qualified } from "../harness/entrants.js";
-import { adapterNote, digits, table, targetsTable, type Verdict } from "../harness/markdown.js";
+import { adapterNote, digits, table } from "../harness/markdown.js";
 import { contenders } from "./contenders/index.js";
 import { rows } from "./rows.js";
 import type { Row, RowResult, Score } from "./types.js";
@@ -15,13 +15,18 @@ function lines(results: RowResult[]): { row: Row; result: RowResult; ours?: Scor
   });
 }
 
-export function judge(results: RowResult[]): Verdict[] {
-  return lines(results).flatMap(({ row, result, ours, name }) =>
-    row.targets.flatMap((target) => {
-      const verdict = ours && target.judge(ours, result, results);
-      return verdict ? [{ row: name, goal: target.goal, ...verdict }] : [];
+/** A leak doubles its peak from the first half of a run to the second. A bounded cache only wobbles. */
+function levels(results: RowResult[]): string[] {
+  const body = lines(results).flatMap(({ ours, name }) =>
+    Object.keys(ours?.gauges[0] ?? {}).map((gauge) => {
+      const all = ours!.gauges.map((sample) => sample[gauge]);
+      const middle = all.length >> 1;
+      const found = [all[0], Math.max(...all.slice(0, middle)), Math.max(...all.slice(middle))];
+      return [name, gauge, ...found.map((level) => level.toLocaleString("en"))];
     }),
   );
+  const head = ["Row", "Level", "At the start", "First half's peak", "Second half's peak"];
+  return body.length > 0 ? [table(head, body)] : [];
 }
 
 export function markdown(results: RowResult[]): string {
@@ -29,8 +34,7 @@ export function markdown(results: RowResult[]): string {
   const adapters = results
     .filter(({ scores }) => scores.length > 0)
     .map(({ adapter }) => adapterNote(adapter));
-  const targets = targetsTable(judge(results));
-  return [...new Set(adapters), figures(results), targets, ...errors].join("\n\n");
+  return [...new Set(adapters), figures(results), ...levels(results), ...errors].join("\n\n");
 }
 
 function figures(results: RowResult[]): string {

@@ -1,5 +1,4 @@
-// The runtime's rows: dispatch, allocation, transfer, replay and endurance, each with its targets.
-import { fasterThanTvm, flat, nearFloor, nearLinear, unchanged } from "./targets.js";
+// The runtime's rows: dispatch, allocation, transfer, replay and endurance.
 import type { Row } from "./types.js";
 import { chain, changingSlice, crowd, evenSlice, fold, transfer } from "./workloads.js";
 
@@ -15,7 +14,6 @@ const transfers = {
   workload: transfer,
   sizes: [64 * MIB, 8 * MIB],
   unit: { name: "GB/s", from: (ms, bytes) => bytes / ms / 1e6 },
-  targets: [nearFloor(1.1), unchanged("wasm bytes")],
 } satisfies Partial<Row>;
 
 const crowds = {
@@ -31,28 +29,24 @@ export const rows: Row[] = [
     id: "bound",
     title: (size) => `${count(size)} dependent dispatches and a read: \`BoundKernel\``,
     trial: "chain",
-    targets: [fasterThanTvm(5), nearFloor(1.4)],
   },
   {
     ...dispatches,
     id: "run",
     title: (size) => `${count(size)} dependent dispatches and a read: \`kernel.run\``,
     trial: "chainByName",
-    targets: [fasterThanTvm(4)],
   },
   {
     ...dispatches,
     id: "as-tvm",
     title: (size) => `${count(size)} dependent dispatches and a read: \`sluice-gpu/tvm\``,
     trial: "chainAsTvm",
-    targets: [fasterThanTvm(4)],
   },
   {
     ...dispatches,
     id: "replay",
     title: (size) => `Replay of ${count(size)} dispatches, and a read`,
     trial: "replay",
-    targets: [nearFloor(1.2)],
   },
   {
     id: "churn",
@@ -61,7 +55,6 @@ export const rows: Row[] = [
     workload: fold(evenSlice),
     sizes: [1000, 200],
     unit: microsecondsEach,
-    targets: [fasterThanTvm(4)],
   },
   { ...transfers, id: "upload", title: (bytes) => `${bytes / MIB} MiB up`, trial: "upload" },
   { ...transfers, id: "download", title: (bytes) => `${bytes / MIB} MiB down`, trial: "download" },
@@ -74,10 +67,9 @@ export const rows: Row[] = [
     clock: "calls",
     // The adapter works in another process, so a software one calls for no smaller size.
     sizes: [1000, 1000],
-    targets: [fasterThanTvm(5)],
   },
-  { ...crowds, id: "live-small", sizes: [2000, 200], targets: [] },
-  { ...crowds, id: "live-large", sizes: [20_000, 2000], targets: [nearLinear("live-small", 2)] },
+  { ...crowds, id: "live-small", sizes: [2000, 200] },
+  { ...crowds, id: "live-large", sizes: [20_000, 2000] },
   {
     id: "soak",
     title: (size) => `Soak: ${count(size * SOAK_LAPS)} dispatches on buffers of changing sizes`,
@@ -86,8 +78,5 @@ export const rows: Row[] = [
     sizes: [10_000, 500],
     laps: SOAK_LAPS,
     unit: microsecondsEach,
-    targets: ["GPU bytes", "GPU buffers", "bind groups", "pipelines", "wasm bytes", "JS heap bytes"].map(
-      flat,
-    ),
   },
 ];

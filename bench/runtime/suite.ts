@@ -5,7 +5,7 @@ import type { Suite } from "../harness/types.js";
 import { chromiumSession } from "./chromium.js";
 import { contenders } from "./contenders/index.js";
 import { race } from "./race.js";
-import { judge, markdown } from "./report.js";
+import { markdown } from "./report.js";
 import { rows } from "./rows.js";
 import type { RowResult, Session } from "./types.js";
 
@@ -28,7 +28,7 @@ export const runtimeSuite: Suite = {
       console.error(host ? `${row.id}…` : `${row.id}: left out, since there is no Chromium here.`);
       if (!host) continue;
       results.push(await race(row, entrants, options.rounds, host));
-      save({ results, verdicts: judge(results) });
+      save({ results });
     }
     return { markdown: markdown(results), failed: results.some(({ errors }) => errors.length > 0) };
   },

@@ -46,7 +46,6 @@ export interface Row {
   clock?: Clock;
   /** For a row that is one long run rather than alternating rounds. */
   laps?: number;
-  targets: Target[];
 }
 
 /** One entrant's figures on one row. */
@@ -63,12 +62,6 @@ export interface RowResult {
   adapter: Adapter;
   scores: Score[];
   errors: string[];
-}
-
-export interface Target {
-  goal: string;
-  /** Undefined when something that it compares with was not run. */
-  judge(ours: Score, row: RowResult, all: RowResult[]): { found: string; pass: boolean } | undefined;
 }
 
 /** One entrant on one row, in a process of its own. */

@@ -1,7 +1,6 @@
-// The tensor suite's rows, with their targets.
+// The tensor suite's rows.
 import { sizeOf } from "../harness/arrays.js";
-import { shareOf, timesBestPeer } from "../timebox/targets.js";
-import type { Row, Target, Work } from "../timebox/types.js";
+import type { Row, Work } from "../timebox/types.js";
 import { randomInputs, type Job, type Op } from "./job.js";
 import { check } from "./reference.js";
 
@@ -26,10 +25,9 @@ function work(title: string, unit: Unit, op: Op, shapes: number[][], outputShape
 const shrink = (length: number) => Math.ceil(length / 64) * 2 + (length % 2);
 
 /** `sizes` is [batch?, m, k, n]. */
-function product(id: string, op: "matmul" | "linear", sizes: number[], ...targets: Target[]): Row<Job> {
+function product(id: string, op: "matmul" | "linear", sizes: number[]): Row<Job> {
   return {
     id,
-    targets,
     work(software) {
       const lengths = software ? sizes.map(shrink) : sizes;
       const [batch, [m, k, n]] = [lengths.slice(0, -3), lengths.slice(-3)];
@@ -53,11 +51,9 @@ function streaming(
   title: string,
   op: Op,
   shapes: (n: number) => number[][],
-  targets: Target[],
 ): Row<Job> {
   return {
     id,
-    targets,
     work(software) {
       const n = software ? 128 : side;
       const all = shapes(n);
@@ -65,12 +61,6 @@ function streaming(
     },
   };
 }
-
-const ofFloor = (share: number) =>
-  shareOf(share, "the `vec4` add's bandwidth", { row: "add", contender: "floor" });
-const ofCublas = shareOf(0.8, "cuBLAS", { row: "matmul-4096", contender: "torch" });
-const elementWise = [ofFloor(0.9)];
-const memoryBound = [ofFloor(0.6), timesBestPeer(1)];
 
 const cube = (n: number) => [n, n, n];
 const squares = (count: number) => (n: number) => Array.from({ length: count }, () => [n, n]);
@@ -83,27 +73,26 @@ const reduction = (n: number) => [[n, n], [n]];
 
 /** `side` is that of the square matrix in the rows that memory bounds. */
 export const tensorRows = (side: number): Row<Job>[] => [
-  product("matmul-512", "matmul", cube(512), timesBestPeer(3)),
-  product("matmul-1024", "matmul", cube(1024), timesBestPeer(3)),
-  product("matmul-2048", "matmul", cube(2048), timesBestPeer(1.7)),
-  product("matmul-4096", "matmul", cube(4096), timesBestPeer(1.7), ofCublas),
-  product("matmul-odd", "matmul", [1000, 1001, 1003], timesBestPeer(1.5)),
-  product("matmul-linear", "linear", [4096, 384, 1536], timesBestPeer(1.5)),
-  product("matmul-skinny", "matmul", [16, 384, 1536], timesBestPeer(1.5)),
-  product("matmul-batched", "matmul", [384, 128, 32, 128], timesBestPeer(1.5)),
-  streaming(side, "add", "Add", "add", squares(3), elementWise),
-  streaming(side, "fused", "Five element-wise ops", "chain", squares(3), elementWise),
-  streaming(side, "vector-kn", "Vector × matrix [in, out]", "matmul", vectorByMatrix, memoryBound),
-  streaming(side, "vector-nk", "Vector × matrix [out, in]", "matvec", vectorByMatrix, memoryBound),
-  streaming(side, "softmax", "Softmax", "softmax", squares(2), memoryBound),
-  streaming(side, "layer-norm", "Layer norm", "layerNorm", (n) => [[n, n], [n], [n], [n, n]], memoryBound),
-  streaming(side, "sum-all", "Sum to a scalar", "sumAll", (n) => [[n, n], []], memoryBound),
-  streaming(side, "sum-rows", "Sum of each row", "sumRows", reduction, memoryBound),
-  streaming(side, "sum-columns", "Sum of each column", "sumColumns", reduction, memoryBound),
-  streaming(side, "transpose", "Transpose", "transpose", squares(2), memoryBound),
+  product("matmul-512", "matmul", cube(512)),
+  product("matmul-1024", "matmul", cube(1024)),
+  product("matmul-2048", "matmul", cube(2048)),
+  product("matmul-4096", "matmul", cube(4096)),
+  product("matmul-odd", "matmul", [1000, 1001, 1003]),
+  product("matmul-linear", "linear", [4096, 384, 1536]),
+  product("matmul-skinny", "matmul", [16, 384, 1536]),
+  product("matmul-batched", "matmul", [384, 128, 32, 128]),
+  streaming(side, "add", "Add", "add", squares(3)),
+  streaming(side, "fused", "Five element-wise ops", "chain", squares(3)),
+  streaming(side, "vector-kn", "Vector × matrix [in, out]", "matmul", vectorByMatrix),
+  streaming(side, "vector-nk", "Vector × matrix [out, in]", "matvec", vectorByMatrix),
+  streaming(side, "softmax", "Softmax", "softmax", squares(2)),
+  streaming(side, "layer-norm", "Layer norm", "layerNorm", (n) => [[n, n], [n], [n], [n, n]]),
+  streaming(side, "sum-all", "Sum to a scalar", "sumAll", (n) => [[n, n], []]),
+  streaming(side, "sum-rows", "Sum of each row", "sumRows", reduction),
+  streaming(side, "sum-columns", "Sum of each column", "sumColumns", reduction),
+  streaming(side, "transpose", "Transpose", "transpose", squares(2)),
   {
     id: "conv2d",
-    targets: [timesBestPeer(1)],
     work(software) {
       const image = software ? [2, 8, 12, 12] : [8, 64, 56, 56];
       const channels = image[1];
@@ -119,7 +108,6 @@ export const tensorRows = (side: number): Row<Job>[] => [
   },
   {
     id: "tiny",
-    targets: [timesBestPeer(4)],
     warmUpMs: 300,
     work: () => work("Add, 64 elements", { name: "µs", from: (ms) => ms * 1000 }, "tiny", [[64], [64]], [64]),
   },

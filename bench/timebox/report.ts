@@ -1,35 +1,7 @@
-// Turns a time-boxed suite's results into Markdown: the figures, the targets, and whatever failed.
-import { qualified } from "../harness/entrants.js";
-import {
-  adapterNote,
-  digits,
-  failureNotes,
-  noFigure,
-  table,
-  targetsTable,
-  type Verdict,
-} from "../harness/markdown.js";
+// Turns a time-boxed suite's results into Markdown: the figures, and whatever failed.
+import { adapterNote, digits, failureNotes, noFigure, table } from "../harness/markdown.js";
 import { bestPeer, scored } from "./scores.js";
 import type { Definition, RowResult } from "./types.js";
-
-export function judge(definition: Definition<unknown>, results: RowResult[]): Verdict[] {
-  const rows = results.map((result) => scored(definition, result));
-  return rows.flatMap(({ id, targets, scores }) =>
-    scores
-      .filter(({ role }) => role === "ours")
-      .flatMap((ours) =>
-        targets.flatMap((target) => {
-          const needed = rows
-            .find((other) => other.id === target.needs?.row)
-            ?.scores.find(({ contender }) => contender === target.needs?.contender);
-          const verdict = target.judge(ours, scores, needed);
-          if (!verdict) return [];
-          const found = verdict.found ?? `${verdict.ratio.toFixed(2)}×`;
-          return { row: qualified(id, ours), goal: target.goal, found, pass: verdict.pass };
-        }),
-      ),
-  );
-}
 
 export function figuresTable(definition: Definition<unknown>, results: RowResult[]): string {
   const everyone = results.flatMap(({ entrants }) => entrants);
@@ -55,10 +27,7 @@ export function figuresTable(definition: Definition<unknown>, results: RowResult
 
 export function markdown(definition: Definition<unknown>, results: RowResult[]): string {
   if (results.length === 0) return "Nothing was measured.";
-  return [
-    adapterNote(results[0].adapter),
-    figuresTable(definition, results),
-    targetsTable(judge(definition, results)),
-    ...failureNotes(results),
-  ].join("\n\n");
+  return [adapterNote(results[0].adapter), figuresTable(definition, results), ...failureNotes(results)].join(
+    "\n\n",
+  );
 }

@@ -11,7 +11,7 @@ export function scored({ rows }: Definition<unknown>, result: RowResult) {
     if (!best) return [];
     return [{ ...entrant, way: best.way, ms: best.medianMs, figure: work.unit.from(best.medianMs) }];
   });
-  return { ...result, targets: row.targets, work, scores };
+  return { ...result, work, scores };
 }
 
 export function bestPeer(row: Score[]): Score | undefined {

@@ -6,7 +6,7 @@ import { oursFailed, Runner } from "../harness/runner.js";
 import { logged } from "../harness/timing.js";
 import type { Suite } from "../harness/types.js";
 import { race } from "./race.js";
-import { judge, markdown } from "./report.js";
+import { markdown } from "./report.js";
 import type { Definition, RowResult, Session } from "./types.js";
 
 const PATIENCE_MS = 45_000;
@@ -22,21 +22,11 @@ export function timeBoxed(definition: Definition<unknown>): Suite {
       const spawn = () => nodeProcess<Session>(name, options.dawnFlags, env, PATIENCE_MS);
       const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
       const runners = entrants.map((entrant) => new Runner(entrant, spawn));
-      const needs = rows
-        .filter(({ id }) => choice.rows.includes(id))
-        .flatMap(({ targets }) => targets.flatMap((target) => target.needs ?? []));
-
       const results: RowResult[] = [];
-      for (const { id } of rows) {
-        const field = runners.filter(
-          ({ entrant }) =>
-            choice.rows.includes(id) ||
-            needs.some(({ row, contender }) => row === id && contender === entrant.contender),
-        );
-        if (field.length === 0) continue;
-        const result = await logged(id, () => race(id, field, options.budgetMs));
+      for (const id of choice.rows) {
+        const result = await logged(id, () => race(id, runners, options.budgetMs));
         if (result) results.push(result);
-        save({ results, verdicts: judge(definition, results) });
+        save({ results });
       }
       await Promise.all(runners.map((runner) => runner.close()));
       return {

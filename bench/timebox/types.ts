@@ -27,7 +27,6 @@ export interface Row<Job> {
   work(software: boolean): Work<Job>;
   /** For work that is bound by the CPU, whose compilers need longer than the GPU to reach full speed. */
   warmUpMs?: number;
-  targets: Target[];
 }
 
 export interface Definition<Job> {
@@ -47,18 +46,6 @@ export interface Score extends Entrant {
   way: string;
   ms: number;
   figure: number;
-}
-
-export interface Target {
-  goal: string;
-  /** A figure from another row, which is measured even if that row was not chosen. */
-  needs?: { row: string; contender: string };
-  /** Undefined when what it compares with was not run. `found` is shown in place of the ratio. */
-  judge(
-    ours: Score,
-    row: Score[],
-    needed?: Score,
-  ): { ratio: number; found?: string; pass: boolean } | undefined;
 }
 
 /** A contender's process. For each row it is asked to prepare, to measure once a round, and to finish. */
