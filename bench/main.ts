@@ -2,6 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
+import { compareBuilds } from "./against/compare.js";
+import * as comparing from "./against/report.js";
+import type { Comparison } from "./against/types.js";
 import type { Machine } from "./harness/types.js";
 import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
@@ -16,14 +19,26 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
   const about = { date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
   const suites: Record<string, object> = {};
 
+  const { against } = options;
+  const comparisons: Comparison[] = [];
+
   for (const { suite, ...choice } of options.chosen) {
-    const { markdown, failed } = await suite.run(choice, options, machine, (measured) => {
+    const save = (measured: object) => {
       suites[suite.name] = measured;
       writeFileSync(json, JSON.stringify({ ...about, suites }));
-    });
+    };
+    const compare = async (against: string) => {
+      const found = await compareBuilds(suite, choice.rows, { ...options, against }, machine, save);
+      comparisons.push(...found);
+      return { markdown: comparing.markdown(found), failed: found.some(({ error }) => error) };
+    };
+    const { markdown, failed } = await (against
+      ? compare(against)
+      : suite.run(choice, options, machine, save));
     console.log(`\n## ${suite.name}\n\nNode ${about.node} on ${about.cpu}. Medians; results are checked.\n`);
     console.log(markdown);
     if (failed) process.exitCode = 1;
   }
-  if (Object.keys(suites).length > 0) console.error(`\nEvery sample is in ${json}`);
+  if (against) console.log(`\n${comparing.summary(comparisons)}`);
+  if (Object.keys(suites).length > 0) console.error(`\nThe measurements are in ${json}`);
 }

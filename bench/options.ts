@@ -1,4 +1,6 @@
 // Reads the benchmark's command line.
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Suite } from "./harness/types.js";
 
@@ -16,6 +18,8 @@ The start of a row's name, such as "matmul", chooses every row that continues it
   --budget MS        other suites: timed work for each row and way (default 100)
   --max-batch A,B,C  run Sluice once with each maxBatch (or set SLUICE_MAX_BATCH)
   --profile          models: print the GPU time of each of Sluice's kernels
+  --against FOLDER   compare with the build of the package in that folder, and with no peers
+  --passes N         with --against: fresh pairs of processes for each row (default 1, or 3 where the builds differ)
   --dawn FLAG        pass a flag to Dawn; may be repeated
   --json FILE        where to write every sample
 `;
@@ -52,6 +56,8 @@ function read(suites: Suite[], args: string[]) {
       "max-batch": { type: "string" },
       dawn: { type: "string", multiple: true, default: [] },
       profile: { type: "boolean", default: false },
+      against: { type: "string" },
+      passes: { type: "string" },
       json: { type: "string" },
       help: { type: "boolean" },
     },
@@ -66,7 +72,20 @@ function read(suites: Suite[], args: string[]) {
     profile: values.profile,
     dawnFlags: values.dawn,
     json: values.json,
+    against: values.against === undefined ? undefined : builtPackage(values.against),
+    passes: values.passes === undefined ? undefined : positive(values.passes),
   };
+}
+
+/** With a wrong folder, Node would find this build by its name, and compare it with itself. */
+function builtPackage(path: string): string {
+  const folder = resolve(process.env.INIT_CWD ?? "", path);
+  const isBuilt = ["package.json", "dist", "pkg"].every((name) => existsSync(join(folder, name)));
+  const manifest =
+    isBuilt && (JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as { name?: string });
+  if (!manifest || manifest.name !== "sluice-gpu")
+    throw new Error(`${folder} is not sluice-gpu with its dist/ and pkg/ built.`);
+  return folder;
 }
 
 function positive(text: string): number {

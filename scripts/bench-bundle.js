@@ -41,13 +41,26 @@ export function bundleForNode(outdir) {
   });
 }
 
-/** @param {string} outdir */
-export async function bundleForPage(outdir, entry = "bench/runtime/page.ts") {
+/**
+ * @param {string} outdir
+ * @param {{ entry?: string, from?: string }} [options] `from` is the folder of the build of the package to use.
+ */
+export async function bundleForPage(outdir, { entry = "bench/runtime/page.ts", from = root } = {}) {
+  /** @type {import("esbuild").Plugin} */
+  const packageFrom = {
+    name: "package-from",
+    setup(builder) {
+      builder.onResolve({ filter: /^sluice-gpu(\/|$)/ }, ({ path, kind, pluginData }) => {
+        return pluginData ? undefined : builder.resolve(path, { kind, resolveDir: from, pluginData: true });
+      });
+    },
+  };
   await bundle(outdir, {
     entryPoints: [entry],
+    plugins: [exposeTvm, packageFrom],
     // The soak's census names Node's modules, in code that a page never reaches.
     external: ["node:*", ...tvmNodeModules],
   });
   // esbuild leaves `new URL(…, import.meta.url)` alone, so the wasm must be where the package has it.
-  cpSync(join(root, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));
+  cpSync(join(from, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));
 }

@@ -19,7 +19,7 @@ const TYPES = new Map([
 await main(async () => {
   await buildPackage();
   await setUpBrowser();
-  await bundleForPage(folder, "bench/firefox/page.ts");
+  await bundleForPage(folder, { entry: "bench/firefox/page.ts" });
   const server = createServer(async (request, response) => {
     const path = request.url ?? "";
     if (request.method === "POST") server.emit("report", path === "/done", await text(request));

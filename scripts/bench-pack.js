@@ -1,7 +1,9 @@
 // `npm run bench:pack`: makes build/pack/, which runs the benchmark and the tests on a GPU host with no Node.
+// `-- --against FOLDER` adds the build of the package in that folder, as other/.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { bundleForNode } from "./bench-bundle.js";
 import { buildFolder, buildPackage, filesAt } from "./package.js";
 import { main, root, run, ScriptError } from "./process.js";
@@ -10,6 +12,7 @@ import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/pyod
 import { setUpSystem } from "./setup/system.js";
 
 const LIMIT_MB = 55;
+const PACKAGE = ["package.json", "dist", "pkg"];
 
 const pack = join(buildFolder, "pack");
 const app = join(pack, "app");
@@ -58,7 +61,12 @@ async function addPyodide() {
   fs.rmSync(slim);
 }
 
+const { against } = parseArgs({ options: { against: { type: "string" } } }).values;
+const other = against && resolve(process.env.INIT_CWD ?? "", against);
+
 await main(async () => {
+  if (other && !PACKAGE.every((name) => fs.existsSync(join(other, name))))
+    throw new ScriptError(`${other} is not a build of the package, with ${PACKAGE.join(", ")}.`);
   if (process.platform !== "linux")
     throw new ScriptError("The pack carries this machine's Node: make it on Linux.");
   await buildPackage();
@@ -72,7 +80,9 @@ await main(async () => {
 
   const webgpu = join(root, "node_modules/webgpu");
   const dawn = `dist/linux-${process.arch}`;
-  addModule("sluice-gpu", root, ["package.json", "dist", "pkg"]);
+  addModule("sluice-gpu", root, PACKAGE);
+  if (other)
+    for (const name of PACKAGE) fs.cpSync(join(other, name), join(pack, "other", name), { recursive: true });
   addModule("webgpu", webgpu, ["package.json", "index.js"]);
   // run.sh unpacks Dawn into this folder, and a file keeps it from being dropped on the way as an empty one.
   fs.mkdirSync(join(app, "node_modules/webgpu", dawn), { recursive: true });

@@ -9,9 +9,11 @@ import { main } from "./process.js";
 import { setUpNumpy } from "./setup/pyodide.js";
 
 const forNode = join(buildFolder, "bench");
-const forPage = join(buildFolder, "bench-page");
 
-async function openPage() {
+/** @param {string} [from] the folder of another build of the package */
+async function openPage(from) {
+  const forPage = join(buildFolder, from ? "bench-page-other" : "bench-page");
+  await bundleForPage(forPage, { from });
   const browser = await launchChromium();
   const page = await openFolder(browser, forPage);
   page.on("close", () => void browser.close());
@@ -20,7 +22,7 @@ async function openPage() {
 
 await main(async () => {
   await buildPackage();
-  await Promise.all([bundleForNode(forNode), bundleForPage(forPage)]);
+  await bundleForNode(forNode);
   const numpy = await setUpNumpy();
   copyFileSync(numpy, join(forNode, basename(numpy)));
   /** @type {typeof import("../bench/main.js")} */

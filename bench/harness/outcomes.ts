@@ -40,6 +40,13 @@ export function fastest<Success extends Timing>(
     .sort((a, b) => a.medianMs - b.medianMs)[0];
 }
 
+/** Throws the first failure, if there is one. */
+export function fastestOfFaultless<Success extends Timing>(outcomes: Outcomes<Success>): Success {
+  const [[fault], best] = [failures(outcomes), fastest(outcomes)];
+  if (fault || !best) throw new Error(fault?.error ?? "It has no way to do this row.");
+  return best;
+}
+
 /** The word for an entrant that has no figure. Undefined if it sat the row out. */
 export function whyNoFigure(outcomes: Outcomes): "wrong" | "failed" | undefined {
   const all = failures(outcomes);

@@ -1,8 +1,10 @@
 // In a contender's Node process: opens a session on Dawn, and answers the parent's calls to it.
 import { create, globals } from "webgpu";
+import { useOtherPackage } from "./other-package.js";
 import { answer, type Request } from "./remote.js";
 
 export function serve(createSession: (gpu: GPU) => object): void {
+  useOtherPackage();
   const gpu = create(process.argv.slice(2));
   Object.assign(globalThis, globals);
   // Libraries made for the browser look here.

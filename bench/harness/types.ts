@@ -1,11 +1,12 @@
 // What every suite, its contenders and the harness agree on.
 import type { Page } from "playwright-core";
+import type { Side } from "../against/types.js";
 
 /** What a checkout can offer beyond a bare Node. */
 export interface Machine {
   env?: NodeJS.ProcessEnv;
-  /** Opens a page, in a browser of its own, whose origin serves the browser bundle. */
-  openPage?: () => Promise<Page>;
+  /** Opens a page, in a browser of its own, whose origin serves the bundle for this or another build. */
+  openPage?: (otherPackage?: string) => Promise<Page>;
 }
 
 export interface Options {
@@ -27,6 +28,8 @@ export interface Suite {
     machine: Machine,
     save: (measured: object) => void,
   ): Promise<{ markdown: string; failed: boolean }>;
+  /** Sluice alone, for a comparison with another build. */
+  side(options: Options, machine: Machine): Side;
 }
 
 export interface Adapter {

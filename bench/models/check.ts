@@ -35,7 +35,7 @@ export class Checker {
   }
 }
 
-function difference({ kind }: Job, found: Output, expected: Output): string | undefined {
+export function difference({ kind }: Job, found: Output, expected: Output): string | undefined {
   if (found.values.length !== expected.values.length) {
     return `it gave ${found.values.length} values, not ${expected.values.length}`;
   }

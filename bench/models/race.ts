@@ -6,18 +6,19 @@ import { median } from "../harness/timing.js";
 import type { Entrant } from "../harness/types.js";
 import type { Job, Session, Success } from "./types.js";
 
-const STARTS = 3;
 /** A way takes no further start once its starts, with their processes, have taken this long. */
 const STARTS_MS = 4000;
 const NO_SHADER_CACHE = { __GL_SHADER_DISK_CACHE: "0", MESA_SHADER_CACHE_DISABLE: "true" };
 
-interface Rules {
+export interface Rules {
+  /** The most fresh processes that a first result is timed in. */
+  starts: number;
   budgetMs: number;
   profile: boolean;
   spawn: (env: NodeJS.ProcessEnv) => Remote<Session>;
 }
 
-const isWarm = ({ kind }: Job) => kind === "embed" || kind === "decode";
+export const isWarm = ({ kind }: Job) => kind === "embed" || kind === "decode";
 
 export async function race(job: Job, field: Runner<Session>[], rules: Rules): Promise<Finisher<Success>[]> {
   await Promise.all(
@@ -34,11 +35,11 @@ export async function race(job: Job, field: Runner<Session>[], rules: Rules): Pr
   return finishers;
 }
 
-async function prepare(session: Remote<Session>, job: Job): Promise<void> {
+export async function prepare(session: Remote<Session>, job: Job): Promise<void> {
   for (const way of await session.call("ways", job)) await session.call("prepare", job, way);
 }
 
-async function measure(session: Remote<Session>, entrant: Entrant, job: Job, rules: Rules) {
+export async function measure(session: Remote<Session>, entrant: Entrant, job: Job, rules: Rules) {
   if (isWarm(job)) return session.call("measure", rules.budgetMs, rules.profile);
   const outcomes: Outcomes<Success> = {};
   for (const way of await session.call("ways", job)) {
@@ -58,7 +59,7 @@ async function timeStarts(entrant: Entrant, job: Job, way: string, rules: Rules)
       await session.call("open", entrant);
       const success = await session.call("once", job, way, rules.profile);
       samplesMs.push(success.medianMs);
-      if (samplesMs.length === STARTS || performance.now() > deadline) {
+      if (samplesMs.length === rules.starts || performance.now() > deadline) {
         return { ...success, samplesMs, medianMs: median(samplesMs) };
       }
     } finally {

@@ -1,5 +1,6 @@
 // The models suite's rows.
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { nthSeed, randomFloats } from "../harness/random.js";
 import { writeBert, writeLlama } from "./checkpoint.js";
@@ -8,8 +9,18 @@ import type { DecodeJob, EmbedJob, Job } from "./types.js";
 
 export interface Row {
   id: string;
-  /** Writes the model under `root`, unless it is there. Smaller on a software adapter. */
-  job(root: string, software: boolean): Job;
+  /** Writes the model to a temporary folder, unless it is there. Smaller on a software adapter. */
+  job(software: boolean): Job;
+}
+
+let root: string | undefined;
+
+function folderOf(model: string): string {
+  if (!root) {
+    root = mkdtempSync(join(tmpdir(), "sluice-models-"));
+    process.on("exit", () => rmSync(root!, { recursive: true, force: true }));
+  }
+  return join(root, model);
 }
 
 function randomIds(length: number, vocabulary: number, seed: number): number[] {
@@ -18,8 +29,8 @@ function randomIds(length: number, vocabulary: number, seed: number): number[] {
 }
 
 function embedding(kind: EmbedJob["kind"], batch: number, length: number): Row["job"] {
-  return (root, software) => {
-    const [folder, config] = [join(root, "minilm"), bertConfig(software)];
+  return (software) => {
+    const [folder, config] = [folderOf("minilm"), bertConfig(software)];
     if (!existsSync(folder)) writeBert(folder, config);
     const [rows, columns] = software ? [Math.min(batch, 2), Math.min(length, 32)] : [batch, length];
     const ids = Array.from({ length: rows }, (_, row) => randomIds(columns, config.vocab_size, row + 1));
@@ -28,8 +39,8 @@ function embedding(kind: EmbedJob["kind"], batch: number, length: number): Row["
 }
 
 function decoding(kind: DecodeJob["kind"], context: number, steps: number): Row["job"] {
-  return (root, software) => {
-    const [folder, config] = [join(root, "smollm"), llamaConfig(software)];
+  return (software) => {
+    const [folder, config] = [folderOf("smollm"), llamaConfig(software)];
     if (!existsSync(folder)) writeLlama(folder, config);
     const ids = randomIds(software ? context / 16 : context, config.vocab_size, context);
     return { kind, folder, ids, steps: software ? 4 : steps };

@@ -67,7 +67,7 @@ export async function race(
   return result;
 }
 
-async function warmUp(session: Remote<Session>): Promise<void> {
+export async function warmUp(session: Remote<Session>): Promise<void> {
   const deadline = performance.now() + WARM_UP.ms;
   for (let run = 0; run < WARM_UP.runs && performance.now() < deadline; run++) await session.call("sample");
 }

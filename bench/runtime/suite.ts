@@ -1,26 +1,31 @@
 // The runtime suite: each row gets fresh processes, which are timed in alternating rounds.
 import { entrantsOf } from "../harness/entrants.js";
 import { nodeProcess } from "../harness/process.js";
-import type { Suite } from "../harness/types.js";
+import type { Machine, Options, Suite } from "../harness/types.js";
 import { chromiumSession } from "./chromium.js";
 import { contenders } from "./contenders/index.js";
 import { race } from "./race.js";
 import { markdown } from "./report.js";
 import { rows } from "./rows.js";
-import type { RowResult, Session } from "./types.js";
+import { runtimeSide } from "./side.js";
+import type { Hosts, RowResult, Session } from "./types.js";
 
 const PATIENCE_MS = 120_000;
+
+function hostsOf({ dawnFlags }: Options, { env, openPage }: Machine): Hosts {
+  return {
+    node: () => nodeProcess<Session>("runtime", dawnFlags, env, PATIENCE_MS),
+    chromium: openPage && (() => openPage().then(chromiumSession)),
+  };
+}
 
 export const runtimeSuite: Suite = {
   name: "runtime",
   rows: rows.map(({ id }) => id),
   contenders: Object.keys(contenders),
 
-  async run(choice, options, { env, openPage }, save) {
-    const hosts = {
-      node: () => nodeProcess<Session>("runtime", options.dawnFlags, env, PATIENCE_MS),
-      chromium: openPage && (() => openPage().then(chromiumSession)),
-    };
+  async run(choice, options, machine, save) {
+    const hosts = hostsOf(options, machine);
     const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
     const results: RowResult[] = [];
     for (const row of rows.filter(({ id }) => choice.rows.includes(id))) {
@@ -32,4 +37,6 @@ export const runtimeSuite: Suite = {
     }
     return { markdown: markdown(results), failed: results.some(({ errors }) => errors.length > 0) };
   },
+
+  side: (options, machine) => runtimeSide(hostsOf(options, machine), options.maxBatches[0]),
 };

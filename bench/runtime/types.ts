@@ -1,4 +1,5 @@
 // What the runtime suite, its contenders and their processes agree on.
+import type { Remote } from "../harness/remote.js";
 import type { Clock } from "../harness/timing.js";
 import type { Adapter, Entrant, Setting } from "../harness/types.js";
 
@@ -63,6 +64,9 @@ export interface RowResult {
   scores: Score[];
   errors: string[];
 }
+
+/** How to start a session in each host that this machine has. */
+export type Hosts = Partial<Record<"node" | "chromium", () => Remote<Session> | Promise<Remote<Session>>>>;
 
 /** One entrant on one row, in a process of its own. */
 export interface Session {

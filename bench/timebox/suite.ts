@@ -4,24 +4,28 @@ import { absenceNotes } from "../harness/markdown.js";
 import { nodeProcess } from "../harness/process.js";
 import { oursFailed, Runner } from "../harness/runner.js";
 import { logged } from "../harness/timing.js";
-import type { Suite } from "../harness/types.js";
+import type { Machine, Options, Suite } from "../harness/types.js";
 import { race } from "./race.js";
 import { markdown } from "./report.js";
+import { timeBoxedSide } from "./side.js";
 import type { Definition, RowResult, Session } from "./types.js";
 
 const PATIENCE_MS = 45_000;
 
 export function timeBoxed(definition: Definition<unknown>): Suite {
   const { name, rows, contenders } = definition;
+  const spawner =
+    ({ dawnFlags }: Options, { env }: Machine) =>
+    () =>
+      nodeProcess<Session>(name, dawnFlags, env, PATIENCE_MS);
   return {
     name,
     rows: rows.map(({ id }) => id),
     contenders: Object.keys(contenders),
 
-    async run(choice, options, { env }, save) {
-      const spawn = () => nodeProcess<Session>(name, options.dawnFlags, env, PATIENCE_MS);
+    async run(choice, options, machine, save) {
       const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
-      const runners = entrants.map((entrant) => new Runner(entrant, spawn));
+      const runners = entrants.map((entrant) => new Runner(entrant, spawner(options, machine)));
       const results: RowResult[] = [];
       for (const id of choice.rows) {
         const result = await logged(id, () => race(id, runners, options.budgetMs));
@@ -33,6 +37,13 @@ export function timeBoxed(definition: Definition<unknown>): Suite {
         markdown: [markdown(definition, results), ...absenceNotes(runners)].join("\n\n"),
         failed: oursFailed(runners, results),
       };
+    },
+
+    side(options, machine) {
+      const ours = entrantsOf(contenders, Object.keys(contenders), options.maxBatches).find(
+        ({ role }) => role === "ours",
+      )!;
+      return timeBoxedSide(ours, spawner(options, machine), options.budgetMs);
     },
   };
 }
