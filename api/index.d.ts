@@ -51,10 +51,7 @@ declare class WebGpuContext {
   concat(tensors: readonly Tensor[], axis?: number): Tensor;
   where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor;
   fromPixels(source: TexImageSource): Tensor;
-  loadSafetensors(
-    source: URL | string | Response | Blob | ReadableStream | Bytes,
-    options?: LoadOptions,
-  ): Promise<Map<string, Tensor>>;
+  loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
   clearCanvas(): void;
@@ -289,6 +286,9 @@ interface KernelOptions {
 interface LoadOptions {
   onProgress?(loaded: number, total: number): void;
   signal?: AbortSignal;
+  headers?: HeadersInit;
+  fetch?: typeof fetch;
+  filter?: (name: string) => boolean;
 }
 
 type NestedArray<T> = T | readonly NestedArray<T>[];
@@ -326,6 +326,8 @@ interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
   new (): T;
 }
+
+type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
 
 type ScopeBody<T, Then> = (() => T) | ((() => { then: Then }) & { $never: never });
 

@@ -7,7 +7,7 @@ import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
 import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
-import { defaultGpu } from "./platform.js";
+import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { Sequence } from "./sequence.js";
 import { Tensor } from "./tensor.js";
@@ -17,6 +17,7 @@ import type {
   DType,
   KernelOptions,
   LoadOptions,
+  LoadSource,
   ScopeBody,
   Stats,
   Synchronous,
@@ -162,11 +163,8 @@ export class WebGpuContext {
   }
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */
-  async loadSafetensors(
-    source: URL | string | Response | Blob | ReadableStream | Bytes,
-    options?: LoadOptions,
-  ): Promise<Map<string, Tensor>> {
-    const loaded: [string, number][] = await this.$home.core.loadSafetensors(source, options);
+  async loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>> {
+    const loaded: [string, number][] = await this.$home.core.loadSafetensors(source, options, openFile);
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 

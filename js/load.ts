@@ -5,6 +5,9 @@ import { SluiceError } from "./error.js";
 import { defaultWasm, readWasm } from "./platform.js";
 import type { ContextOptions } from "./types.js";
 
+/** The user, password and query of a URL, which an error must not quote, even in its cause. */
+const SECRETS = /(?<=\/\/)[^\s/?]*@|\?\S+/g;
+
 let loading: Promise<void> | undefined;
 
 /** Concurrent callers share one load. After a failure the next call tries again. */
@@ -20,12 +23,14 @@ async function load(source: NonNullable<ContextOptions["wasm"]>): Promise<void> 
   try {
     await init({ module_or_path: located ? await readWasm(source) : source });
   } catch (cause) {
+    const text = `${located ? ` from ${source}` : ""}: ${String(cause)}`;
+    const shown = text.replace(SECRETS, "");
     const error = new SluiceError(
       "unsupported",
-      `Sluice's wasm could not be loaded${located ? ` from ${source}` : ""}: ${String(cause)}. ` +
+      `Sluice's wasm could not be loaded${shown}. ` +
         "Serve the package's pkg/sluice_bg.wasm there, or give its URL or bytes as the `wasm` option.",
     );
-    throw Object.assign(error, { cause });
+    throw shown === text ? Object.assign(error, { cause }) : error;
   }
   setErrorClass(SluiceError);
 }

@@ -1,4 +1,4 @@
-// What differs between hosts: where the wasm and WebGPU come from.
+// What differs between hosts: where the wasm, files and WebGPU come from.
 // The host is found at run time, so that one set of files serves pages, workers, bundlers and Node.
 
 /** Through `globalThis`, where bundlers put no stand-in for `process`. */
@@ -29,6 +29,35 @@ export async function readWasm(location: URL | string): Promise<Response | Buffe
   const response = await fetch(location);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return response;
+}
+
+const FILE_CHUNK_BYTES = 1 << 20;
+
+/** A file as a blob with a URL, or undefined where there is no file system. `stream()` must be called. @internal */
+export async function openFile(pathOrUrl: string) {
+  const fs = await nodeModule<typeof import("node:fs/promises")>("node:fs/promises");
+  const urls = await nodeModule<typeof import("node:url")>("node:url");
+  if (!fs || !urls) return undefined;
+  const path = pathOrUrl.startsWith("file:") ? urls.fileURLToPath(pathOrUrl) : pathOrUrl;
+  const status = await fs.stat(path);
+  // The library's own ways fail on large files: openAsBlob wraps their size, and toWeb reads far ahead.
+  let file: Awaited<ReturnType<typeof fs.open>>;
+  const chunks: UnderlyingDefaultSource<Uint8Array> = {
+    start: async () => void (file = await fs.open(path)),
+    async pull(controller) {
+      const chunk = new Uint8Array(FILE_CHUNK_BYTES);
+      const { bytesRead } = await file.read(chunk, 0, chunk.length, null).catch(async (error: unknown) => {
+        await file.close();
+        throw error;
+      });
+      if (bytesRead > 0) return controller.enqueue(chunk.subarray(0, bytesRead));
+      await file.close();
+      controller.close();
+    },
+    cancel: () => file.close(),
+  };
+  const size = status.isFile() ? status.size : undefined;
+  return { url: urls.pathToFileURL(path).href, size, stream: () => new ReadableStream(chunks) };
 }
 
 /** Dawn crashes if this is collected while a device lives, so it is kept for good. */

@@ -168,10 +168,19 @@ export interface AttentionOptions {
   scale?: number;
 }
 
+/** Where a file comes from. In Node and Deno, a string may be a path, and a URL may be a `file:` one. */
+export type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
+
 /** The options of `gpu.loadSafetensors`. */
 export interface LoadOptions {
   /** Hears of the bytes loaded so far, and of how many there are in all. */
   onProgress?(loaded: number, total: number): void;
   /** Aborting rejects with the signal's reason, and frees what was loaded. */
   signal?: AbortSignal;
+  /** Sent for each file of the model that has the source's origin. */
+  headers?: HeadersInit;
+  /** Makes each request in place of the global `fetch`: for caches and signed addresses. */
+  fetch?: typeof fetch;
+  /** Which tensors to load. The default is all. */
+  filter?: (name: string) => boolean;
 }

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::arguments::{function, optional, options};
 use super::promises::boxed_promise;
 use super::{Js, WebGpuContext};
-use crate::formats::safetensors;
+use crate::formats::{Fetcher, Load, LoadOptions, safetensors};
 use crate::runtime::device::sys;
 use sluice_error::{Result, bail};
 
@@ -14,12 +14,12 @@ use sluice_error::{Result, bail};
 impl WebGpuContext {
     /// Streams a file to the GPU, and gives pairs of a name and a tensor's id.
     #[wasm_bindgen(js_name = loadSafetensors)]
-    pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue) -> Js<Promise> {
-        let (engine, this) = (self.engine()?, self.clone());
-        let [on_progress, signal] = options(settings, ["onProgress", "signal"])?;
-        let on_progress =
-            (!on_progress.is_undefined()).then(|| function(&on_progress, "onProgress").cloned());
-        let loading = safetensors::load(engine, source, on_progress.transpose()?, abort_signal(signal)?)?;
+    pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue, open_file: JsValue) -> Js<Promise> {
+        let (engine, this, options) = (self.engine()?, self.clone(), load_options(settings, open_file)?);
+        let gpu = engine.gpu.clone();
+        gpu.refuse_while_recording("loadSafetensors()")?;
+        let loading =
+            Load::start(gpu, source, options, |load, source| safetensors::load(engine, load, source))?;
         Ok(boxed_promise(Box::pin(async move {
             let pairs = Array::new();
             for (name, tensor) in loading.await? {
@@ -30,9 +30,19 @@ impl WebGpuContext {
     }
 }
 
-fn abort_signal(signal: JsValue) -> Result<JsValue> {
+fn load_options(settings: &JsValue, open_file: JsValue) -> Result<LoadOptions> {
+    let [on_progress, signal, headers, fetch, filter] =
+        options(settings, ["onProgress", "signal", "headers", "fetch", "filter"])?;
     if optional(&signal).is_some() && sys::get(&signal, "aborted").as_bool().is_none() {
         bail!(InvalidArgument, "signal must be an AbortSignal, not {}.", sys::describe(&signal));
     }
-    Ok(signal)
+    let callback =
+        |value: &JsValue, name| (!value.is_undefined()).then(|| function(value, name).cloned()).transpose();
+    callback(&fetch, "fetch")?;
+    let headers = if headers.is_undefined() { headers } else { Fetcher::headers_of(&headers)? };
+    Ok(LoadOptions {
+        on_progress: callback(&on_progress, "onProgress")?,
+        filter: callback(&filter, "filter")?,
+        fetcher: Fetcher { signal, headers, fetch, open_file },
+    })
 }

@@ -19,9 +19,15 @@ pub enum Element {
     I16,
     U16,
     I8,
+    /// Eight bits, with no infinity: PyTorch's `float8_e4m3fn`.
+    F8E4M3,
+    /// The upper byte of a float16.
+    F8E5M2,
+    /// A byte that is true unless it is zero.
+    Flag,
 }
 
-use Element::{F64, I8, I16, I64, Native, U16, U64};
+use Element::{F8E4M3, F8E5M2, F64, Flag, I8, I16, I64, Native, U16, U64};
 
 impl Element {
     pub fn bytes(self) -> usize {
@@ -29,7 +35,7 @@ impl Element {
             Native(dtype) => dtype.bytes() as usize,
             F64 | I64 | U64 => 8,
             I16 | U16 => 2,
-            I8 => 1,
+            I8 | F8E4M3 | F8E5M2 | Flag => 1,
         }
     }
 
@@ -38,6 +44,8 @@ impl Element {
         match self {
             Native(dtype) => dtype,
             F64 => DType::F32,
+            F8E4M3 | F8E5M2 => DType::F16,
+            Flag => DType::Bool,
             U64 => DType::U32,
             I64 | I16 | U16 | I8 => DType::I32,
         }
@@ -45,12 +53,35 @@ impl Element {
 
     /// Appends the elements of `bytes` to `out` as `dtype`, or gives the index of one that it lacks.
     pub fn convert(self, bytes: &[u8], dtype: DType, out: &mut Vec<u8>) -> Result<(), usize> {
+        // Whole models come as these, so they go by their bits and not through a float64.
+        if let (F8E4M3 | F8E5M2, DType::F16) = (self, dtype) {
+            let start = out.len();
+            out.resize(start + 2 * bytes.len(), 0);
+            for (half, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
+                *half = self.half_bits(*byte).to_le_bytes();
+            }
+            return Ok(());
+        }
         for (index, element) in bytes.chunks_exact(self.bytes()).enumerate() {
             if !append(self.value(bits_of(element)), dtype, out) {
                 return Err(index);
             }
         }
         Ok(())
+    }
+
+    /// An eight-bit float as the float16 of the same value.
+    #[inline(always)]
+    fn half_bits(self, byte: u8) -> u16 {
+        const SUBNORMALS: [u16; 8] = [0, 0x1800, 0x1C00, 0x1E00, 0x2000, 0x2100, 0x2200, 0x2300];
+        let (sign, size) = (u16::from(byte & 0x80) << 8, u16::from(byte & 0x7F));
+        sign | match size {
+            _ if self == F8E5M2 => size << 8,
+            0..8 => SUBNORMALS[usize::from(size)],
+            0x7F => f16::NAN.to_bits(),
+            // The exponent's bias goes from 7 to 15.
+            _ => (size << 7) + (8 << 10),
+        }
     }
 
     /// Integers past 2^53 are rounded, which never brings them into the range of an integer dtype.
@@ -64,6 +95,8 @@ impl Element {
             I64 => bits as i64 as f64,
             I16 => (bits as i16).into(),
             I8 => (bits as i8).into(),
+            F8E4M3 | F8E5M2 => f16::from_bits(self.half_bits(bits as u8)).to_f32().into(),
+            Flag => (bits != 0).into(),
             Native(_) | U64 | U16 => bits as f64,
         }
     }

@@ -78,6 +78,7 @@ impl Flat {
         let element = match (CLASSES.iter().find(|class| class.0 == tag), asked) {
             (Some((_, Element::U16)), Some(half @ (DType::F16 | DType::BF16))) => Native(half),
             (Some(class), _) => class.1,
+            (None, Some(DType::Bool)) => Element::Flag,
             (None, _) => Native(asked.unwrap_or(DType::F32)),
         };
         let (size, width) = (bytes.len(), element.bytes() as u64);

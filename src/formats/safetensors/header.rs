@@ -2,16 +2,19 @@
 
 use std::collections::BinaryHeap;
 
-use sluice_error::{Error, Result, bail};
+use crate::formats::router::Range;
+use sluice_error::{Result, bail};
 use sluice_plan::element::Element::{self, Native};
 use sluice_plan::shape::Listed;
 use sluice_plan::{DType, Shape};
 
-const DTYPES: [(&str, Element); 13] = [
+const DTYPES: [(&str, Element); 15] = [
     ("F64", Element::F64),
     ("F32", Native(DType::F32)),
     ("F16", Native(DType::F16)),
     ("BF16", Native(DType::BF16)),
+    ("F8_E4M3", Element::F8E4M3),
+    ("F8_E5M2", Element::F8E5M2),
     ("I64", Element::I64),
     ("I32", Native(DType::I32)),
     ("I16", Element::I16),
@@ -20,7 +23,7 @@ const DTYPES: [(&str, Element); 13] = [
     ("U32", Native(DType::U32)),
     ("U16", Element::U16),
     ("U8", Native(DType::U8)),
-    ("BOOL", Native(DType::Bool)),
+    ("BOOL", Element::Flag),
 ];
 
 /// One tensor of a file. Its offsets count from the end of the header.
@@ -32,6 +35,8 @@ pub(super) struct Entry {
     pub shape: Shape,
     pub start: u64,
     pub end: u64,
+    /// If not, only its name and its offsets mean anything.
+    pub wanted: bool,
 }
 
 impl Entry {
@@ -39,7 +44,8 @@ impl Entry {
         let Some(&(_, element)) = DTYPES.iter().find(|known| known.0 == dtype) else {
             bail!(
                 Format,
-                "tensor \"{name}\" has the unsupported dtype {dtype}. Save it as F32, F16 or BF16."
+                "tensor \"{name}\" has the unsupported dtype {dtype}. Save it as F32, F16 or BF16, or \
+                 leave it out with `filter`."
             );
         };
         let (mut shape, mut bytes) = (Shape::new(), element.bytes() as u64);
@@ -55,7 +61,17 @@ impl Entry {
                 Listed(sides)
             );
         }
-        Ok(Self { name, element, shape, start, end })
+        Ok(Self { name, element, shape, start, end, wanted: true })
+    }
+
+    /// One that is passed over, and so may have any dtype and shape.
+    pub fn unwanted(name: String, offsets @ [start, end]: [u64; 2]) -> Result<Self> {
+        Ok(Self { wanted: false, ..Self::new(name, "U8", &[end.saturating_sub(start)], offsets)? })
+    }
+
+    pub fn range(&self, data_start: u64) -> Range<'_> {
+        let (start, end) = (data_start + self.start, data_start + self.end);
+        Range { name: &self.name, element: self.element, start, end }
     }
 }
 
@@ -81,22 +97,4 @@ pub(super) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
         arranged.push(entry);
     }
     Ok(arranged)
-}
-
-/// Refuses a file that has, or has reached, `actual` bytes where its header makes it `expected`.
-pub(super) fn check_size(actual: u64, expected: u64) -> Result<()> {
-    if actual < expected {
-        bail!(Format, "truncated: it has {actual} bytes, and its header calls for {expected}.");
-    } else if actual > expected {
-        bail!(
-            Format,
-            "the header does not add up: there are trailing bytes after the {expected} it calls for."
-        );
-    }
-    Ok(())
-}
-
-/// The error, with the tensor that it is about.
-pub(super) fn about(tensor: &str, error: &Error) -> Error {
-    error.about(format_args!("tensor \"{tensor}\""))
 }

@@ -3,9 +3,11 @@
 use js_sys::{Array, Map, Object, Set};
 use wasm_bindgen::prelude::*;
 
-use super::header::{Entry, about};
+use super::header::Entry;
 use super::opening::MOST_HEADER_BYTES;
-use crate::runtime::access::{item, length_of_array, property};
+use crate::formats::router::about;
+use crate::formats::secrets::without_secrets;
+use crate::runtime::access::{item, length_of_array, members, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use sluice_error::{Result, bail, error};
@@ -21,17 +23,22 @@ extern "C" {
 }
 
 /// The text stays on the JS heap.
-fn parse(bytes: &HostBytes) -> Result<JsValue> {
+pub(super) fn parse(bytes: &HostBytes) -> Result<JsValue> {
     let view = bytes.view()?;
     let parsed = TextDecoder::new("utf-8", &sys::object(&[("fatal", true.into())]))
         .and_then(|decoder| parse_json(&sys::call(&decoder, "decode", &[&view])?))
         .map_err(|thrown| {
-            error!(Format, "not safetensors: its header is not valid JSON: {}", sys::message(&thrown))
+            error!(Format, "not safetensors: its header is not valid JSON: {}", fault_of(&thrown))
         })?;
     if !is_record(&parsed) {
         bail!(Format, "not safetensors: its header is not a JSON object.");
     }
     Ok(parsed)
+}
+
+/// What the parser says, up to where it starts to quote the text, which may hold signed addresses.
+fn fault_of(thrown: &JsValue) -> String {
+    sys::message(thrown).split(", ").next().unwrap_or_default().into()
 }
 
 fn is_record(value: &JsValue) -> bool {
@@ -42,29 +49,31 @@ fn keys(record: &JsValue) -> Array {
     Object::keys(record.unchecked_ref::<Object>())
 }
 
-/// The tensors that a header lists.
-pub(super) fn entries(header: &HostBytes) -> Result<Vec<Entry>> {
-    let (header, mut entries) = (parse(header)?, Vec::new());
-    for key in keys(&header).iter() {
-        let (name, fields) = (key.as_string().unwrap_or_default(), property(&header, &key)?);
-        if name == "__metadata__" {
-            continue;
-        }
-        let (shape, mut sides, mut offsets) = (sys::get(&fields, "shape"), [0; MOST_AXES], [0; 2]);
-        let rank = length_of_array(&shape).unwrap_or(0) as usize;
-        check_rank(rank).map_err(|error| about(&name, &error))?;
-        let sound =
-            fill(&mut sides[..rank], &shape) && fill(&mut offsets, &sys::get(&fields, "data_offsets"));
-        let Some(dtype) = sys::get(&fields, "dtype").as_string().filter(|_| sound) else {
-            bail!(
-                Format,
-                "the header does not add up: tensor \"{name}\" needs a dtype, and whole numbers for its shape \
-                 and its two data_offsets."
-            );
-        };
-        entries.push(Entry::new(name, &dtype, &sides[..rank], offsets)?);
+pub(super) fn tensor_names(header: &JsValue) -> impl Iterator<Item = JsValue> {
+    let metadata = JsValue::from("__metadata__");
+    keys(header).into_iter().filter(move |key| *key != metadata)
+}
+
+/// What a header says of one tensor.
+pub(super) fn entry(header: &JsValue, key: &JsValue, wanted: bool) -> Result<Entry> {
+    let (name, fields) = (key.as_string().unwrap_or_default(), property(header, key)?);
+    let (shape, mut sides, mut offsets) = (sys::get(&fields, "shape"), [0; MOST_AXES], [0; 2]);
+    let placed = fill(&mut offsets, &sys::get(&fields, "data_offsets"));
+    if placed && !wanted {
+        return Entry::unwanted(name, offsets);
     }
-    Ok(entries)
+    let rank = length_of_array(&shape).unwrap_or(0) as usize;
+    check_rank(rank).map_err(|error| about(&name, &error))?;
+    match sys::get(&fields, "dtype").as_string() {
+        Some(dtype) if placed && fill(&mut sides[..rank], &shape) => {
+            Entry::new(name, &dtype, &sides[..rank], offsets)
+        }
+        _ => bail!(
+            Format,
+            "the header does not add up: tensor \"{name}\" needs a dtype, and whole numbers for its shape and \
+             its two data_offsets."
+        ),
+    }
 }
 
 /// None unless it is a whole number, 0 or more, that JSON's numbers hold exactly.
@@ -85,8 +94,8 @@ fn fill(numbers: &mut [u64], list: &JsValue) -> bool {
 pub(super) struct Index {
     /// The name of each tensor's shard.
     weight_map: JsValue,
-    /// The distinct names of shards.
-    pub shards: Array,
+    /// The names of the tensors that [`Self::select`] chose.
+    wanted: Array,
     /// The size of all the tensors, or 0 if it does not say.
     pub data_bytes: u64,
 }
@@ -98,21 +107,31 @@ impl Index {
         }
         let index = parse(text)?;
         let weight_map = sys::get(&index, "weight_map");
-        let shards = is_record(&weight_map)
-            .then(|| Array::from(&Set::new(&Object::values(weight_map.unchecked_ref::<Object>()))));
-        let Some(shards) = shards.filter(|shards| shards.iter().all(|name| name.is_string())) else {
+        if !is_record(&weight_map) || !members(&weight_map)?.iter().all(|shard| shard.is_string()) {
             bail!(Format, "not safetensors, but JSON with no weight_map that names shards.");
-        };
+        }
         let data_bytes = whole(&sys::get(&sys::get(&index, "metadata"), "total_size")).unwrap_or(0);
-        Ok(Self { weight_map, shards, data_bytes })
+        Ok(Self { weight_map, wanted: Array::new(), data_bytes })
+    }
+
+    /// Chooses tensors, and gives the names of the shards that hold them, each once.
+    pub fn select(&mut self, wants: impl Fn(&JsValue) -> Thrown<bool>) -> Thrown<Vec<String>> {
+        let shards = Set::new(&JsValue::UNDEFINED);
+        for tensor in keys(&self.weight_map) {
+            if wants(&tensor)? {
+                self.wanted.push(&tensor);
+                shards.add(&property(&self.weight_map, &tensor)?);
+            }
+        }
+        Ok(Array::from(&shards).iter().filter_map(|shard| shard.as_string()).collect())
     }
 
     /// `homes` has the shard that each tensor was found in.
     pub fn check(&self, homes: &Map) -> Result<()> {
-        for tensor in keys(&self.weight_map).iter() {
+        for tensor in self.wanted.iter() {
             let shard = property(&self.weight_map, &tensor)?;
             if homes.get(&tensor) != shard {
-                let (tensor, shard) = (sys::message(&tensor), sys::message(&shard));
+                let (tensor, shard) = (sys::message(&tensor), without_secrets(&sys::message(&shard)));
                 bail!(Format, "the index does not add up: tensor \"{tensor}\" is not in {shard}.");
             }
         }

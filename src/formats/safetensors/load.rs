@@ -1,251 +1,106 @@
-//! Streaming a file, or each shard of an index, into tensors.
+//! Loading a file, or each shard of an index, as tensors.
 
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
 use std::rc::Rc;
-use std::task::Poll;
 
-use js_sys::{Array, Function, Map, Promise, Reflect};
-use wasm_bindgen::prelude::*;
+use js_sys::Map;
+use wasm_bindgen::JsValue;
 
-use super::header::{Entry, about, arrange, check_size};
-use super::json;
-use super::opening::{LENGTH_BYTES, MOST_HEADER_BYTES, TELLING_BYTES, check_is_index, header_end};
-use super::router::{Port, Router};
-use super::source::Source;
-use crate::runtime::device::sys::{self, Thrown};
-use crate::runtime::memory::HostBytes;
-use crate::runtime::{Buffer, Gpu, Pending};
+use super::header::{Entry, arrange};
+use super::json::{self, Index};
+use super::opening::{LENGTH_BYTES, MOST_HEADER_BYTES, check_is_index, header_end};
+use crate::formats::kind::Kind;
+use crate::formats::router::{about, check_size};
+use crate::formats::{Load, Source};
+use crate::runtime::Buffer;
+use crate::runtime::device::sys::Thrown;
 use crate::tensor::{Engine, Tensor};
-use sluice_error::{Result, error};
+use sluice_error::error;
 
-/// The browser keeps a copy of each write until the GPU has it, so a source that is faster than the
-/// GPU is held back to two stretches of this many bytes.
-const STRETCH_BYTES: u64 = 32 << 20;
-/// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
-const PIECE_BYTES: u64 = 8 << 20;
-
-/// The tensors of a source, in the order of their data. `signal` is an `AbortSignal`, or nothing.
-pub(crate) fn load(
+/// The tensors of a source, in the order of their data.
+pub(crate) async fn load(
     engine: Rc<Engine>,
-    source: &JsValue,
-    on_progress: Option<Function>,
-    signal: JsValue,
-) -> Result<impl Future<Output = Thrown<Vec<(String, Tensor)>>> + use<>> {
-    engine.gpu.refuse_while_recording("loadSafetensors()")?;
-    let source = Source::new(source, &signal)?;
-    let loader = Loader {
-        engine,
-        on_progress,
-        signal,
-        tensors: Vec::new(),
-        loaded: 0,
-        promised: 0,
-        behind: None,
-        stretch: 0,
+    load: Load,
+    mut source: Source,
+) -> Thrown<Vec<(String, Tensor)>> {
+    let mut loader = Loader { engine, load, tensors: Vec::new() };
+    match data_start(&mut source).await? {
+        Some(start) => loader.file(&mut source, start, 0).await?,
+        None => loader.shards(&mut source).await?,
+    }
+    let Loader { engine, load, tensors } = loader;
+    load.finish(tensors.iter().map(|(entry, buffer)| (entry.name.as_str(), buffer))).await?;
+    let stored = |(entry, buffer): (Entry, Buffer)| {
+        Ok((entry.name, engine.stored(buffer, &entry.shape, entry.element.dtype())?))
     };
-    Ok(async move {
-        let (gpu, signal) = (loader.engine.gpu.clone(), loader.signal.clone());
-        let alarm = Alarm::new(&gpu, &signal);
-        let (mut rung, mut work) =
-            (Some(sys::settle(Ok(alarm.rung.clone().into()))), pin!(loader.run(source)));
-        // Dropping the work cancels its stream and frees its buffers, wherever it was waiting.
-        poll_fn(|context| {
-            rung.take_if(|rung| Pin::new(rung).poll(context).is_ready());
-            check_wanted(&gpu, &signal)?;
-            let outcome = std::task::ready!(work.as_mut().poll(context));
-            Poll::Ready(check_wanted(&gpu, &signal).and(outcome))
-        })
-        .await
-    })
+    tensors.into_iter().map(stored).collect()
 }
 
-fn check_wanted(gpu: &Gpu, signal: &JsValue) -> Thrown<()> {
-    if signal.is_object() && sys::get(signal, "aborted").is_truthy() {
-        return Err(sys::get(signal, "reason"));
+/// Where the file's data starts. None if it is JSON instead.
+async fn data_start(source: &mut Source) -> Thrown<Option<u64>> {
+    let start = source.start().await?;
+    let end = header_end(&start);
+    if end.is_none() {
+        check_is_index(&start).map_err(|error| source.blame(error))?;
     }
-    Ok(gpu.alive()?)
-}
-
-/// Wakes a load whose source has stalled, when it is aborted or the device is lost. Racing each
-/// read against a long-lived promise instead would keep every chunk alive.
-struct Alarm {
-    rung: Promise,
-    ring: JsValue,
-    signal: JsValue,
-}
-
-impl Alarm {
-    fn new(gpu: &Gpu, signal: &JsValue) -> Self {
-        let mut ring = JsValue::UNDEFINED;
-        let rung = Promise::new(&mut |resolve, _| ring = resolve.into());
-        let _ = sys::call(signal, "addEventListener", &[&"abort".into(), &ring]);
-        let _ = sys::call(&sys::get(&gpu.device.raw, "lost"), "then", &[&ring]);
-        Self { rung, ring, signal: signal.clone() }
-    }
-}
-
-impl Drop for Alarm {
-    fn drop(&mut self) {
-        let _ = sys::call(&self.signal, "removeEventListener", &[&"abort".into(), &self.ring]);
-        // What awaits a promise is freed only when that settles.
-        let _ = sys::call(&self.ring, "call", &[]);
-    }
+    Ok(end)
 }
 
 struct Loader {
     engine: Rc<Engine>,
-    on_progress: Option<Function>,
-    signal: JsValue,
+    load: Load,
     tensors: Vec<(Entry, Buffer)>,
-    /// The bytes of the files that are done.
-    loaded: u64,
-    /// The bytes of data that an index promises in the files whose headers are yet to come.
-    promised: u64,
-    /// Settles when the GPU has the last full stretch.
-    behind: Option<Pending<()>>,
-    stretch: u64,
 }
 
 impl Loader {
-    async fn run(mut self, mut source: Source) -> Thrown<Vec<(String, Tensor)>> {
-        if let Some(text) = self.file(&mut source).await? {
-            let index = json::Index::parse(&text).map_err(|error| source.blame(error))?;
-            let (homes, count) = (Map::new(), index.shards.length());
-            self.promised = index.data_bytes;
-            for at in 0..count {
-                let (name, first) = (index.shards.get(at), self.tensors.len());
-                let mut shard = source.beside(&name)?;
-                if at + 1 == count {
-                    self.promised = 0;
+    async fn shards(&mut self, source: &mut Source) -> Thrown<()> {
+        let text = source.head(MOST_HEADER_BYTES + 1).await?;
+        let mut index = Index::parse(&text).map_err(|error| source.blame(error))?;
+        let (shards, homes) = (index.select(|name| self.load.wants(name))?, Map::new());
+        let mut promised = index.data_bytes;
+        for (at, name) in shards.iter().enumerate() {
+            let (mut shard, first) = (source.beside(name).await?, self.tensors.len());
+            let Some(start) = data_start(&mut shard).await? else {
+                return Err(shard.blame(Kind::Json.mistaken_for("safetensors")));
+            };
+            self.file(&mut shard, start, if at + 1 == shards.len() { 0 } else { promised }).await?;
+            promised = self.load.promised;
+            let home = JsValue::from(name);
+            for (Entry { name: tensor, .. }, _) in &self.tensors[first..] {
+                if homes.has(&tensor.into()) {
+                    return Err(shard.blame(error!(Format, "tensor \"{tensor}\" is in another shard too.")));
                 }
-                if self.file(&mut shard).await?.is_some() {
-                    return Err(shard.blame(error!(Format, "not safetensors, but JSON.")));
-                }
-                for (Entry { name: tensor, .. }, _) in &self.tensors[first..] {
-                    if homes.has(&tensor.into()) {
-                        return Err(
-                            shard.blame(error!(Format, "tensor \"{tensor}\" is in another shard too."))
-                        );
-                    }
-                    homes.set(&tensor.into(), &name);
-                }
+                homes.set(&tensor.into(), &home);
             }
-            index.check(&homes).map_err(|error| source.blame(error))?;
         }
-        self.engine.gpu.drain().await?;
-        let mut tensors = Vec::new();
-        for (Entry { name, shape, element, .. }, buffer) in self.tensors {
-            buffer.check_contents().map_err(|error| about(&name, &error))?;
-            tensors.push((name, self.engine.stored(buffer, &shape, element.dtype())?));
-        }
-        Ok(tensors)
+        index.check(&homes).map_err(|error| source.blame(error))
     }
 
-    /// Loads one file. If it is JSON instead, gives its bytes.
-    async fn file(&mut self, source: &mut Source) -> Thrown<Option<HostBytes>> {
-        source.open().await?;
-        let mut start = [0; TELLING_BYTES as usize];
-        let head = source.head(LENGTH_BYTES).await?;
-        let Some(data_start) = header_end(copied(&head, &mut start)?) else {
-            let head = source.head(TELLING_BYTES).await?;
-            check_is_index(copied(&head, &mut start)?).map_err(|error| source.blame(error))?;
-            return source.head(MOST_HEADER_BYTES + 1).await.map(Some);
-        };
+    /// `promised` is what an index gives as the size of the data in this file and those after it.
+    async fn file(&mut self, source: &mut Source, data_start: u64, promised: u64) -> Thrown<()> {
         let head = source.head(data_start).await?;
-        let listed = check_size(head.len(), data_start)
-            .and_then(|()| json::entries(&head.slice(LENGTH_BYTES, data_start - LENGTH_BYTES)))
+        let header = check_size(head.len(), data_start)
+            .and_then(|()| json::parse(&head.slice(LENGTH_BYTES, data_start - LENGTH_BYTES)))
             .map_err(|error| source.blame(error))?;
-        let entries = arrange(&listed).map_err(|error| source.blame(error))?;
+        let mut listed = Vec::new();
+        for name in json::tensor_names(&header) {
+            let wanted = self.load.wants(&name)?;
+            listed.push(json::entry(&header, &name, wanted).map_err(|error| source.blame(error))?);
+        }
+        let mut entries = arrange(&listed).map_err(|error| source.blame(error))?;
         let size = data_start + entries.last().map_or(0, |last| last.end);
-        self.check_fits(&entries, source.size.unwrap_or(size), size).map_err(|error| source.blame(error))?;
-        self.promised = self.promised.saturating_sub(size - data_start);
-
-        let (mut router, mut position, first) = (Router::new(&entries), data_start, self.tensors.len());
-        loop {
-            self.report(position, size)?;
-            let Some(chunk) = source.next(PIECE_BYTES).await? else { break };
-            position += chunk.len();
-            self.stretch += chunk.len();
-            check_size(position.max(size), size)
-                .and_then(|()| {
-                    router.route(chunk.len(), &mut Inlet { loader: self, entries: &entries, first, chunk })
-                })
-                .map_err(|error| source.blame(error))?;
-            if self.stretch >= STRETCH_BYTES {
-                self.stretch = 0;
-                if let Some(earlier) = self.behind.replace(self.engine.gpu.drain()) {
-                    earlier.await?;
-                }
-            }
+        check_size(source.size.unwrap_or(size), size).map_err(|error| source.blame(error))?;
+        let to_the_end = entries.last().is_none_or(|last| last.wanted);
+        entries.retain(|entry| entry.wanted);
+        for Entry { name, shape, element, .. } in &entries {
+            self.engine
+                .bytes_of(shape, element.dtype())
+                .map_err(|error| source.blame(about(name, &error)))?;
         }
-        check_size(position, size).map_err(|error| source.blame(error))?;
-        self.allocate(&entries, first)?;
-        self.loaded += size;
-        Ok(None)
-    }
 
-    fn check_fits(&self, entries: &[&Entry], actual: u64, expected: u64) -> Result<()> {
-        check_size(actual, expected)?;
-        for Entry { name, shape, element, .. } in entries {
-            self.engine.bytes_of(shape, element.dtype()).map_err(|error| about(name, &error))?;
-        }
+        self.load.promised = promised.saturating_sub(size - data_start);
+        let ranges: Vec<_> = entries.iter().map(|entry| entry.range(data_start)).collect();
+        let buffers = self.load.stream(source, &ranges, to_the_end.then_some(size)).await?;
+        self.tensors.extend(entries.into_iter().cloned().zip(buffers));
         Ok(())
-    }
-
-    /// Makes sure of a buffer for each of `entries`, whose file starts at tensor `first`. Buffers
-    /// are made as their data comes, so a header that lies costs at most one.
-    fn allocate(&mut self, entries: &[&Entry], first: usize) -> Result<()> {
-        while let Some(&entry) = entries.get(self.tensors.len() - first) {
-            let (name, size) = (&entry.name, self.engine.bytes_of(&entry.shape, entry.element.dtype())?);
-            let buffer =
-                self.engine.gpu.upload_target(size, Some(name)).map_err(|error| about(name, &error))?;
-            self.tensors.push((entry.clone(), buffer));
-        }
-        Ok(())
-    }
-
-    fn report(&self, position: u64, size: u64) -> Thrown<()> {
-        if let Some(on_progress) = &self.on_progress {
-            let (loaded, total) = (self.loaded + position, self.loaded + size + self.promised);
-            let arguments = Array::of2(&(loaded as f64).into(), &(total as f64).into());
-            Reflect::apply(on_progress, &JsValue::UNDEFINED, &arguments)?;
-        }
-        check_wanted(&self.engine.gpu, &self.signal)
-    }
-}
-
-fn copied<'a>(bytes: &HostBytes, room: &'a mut [u8]) -> Result<&'a [u8]> {
-    let room = &mut room[..bytes.len() as usize];
-    bytes.copy_to(room)?;
-    Ok(room)
-}
-
-/// A chunk on its way to the tensors of its file.
-struct Inlet<'a> {
-    loader: &'a mut Loader,
-    entries: &'a [&'a Entry],
-    first: usize,
-    chunk: HostBytes,
-}
-
-impl Inlet<'_> {
-    fn send(&mut self, bytes: &HostBytes, tensor: usize, to: u64) -> Result<()> {
-        self.loader.allocate(&self.entries[..=tensor], self.first)?;
-        self.loader.tensors[self.first + tensor].1.write_host(to, bytes)
-    }
-}
-
-impl Port for Inlet<'_> {
-    fn fetch(&mut self, at: u64, into: &mut [u8]) -> Result<()> {
-        self.chunk.slice(at, into.len() as u64).copy_to(into)
-    }
-
-    fn forward(&mut self, at: u64, size: u64, tensor: usize, to: u64) -> Result<()> {
-        self.send(&self.chunk.slice(at, size), tensor, to)
-    }
-
-    fn write(&mut self, bytes: &[u8], tensor: usize, to: u64) -> Result<()> {
-        HostBytes::with_slice(bytes, |bytes| self.send(bytes, tensor, to))
     }
 }

@@ -2,7 +2,6 @@
 
 mod header;
 mod opening;
-mod router;
 #[cfg(test)]
 mod tests;
 
@@ -10,7 +9,6 @@ cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
         mod json;
         mod load;
-        mod source;
 
         pub(crate) use load::load;
     }

@@ -2,9 +2,9 @@
 
 use bytemuck::cast_slice;
 
-use super::header::{Entry, arrange, check_size};
+use super::header::{Entry, arrange};
 use super::opening::*;
-use super::router::{Port, Router};
+use crate::formats::router::{Port, Router, check_size};
 use sluice_error::{Code, Result};
 use sluice_plan::element::CHUNK_BYTES;
 
@@ -46,8 +46,9 @@ impl Port for Memory<'_> {
 
 fn routed<'a>(entries: &[Entry], data: &'a [u8], chunk_size: usize) -> Result<Memory<'a>> {
     let entries = arrange(entries)?;
+    let entries: Vec<_> = entries.iter().filter(|entry| entry.wanted).map(|entry| entry.range(0)).collect();
     let mut memory = Memory { tensors: vec![Vec::new(); entries.len()], ..Memory::default() };
-    let mut router = Router::new(&entries);
+    let mut router = Router::new(&entries)?;
     for chunk in data.chunks(chunk_size) {
         memory.chunk = chunk;
         router.route(chunk.len() as u64, &mut memory)?;
@@ -81,6 +82,34 @@ fn unaligned_tensors_in_any_order_arrive_whole_however_the_chunks_are_cut() {
 }
 
 #[test]
+fn any_choice_of_tensors_arrives_and_the_rest_is_never_touched() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..2000 {
+        let (mut entries, mut data, mut expected) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..random.usize(..6) {
+            let bytes: Vec<u8> = (0..random.usize(..12)).map(|_| random.u8(..3)).collect();
+            let (start, end) = (data.len() as u64, (data.len() + bytes.len()) as u64);
+            data.extend(&bytes);
+            match random.choice(["U8", "BOOL", "unwanted"]).unwrap() {
+                "unwanted" => entries.push(Entry::unwanted("t".into(), [start, end]).unwrap()),
+                dtype => {
+                    entries.push(entry("t", dtype, &[end - start], start, end));
+                    let most = if dtype == "BOOL" { 1 } else { 255 };
+                    expected.push(bytes.iter().map(|byte| most.min(*byte)).collect::<Vec<_>>());
+                }
+            }
+        }
+        assert_eq!(routed(&entries, &data, random.usize(1..20)).unwrap().tensors, expected);
+    }
+}
+
+#[test]
+fn ranges_out_of_order_are_refused() {
+    let (first, second) = (entry("a", "U8", &[4], 0, 4), entry("b", "U8", &[4], 3, 7));
+    assert_format(Router::new(&[first.range(8), second.range(8)]).map(drop), "\"b\" at [11, 15] overlaps");
+}
+
+#[test]
 fn only_the_words_on_chunk_borders_pass_through_our_memory() {
     let data: Vec<u8> = (0..4000).map(|at| at as u8).collect();
     let memory = routed(&[entry("w", "F32", &[1000], 0, 4000)], &data, 1001).unwrap();
@@ -106,7 +135,7 @@ fn a_header_that_does_not_add_up_says_how() {
     assert_format(Entry::new("a".into(), "F32", &[3], [0, 8]), "size mismatch");
     assert_format(Entry::new("a".into(), "F32", &[0], [8, 0]), "size mismatch");
     assert_format(Entry::new("a".into(), "F32", &[1 << 31, 1 << 31], [0, 0]), "size mismatch");
-    assert_format(Entry::new("a".into(), "F8_E4M3", &[], [0, 1]), "\"a\" has the unsupported dtype F8_E4M3");
+    assert_format(Entry::new("a".into(), "F8_E8M0", &[], [0, 1]), "\"a\" has the unsupported dtype F8_E8M0");
     assert_format(check_size(9, 10), "truncated");
     assert_format(check_size(11, 10), "trailing");
 }
@@ -118,6 +147,8 @@ fn a_file_of_another_kind_is_named_for_what_it_is() {
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
         (b"{\0\0\0\0\0\0", "truncated"),
         (b"", "truncated"),
+        (b"\x1F\x8B\x08\0\0\0\0\0\0\x03", "gzip"),
+        (b"\x01\xE1\xF5\x05\0\0\0\0{", "100000001 bytes, and the limit is 100000000"),
         (b"<\0\0\0\x01\0\0\0{", "limit"),
     ] {
         assert_eq!(header_end(start), None);

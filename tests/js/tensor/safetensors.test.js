@@ -19,6 +19,9 @@ const EVERY_KIND = {
   empty: ["F32", [0], f32(), "float32", []],
   scalar: ["F32", [], f32(7), "float32", [7]],
   flat: ["F32", [2, 0], f32(), "float32", []],
+  e4m3: ["F8_E4M3", [4], u8(0x38, 0xc0, 0x7e, 0x01), "float16", [1, -2, 448, 2 ** -9]],
+  e5m2: ["F8_E5M2", [3], u8(0x3c, 0xc0, 0x7b), "float16", [1, -2, 57344]],
+  truths: ["BOOL", [3], u8(2, 0, 255), "bool", [1, 0, 1]],
   flags: ["BOOL", [1, 3], u8(1, 0, 1), "bool", [1, 0, 1]],
   half: ["F16", [3], Uint16Array.of(0x3c00, 0x7bff, 0x0001), "float16", [1, 65504, 2 ** -24]],
   double: ["F64", [3], Float64Array.of(0.1, -3, Infinity), "float32", [Math.fround(0.1), -3, Infinity]],
@@ -59,6 +62,7 @@ const SOURCES = {
   "a Response": () => new Response(FILE),
   "a URL": () => new URL(objectUrl()),
   "a URL as text": objectUrl,
+  "a Request": () => new Request(objectUrl()),
   "a stream of single bytes": () => streamOf(piecesOf(FILE, 1)),
   "a stream of 7 bytes at a time": () => streamOf(piecesOf(FILE, 7)),
 };
@@ -245,9 +249,9 @@ describe("tensor files", function () {
     const first = ["F32", [1], f32(1)];
     await expectRefused(
       ["format", "unsupported"],
-      fileOf({ first, odd: ["F8_E4M3", [1], u8(1)] }),
+      fileOf({ first, odd: ["F8_E8M0", [1], u8(1)] }),
       "odd",
-      "F8_E4M3",
+      "F8_E8M0",
     );
     const ids = ["I64", [2], BigInt64Array.of(1n, 4294967301n)];
     await expectRefused(["format", "out-of-range"], fileOf({ first, ids }), "ids", 4294967301);

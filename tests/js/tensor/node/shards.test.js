@@ -1,13 +1,12 @@
 // A sharded model loads by the URL of its index, from a server on loopback.
 
-import { createServer } from "node:http";
 import { expect } from "chai";
 import { f32 } from "../../support/bytes.js";
-import { afterTest } from "../../support/cleanup.js";
 import { openContext } from "../../support/contexts.js";
 import { rejectsCode } from "../../support/errors.js";
 import { expectValues } from "../support/compare.js";
 import { fileOf } from "../support/safetensors.js";
+import { serveFiles } from "../support/server.js";
 
 const INDEX = "/model/model.safetensors.index.json";
 const FIRST = fileOf({ a: ["F32", [2], f32(1, 2)], b: ["F32", [1], f32(3)] });
@@ -22,16 +21,8 @@ async function serveModel(changes) {
     "/model/2.safetensors": SECOND,
     ...changes,
   };
-  const requests = [];
-  const server = createServer((request, response) => {
-    const [path] = request.url.split("?");
-    requests.push(path);
-    response.statusCode = files[path] ? 200 : 404;
-    response.end(files[path]);
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  afterTest(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}${INDEX}`, requests };
+  const { origin, requests } = await serveFiles(files);
+  return { url: origin + INDEX, requests };
 }
 
 describe("tensor files in shards", () => {
@@ -42,7 +33,8 @@ describe("tensor files in shards", () => {
     const tensors = await gpu.loadSafetensors(`${url}?download=true`, { onProgress });
     expect(tensors).to.have.all.keys("a", "b", "c");
     await expectValues(gpu.concat(["a", "b", "c"].map((name) => tensors.get(name))), [1, 2, 3, 4]);
-    expect(requests).to.have.members([INDEX, "/model/1.safetensors", "/model/2.safetensors"]);
+    const paths = requests.map(({ url }) => url.split("?")[0]);
+    expect(paths).to.have.members([INDEX, "/model/1.safetensors", "/model/2.safetensors"]);
     expect(calls).to.deep.equal(calls.toSorted((a, b) => a[0] - b[0]));
     expect(calls.at(-1)[0]).to.equal(calls.at(-1)[1]);
   });

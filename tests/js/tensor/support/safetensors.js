@@ -42,3 +42,15 @@ export function streamOf(chunks, onCancel) {
 export function* piecesOf(bytes, size) {
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
 }
+
+const SCRAPS = [...'{}[]",:-.\\0 1249', "1e400", "null", "[]", "4294967296", "\\ud800", "../", "U8"];
+
+/** `text` with a few pieces changed, added or taken out. */
+export function mangled(text, random) {
+  for (let edits = random.between(1, 3); edits > 0; edits--) {
+    const at = random.between(0, text.length);
+    const scrap = random.chance(0.8) ? random.pick(SCRAPS) : "";
+    text = text.slice(0, at) + scrap + text.slice(at + random.pick([0, 0, 1, 1, 5]));
+  }
+  return text;
+}
