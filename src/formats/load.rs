@@ -20,6 +20,9 @@ use sluice_error::{Result, error};
 const STRETCH_BYTES: u64 = 32 << 20;
 /// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
 const PIECE_BYTES: u64 = 8 << 20;
+/// A new buffer counts as this many bytes of a stretch or a piece. Until WebGPU has vouched for it, it
+/// holds promises and closures, and with a great many of those the collector takes most of the time.
+const BYTES_A_BUFFER: u64 = 32 << 10;
 
 /// What every loader takes.
 pub(crate) struct LoadOptions {
@@ -94,14 +97,19 @@ impl Load {
         let mut targets = Targets { gpu: &gpu, ranges, buffers: Vec::new() };
         loop {
             self.report(position, end)?;
-            let most = if size.is_some() { PIECE_BYTES } else { PIECE_BYTES.min(end - position) };
+            let made = targets.buffers.len();
+            let most = match ranges.get(made + (PIECE_BYTES / BYTES_A_BUFFER) as usize) {
+                Some(later) if later.start > position => PIECE_BYTES.min(later.start - position),
+                _ if size.is_some() => PIECE_BYTES,
+                _ => PIECE_BYTES.min(end - position),
+            };
             let Some(chunk) = (if most > 0 { source.next(most).await? } else { None }) else { break };
             let length = chunk.len();
             position += length;
             check_size(position.max(end), end)
                 .and_then(|()| router.route(length, &mut Inlet { targets: &mut targets, chunk }))
                 .map_err(|error| source.blame(error))?;
-            self.keep_pace(length).await?;
+            self.keep_pace(length + (targets.buffers.len() - made) as u64 * BYTES_A_BUFFER).await?;
         }
         check_size(position, end)
             .and_then(|()| targets.allocate(ranges.len()))
