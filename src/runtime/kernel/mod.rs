@@ -1,14 +1,22 @@
 //! Kernels: compiling WGSL, binding resources to it, and dispatching it.
 
 mod arguments;
+#[path = "../pipeline/background.rs"]
 mod background;
+#[path = "../pipeline/builtin.rs"]
 mod builtin;
+#[path = "../pipeline/calls.rs"]
 mod calls;
+#[path = "../pipeline/compile.rs"]
 mod compile;
+#[path = "../dispatch.rs"]
 mod dispatch;
 mod handle;
+#[path = "../pipeline/key.rs"]
 mod key;
+#[path = "../pipeline/layout.rs"]
 mod pipeline;
+#[path = "../kernel/cache.rs"]
 mod programs;
 mod repeat;
 

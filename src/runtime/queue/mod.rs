@@ -5,10 +5,14 @@ mod arena;
 mod batch;
 mod command;
 mod encode;
+#[path = "../device/nudge.rs"]
 mod nudge;
+#[path = "../timeline/pending.rs"]
 mod pending;
 mod sync;
+#[path = "../timeline/events.rs"]
 mod timeline;
+#[path = "../timeline/failures.rs"]
 mod verdict;
 
 pub(super) use arena::{ARENA_BYTES, Arena};

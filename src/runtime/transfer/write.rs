@@ -117,7 +117,7 @@ impl Buffer {
     }
 
     fn fill_range(&self, range: &Range<u64>, pattern: u32) -> Result<()> {
-        let fill = edge_kernel(self.gpu(), "sluice fill", include_str!("shaders/fill.wgsl"), 2)?;
+        let fill = edge_kernel(self.gpu(), "sluice fill", include_str!("fill.wgsl"), 2)?;
         self.in_pieces(range, |piece, target, start| {
             let values = [start, start + (piece.end - piece.start) as u32, pattern];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target];
@@ -126,7 +126,7 @@ impl Buffer {
     }
 
     fn copy_bytes(&self, from: u64, target: &Buffer, range: &Range<u64>) -> Result<()> {
-        let copy = edge_kernel(self.gpu(), "sluice copy", include_str!("shaders/copy.wgsl"), 3)?;
+        let copy = edge_kernel(self.gpu(), "sluice copy", include_str!("copy.wgsl"), 3)?;
         target.in_pieces(range, |piece, target, start| {
             let (first, size) = (from + piece.start - range.start, piece.end - piece.start);
             let (source, source_start) = self.window(&(first..first + size), false);
@@ -164,7 +164,7 @@ impl Buffer {
 fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
     gpu.builtin(&[label.as_ptr().addr() as u64], || Shader {
         label: label.into(),
-        wgsl: [include_str!("shaders/edges.wgsl"), wgsl].concat(),
+        wgsl: [include_str!("edges.wgsl"), wgsl].concat(),
         bindings: [Uniform, ReadWrite, Read][..bindings].into(),
         uniform_bytes: 12,
     })

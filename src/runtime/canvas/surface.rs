@@ -108,7 +108,7 @@ impl Surface {
         if let Some(pipeline) = gpu.cached_builtin(key) {
             return Ok(pipeline);
         }
-        let wgsl = include_str!("shaders/draw.wgsl").into();
+        let wgsl = include_str!("draw.wgsl").into();
         let shader = Shader { label: "draw".into(), wgsl, bindings: vec![Uniform, Read], uniform_bytes: 16 };
         gpu.make_builtin(key, shader, wgpu::ShaderStages::FRAGMENT, &|layout, module| {
             Stage::Render(gpu.device.wgpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
