@@ -3,7 +3,7 @@
 use js_sys::{Array, ArrayBuffer};
 use wasm_bindgen::prelude::*;
 
-use super::device::sys::{self, Thrown};
+use crate::runtime::device::sys::{self, Thrown};
 use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]

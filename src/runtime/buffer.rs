@@ -1,4 +1,4 @@
-//! A user's buffer: the checks and the chores that come before any use of it.
+//! A user's buffer: making one, and the checks and the chores that come before any use of it.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,37 +6,22 @@ use std::rc::{Rc, Weak};
 
 use wasm_bindgen::JsValue;
 
-use super::block::{Block, Sharing, usage};
-use super::dependencies::Failure;
-use super::gpu::Gpu;
-use super::lease::Lease;
-use super::queue::Command;
-use super::range::within;
+use crate::runtime::buffers::{Block, Lease, Sharing, Touched, Watcher};
+use crate::runtime::device::usage;
+use crate::runtime::gpu::Gpu;
+use crate::runtime::queue::{Command, STAGED_BYTES};
+use crate::runtime::range::{whole_words, within};
+use crate::runtime::timeline::{Access, Failure};
 use sluice_error::{Result, bail, error};
 
 thread_local! {
     static UNMAPPED: JsValue = "unmapped".into();
 }
 
-/// How a command uses a buffer.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-    /// It replaces every byte, so what was there does not matter.
-    Overwrite,
-}
-
-/// Something that has put off reading a buffer.
-pub(crate) trait Watcher {
-    /// The buffer is about to be written, by the sequence being recorded if `recording`. True if the
-    /// watcher no longer needs what it holds.
-    fn before_write(self: Rc<Self>, recording: bool) -> Result<bool>;
-}
-
 /// GPU memory of a given size. Clones share it, and it is freed with the last of them.
 #[derive(Clone)]
 pub struct Buffer {
+    gpu: Rc<Gpu>,
     lease: Rc<Lease>,
     size: u64,
     /// Disposing of this handle does not dispose of an exported `GPUBuffer`.
@@ -44,8 +29,45 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub(super) fn new(lease: Rc<Lease>, size: u64) -> Self {
-        Self { lease, size, borrowed: false }
+    /// A buffer with any contents, which GPU commands will overwrite.
+    pub(super) fn scratch(gpu: &Rc<Gpu>, size: u64) -> Result<Self> {
+        Self::allocate(gpu, size, None, Touched::Fine)
+    }
+
+    /// A buffer with any contents, which the host will overwrite.
+    pub(super) fn upload_target(gpu: &Rc<Gpu>, size: u64, label: Option<&str>) -> Result<Self> {
+        let touched = if size <= STAGED_BYTES { gpu.queue.for_small_writes() } else { Touched::Refused };
+        Self::allocate(gpu, size, label, touched)
+    }
+
+    pub(super) fn zeros(gpu: &Rc<Gpu>, size: u64, label: Option<&str>) -> Result<Self> {
+        let buffer = Self::allocate(gpu, size, label, gpu.queue.for_small_writes())?;
+        if !buffer.block().pristine.get() {
+            buffer.lease.zeros_owed.set(whole_words(size));
+        }
+        if gpu.is_recording() && size > 0 {
+            buffer.clear()?;
+        }
+        Ok(buffer)
+    }
+
+    fn allocate(gpu: &Rc<Gpu>, size: u64, label: Option<&str>, touched: Touched) -> Result<Self> {
+        gpu.alive()?;
+        let (class, home) = (gpu.heap.class_for(size, usage::GENERAL)?, gpu.recorder.holdings());
+        if gpu.heap.is_crowded() {
+            gpu.queue.flush_now();
+        }
+        // Replays write to a spare, so it cannot hold what the host puts there once.
+        let spare =
+            home.as_ref().filter(|_| touched == Touched::Fine).and_then(|home| home.take_spare(class));
+        let block = spare.map_or_else(|| gpu.heap.begin_lease(class, touched), Ok)?;
+        let lease = Lease::new(&gpu.heap, block, label, home.as_ref());
+        Ok(Self { gpu: gpu.clone(), lease, size, borrowed: false })
+    }
+
+    /// A handle on the whole of a lease's block, which does not own it.
+    pub(super) fn of_lease(gpu: &Rc<Gpu>, lease: Rc<Lease>) -> Self {
+        Self { gpu: gpu.clone(), size: lease.block().class.capacity, lease, borrowed: true }
     }
 
     /// Its size in bytes.
@@ -61,9 +83,9 @@ impl Buffer {
         self.prepare(Access::Write)?;
         // A raw write is never recorded, so it also threatens what waits outside a recording.
         gpu.unrecorded(|| self.tell_watchers())?;
-        gpu.flush_now();
+        gpu.queue.flush_now();
         if block.is_private() {
-            gpu.share_block(block, Sharing::Exported);
+            gpu.heap.share(block, Sharing::Exported);
             if let Some(label) = &self.lease.label {
                 let _ = js_sys::Reflect::set(&block.raw, &"label".into(), &(**label).into());
             }
@@ -80,15 +102,11 @@ impl Buffer {
     }
 
     pub(crate) fn gpu(&self) -> &Rc<Gpu> {
-        &self.lease.gpu
-    }
-
-    pub(super) fn lease(&self) -> &Lease {
-        &self.lease
+        &self.gpu
     }
 
     pub(super) fn block(&self) -> &Rc<Block> {
-        &self.lease.block
+        self.lease.block()
     }
 
     pub(super) fn range(&self, offset: u64, size: u64) -> Result<Range<u64>> {
@@ -99,7 +117,7 @@ impl Buffer {
     #[inline]
     pub(crate) fn check(&self, gpu: &Gpu, usage: u32) -> Result<()> {
         let block = self.block();
-        if std::ptr::eq(&**self.gpu(), gpu) && block.is_private() && block.broken().is_none() {
+        if std::ptr::eq(&**self.gpu(), gpu) && block.is_ordinary() {
             return gpu.alive();
         }
         self.check_unusual(gpu, usage)
@@ -108,16 +126,16 @@ impl Buffer {
     /// Fails if its allocation, or work that wrote to it, is known to have failed.
     pub(crate) fn check_contents(&self) -> Result<()> {
         self.check(self.gpu(), 0)?;
-        self.block().contents.borrow().failure.as_ref().map_or(Ok(()), |failure| Err(failure.tell()))
+        self.block().tracker.contents.borrow().failure.as_ref().map_or(Ok(()), |failure| Err(failure.tell()))
     }
 
     fn check_unusual(&self, gpu: &Gpu, usage: u32) -> Result<()> {
         let block = self.block();
-        if !Rc::ptr_eq(&self.gpu().common, &gpu.common) {
+        if !Rc::ptr_eq(&self.gpu.common, &gpu.common) {
             bail!(InvalidArgument, "{self} belongs to another context.");
         }
-        self.gpu().alive()?;
-        if let Some(failure) = block.broken() {
+        self.gpu.alive()?;
+        if let Some(failure) = block.tracker.broken() {
             return Err(failure.tell().about(format_args!("{self} was never allocated")));
         }
         let missing = match usage & !block.class.usage {
@@ -135,9 +153,9 @@ impl Buffer {
     /// Does what must come before a command that uses the buffer. It may submit.
     #[inline]
     pub(super) fn prepare(&self, access: Access) -> Result<()> {
-        let (lease, recording) = (&*self.lease, self.gpu().is_recording());
+        let (lease, recording) = (&*self.lease, self.gpu.is_recording());
         if recording {
-            lease.gpu.keep_for_recording(self, &lease.home, access != Access::Read);
+            self.gpu.recorder.keep(&self.lease, access != Access::Read);
         }
         if access != Access::Read && !lease.watchers.borrow().is_empty() {
             self.tell_watchers()?;
@@ -147,13 +165,13 @@ impl Buffer {
         let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
         if lease.zeros_owed.get() > 0 && !stands_in() {
             let size = lease.zeros_owed.take();
-            lease.gpu.push_live(Command::Clear { block: lease.block.clone(), size });
+            self.gpu.queue.push(Command::Clear { block: lease.block().clone(), size });
         }
         Ok(())
     }
 
     pub(crate) fn watch(&self, watcher: Weak<dyn Watcher>) {
-        self.gpu().note_change();
+        self.gpu.note_change();
         let mut watchers = self.lease.watchers.borrow_mut();
         watchers.retain(|watcher| watcher.strong_count() > 0);
         watchers.push(watcher);
@@ -161,17 +179,13 @@ impl Buffer {
 
     /// Lets all that has put off reading the buffer do so now.
     pub(crate) fn tell_watchers(&self) -> Result<()> {
-        let (watchers, recording) = (self.lease.watchers.borrow().clone(), self.gpu().is_recording());
+        let (watchers, recording) = (self.lease.watchers.borrow().clone(), self.gpu.is_recording());
         for watcher in watchers {
             if watcher.upgrade().map_or(Ok(true), |watcher| watcher.before_write(recording))? {
                 self.lease.watchers.borrow_mut().retain(|other| !other.ptr_eq(&watcher));
             }
         }
         Ok(())
-    }
-
-    pub(super) fn of_lease(lease: Rc<Lease>) -> Self {
-        Self { size: lease.block.class.capacity, lease, borrowed: true }
     }
 
     /// A handle that shares the buffer and does not own it.
@@ -189,7 +203,6 @@ impl Buffer {
     }
 
     /// How many handles share the buffer, this one included.
-    #[allow(dead_code)]
     pub(crate) fn handles(&self) -> usize {
         Rc::strong_count(&self.lease)
     }
@@ -208,8 +221,7 @@ impl Buffer {
 
     /// Whether nothing else can read or write it: no handle, raw or not, and no other sequence.
     pub(crate) fn is_sole_handle(&self) -> bool {
-        let own_home = self.gpu().recorded_spares().as_ref().map_or_else(Weak::new, Rc::downgrade);
-        Rc::strong_count(&self.lease) == 1 && !self.is_shared() && self.lease.home.ptr_eq(&own_home)
+        self.handles() == 1 && !self.is_shared() && self.lease.is_from(self.gpu.recorder.holdings().as_ref())
     }
 
     pub(crate) fn check_for_kernels(&self, gpu: &Gpu) -> Result<()> {
@@ -219,14 +231,21 @@ impl Buffer {
     /// If the sequence being recorded made it, reads of it and of what is computed from it fail
     /// until a submit has filled it.
     pub(crate) fn await_first_submit(&self) {
-        if self.gpu().recorded_spares().is_some_and(|spares| self.lease.home.as_ptr() == Rc::as_ptr(&spares))
-        {
+        if self.gpu.recorder.holdings().is_some_and(|home| self.lease.is_from(Some(&home))) {
             let error =
                 error!(InvalidState, "a sequence's result has no contents until the sequence is submitted.");
             let failure = Failure::new(error);
             failure.synced.set(true);
-            self.block().contents.borrow_mut().failure = Some(failure);
+            self.block().tracker.contents.borrow_mut().failure = Some(failure);
         }
+    }
+
+    /// Zeroes a checked buffer that is not empty.
+    pub(super) fn clear(&self) -> Result<()> {
+        self.prepare(Access::Overwrite)?;
+        self.overwritten();
+        self.gpu.recorder.push(Command::Clear { block: self.block().clone(), size: whole_words(self.size) });
+        Ok(())
     }
 
     /// An overwrite has been accepted, so no zeros are needed.

@@ -1,18 +1,23 @@
 //! The context: what outlives any one device, and the way from one device to the next.
 
-use std::cell::{Cell, RefCell, RefMut};
-use std::rc::{Rc, Weak};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
-use super::canvas::Surface;
-use super::device::request_device;
-use super::gpu::{Common, Gpu};
-use super::kernel::Programs;
-use super::memory::HostBytes;
-use super::{Buffer, Options, Pending, Profile, Sequence, Stats};
-use sluice_error::{Code, Error, Result, bail, error};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::buffers::Lease;
+use crate::runtime::canvas::{Canvas, Canvases};
+use crate::runtime::device::{Options, request_device};
+use crate::runtime::gpu::{Common, Current, Gpu, disposed};
+use crate::runtime::kernel::{Kernel, KernelOptions, ShaderCache};
+use crate::runtime::memory::HostBytes;
+use crate::runtime::profile::Profile;
+use crate::runtime::sequence::Sequence;
+use crate::runtime::stats::Stats;
+use crate::runtime::timeline::Pending;
+use sluice_error::{Code, Result, bail, error};
 
 type Settle = Box<dyn FnOnce(Result<()>)>;
 
@@ -21,11 +26,10 @@ type Settle = Box<dyn FnOnce(Result<()>)>;
 pub struct Context(Rc<Parts>);
 
 struct Parts {
-    gpu: RefCell<Rc<Gpu>>,
+    current: Rc<Current>,
     epoch: Cell<u32>,
-    disposed: Cell<bool>,
-    programs: RefCell<Programs>,
-    surfaces: RefCell<Vec<Weak<Surface>>>,
+    shaders: RefCell<ShaderCache>,
+    canvases: Canvases,
     /// The callers of a `recover` that is under way.
     recovering: RefCell<Vec<Settle>>,
 }
@@ -45,10 +49,6 @@ async fn open(device: Option<JsValue>, common: Rc<Common>) -> Result<Rc<Gpu>> {
     Ok(gpu)
 }
 
-fn disposed() -> Error {
-    error!(Disposed, "the context was disposed.")
-}
-
 impl Context {
     /// Requests a device, or adopts the one in `options`.
     pub async fn new(mut options: Options) -> Result<Self> {
@@ -56,46 +56,29 @@ impl Context {
             bail!(InvalidArgument, "maxBatch must be at least 1.");
         }
         let device = options.device.take();
-        let gpu = open(device, Rc::new(Common { options, stats: RefCell::default() })).await?;
+        let gpu = open(device, Rc::new(Common { options, stats: Rc::default() })).await?;
         Ok(Self(Rc::new(Parts {
-            gpu: RefCell::new(gpu),
+            current: Rc::new(Current { gpu: RefCell::new(gpu), disposed: Cell::new(false) }),
             epoch: Cell::new(1),
-            disposed: Cell::new(false),
-            programs: RefCell::default(),
-            surfaces: RefCell::default(),
+            shaders: RefCell::default(),
+            canvases: Canvases::default(),
             recovering: RefCell::default(),
         })))
     }
 
     #[inline]
     pub(crate) fn gpu(&self) -> Rc<Gpu> {
-        self.0.gpu.borrow().clone()
+        self.0.current.gpu()
     }
 
     #[inline]
     pub(crate) fn live_gpu(&self) -> Result<Rc<Gpu>> {
-        self.undisposed()?;
-        let gpu = self.gpu();
-        gpu.alive().map(|()| gpu)
+        self.0.current.live_gpu()
     }
 
     #[inline]
     pub(crate) fn undisposed(&self) -> Result<()> {
-        if self.0.disposed.get() { Err(disposed()) } else { Ok(()) }
-    }
-
-    pub(super) fn programs(&self) -> RefMut<'_, Programs> {
-        self.0.programs.borrow_mut()
-    }
-
-    pub(super) fn surfaces(&self) -> Vec<Rc<Surface>> {
-        self.0.surfaces.borrow().iter().filter_map(Weak::upgrade).collect()
-    }
-
-    pub(super) fn add_surface(&self, surface: &Rc<Surface>) {
-        let mut surfaces = self.0.surfaces.borrow_mut();
-        surfaces.retain(|surface| surface.strong_count() > 0);
-        surfaces.push(Rc::downgrade(surface));
+        self.0.current.undisposed()
     }
 
     /// The current `GPUDevice`.
@@ -116,8 +99,12 @@ impl Context {
     /// What the context has done, and what it holds.
     pub fn stats(&self) -> Stats {
         let gpu = self.gpu();
-        let heap = gpu.heap.borrow();
-        Stats { live_bytes: heap.live_bytes, pooled_bytes: heap.pooled_bytes(), ..*gpu.common.stats.borrow() }
+        let heap = &gpu.heap;
+        Stats {
+            live_bytes: heap.live_bytes(),
+            pooled_bytes: heap.pooled_bytes(),
+            ..*gpu.common.stats.borrow()
+        }
     }
 
     /// A buffer of zeros.
@@ -133,7 +120,23 @@ impl Context {
 
     /// Uses a `GPUBuffer` of this device in place. It stays the caller's.
     pub fn import_buffer(&self, buffer: &JsValue) -> Result<Buffer> {
-        self.live_gpu()?.import(buffer)
+        let gpu = self.live_gpu()?;
+        Ok(Buffer::of_lease(&gpu, Lease::import(&gpu.heap, buffer)?))
+    }
+
+    /// Compiles WGSL, without blocking. The same shader is compiled only once.
+    pub fn kernel(&self, wgsl: &str, options: KernelOptions) -> impl Future<Output = Result<Kernel>> + use<> {
+        Kernel::compile(&self.0.current, &mut self.0.shaders.borrow_mut(), wgsl, options)
+    }
+
+    /// A kernel for a caller that cannot wait. It does not survive [`Self::recover`].
+    pub(crate) fn kernel_now(&self, wgsl: &str, entry_point: &str) -> Result<Kernel> {
+        Kernel::now(&self.0.current, wgsl, entry_point)
+    }
+
+    /// Takes over an `HTMLCanvasElement` or an `OffscreenCanvas`.
+    pub fn bind_canvas(&self, canvas: &JsValue) -> Result<Canvas> {
+        self.0.canvases.bind(&self.0.current, canvas)
     }
 
     /// Submits what is pending, and fails with any GPU failure that nothing has reported yet.
@@ -190,32 +193,32 @@ impl Context {
             );
         }
         let new = open(device, old.common.clone()).await?;
-        old.flush_now();
+        old.queue.flush_now();
         old.end(error!(DeviceLost, "recover() replaced the device. Make the buffers again."));
-        let programs = self.programs().move_to(&new);
-        for program in programs {
+        let shaders = self.0.shaders.borrow_mut().move_to(&new);
+        for shader in shaders {
             // One that the new device cannot run fails when it is used.
-            let _ = program.compiled().await;
+            let _ = shader.compiled().await;
         }
-        if self.0.disposed.get() {
+        if self.0.current.disposed.get() {
             new.end(disposed());
         }
         new.alive()?;
-        self.0.gpu.replace(new);
+        self.0.current.gpu.replace(new);
         self.0.epoch.set(self.epoch() + 1);
         Ok(())
     }
 
     /// Submits what is pending, fails what still waits, and destroys all that the context made.
     pub fn dispose(&self) {
-        if self.0.disposed.replace(true) {
+        if self.0.current.disposed.replace(true) {
             return;
         }
-        self.surfaces().iter().for_each(|surface| surface.release());
+        self.0.canvases.release();
         let gpu = self.gpu();
-        gpu.flush_now();
+        gpu.queue.flush_now();
         gpu.end(disposed());
-        self.0.programs.take();
+        self.0.shaders.take();
         self.settle_recovery(&Err(disposed()));
     }
 }

@@ -1,160 +1,191 @@
-//! One epoch: a device, all the state that dies with it, and its end.
+//! One epoch: a device, the subsystems that die with it, and its end.
 //!
-//! Each part lives in its own `RefCell` and its own module, which adds its methods to [`Gpu`]. No
-//! borrow is held across a call that can run a user's code or throw through Rust.
+//! Each subsystem keeps its state in cells of its own. No borrow is held across a call that can run a
+//! user's code or throw through Rust.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use js_sys::{Array, Promise};
 use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::spawn_local;
 
-use super::device::{Device, Limits, sys};
-use super::heap::Heap;
-use super::kernel::{Builtins, Calls};
-use super::profiler::Profiler;
-use super::queue::{Batch, Timeline};
-use super::recording::Recording;
-use super::{Options, Stats};
-use sluice_error::{Error, Result, error};
-
-/// How long `device.lost` gets to explain two failed mappings in a row.
-const LOSS_GRACE_MS: u32 = 250;
-
-/// Why a device was lost, in WebGPU's words.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Loss {
-    /// `"destroyed"` or `"unknown"`.
-    pub reason: String,
-    /// The browser's explanation.
-    pub message: String,
-}
+use crate::runtime::buffers::Heap;
+use crate::runtime::device::{Device, Limits, Loss, LossListener, LossWatch, Options, sys};
+use crate::runtime::pipeline::{Pipeline, Shader};
+use crate::runtime::queue::{Queue, Waits};
+use crate::runtime::recording::Recorder;
+use crate::runtime::stats::Stats;
+use crate::runtime::timeline::{Pending, Timeline};
+use sluice_error::{Error, Result, bail, error};
 
 /// What all the epochs of one context share.
 pub(crate) struct Common {
     pub options: Options,
-    pub stats: RefCell<Stats>,
+    pub stats: Rc<RefCell<Stats>>,
 }
 
 pub(crate) struct Gpu {
-    pub device: Device,
+    pub device: Rc<Device>,
     pub(super) common: Rc<Common>,
-    pub(super) heap: RefCell<Heap>,
-    pub(super) batch: RefCell<Batch>,
-    pub(super) timeline: RefCell<Timeline>,
-    pub(super) calls: RefCell<Calls>,
-    pub(super) builtins: RefCell<Builtins>,
-    pub(super) recording: RefCell<Option<Recording>>,
-    pub(super) profiler: RefCell<Profiler>,
-    pub(super) this: Weak<Gpu>,
-    /// Counts the events after which a checked dispatch must be checked again.
-    pub(super) changes: Cell<u64>,
-    /// How many pipelines are compiling in the background.
-    pub(super) compiling: Cell<u32>,
-    /// What every call fails with, once the device is lost or the context disposed.
-    ended: OnceCell<Error>,
+    pub(super) timeline: Rc<Timeline>,
+    pub(super) heap: Rc<Heap>,
+    pub(super) waits: Rc<Waits>,
+    pub(super) queue: Rc<Queue>,
+    pub(super) recorder: Recorder,
+    watch: Cell<Option<LossWatch>>,
 }
 
 impl Gpu {
     pub(super) async fn open(raw: JsValue, owned: bool, common: Rc<Common>) -> Result<Rc<Self>> {
-        let device = Device::new(raw, owned).await?;
-        let gpu = Rc::new_cyclic(|this| Self {
-            device,
-            common,
-            heap: RefCell::default(),
-            batch: RefCell::default(),
-            timeline: RefCell::default(),
-            calls: RefCell::default(),
-            builtins: RefCell::default(),
-            recording: RefCell::default(),
-            profiler: RefCell::default(),
-            this: this.clone(),
-            changes: Cell::new(0),
-            compiling: Cell::new(0),
-            ended: OnceCell::new(),
+        let device = Rc::new(Device::new(raw, owned, common.stats.clone()).await?);
+        let gpu = Rc::new_cyclic(|this| {
+            let timeline = Rc::new(Timeline::default());
+            let heap = Heap::new(device.clone(), timeline.clone(), common.options.pool_bytes);
+            let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
+            let queue = Queue::new(waits.clone(), common.options.max_batch);
+            let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
+            Self { device, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
         });
-        // A device that was destroyed a moment ago does not say so yet; only a mapping tells.
-        if !owned && let Err(thrown) = gpu.probe().await {
-            let loss = gpu.loss_behind(&thrown).await;
-            if let Some(loss) = loss {
-                let error = lost(&loss, "Adopt a live device.").about(format_args!("cannot adopt it"));
-                gpu.end(error.clone());
-                return Err(error);
-            }
+        if !owned && let Some(loss) = gpu.waits.find_loss().await {
+            let error = loss.error("Adopt a live device.").about(format_args!("cannot adopt it"));
+            gpu.end(error.clone());
+            return Err(error);
         }
-        let (weak, lost) = (gpu.this.clone(), sys::settle(Ok(sys::get(&gpu.device.raw, "lost"))));
-        spawn_local(async move {
-            if let (Some(loss), Some(gpu)) = (lost.await.ok().and_then(loss_in), weak.upgrade()) {
-                gpu.lose(&loss);
-            }
-        });
+        gpu.watch.set(Some(LossWatch::new(&gpu.device, Self::loser(Rc::downgrade(&gpu)))));
         Ok(gpu)
     }
 
-    pub fn limits(&self) -> &Limits {
-        &self.device.limits
-    }
-
-    pub(super) fn count(&self, update: impl FnOnce(&mut Stats)) {
-        update(&mut self.common.stats.borrow_mut());
-    }
-
-    pub fn alive(&self) -> Result<()> {
-        self.ended.get().map_or(Ok(()), |error| Err(error.clone()))
-    }
-
-    /// The error for a promise that WebGPU rejected, which is often the first sign of a loss.
-    pub(super) async fn diagnose(&self, doing: &str, thrown: &JsValue) -> Error {
-        if let Some(loss) = self.loss_behind(thrown).await {
-            self.lose(&loss);
-        }
-        self.alive().err().unwrap_or_else(|| sys::gpu_error(doing, thrown))
-    }
-
-    async fn loss_behind(&self, thrown: &JsValue) -> Option<Loss> {
-        self.alive().ok()?;
-        let again = self.probe().await.err()?;
-        let either = Array::of2(&sys::get(&self.device.raw, "lost"), &sys::sleep(LOSS_GRACE_MS));
-        let told = sys::settle(Ok(Promise::race(&either).into())).await.ok().and_then(loss_in);
-        let aborted = wasm_bindgen::JsCast::dyn_ref::<web_sys::DomException>(&again)
-            .is_some_and(|exception| exception.name() == "AbortError");
-        told.or_else(|| aborted.then(|| Loss { reason: "unknown".into(), message: sys::message(thrown) }))
-    }
-
-    fn lose(&self, loss: &Loss) {
-        if self.end(lost(loss, "Call recover(), and make the buffers again."))
-            && let Some(on_lost) = &self.common.options.on_lost
-        {
-            on_lost(loss);
-        }
+    /// What ends the epoch when its device is lost.
+    fn loser(this: Weak<Self>) -> LossListener {
+        Rc::new(move |loss: &Loss| {
+            if let Some(gpu) = this.upgrade()
+                && gpu.end(loss.error("Call recover(), and make the buffers again."))
+                && let Some(on_lost) = &gpu.common.options.on_lost
+            {
+                on_lost(loss);
+            }
+        })
     }
 
     /// Fails all that is pending with `error` and destroys all that we made. False if it had ended.
     pub(super) fn end(&self, error: Error) -> bool {
-        if self.ended.set(error.clone()).is_err() {
+        if !self.device.end(error.clone()) {
             return false;
         }
-        self.note_change();
-        self.abandon_events(&error);
-        drop((self.calls.take(), self.builtins.take(), self.recording.take()));
-        self.destroy_timers();
-        self.destroy_blocks();
+        self.queue.abandon(&error);
+        drop((self.recorder.take(), self.watch.take()));
+        self.heap.destroy();
         if self.device.owned {
             let _ = sys::call(&self.device.raw, "destroy", &[]);
         }
         true
     }
+
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.device.limits
+    }
+
+    #[inline]
+    pub fn alive(&self) -> Result<()> {
+        self.device.alive()
+    }
+
+    pub fn may_read(&self) -> Result<()> {
+        if !self.common.options.allow_readback {
+            bail!(InvalidState, "reads are refused: this context was made with allowReadback: false.");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.recorder.is_on()
+    }
+
+    pub fn refuse_while_recording(&self, what: &str) -> Result<()> {
+        if self.is_recording() {
+            bail!(
+                InvalidState,
+                "{what} is not allowed while a sequence is being recorded. Do it after record() \
+                 returns; to read as part of the sequence, use sequence.download()."
+            );
+        }
+        Ok(())
+    }
+
+    /// Runs `body` with commands going to the batch, even during a recording.
+    pub fn unrecorded<T>(&self, body: impl FnOnce() -> T) -> T {
+        self.recorder.paused(body)
+    }
+
+    /// Our compute pipeline known as `key`, whose entry point is `main`.
+    #[inline]
+    pub fn builtin(&self, key: &[u64], shader: impl FnOnce() -> Shader) -> Result<Rc<Pipeline>> {
+        let builtins = &self.queue.builtins;
+        builtins.cached(key).map_or_else(|| builtins.compute(key, &shader(), self.is_recording()), Ok)
+    }
+
+    /// Says how much work the dispatch just made is, as the bytes that a GPU could move in that time.
+    #[inline]
+    pub fn note_effort(&self, effort: u64) {
+        self.recorder.note_effort(effort);
+    }
+
+    /// Says that a buffer was given up, so that no dispatch repeats unchecked.
+    #[inline]
+    pub fn note_change(&self) {
+        self.heap.note_change();
+    }
+
+    /// Destroys idle buffers until at most `cap` bytes are left.
+    pub fn trim_pool(&self, cap: u64) {
+        self.heap.trim_pool(cap);
+    }
+
+    /// Submits the batch, and fails with any GPU failure that the user has not heard of.
+    pub fn flush_commands(&self) -> Result<()> {
+        self.alive()?;
+        self.queue.flush_now();
+        self.timeline.failures.report_untold()
+    }
+
+    pub fn sync(&self) -> Pending<()> {
+        let allowed = self.alive().and_then(|()| self.refuse_while_recording("sync()"));
+        allowed.map_or_else(|error| Pending::ready(Err(error)), |()| self.queue.fence(true))
+    }
+
+    /// Settles when all earlier work is done and its verdicts are in. Unlike [`Self::sync`], it
+    /// leaves the failures of that work for others to report.
+    pub fn drain(&self) -> Pending<()> {
+        self.alive().map_or_else(|error| Pending::ready(Err(error)), |()| self.queue.fence(false))
+    }
 }
 
-fn loss_in(info: JsValue) -> Option<Loss> {
-    info.is_object().then(|| Loss {
-        reason: sys::get(&info, "reason").as_string().unwrap_or_else(|| "unknown".into()),
-        message: sys::get(&info, "message").as_string().unwrap_or_default(),
-    })
+/// The epoch that a context is in, for what follows it from one device to the next.
+pub(super) struct Current {
+    pub gpu: RefCell<Rc<Gpu>>,
+    pub disposed: Cell<bool>,
 }
 
-fn lost(loss: &Loss, remedy: &str) -> Error {
-    error!(DeviceLost, "the GPU device was lost ({}: {}). {remedy}", loss.reason, loss.message)
+impl Current {
+    #[inline]
+    pub fn gpu(&self) -> Rc<Gpu> {
+        self.gpu.borrow().clone()
+    }
+
+    #[inline]
+    pub fn live_gpu(&self) -> Result<Rc<Gpu>> {
+        self.undisposed()?;
+        let gpu = self.gpu();
+        gpu.alive().map(|()| gpu)
+    }
+
+    #[inline]
+    pub fn undisposed(&self) -> Result<()> {
+        if self.disposed.get() { Err(disposed()) } else { Ok(()) }
+    }
+}
+
+pub(super) fn disposed() -> Error {
+    error!(Disposed, "the context was disposed.")
 }

@@ -3,13 +3,12 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use super::buffer::Buffer;
-use super::dependencies::Failure;
-use super::gpu::Gpu;
-use super::memory::HostBytes;
-use super::queue::{Fence, Pending, Witness};
-use super::readback::Mapped;
-use super::recording::{Recording, Step};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::gpu::Gpu;
+use crate::runtime::memory::HostBytes;
+use crate::runtime::queue::{Fence, Mapped, Queue};
+use crate::runtime::recording::{Recorded, Recording};
+use crate::runtime::timeline::{Access, Failure, Pending, Witness};
 use sluice_error::{Error, Result, bail};
 
 /// Where a sequence stands.
@@ -47,28 +46,26 @@ struct Parts {
     progress: Rc<Progress>,
 }
 
-impl Gpu {
+impl Sequence {
     /// Runs `body` with every command going to a new sequence.
-    pub fn record<T, E: From<Error>>(
-        self: &Rc<Self>,
-        body: impl FnOnce(&Sequence) -> std::result::Result<T, E>,
-    ) -> std::result::Result<(Sequence, T), E> {
-        self.alive()?;
-        self.refuse_while_recording("record()")?;
-        self.recording.replace(Some(Recording::new(self)));
-        let parts = Parts { gpu: self.clone(), recording: OnceCell::new(), progress: Rc::default() };
-        let sequence = Sequence(Rc::new(parts));
+    pub(super) fn record<T, E: From<Error>>(
+        gpu: &Rc<Gpu>,
+        body: impl FnOnce(&Self) -> std::result::Result<T, E>,
+    ) -> std::result::Result<(Self, T), E> {
+        gpu.alive()?;
+        gpu.refuse_while_recording("record()")?;
+        gpu.recorder.begin();
+        let sequence =
+            Self(Rc::new(Parts { gpu: gpu.clone(), recording: OnceCell::new(), progress: Rc::default() }));
         let result = body(&sequence).and_then(|value| {
-            self.alive()?;
-            self.upload_recorded_arena()?;
+            gpu.alive()?;
+            gpu.recorder.complete()?;
             Ok(value)
         });
-        let _ = sequence.0.recording.set(self.recording.take().filter(|_| result.is_ok()));
+        let _ = sequence.0.recording.set(gpu.recorder.take().filter(|_| result.is_ok()));
         Ok((sequence, result?))
     }
-}
 
-impl Sequence {
     /// Where it stands. This changes only between turns of the event loop, or at a submit.
     pub fn status(&self) -> Status {
         let progress = &self.0.progress;
@@ -93,9 +90,7 @@ impl Sequence {
         }
         source.check(gpu, 0)?;
         source.prepare_read(offset, target.len())?;
-        if let Some(recording) = &mut *gpu.recording.borrow_mut() {
-            recording.steps.push(Step::Download { source: source.block().clone(), offset, target });
-        }
+        gpu.recorder.download(source.block().clone(), offset, target);
         Ok(())
     }
 
@@ -112,15 +107,15 @@ impl Sequence {
     pub fn submit(&self) -> Result<()> {
         let (gpu, progress) = (&self.0.gpu, self.0.progress.clone());
         let recording = self.ready("submit()")?;
-        gpu.report_untold()?;
-        recording.check(gpu)?;
+        gpu.timeline.failures.report_untold()?;
+        prepare(gpu, recording)?;
         if progress.pending.replace(progress.pending.get() + 1) == 0 {
             progress.witness.0.take();
         }
         progress.submitted.set(true);
-        let replayed = recording.steps.iter().try_for_each(|step| replay(gpu, step, &progress.witness));
+        let replayed = recording.work.iter().try_for_each(|work| replay(&gpu.queue, work, &progress.witness));
         let failure = replayed.clone().err().map(Failure::new);
-        gpu.follow_with_fence(Fence::new(move |waited| {
+        gpu.queue.follow_with(Fence::new(move |waited| {
             if let Some(failure) = failure.or(waited) {
                 progress.witness.see(&failure);
             }
@@ -141,8 +136,8 @@ impl Sequence {
             settle(failure.map_or(Ok(()), |failure| Err(failure.tell())));
         };
         if self.status() == Status::Submitted {
-            gpu.follow_with_fence(Fence::behind_others(passed));
-            gpu.flush();
+            gpu.queue.follow_with(Fence::behind_others(passed));
+            gpu.queue.flush();
         } else {
             passed(None);
         }
@@ -150,19 +145,33 @@ impl Sequence {
     }
 }
 
-fn replay(gpu: &Gpu, step: &Step, witness: &Rc<Witness>) -> Result<()> {
-    match step {
-        Step::Command(command) => gpu.enqueue(command.clone(), Some(witness)),
-        Step::Download { source, offset, target } => {
+/// Readies the buffers, and refuses a replay that WebGPU would drop with the rest of the batch.
+fn prepare(gpu: &Rc<Gpu>, recording: &Recording) -> Result<()> {
+    let made = recording.holdings.survivors().into_iter().map(|lease| (lease, true));
+    for (lease, written) in recording.kept.values().cloned().chain(made) {
+        let buffer = Buffer::of_lease(gpu, lease);
+        buffer.check(gpu, 0)?;
+        buffer.prepare(if written { Access::Write } else { Access::Read })?;
+    }
+    match recording.holdings.broken() {
+        Some(failure) => Err(failure.tell().about(format_args!("record the sequence again"))),
+        None => Ok(()),
+    }
+}
+
+fn replay(queue: &Rc<Queue>, work: &Recorded, witness: &Rc<Witness>) -> Result<()> {
+    match work {
+        Recorded::Command(command) => queue.enqueue(command.clone(), Some(witness)),
+        Recorded::Download { source, offset, target } => {
             let (size, target, seen_by) = (target.len(), target.clone(), witness.clone());
             let landing = move |mapped: Mapped<'_>| {
                 let landed =
                     mapped.map_err(Rc::clone).and_then(|bytes| target.fill_from(bytes).map_err(Failure::new));
                 landed.inspect_err(|failure| seen_by.see(failure))
             };
-            gpu.download(source, *offset, size, Box::new(landing), Some(witness))?;
+            queue.download(source, *offset, size, Box::new(landing), Some(witness))?;
         }
     }
-    gpu.flush_if_full();
+    queue.flush_if_full();
     Ok(())
 }

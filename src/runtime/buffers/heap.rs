@@ -1,32 +1,41 @@
 //! The life of blocks: making or reusing one, and pooling or destroying it.
 
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use js_sys::{WeakMap, WeakRef};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::{JsCast, JsValue};
 
-use super::block::{Block, Sharing};
-use super::dependencies::{Failure, Ticket};
-use super::device::{Filters, sys};
-use super::gpu::Gpu;
-use super::pool::{BlockId, Class, Pool, Touched};
-use super::queue::Subject;
+use super::pool::Pool;
 use super::size_class::capacity_for;
-use sluice_error::{Result, bail};
+use super::{Block, BlockId, Class, Sharing, Touched};
+use crate::runtime::device::{Device, Filters, WrappedBuffer, sys};
+use crate::runtime::timeline::{Failure, Ticket, Timeline};
+use sluice_error::{Code, Result, bail};
 
 /// Past this many bytes waiting for the open batch before they are destroyed, it is submitted.
 const DOOMED_BYTES: u64 = 256 << 20;
-/// Dropping a `wgpu::Buffer` sweeps all the live ones, so only this many blocks keep one.
+/// Dropping a wrapper sweeps all the live ones, so only this many blocks keep one.
 const MOST_WRAPPED: usize = 256;
 
+pub(crate) struct Heap {
+    device: Rc<Device>,
+    timeline: Rc<Timeline>,
+    /// The most idle bytes to keep.
+    pool_cap: u64,
+    state: RefCell<State>,
+    changes: Cell<u64>,
+    retirements: Cell<bool>,
+}
+
 #[derive(Default)]
-pub(super) struct Heap {
+struct State {
     /// Every block that is in use, idle or doomed.
     blocks: FxHashMap<BlockId, Rc<Block>>,
     made: BlockId,
     /// The capacity of the blocks of ours that are leased.
-    pub live_bytes: u64,
+    live_bytes: u64,
     pool: Pool,
     doomed: Vec<Rc<Block>>,
     doomed_bytes: u64,
@@ -38,38 +47,59 @@ pub(super) struct Heap {
 }
 
 impl Heap {
-    pub fn pooled_bytes(&self) -> u64 {
-        self.pool.bytes()
+    pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, pool_cap: u64) -> Rc<Self> {
+        let (state, changes, retirements) = Default::default();
+        Rc::new(Self { device, timeline, pool_cap, state, changes, retirements })
     }
 
-    fn add(&mut self, raw: sys::Buffer, class: Class) -> Rc<Block> {
-        self.made += 1;
-        let block = Rc::new(Block::new(self.made, raw, class));
-        self.blocks.insert(block.id, block.clone());
-        block
+    pub fn live_bytes(&self) -> u64 {
+        self.state.borrow().live_bytes
+    }
+
+    pub fn pooled_bytes(&self) -> u64 {
+        self.state.borrow().pool.bytes()
     }
 
     /// Whether so much waits to be destroyed that the open batch should go before more is made.
     pub fn is_crowded(&self) -> bool {
-        self.doomed_bytes > DOOMED_BYTES
+        self.state.borrow().doomed_bytes > DOOMED_BYTES
     }
 
-    fn take_idle(&mut self, class: Class, touched: Touched) -> Option<Rc<Block>> {
-        let id = self.pool.take(class, touched)?;
-        self.blocks.get(&id).cloned()
+    /// Counts the events after which a checked dispatch must be checked again.
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        self.changes.get()
+    }
+
+    /// A buffer was given up, exported or watched, or failed, or the device ended.
+    #[inline]
+    pub fn note_change(&self) {
+        self.changes.set(self.changes.get() + 1);
+    }
+
+    /// Whether any block was retired since the last time this was asked.
+    pub fn take_retirements(&self) -> bool {
+        self.retirements.take()
+    }
+
+    /// Has a `sync()` report `failure`, and makes room if it was for want of memory.
+    pub fn note_failure(&self, failure: &Rc<Failure>) {
+        self.note_change();
+        if failure.error.code() == Code::OutOfMemory {
+            self.trim_pool(0);
+        }
+        self.timeline.failures.note(failure);
     }
 
     /// Marks all that depends on `ticket` as spoiled.
     pub fn spoil(&self, ticket: Ticket, failure: &Rc<Failure>) {
-        for block in self.blocks.values() {
-            block.contents.borrow_mut().spoil(ticket, failure);
+        for block in self.state.borrow().blocks.values() {
+            block.tracker.contents.borrow_mut().spoil(ticket, failure);
         }
     }
-}
 
-impl Gpu {
-    pub(super) fn class_for(&self, size: u64, usage: u32) -> Result<Class> {
-        let largest = self.limits().buffer_bytes;
+    pub fn class_for(&self, size: u64, usage: u32) -> Result<Class> {
+        let largest = self.device.limits.buffer_bytes;
         if size > largest {
             bail!(
                 Limit,
@@ -81,161 +111,170 @@ impl Gpu {
     }
 
     /// A block with any contents, from the pool if it has one.
-    pub(super) fn take_block(&self, class: Class, mut touched: Touched) -> Result<Rc<Block>> {
-        let mut heap = self.heap.borrow_mut();
+    pub fn take(self: &Rc<Self>, class: Class, mut touched: Touched) -> Result<Rc<Block>> {
+        let mut state = self.state.borrow_mut();
         // Making one more buffer, to spare a submit, is only worth it if the pool could keep it.
-        if touched == Touched::Refused && heap.pool.bytes() + class.capacity > self.pool_cap() {
+        if touched == Touched::Refused && state.pool.bytes() + class.capacity > self.pool_cap {
             touched = Touched::LastResort;
         }
-        let idle = heap.take_idle(class, touched);
-        drop(heap);
-        if let Some(block) = idle {
-            block.contents.take();
-            return Ok(block);
-        }
-        self.create_block(class)
+        let idle = state.pool.take(class, touched).and_then(|id| state.blocks.get(&id).cloned());
+        drop(state);
+        idle.inspect(|block| drop(block.tracker.contents.take())).map_or_else(|| self.create(class), Ok)
     }
 
-    pub(super) fn create_block(&self, class: Class) -> Result<Rc<Block>> {
-        let (raw, verdict) =
-            self.device.scoped(Filters::Memory, "allocating a buffer", || self.create_raw(class));
-        let raw = raw.inspect_err(|_| self.trim_pool(0))?;
-        let block = self.heap.borrow_mut().add(raw, class);
-        self.await_verdict(Ok(verdict), Subject::Allocation(block.clone()));
+    pub fn create(self: &Rc<Self>, class: Class) -> Result<Rc<Block>> {
+        let create = || self.device.create_buffer(class.capacity, class.usage);
+        let (raw, verdict) = self.device.scoped(Filters::Memory, "allocating a buffer", create);
+        let block = self.add(raw.inspect_err(|_| self.trim_pool(0))?, class);
+        let (heap, judged) = (self.clone(), block.clone());
+        let hear = move |failure: Option<Rc<Failure>>| {
+            judged.tracker.judge(failure.clone());
+            if let Some(failure) = failure {
+                // The block may be idle by now, and must not be handed out again.
+                heap.trim_pool(0);
+                heap.note_failure(&failure);
+            }
+        };
+        self.timeline.on_verdict(Ok(verdict), Box::new(hear));
         Ok(block)
     }
 
-    /// A `GPUBuffer` that the caller must put in an error scope, and destroy.
-    pub(super) fn create_raw(&self, class: Class) -> sys::Thrown<sys::Buffer> {
-        let size = class.capacity as f64;
-        let descriptor = sys::object(&[("size", size.into()), ("usage", class.usage.into())]);
-        let raw = sys::call(&self.device.raw, "createBuffer", &[&descriptor])?;
-        self.count(|stats| stats.buffers_created += 1);
-        Ok(raw.unchecked_into())
-    }
-
-    /// The block of a user's `GPUBuffer`: the same one for as long as anything of ours uses it.
-    pub(super) fn import_block(&self, raw: &JsValue, class: Class) -> Rc<Block> {
-        let mut heap = self.heap.borrow_mut();
-        let id = heap.shared.get(raw.unchecked_ref()).as_f64();
-        if let Some(block) = id.and_then(|id| heap.blocks.get(&(id as BlockId))) {
-            return block.clone();
-        }
-        let block = heap.add(raw.clone().unchecked_into(), class);
-        drop(heap);
-        let _ = block.allocated.set(Ok(()));
-        self.share_block(&block, Sharing::Imported);
+    fn add(&self, raw: sys::Buffer, class: Class) -> Rc<Block> {
+        let mut state = self.state.borrow_mut();
+        state.made += 1;
+        let block = Rc::new(Block::new(state.made, raw, class));
+        state.blocks.insert(block.id, block.clone());
         block
     }
 
-    pub(super) fn share_block(&self, block: &Block, sharing: Sharing) {
-        self.note_change();
-        block.sharing.set(sharing);
-        self.heap.borrow().shared.set(block.raw.unchecked_ref(), &(block.id as f64).into());
+    /// The block of a user's `GPUBuffer`: the same one for as long as anything of ours uses it.
+    pub(super) fn import(&self, raw: &JsValue, class: Class) -> Rc<Block> {
+        let id = self.state.borrow().shared.get(raw.unchecked_ref()).as_f64();
+        let known = id.and_then(|id| self.state.borrow().blocks.get(&(id as BlockId)).cloned());
+        known.unwrap_or_else(|| {
+            let block = self.add(raw.clone().unchecked_into(), class);
+            block.tracker.judge(None);
+            self.share(&block, Sharing::Imported);
+            block
+        })
     }
 
-    fn pool_cap(&self) -> u64 {
-        self.common.options.pool_bytes
+    pub fn share(&self, block: &Block, sharing: Sharing) {
+        self.note_change();
+        block.sharing.set(sharing);
+        self.state.borrow().shared.set(block.raw.unchecked_ref(), &(block.id as f64).into());
+    }
+
+    /// A block that counts as live until [`Self::end_lease`].
+    pub fn begin_lease(self: &Rc<Self>, class: Class, touched: Touched) -> Result<Rc<Block>> {
+        self.take(class, touched).inspect(|block| self.count_live(block))
+    }
+
+    pub(super) fn count_live(&self, block: &Block) {
+        if block.sharing.get() != Sharing::Imported {
+            let mut state = self.state.borrow_mut();
+            state.live_bytes += block.class.capacity;
+            self.device.count(|stats| stats.peak_bytes = stats.peak_bytes.max(state.live_bytes));
+        }
+    }
+
+    pub(super) fn end_lease(&self, block: Rc<Block>) {
+        if self.device.alive().is_err() {
+            return;
+        }
+        if block.sharing.get() != Sharing::Imported {
+            self.state.borrow_mut().live_bytes -= block.class.capacity;
+        }
+        self.release(block);
     }
 
     /// Takes back a block that its holder is done with. It never submits.
-    pub(super) fn release_block(&self, block: Rc<Block>) {
+    pub fn release(&self, block: Rc<Block>) {
         block.pristine.set(false);
-        let reusable = block.is_private() && block.broken().is_none() && !block.retired.get();
-        if !reusable || block.class.capacity > self.pool_cap() {
-            return self.retire_block(block);
+        if !block.is_ordinary() || block.retired.get() || block.class.capacity > self.pool_cap {
+            return self.retire(block);
         }
-        let touched = self.is_touched(&block);
-        self.heap.borrow_mut().pool.put(block.class, block.id, touched);
-        self.trim_pool(self.pool_cap());
+        let touched = self.timeline.tickets.is_touched(&block.tracker);
+        self.state.borrow_mut().pool.put(block.class, block.id, touched);
+        self.trim_pool(self.pool_cap);
     }
 
     pub fn trim_pool(&self, cap: u64) {
         loop {
-            let mut heap = self.heap.borrow_mut();
-            let Some(block) = heap.pool.evict(cap).and_then(|id| heap.blocks.get(&id).cloned()) else {
+            let mut state = self.state.borrow_mut();
+            let Some(block) = state.pool.evict(cap).and_then(|id| state.blocks.get(&id).cloned()) else {
                 return;
             };
-            drop(heap);
-            self.retire_block(block);
+            drop(state);
+            self.retire(block);
         }
     }
 
     /// Gives a block up for good, as soon as the open batch no longer needs it.
-    pub(super) fn retire_block(&self, block: Rc<Block>) {
+    pub fn retire(&self, block: Rc<Block>) {
         // A doomed buffer that was imported again has a new holder.
         if block.retired.get() || block.lease.borrow().strong_count() > 0 {
             return;
         }
-        let touched = self.is_touched(&block);
-        let mut heap = self.heap.borrow_mut();
-        if touched {
-            heap.doomed_bytes += block.class.capacity;
-            return heap.doomed.push(block);
+        let mut state = self.state.borrow_mut();
+        if self.timeline.tickets.is_touched(&block.tracker) {
+            state.doomed_bytes += block.class.capacity;
+            return state.doomed.push(block);
         }
-        heap.blocks.remove(&block.id);
+        state.blocks.remove(&block.id);
         if block.sharing.get() == Sharing::Exported {
-            if heap.strays.len() == heap.strays.capacity() {
-                heap.strays.retain(|stray| stray.deref().is_some());
+            if state.strays.len() == state.strays.capacity() {
+                state.strays.retain(|stray| stray.deref().is_some());
             }
-            heap.strays.push(WeakRef::new(block.raw.unchecked_ref()));
+            state.strays.push(WeakRef::new(block.raw.unchecked_ref()));
         }
-        drop(heap);
+        drop(state);
         block.retired.set(true);
         block.wrapped.take();
-        self.calls.borrow_mut().note_retirement();
+        self.retirements.set(true);
         if matches!(block.sharing.get(), Sharing::Private | Sharing::Condemned) {
             let _ = block.raw.destroy();
         }
     }
 
     /// The open batch is on its way, so the blocks that it used are free of it.
-    pub(super) fn blocks_submitted(&self) {
-        let mut heap = self.heap.borrow_mut();
-        heap.pool.submitted();
-        heap.doomed_bytes = 0;
-        let doomed = std::mem::take(&mut heap.doomed);
-        drop(heap);
-        doomed.into_iter().for_each(|block| self.retire_block(block));
+    pub fn submitted(&self) {
+        let mut state = self.state.borrow_mut();
+        state.pool.submitted();
+        state.doomed_bytes = 0;
+        let doomed = std::mem::take(&mut state.doomed);
+        drop(state);
+        doomed.into_iter().for_each(|block| self.retire(block));
     }
 
-    pub(super) fn destroy_blocks(&self) {
-        let heap = self.heap.take();
-        for block in heap.blocks.values() {
+    pub fn destroy(&self) {
+        self.note_change();
+        let state = self.state.take();
+        for block in state.blocks.values() {
             block.retired.set(true);
             if block.sharing.get() != Sharing::Imported {
                 let _ = block.raw.destroy();
             }
         }
-        for stray in heap.strays.iter().filter_map(WeakRef::deref) {
+        for stray in state.strays.iter().filter_map(WeakRef::deref) {
             let _ = stray.unchecked_ref::<sys::Buffer>().destroy();
         }
     }
 
-    /// The block as wgpu sees it.
-    pub(super) fn wgpu_buffer(&self, block: &Rc<Block>) -> wgpu::Buffer {
+    /// The block as an encoder or a bind group takes it.
+    pub fn wrapped(&self, block: &Rc<Block>) -> WrappedBuffer {
         let buffer = block.wrapped.take().unwrap_or_else(|| {
-            let mut heap = self.heap.borrow_mut();
-            if heap.wrapped.len() >= MOST_WRAPPED {
-                for old in heap.wrapped.drain(..).filter_map(|old| old.upgrade()) {
+            let mut state = self.state.borrow_mut();
+            if state.wrapped.len() >= MOST_WRAPPED {
+                for old in state.wrapped.drain(..).filter_map(|old| old.upgrade()) {
                     old.wrapped.take();
                 }
             }
-            heap.wrapped.push(Rc::downgrade(block));
-            drop(heap);
-            self.wrap_raw(&block.raw, block.class.capacity)
+            state.wrapped.push(Rc::downgrade(block));
+            drop(state);
+            self.device.wrap_buffer(&block.raw, block.class.capacity)
         });
         block.wrapped.set(Some(buffer.clone()));
         buffer
-    }
-
-    pub(super) fn wrap_raw(&self, raw: &sys::Buffer, size: u64) -> wgpu::Buffer {
-        let descriptor = wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage: wgpu::BufferUsages::empty(),
-            mapped_at_creation: false,
-        };
-        self.device.facade.wrap(raw, || self.device.wgpu.create_buffer(&descriptor))
     }
 }

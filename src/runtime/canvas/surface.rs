@@ -1,4 +1,4 @@
-//! Drawing RGBA8 buffers on canvases, with no readback.
+//! A canvas that is bound to a context: configuring it, and drawing on it.
 //!
 //! The canvas is configured directly: wgpu's surfaces overwrite its size and miss a later resize.
 
@@ -7,31 +7,45 @@ use std::rc::{Rc, Weak};
 
 use wasm_bindgen::JsValue;
 
-use super::device::{Filters, sys};
-use super::gpu::Gpu;
-use super::kernel::{Pipeline, Resource, Shader, Stage};
-use super::queue::Command;
-use super::{Buffer, Context};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::device::{Filters, Format, Texture, sys};
+use crate::runtime::dispatch::{Resource, bind};
+use crate::runtime::gpu::{Current, Gpu};
+use crate::runtime::pipeline::{Pipeline, Shader};
+use crate::runtime::queue::Command;
+use crate::runtime::timeline::Access;
 use sluice_error::{Result, bail, error};
 use sluice_wgsl::BindingKind::{Read, Uniform};
 
-/// A canvas that Sluice draws on. It goes on working after [`Context::recover`], and keeps its
+/// A canvas that Sluice draws on. It goes on working after [`crate::Context::recover`], and keeps its
 /// picture when this is dropped.
 #[derive(Clone)]
 pub struct Canvas(Rc<Surface>);
 
-pub(super) struct Surface {
-    context: Context,
+struct Surface {
+    current: Rc<Current>,
     canvas: JsValue,
     webgpu: JsValue,
-    format: wgpu::TextureFormat,
+    format: Format,
     configured_for: RefCell<Weak<Gpu>>,
 }
 
-impl Context {
-    /// Takes over an `HTMLCanvasElement` or an `OffscreenCanvas`.
-    pub fn bind_canvas(&self, canvas: &JsValue) -> Result<Canvas> {
-        let gpu = self.live_gpu()?;
+/// The canvases that a context has taken over.
+#[derive(Default)]
+pub(in crate::runtime) struct Canvases(RefCell<Vec<Weak<Surface>>>);
+
+impl Canvases {
+    fn surfaces(&self) -> Vec<Rc<Surface>> {
+        self.0.borrow_mut().retain(|surface| surface.strong_count() > 0);
+        self.0.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn release(&self) {
+        self.surfaces().iter().for_each(|surface| surface.release());
+    }
+
+    pub fn bind(&self, current: &Rc<Current>, canvas: &JsValue) -> Result<Canvas> {
+        let gpu = current.live_gpu()?;
         // Configuring it again would wipe its picture.
         if let Some(bound) = self.surfaces().into_iter().find(|surface| surface.canvas == *canvas) {
             return Ok(Canvas(bound));
@@ -54,26 +68,26 @@ impl Context {
         }
         let preferred = sys::call(&gpu.common.options.gpu(), "getPreferredCanvasFormat", &[]);
         let format = match preferred {
-            Ok(name) if name == "bgra8unorm" => wgpu::TextureFormat::Bgra8Unorm,
-            _ => wgpu::TextureFormat::Rgba8Unorm,
+            Ok(name) if name == "bgra8unorm" => Format::Bgra8Unorm,
+            _ => Format::Rgba8Unorm,
         };
         let configured_for = RefCell::default();
         let surface = Rc::new(Surface {
-            context: self.clone(),
+            current: current.clone(),
             canvas: canvas.clone(),
             webgpu,
             format,
             configured_for,
         });
         surface.configure(&gpu)?;
-        self.add_surface(&surface);
+        self.0.borrow_mut().push(Rc::downgrade(&surface));
         Ok(Canvas(surface))
     }
 }
 
 impl Surface {
     fn format_name(&self) -> &'static str {
-        if self.format == wgpu::TextureFormat::Bgra8Unorm { "bgra8unorm" } else { "rgba8unorm" }
+        if self.format == Format::Bgra8Unorm { "bgra8unorm" } else { "rgba8unorm" }
     }
 
     /// A canvas of no size, or too large, raises a validation error here, and works once resized.
@@ -96,7 +110,7 @@ impl Surface {
                 .is_ok_and(|configuration| sys::get(&configuration, "device") != *gpu.device.raw)
     }
 
-    pub(super) fn release(&self) {
+    fn release(&self) {
         let gpu = self.configured_for.borrow().upgrade();
         if gpu.is_some_and(|gpu| self.serves(&gpu)) {
             let _ = sys::call(&self.webgpu, "unconfigure", &[]);
@@ -105,37 +119,15 @@ impl Surface {
 
     fn pipeline(&self, gpu: &Gpu) -> Result<Rc<Pipeline>> {
         let key = &[self.format_name().as_ptr().addr() as u64];
-        if let Some(pipeline) = gpu.cached_builtin(key) {
+        if let Some(pipeline) = gpu.queue.builtins.cached(key) {
             return Ok(pipeline);
         }
         let wgsl = include_str!("draw.wgsl").into();
         let shader = Shader { label: "draw".into(), wgsl, bindings: vec![Uniform, Read], uniform_bytes: 16 };
-        gpu.make_builtin(key, shader, wgpu::ShaderStages::FRAGMENT, &|layout, module| {
-            Stage::Render(gpu.device.wgpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: None,
-                layout: Some(layout),
-                vertex: wgpu::VertexState {
-                    module,
-                    entry_point: Some("vertex"),
-                    compilation_options: Default::default(),
-                    buffers: &[],
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module,
-                    entry_point: Some("fragment"),
-                    compilation_options: Default::default(),
-                    targets: &[Some(self.format.into())],
-                }),
-                primitive: Default::default(),
-                depth_stencil: None,
-                multisample: Default::default(),
-                multiview_mask: None,
-                cache: None,
-            }))
-        })
+        gpu.queue.builtins.render(key, &shader, self.format)
     }
 
-    fn texture(&self, gpu: &Gpu, size: [u32; 2]) -> Result<wgpu::Texture> {
+    fn texture(&self, gpu: &Gpu, size: [u32; 2]) -> Result<Texture> {
         let current = || sys::call(&self.webgpu, "getCurrentTexture", &[]);
         // An invalid texture fails the draw's own submit, which reports it.
         let texture = gpu.device.scoped(Filters::Memory, "getting the canvas's texture", current).0?;
@@ -146,7 +138,7 @@ impl Surface {
 impl Canvas {
     /// Draws `height` rows of `width` straight RGBA8 pixels, scaled to the canvas.
     pub fn draw_image(&self, rgba8: &Buffer, height: u64, width: u64) -> Result<()> {
-        let gpu = self.0.context.live_gpu()?;
+        let gpu = self.0.current.live_gpu()?;
         rgba8.check(&gpu, 0)?;
         let range = rgba8.range(0, height.saturating_mul(width).saturating_mul(4));
         let size =
@@ -157,7 +149,7 @@ impl Canvas {
 
     /// Makes the canvas transparent.
     pub fn clear(&self) -> Result<()> {
-        self.present(&self.0.context.live_gpu()?, None)
+        self.present(&self.0.current.live_gpu()?, None)
     }
 
     /// The texture may expire with this task, so the draw is submitted at once. It goes apart from
@@ -175,7 +167,7 @@ impl Canvas {
             );
         }
         if let Some((buffer, ..)) = image {
-            buffer.prepare(super::buffer::Access::Read)?;
+            buffer.prepare(Access::Read)?;
         }
         gpu.flush_commands()?;
         if canvas.contains(&0) {
@@ -184,14 +176,14 @@ impl Canvas {
         if !surface.serves(gpu) {
             surface.configure(gpu)?;
         }
-        let bind = |(buffer, image, size)| {
+        let bound = |(buffer, image, size)| {
             let sizes = [image, canvas];
             let pixels = Resource::Buffer { buffer, offset: 0, size, overwrites: false };
-            gpu.bind(&surface.pipeline(gpu)?, &[Resource::Value(bytemuck::cast_slice(&sizes)), pixels])
+            bind(gpu, &surface.pipeline(gpu)?, &[Resource::Value(bytemuck::cast_slice(&sizes)), pixels])
         };
-        let image = image.map(bind).transpose()?;
-        gpu.enqueue(Command::Draw { texture: surface.texture(gpu, canvas)?, image }, None);
-        gpu.flush_now();
+        let image = image.map(bound).transpose()?;
+        gpu.queue.enqueue(Command::Draw { texture: surface.texture(gpu, canvas)?, image }, None);
+        gpu.queue.flush_now();
         Ok(())
     }
 }

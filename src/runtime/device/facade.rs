@@ -35,7 +35,7 @@ struct Switch {
 
 type Forwarder = Closure<dyn Fn(JsValue) -> Thrown<JsValue>>;
 
-pub(crate) struct Facade {
+pub(super) struct Facade {
     switch: Rc<Switch>,
     _forwarders: Vec<Forwarder>,
 }

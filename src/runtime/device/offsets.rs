@@ -55,7 +55,7 @@ fn intercept(object: &JsValue, name: &str, interceptor: &Interceptor) -> Thrown<
 
 impl Device {
     /// Like any wgpu call, it lets an exception through to `sys::guard`.
-    pub fn create_encoder(&self) -> wgpu::CommandEncoder {
+    pub(super) fn create_encoder(&self) -> wgpu::CommandEncoder {
         let create = || self.wgpu.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         match self.plain_offsets.as_ref().map(|plain| plain.create_encoder(&self.raw)) {
             None => create(),
@@ -66,7 +66,7 @@ impl Device {
 
     /// The offsets of every `set_bind_group` must come through here.
     #[inline]
-    pub fn offsets<'a>(&self, offsets: &'a [u32]) -> &'a [u32] {
+    pub(super) fn offsets<'a>(&self, offsets: &'a [u32]) -> &'a [u32] {
         if let Some(plain) = &self.plain_offsets {
             plain.next.replace(offsets.iter().copied().map(JsValue::from).collect::<Array>().into());
         }

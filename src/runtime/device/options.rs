@@ -4,13 +4,12 @@ use std::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
-use super::Loss;
-use super::device::sys;
+use super::{Loss, sys};
 
 /// Hears of a lost device.
 pub type LossListener = Rc<dyn Fn(&Loss)>;
 
-/// How to make a [`super::Context`]. Start from the default and set what you need.
+/// How to make a [`crate::Context`]. Start from the default and set what you need.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -51,7 +50,7 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(super) fn gpu(&self) -> JsValue {
+    pub(in crate::runtime) fn gpu(&self) -> JsValue {
         let navigators = || sys::get(&sys::get(&js_sys::global(), "navigator"), "gpu");
         self.gpu.clone().unwrap_or_else(navigators)
     }

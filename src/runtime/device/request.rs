@@ -5,8 +5,7 @@
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
-use super::sys;
-use crate::runtime::Options;
+use super::{Options, sys};
 use sluice_error::{Result, bail, error};
 
 const OPTIONAL_FEATURES: [&str; 3] = ["timestamp-query", "shader-f16", "subgroups"];

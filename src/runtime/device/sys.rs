@@ -68,7 +68,7 @@ pub(crate) fn view(buffer: &JsValue, offset: u64, length: u64) -> Thrown<Uint8Ar
 }
 
 /// A new, unshared array: of zeros if given a length, and a copy if given a view.
-pub(crate) fn new_bytes(length_or_bytes: &JsValue) -> crate::Result<Uint8Array> {
+pub(crate) fn new_bytes(length_or_bytes: &JsValue) -> sluice_error::Result<Uint8Array> {
     <Bytes>::from(length_or_bytes).map(JsCast::unchecked_into).map_err(|thrown| {
         error!(OutOfMemory, "JavaScript could not allocate the array: {}", message(&thrown))
     })

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use super::Kernel;
 use super::repeat::Repeat;
-use super::{Grid, Kernel, Resource};
-use crate::runtime::Buffer;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::dispatch::{Grid, Resource};
+use crate::runtime::queue::ARENA_BYTES;
 use sluice_error::{Error, Result, bail};
 use sluice_wgsl::{Binding, BindingKind, Data, Type, Value};
 
@@ -213,7 +215,7 @@ impl Arguments {
             );
         }
         // Only a binding that the entry point does not use can be this large.
-        if u64::from(ty.min_size()) > crate::runtime::queue::ARENA_BYTES {
+        if u64::from(ty.min_size()) > ARENA_BYTES {
             bail!(Limit, "{kernel}: binding \"{name}\" has {} bytes, too many for a uniform.", ty.min_size());
         }
         self.scratch.clear();

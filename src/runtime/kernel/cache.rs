@@ -1,4 +1,4 @@
-//! Programs: users' shaders, cached by their text and kept compiled across devices.
+//! Users' shaders, cached by their text and kept compiled across devices.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -8,22 +8,23 @@ use js_sys::Promise;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
-use super::{KernelOptions, Pipeline};
+use super::KernelOptions;
 use crate::runtime::gpu::Gpu;
+use crate::runtime::pipeline::{Pipeline, compile};
 use sluice_error::{Result, error};
 use sluice_wgsl::{self as wgsl, Reflection};
 
-/// This many programs stay cached after their last kernel is gone.
+/// This many shaders stay cached after their last kernel is gone.
 const MOST_UNUSED: usize = 64;
 
-/// One try at compiling a program, for one device.
+/// One try at compiling a shader, for one device.
 struct Attempt {
     /// Resolves when `outcome` is set, for however many wait on it.
     done: Promise,
     outcome: Rc<RefCell<Option<Result<Rc<Pipeline>>>>>,
 }
 
-pub(crate) struct Program {
+pub(crate) struct UserShader {
     source: Rc<str>,
     entry_point: Option<String>,
     constants: Vec<(String, f64)>,
@@ -37,7 +38,7 @@ impl Attempt {
         let (gpu, source, reflection, slot) =
             (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
         let done = future_to_promise(async move {
-            let compiled = gpu.compile(&source, reflection.as_deref().map_err(Clone::clone)).await;
+            let compiled = compile(&gpu.device, &source, reflection.as_deref().map_err(Clone::clone)).await;
             slot.replace(Some(compiled));
             Ok(JsValue::UNDEFINED)
         });
@@ -45,21 +46,21 @@ impl Attempt {
     }
 }
 
-impl Program {
-    /// A program that can run at once. The browser has not judged it yet, so it stays out of the cache, and
+impl UserShader {
+    /// A shader that can run at once. The browser has not judged it yet, so it stays out of the cache, and
     /// with that it stays on this device.
     pub fn now(gpu: &Gpu, source: &str, entry_point: &str) -> Result<(Rc<Self>, Rc<Reflection>)> {
         let source = wgsl::prepare(source)?;
         let reflection = Rc::new(wgsl::reflect(source, Some(entry_point), &[])?);
-        let outcome = Rc::new(RefCell::new(Some(Ok(gpu.compile_now(source, &reflection)?))));
-        let program = Self {
+        let outcome = Rc::new(RefCell::new(Some(Ok(gpu.queue.builtins.uncached(source, &reflection)?))));
+        let shader = Self {
             attempt: RefCell::new(Attempt { done: Promise::resolve(&JsValue::UNDEFINED), outcome }),
             source: source.into(),
             entry_point: None,
             constants: Vec::new(),
             reflection: Ok(reflection.clone()),
         };
-        Ok((Rc::new(program), reflection))
+        Ok((Rc::new(shader), reflection))
     }
 
     #[inline]
@@ -81,54 +82,51 @@ impl Program {
 }
 
 #[derive(Default)]
-pub(crate) struct Programs {
-    all: Vec<Weak<Program>>,
-    recent: VecDeque<Rc<Program>>,
+pub(crate) struct ShaderCache {
+    all: Vec<Weak<UserShader>>,
+    recent: VecDeque<Rc<UserShader>>,
 }
 
-impl Programs {
-    /// The program for this shader, compiled already or on its way.
-    pub fn get(&mut self, gpu: &Rc<Gpu>, source: &str, options: &KernelOptions) -> Result<Rc<Program>> {
+impl ShaderCache {
+    /// The shader with this text, compiled already or on its way.
+    pub fn get(&mut self, gpu: &Rc<Gpu>, source: &str, options: &KernelOptions) -> Result<Rc<UserShader>> {
         let source = wgsl::prepare(source)?;
-        self.all.retain(|program| program.strong_count() > 0);
-        let cached = self.all.iter().filter_map(Weak::upgrade).find(|program| {
-            *program.source == *source
-                && program.entry_point == options.entry_point
-                && program.constants.len() == options.constants.len()
+        self.all.retain(|shader| shader.strong_count() > 0);
+        let cached = self.all.iter().filter_map(Weak::upgrade).find(|shader| {
+            *shader.source == *source
+                && shader.entry_point == options.entry_point
+                && shader.constants.len() == options.constants.len()
                 && options.constants.iter().all(|(name, value)| {
-                    program
-                        .constants
-                        .iter()
-                        .any(|kept| kept.0 == *name && kept.1.to_bits() == value.to_bits())
+                    shader.constants.iter().any(|kept| kept.0 == *name && kept.1.to_bits() == value.to_bits())
                 })
-                && !program.has_failed()
+                && !shader.has_failed()
         });
-        let program = cached.unwrap_or_else(|| {
+        let shader = cached.unwrap_or_else(|| {
             let reflection =
                 wgsl::reflect(source, options.entry_point.as_deref(), &options.constants).map(Rc::new);
             let source = source.into();
-            let program = Rc::new(Program {
+            let shader = Rc::new(UserShader {
                 attempt: RefCell::new(Attempt::start(gpu, &source, &reflection)),
                 source,
                 entry_point: options.entry_point.clone(),
                 constants: options.constants.clone(),
                 reflection,
             });
-            self.all.push(Rc::downgrade(&program));
-            program
+            self.all.push(Rc::downgrade(&shader));
+            shader
         });
-        self.recent.retain(|kept| !Rc::ptr_eq(kept, &program));
+        self.recent.retain(|kept| !Rc::ptr_eq(kept, &shader));
         self.recent.truncate(MOST_UNUSED - 1);
-        self.recent.push_front(program.clone());
-        Ok(program)
+        self.recent.push_front(shader.clone());
+        Ok(shader)
     }
 
-    /// Starts compiling, for a new device, every program that a kernel still uses.
-    pub fn move_to(&mut self, gpu: &Rc<Gpu>) -> Vec<Rc<Program>> {
+    /// Starts compiling, for a new device, every shader that a kernel still uses.
+    pub fn move_to(&mut self, gpu: &Rc<Gpu>) -> Vec<Rc<UserShader>> {
         self.recent.clear();
         let live: Vec<_> = self.all.iter().filter_map(Weak::upgrade).collect();
-        for program in &live {
-            program.attempt.replace(Attempt::start(gpu, &program.source, &program.reflection));
+        for shader in &live {
+            shader.attempt.replace(Attempt::start(gpu, &shader.source, &shader.reflection));
         }
         live
     }

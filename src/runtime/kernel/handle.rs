@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::programs::Program;
+use super::cache::UserShader;
 use super::repeat::Repeat;
-use super::{Argument, Arguments, Grid, Resource};
-use crate::runtime::Context;
+use super::{Argument, Arguments, ShaderCache};
+use crate::runtime::dispatch::{Grid, Resource, check_counts, dispatch};
+use crate::runtime::gpu::Current;
 use sluice_error::{Error, Result, bail};
 use sluice_wgsl::{Binding, Reflection};
 
@@ -24,43 +25,44 @@ pub struct KernelOptions {
     pub label: Option<String>,
 }
 
-/// A compiled entry point. It goes on working after [`Context::recover`].
+/// A compiled entry point. It goes on working after [`crate::Context::recover`].
 #[derive(Clone)]
 pub struct Kernel(Rc<Parts>);
 
 struct Parts {
-    context: Context,
-    program: Rc<Program>,
+    current: Rc<Current>,
+    shader: Rc<UserShader>,
     reflection: Rc<Reflection>,
     label: Rc<str>,
 }
 
-impl Context {
-    /// Compiles WGSL, without blocking. The same shader is compiled only once.
-    pub fn kernel(&self, wgsl: &str, options: KernelOptions) -> impl Future<Output = Result<Kernel>> + use<> {
-        let program = self.live_gpu().and_then(|gpu| self.programs().get(&gpu, wgsl, &options));
-        let context = self.clone();
+impl Kernel {
+    pub(in crate::runtime) fn compile(
+        current: &Rc<Current>,
+        cache: &mut ShaderCache,
+        wgsl: &str,
+        options: KernelOptions,
+    ) -> impl Future<Output = Result<Self>> + use<> {
+        let shader = current.live_gpu().and_then(|gpu| cache.get(&gpu, wgsl, &options));
+        let current = current.clone();
         async move {
             let named = |error: Error| match &options.label {
                 Some(label) => error.about(format_args!("kernel \"{label}\"")),
                 None => error,
             };
-            let program = program.map_err(named)?;
-            let reflection = program.compiled().await.map_err(named)?;
-            context.gpu().alive()?;
+            let shader = shader.map_err(named)?;
+            let reflection = shader.compiled().await.map_err(named)?;
+            current.gpu().alive()?;
             let label = options.label.as_deref().unwrap_or(&reflection.entry_point).into();
-            Ok(Kernel(Rc::new(Parts { context, program, reflection, label })))
+            Ok(Self(Rc::new(Parts { current, shader, reflection, label })))
         }
     }
 
-    /// A kernel for a caller that cannot wait. It does not survive [`Self::recover`].
-    pub(crate) fn kernel_now(&self, wgsl: &str, entry_point: &str) -> Result<Kernel> {
-        let (program, reflection) = Program::now(&*self.live_gpu()?, wgsl, entry_point)?;
-        Ok(Kernel(Rc::new(Parts { context: self.clone(), program, reflection, label: entry_point.into() })))
+    pub(in crate::runtime) fn now(current: &Rc<Current>, wgsl: &str, entry_point: &str) -> Result<Self> {
+        let (shader, reflection) = UserShader::now(&*current.live_gpu()?, wgsl, entry_point)?;
+        Ok(Self(Rc::new(Parts { current: current.clone(), shader, reflection, label: entry_point.into() })))
     }
-}
 
-impl Kernel {
     /// The threads in one workgroup, along x, y and z.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.0.reflection.workgroup_size
@@ -74,7 +76,7 @@ impl Kernel {
     }
 
     pub(crate) fn grid_of(&self, counts: [u64; 3]) -> Result<Grid> {
-        self.0.context.gpu().check_counts(counts).map_err(|error| self.blame(&error))?;
+        check_counts(self.0.current.gpu().limits(), counts).map_err(|error| self.blame(&error))?;
         Ok(Grid::Workgroups(counts.map(|count| count as u32)))
     }
 
@@ -104,17 +106,17 @@ impl Kernel {
         again: bool,
     ) -> Result<Option<Repeat>> {
         let run = || {
-            let gpu = self.0.context.live_gpu()?;
+            let gpu = self.0.current.live_gpu()?;
             let mut resources: SmallVec<[Resource<'_>; 12]> = SmallVec::new();
             for (binding, argument) in self.bindings().iter().zip(arguments) {
                 if binding.used {
                     resources.push(argument.resource(binding)?);
                 }
             }
-            let call = gpu.dispatch(&self.0.program.pipeline()?, &self.0.label, &resources, grid)?;
+            let call = dispatch(&gpu, &self.0.shader.pipeline()?, &self.0.label, &resources, grid)?;
             let values =
                 || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
-            Ok(call.filter(|_| again).and_then(|call| gpu.repeat_of(call, &self.0.label, values())))
+            Ok(call.filter(|_| again).and_then(|call| Repeat::of(&gpu, call, &self.0.label, values())))
         };
         run().map_err(|error: Error| self.blame(&error))
     }

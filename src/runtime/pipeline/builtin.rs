@@ -1,25 +1,26 @@
-//! Sluice's own pipelines: made on first use, without waiting, and cached by name.
+//! Pipelines that are made on first use, without waiting: Sluice's own, which are cached by name.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use wasm_bindgen_futures::spawn_local;
 
+use super::background::Background;
+use super::compile::{check_extensions, slots_of};
 use super::key::{Key, OwnedKey};
-use super::pipeline::{Pipeline, Slot, Stage};
-use crate::runtime::device::{Filters, sys};
-use crate::runtime::gpu::Gpu;
-use crate::runtime::queue::Subject;
+use super::layout::lay_out;
+use super::{Pipeline, Slot, Stage};
+use crate::runtime::device::{
+    ComputeStage, Device, Filters, Format, Module, PipelineLayout, Verdict, Visibility, sys,
+};
+use crate::runtime::timeline::{Failure, Timeline};
 use sluice_error::Result;
-use sluice_wgsl::BindingKind;
+use sluice_wgsl::{BindingKind, Reflection};
 
 /// Past this many, those not used since the last time the cache was full are dropped.
 const MOST_BUILTINS: usize = 512;
-
-#[derive(Default)]
-pub(crate) struct Builtins {
-    recent: FxHashMap<OwnedKey, Rc<Pipeline>>,
-    older: FxHashMap<OwnedKey, Rc<Pipeline>>,
-}
+const DOING: &str = "compiling a built-in kernel";
 
 /// The source of one of our shaders. Its bindings are 0, 1, 2… of group 0.
 pub(crate) struct Shader {
@@ -30,64 +31,178 @@ pub(crate) struct Shader {
     pub uniform_bytes: u32,
 }
 
-impl Gpu {
-    /// The compute pipeline known as `key`, whose entry point is `main`. The runtime's own keys
-    /// are the address of a constant text, and the tensors' are longer.
-    #[inline]
-    pub fn builtin(&self, key: &[u64], shader: impl FnOnce() -> Shader) -> Result<Rc<Pipeline>> {
-        self.cached_builtin(key).map_or_else(|| self.compute_builtin(key, shader()), Ok)
-    }
-
-    pub(in crate::runtime) fn cached_builtin(&self, key: &[u64]) -> Option<Rc<Pipeline>> {
-        let mut builtins = self.builtins.borrow_mut();
-        if let Some(pipeline) = builtins.recent.get(Key::new(key)) {
-            return Some(pipeline.clone());
-        }
-        let (key, pipeline) = builtins.older.remove_entry(Key::new(key))?;
-        builtins.recent.insert(key, pipeline.clone());
-        Some(pipeline)
-    }
-
-    fn compute_builtin(&self, key: &[u64], shader: Shader) -> Result<Rc<Pipeline>> {
-        self.make_builtin(key, shader, wgpu::ShaderStages::COMPUTE, &|layout, module| {
-            if self.is_recording() {
-                Stage::Background(self.compile_in_background(layout, module))
-            } else {
-                Stage::Compute(self.compute_pipeline(layout, module, "main", &[]))
-            }
-        })
-    }
-
-    pub(in crate::runtime) fn make_builtin(
-        &self,
-        key: &[u64],
-        shader: Shader,
-        visibility: wgpu::ShaderStages,
-        stage: &dyn Fn(&wgpu::PipelineLayout, &wgpu::ShaderModule) -> Stage,
-    ) -> Result<Rc<Pipeline>> {
-        self.alive()?;
+impl Shader {
+    fn slots(&self) -> Vec<Slot> {
         let slot = |(binding, &kind)| Slot {
             name: format!("operand {binding}"),
             group: 0,
             binding,
             kind,
-            min_size: if kind == BindingKind::Uniform { shader.uniform_bytes } else { 0 },
+            min_size: if kind == BindingKind::Uniform { self.uniform_bytes } else { 0 },
         };
-        let slots: Vec<Slot> = (0..).zip(&shader.bindings).map(slot).collect();
-        let (made, verdict) = self.device.scoped(Filters::All, "compiling a built-in kernel", || {
+        (0..).zip(&self.bindings).map(slot).collect()
+    }
+}
+
+#[derive(Default)]
+struct Cache {
+    recent: FxHashMap<OwnedKey, Rc<Pipeline>>,
+    older: FxHashMap<OwnedKey, Rc<Pipeline>>,
+}
+
+pub(crate) struct Builtins {
+    device: Rc<Device>,
+    timeline: Rc<Timeline>,
+    cache: RefCell<Cache>,
+    /// How many pipelines are compiling in the background, and who hears when one is done.
+    compiling: Cell<u32>,
+    on_compiled: Rc<dyn Fn()>,
+}
+
+impl Builtins {
+    pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, on_compiled: Rc<dyn Fn()>) -> Rc<Self> {
+        Rc::new(Self { device, timeline, cache: RefCell::default(), compiling: Cell::new(0), on_compiled })
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.compiling.get() > 0
+    }
+
+    pub fn clear(&self) {
+        self.cache.take();
+    }
+
+    /// The runtime's own keys are the address of a constant text, and the tensors' are longer.
+    pub fn cached(&self, key: &[u64]) -> Option<Rc<Pipeline>> {
+        let mut cache = self.cache.borrow_mut();
+        if let Some(pipeline) = cache.recent.get(Key::new(key)) {
+            return Some(pipeline.clone());
+        }
+        let (key, pipeline) = cache.older.remove_entry(Key::new(key))?;
+        cache.recent.insert(key, pipeline.clone());
+        Some(pipeline)
+    }
+
+    /// The entry point is `main`.
+    pub fn compute(
+        self: &Rc<Self>,
+        key: &[u64],
+        shader: &Shader,
+        in_background: bool,
+    ) -> Result<Rc<Pipeline>> {
+        let pipeline = self.make_cached(key, shader, Visibility::COMPUTE, &|layout, module| {
+            let background = Background::new(layout, module);
+            if in_background {
+                Stage::Background(background)
+            } else {
+                Stage::Compute(self.device.create_compute_pipeline(&background.stage()))
+            }
+        })?;
+        self.start_in_background(&pipeline);
+        Ok(pipeline)
+    }
+
+    /// The entry points are `vertex` and `fragment`.
+    pub fn render(self: &Rc<Self>, key: &[u64], shader: &Shader, format: Format) -> Result<Rc<Pipeline>> {
+        self.make_cached(key, shader, Visibility::FRAGMENT, &|layout, module| {
+            Stage::Render(self.device.create_render_pipeline(&layout, &module, format))
+        })
+    }
+
+    /// A user's shader, for a caller that cannot wait. If the browser refuses it, every batch that uses it
+    /// fails, and so does the next `sync()`.
+    pub fn uncached(self: &Rc<Self>, source: &str, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+        check_extensions(&self.device, source)?;
+        let (slots, entry_point) = (slots_of(&self.device, reflection)?, &*reflection.entry_point);
+        let wgsl = reflection.restated.as_deref().unwrap_or(source);
+        self.make("compiling a kernel", entry_point, wgsl, slots, Visibility::COMPUTE, &|layout, module| {
+            let stage = ComputeStage { layout: &layout, module: &module, entry_point, constants: &[] };
+            Stage::Compute(self.device.create_compute_pipeline(&stage))
+        })
+    }
+
+    fn make_cached(
+        self: &Rc<Self>,
+        key: &[u64],
+        shader: &Shader,
+        visibility: Visibility,
+        stage: &dyn Fn(PipelineLayout, Module) -> Stage,
+    ) -> Result<Rc<Pipeline>> {
+        self.device.alive()?;
+        let pipeline = self.make(DOING, &shader.label, &shader.wgsl, shader.slots(), visibility, stage)?;
+        let mut cache = self.cache.borrow_mut();
+        if cache.recent.len() >= MOST_BUILTINS {
+            cache.older = std::mem::take(&mut cache.recent);
+        }
+        cache.recent.insert(OwnedKey(key.into()), pipeline.clone());
+        Ok(pipeline)
+    }
+
+    fn make(
+        self: &Rc<Self>,
+        doing: &'static str,
+        label: &str,
+        wgsl: &str,
+        slots: Vec<Slot>,
+        visibility: Visibility,
+        stage: &dyn Fn(PipelineLayout, Module) -> Stage,
+    ) -> Result<Rc<Pipeline>> {
+        let device = &*self.device;
+        let (made, verdict) = device.scoped(Filters::All, doing, || {
             sys::guard(|| {
-                let (groups, layout) = self.layout(&slots, visibility);
-                (stage(&layout, &self.shader_module(&shader.wgsl)), groups)
+                let (groups, layout) = lay_out(device, &slots, visibility);
+                (stage(layout, device.create_module(wgsl)), groups)
             })
         });
         let (stage, groups) = made?;
-        self.await_verdict(Ok(verdict), Subject::Builtin);
-        let pipeline = self.pipeline(&shader.label, stage, slots, groups);
-        let mut builtins = self.builtins.borrow_mut();
-        if builtins.recent.len() >= MOST_BUILTINS {
-            builtins.older = std::mem::take(&mut builtins.recent);
-        }
-        builtins.recent.insert(OwnedKey(key.into()), pipeline.clone());
+        let pipeline = Pipeline::new(device, label, stage, slots, groups);
+        // Of one that compiles in the background, this verdict covers only the module.
+        self.judge(&pipeline, Ok(verdict), !matches!(pipeline.stage, Stage::Background(_)));
         Ok(pipeline)
+    }
+
+    /// A failure stays with the pipeline, so that a batch which uses it can give the cause.
+    fn judge(self: &Rc<Self>, pipeline: &Rc<Pipeline>, verdict: Result<Verdict>, is_final: bool) {
+        let (builtins, pipeline) = (self.clone(), pipeline.clone());
+        let hear = move |failure: Option<Rc<Failure>>| match failure {
+            Some(failure) if !pipeline.tracker.is_judged() => {
+                let failure =
+                    Failure::new(failure.error.about(format_args!("kernel \"{}\"", pipeline.label)));
+                builtins.clear();
+                builtins.timeline.failures.note(&failure);
+                pipeline.tracker.judge(Some(failure));
+            }
+            None if is_final => pipeline.tracker.judge(None),
+            _ => {}
+        };
+        self.timeline.on_verdict(verdict, Box::new(hear));
+    }
+
+    fn start_in_background(self: &Rc<Self>, pipeline: &Rc<Pipeline>) {
+        let Stage::Background(background) = &pipeline.stage else {
+            return;
+        };
+        let compiling = self.device.compile_async(&background.stage());
+        self.compiling.set(self.compiling.get() + 1);
+        let (builtins, pipeline) = (self.clone(), pipeline.clone());
+        spawn_local(async move {
+            let (compiled, device) = (compiling.await, &*builtins.device);
+            if let (Stage::Background(background), Ok(())) = (&pipeline.stage, device.alive()) {
+                match compiled {
+                    Ok(compiled) => {
+                        background.finish(device, &compiled);
+                        pipeline.tracker.judge(None);
+                    }
+                    // The refusal may have been of the asynchronous call alone.
+                    Err(_) => {
+                        let again = || sys::guard(|| background.pipeline(device));
+                        let (made, verdict) = device.scoped(Filters::All, DOING, again);
+                        builtins.judge(&pipeline, made.map(|_| verdict), true);
+                    }
+                }
+            }
+            builtins.compiling.set(builtins.compiling.get() - 1);
+            (builtins.on_compiled)();
+        });
     }
 }

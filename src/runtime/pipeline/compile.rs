@@ -5,112 +5,92 @@ use std::rc::Rc;
 use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 
-use super::pipeline::{Pipeline, Slot, Stage};
-use crate::runtime::device::{Filters, sys};
-use crate::runtime::gpu::Gpu;
-use crate::runtime::queue::Subject;
+use super::layout::lay_out;
+use super::{Pipeline, Slot, Stage};
+use crate::runtime::device::{ComputeStage, Device, Filters, Visibility, sys};
 use sluice_error::{Code, Error, Result, bail, error};
 use sluice_wgsl::{self as wgsl, Reflection};
 
 const DOING: &str = "compiling a kernel";
 
-impl Gpu {
-    /// The browser judges WGSL better than our reflection does, so its error comes first. Limits come before
-    /// that, as browsers differ in which of them they call errors in the shader.
-    pub(super) async fn compile(
-        &self,
-        source: &str,
-        reflection: Result<&Reflection>,
-    ) -> Result<Rc<Pipeline>> {
-        self.alive()?;
-        self.check_extensions(source)?;
-        let (source, plan) = match reflection.and_then(|found| Ok((found, self.slots(found)?))) {
-            Err(error) if error.code() == Code::Limit => return Err(error),
-            Err(error) => (source, Err(error)),
-            Ok(plan) => (plan.0.restated.as_deref().unwrap_or(source), Ok(plan)),
-        };
-        let descriptor = sys::object(&[("code", source.into())]);
-        let create = || sys::call(&self.device.raw, "createShaderModule", &[&descriptor]);
-        let (module, verdict) = self.device.scoped(Filters::All, DOING, create);
-        let module = module?;
-        let built = match plan {
-            Ok((reflection, slots)) => self.build(&module, reflection, slots).await,
-            Err(error) => Err(error),
-        };
-        let built = verdict.heard().await.and(built);
-        let complaint = if built.is_err() { first_complaint(&module, source).await } else { None };
-        self.alive()?;
-        complaint.map_or(built, Err)
-    }
+/// The browser judges WGSL better than our reflection does, so its error comes first. Limits come before
+/// that, as browsers differ in which of them they call errors in the shader.
+pub(crate) async fn compile(
+    device: &Device,
+    source: &str,
+    reflection: Result<&Reflection>,
+) -> Result<Rc<Pipeline>> {
+    device.alive()?;
+    check_extensions(device, source)?;
+    let (source, plan) = match reflection.and_then(|found| Ok((found, slots_of(device, found)?))) {
+        Err(error) if error.code() == Code::Limit => return Err(error),
+        Err(error) => (source, Err(error)),
+        Ok(plan) => (plan.0.restated.as_deref().unwrap_or(source), Ok(plan)),
+    };
+    let descriptor = sys::object(&[("code", source.into())]);
+    let create = || sys::call(&device.raw, "createShaderModule", &[&descriptor]);
+    let (module, verdict) = device.scoped(Filters::All, DOING, create);
+    let module = module?;
+    let built = match plan {
+        Ok((reflection, slots)) => build(device, &module, reflection, slots).await,
+        Err(error) => Err(error),
+    };
+    let built = verdict.heard().await.and(built);
+    let complaint = if built.is_err() { first_complaint(&module, source).await } else { None };
+    device.alive()?;
+    complaint.map_or(built, Err)
+}
 
-    fn check_extensions(&self, source: &str) -> Result<()> {
-        for extension in wgsl::enables(source) {
-            let feature = match extension {
-                "f16" => "shader-f16",
-                "subgroups" => "subgroups",
-                _ => continue,
-            };
-            if !self.device.has_feature(feature) {
-                bail!(
-                    Unsupported,
-                    "the shader enables {extension}, but this device lacks the \"{feature}\" feature."
-                );
-            }
+pub(super) fn check_extensions(device: &Device, source: &str) -> Result<()> {
+    for extension in wgsl::enables(source) {
+        let feature = match extension {
+            "f16" => "shader-f16",
+            "subgroups" => "subgroups",
+            _ => continue,
+        };
+        if !device.has_feature(feature) {
+            bail!(
+                Unsupported,
+                "the shader enables {extension}, but this device lacks the \"{feature}\" feature."
+            );
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Makes the pipeline without waiting. If the browser refuses it, the next `sync()` says why, and every
-    /// batch that uses it fails.
-    pub(super) fn compile_now(&self, source: &str, reflection: &Reflection) -> Result<Rc<Pipeline>> {
-        self.check_extensions(source)?;
-        let slots = self.slots(reflection)?;
-        let (made, verdict) = self.device.scoped(Filters::All, DOING, || {
-            sys::guard(|| {
-                let (groups, layout) = self.layout(&slots, wgpu::ShaderStages::COMPUTE);
-                let module = self.shader_module(reflection.restated.as_deref().unwrap_or(source));
-                (self.compute_pipeline(&layout, &module, &reflection.entry_point, &[]), groups)
-            })
-        });
-        let (pipeline, groups) = made?;
-        self.await_verdict(Ok(verdict), Subject::Builtin);
-        Ok(self.pipeline(&reflection.entry_point, Stage::Compute(pipeline), slots, groups))
-    }
+/// The bindings in use, if this device can run the shader.
+pub(super) fn slots_of(device: &Device, reflection: &Reflection) -> Result<Vec<Slot>> {
+    let slot = |binding: &wgsl::Binding| Slot {
+        name: binding.name.clone(),
+        group: binding.group,
+        binding: binding.binding,
+        kind: binding.kind,
+        min_size: binding.ty.min_size(),
+    };
+    let slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
+    device.limits.check_shader(&slots, reflection.workgroup_size)?;
+    Ok(slots)
+}
 
-    /// The bindings in use, if this device can run the shader.
-    fn slots(&self, reflection: &Reflection) -> Result<Vec<Slot>> {
-        let slot = |binding: &wgsl::Binding| Slot {
-            name: binding.name.clone(),
-            group: binding.group,
-            binding: binding.binding,
-            kind: binding.kind,
-            min_size: binding.ty.min_size(),
-        };
-        let slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
-        self.limits().check_shader(&slots, reflection.workgroup_size)?;
-        Ok(slots)
-    }
-
-    async fn build(
-        &self,
-        module: &JsValue,
-        reflection: &Reflection,
-        slots: Vec<Slot>,
-    ) -> Result<Rc<Pipeline>> {
-        let facade = &self.device.facade;
-        let module = facade.wrap(module, || self.shader_module(""));
-        let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
-        let (layout, verdict) = self
-            .device
-            .scoped(Filters::All, DOING, || sys::guard(|| self.layout(&slots, wgpu::ShaderStages::COMPUTE)));
-        let (groups, layout) = layout?;
-        let create = || self.compute_pipeline(&layout, &module, &reflection.entry_point, &constants);
-        let compiled = self.compile_async(create);
-        verdict.heard().await?;
-        let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;
-        let stage = Stage::Compute(facade.wrap(&compiled, create));
-        Ok(self.pipeline(&reflection.entry_point, stage, slots, groups))
-    }
+async fn build(
+    device: &Device,
+    module: &JsValue,
+    reflection: &Reflection,
+    slots: Vec<Slot>,
+) -> Result<Rc<Pipeline>> {
+    let module = device.wrap_module(module);
+    let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
+    let lay_out = || sys::guard(|| lay_out(device, &slots, Visibility::COMPUTE));
+    let (layout, verdict) = device.scoped(Filters::All, DOING, lay_out);
+    let ((groups, layout), entry_point) = (layout?, &*reflection.entry_point);
+    let stage = ComputeStage { layout: &layout, module: &module, entry_point, constants: &constants };
+    let compiled = device.compile_async(&stage);
+    verdict.heard().await?;
+    let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;
+    let stage = Stage::Compute(device.wrap_compute_pipeline(&compiled, &stage));
+    let pipeline = Pipeline::new(device, entry_point, stage, slots, groups);
+    pipeline.tracker.judge(None);
+    Ok(pipeline)
 }
 
 /// Reflection does not size workgroup variables, so that limit is known only by the browser's words.

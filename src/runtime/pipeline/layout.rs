@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::background::Background;
-use crate::runtime::device::Limits;
-use crate::runtime::gpu::Gpu;
+use crate::runtime::device::{
+    ComputePipeline, Device, GroupLayout, LayoutEntry, Limits, PipelineLayout, RenderPipeline, Visibility,
+};
+use crate::runtime::timeline::{Tracked, Tracker};
 use sluice_error::{Result, bail};
 use sluice_wgsl::BindingKind;
 
@@ -20,16 +22,16 @@ pub(crate) struct Slot {
 }
 
 pub(crate) struct Group {
-    pub layout: wgpu::BindGroupLayout,
+    pub layout: GroupLayout,
     /// Its part of the pipeline's slots, and of a command's dynamic offsets.
     pub slots: Range<usize>,
     pub dynamic: Range<usize>,
 }
 
 pub(crate) enum Stage {
-    Compute(wgpu::ComputePipeline),
-    Background(Rc<Background>),
-    Render(wgpu::RenderPipeline),
+    Compute(ComputePipeline),
+    Background(Background),
+    Render(RenderPipeline),
 }
 
 pub(crate) struct Pipeline {
@@ -40,99 +42,69 @@ pub(crate) struct Pipeline {
     pub(in crate::runtime) slots: Vec<Slot>,
     /// Every group up to the last one used; a gap is an empty group.
     pub(in crate::runtime) groups: Vec<Group>,
+    pub(in crate::runtime) tracker: Tracker,
 }
 
 thread_local! {
     static MADE: Cell<u64> = const { Cell::new(0) };
 }
 
-impl Gpu {
-    pub(in crate::runtime) fn pipeline(
-        &self,
+impl Pipeline {
+    pub(super) fn new(
+        device: &Device,
         label: &str,
         stage: Stage,
         slots: Vec<Slot>,
         groups: Vec<Group>,
-    ) -> Rc<Pipeline> {
-        self.count(|stats| stats.pipelines_created += 1);
+    ) -> Rc<Self> {
+        device.count(|stats| stats.pipelines_created += 1);
         let id = MADE.replace(MADE.get() + 1);
-        Rc::new(Pipeline { id, label: label.into(), stage, slots, groups })
+        Rc::new(Self { id, label: label.into(), stage, slots, groups, tracker: Tracker::default() })
     }
+}
 
-    /// Uniforms take dynamic offsets, as many as the device allows, so that a new value needs no
-    /// new bind group.
-    pub(in crate::runtime) fn layout(
-        &self,
-        slots: &[Slot],
-        visibility: wgpu::ShaderStages,
-    ) -> (Vec<Group>, wgpu::PipelineLayout) {
-        let device = &self.device.wgpu;
-        let (mut groups, mut taken, mut dynamic) = (Vec::new(), 0, 0);
-        for group in 0..slots.last().map_or(0, |slot| slot.group + 1) {
-            let (first, first_dynamic) = (taken, dynamic);
-            let mut entries = Vec::new();
-            for slot in slots.iter().filter(|slot| slot.group == group) {
-                let has_dynamic_offset = self.limits().is_dynamic(slot, dynamic);
-                dynamic += usize::from(has_dynamic_offset);
-                taken += 1;
-                let ty = match slot.kind {
-                    BindingKind::Uniform => wgpu::BufferBindingType::Uniform,
-                    kind => wgpu::BufferBindingType::Storage { read_only: kind == BindingKind::Read },
-                };
-                // With the size in the layout, the browser checks it once and not at each dispatch.
-                let min_binding_size = wgpu::BufferSize::new(slot.min_size.into());
-                let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
-                entries.push(wgpu::BindGroupLayoutEntry {
-                    binding: slot.binding,
-                    visibility,
-                    ty,
-                    count: None,
-                });
+impl Tracked for Pipeline {
+    fn tracker(&self) -> &Tracker {
+        &self.tracker
+    }
+}
+
+/// Uniforms take dynamic offsets, as many as the device allows, so that a new value needs no new
+/// bind group.
+pub(super) fn lay_out(
+    device: &Device,
+    slots: &[Slot],
+    visibility: Visibility,
+) -> (Vec<Group>, PipelineLayout) {
+    let (mut groups, mut taken, mut dynamic) = (Vec::new(), 0, 0);
+    for group in 0..slots.last().map_or(0, |slot| slot.group + 1) {
+        let (first, first_dynamic) = (taken, dynamic);
+        let entries = slots.iter().filter(|slot| slot.group == group).map(|slot| {
+            let has_dynamic_offset = device.limits.is_dynamic(slot, dynamic);
+            dynamic += usize::from(has_dynamic_offset);
+            taken += 1;
+            LayoutEntry {
+                binding: slot.binding,
+                kind: slot.kind,
+                has_dynamic_offset,
+                min_size: slot.min_size,
             }
-            let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
-            let layout = device.create_bind_group_layout(&descriptor);
-            groups.push(Group { layout, slots: first..taken, dynamic: first_dynamic..dynamic });
-        }
-        let layouts: Vec<_> = groups.iter().map(|group| Some(&group.layout)).collect();
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &layouts,
-            immediate_size: 0,
         });
-        (groups, layout)
+        let layout = device.create_group_layout(entries, visibility);
+        groups.push(Group { layout, slots: first..taken, dynamic: first_dynamic..dynamic });
     }
-
-    pub(in crate::runtime) fn shader_module(&self, wgsl: &str) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-        self.device.wgpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
-    }
-
-    pub(super) fn compute_pipeline(
-        &self,
-        layout: &wgpu::PipelineLayout,
-        module: &wgpu::ShaderModule,
-        entry_point: &str,
-        constants: &[(&str, f64)],
-    ) -> wgpu::ComputePipeline {
-        self.device.wgpu.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(layout),
-            module,
-            entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-            cache: None,
-        })
-    }
+    let layout = device.create_pipeline_layout(groups.iter().map(|group| &group.layout));
+    (groups, layout)
 }
 
 impl Limits {
     /// Whether `slot` has a dynamic offset, when `before` earlier slots have one.
     #[inline]
-    pub(super) fn is_dynamic(&self, slot: &Slot, before: usize) -> bool {
+    pub(in crate::runtime) fn is_dynamic(&self, slot: &Slot, before: usize) -> bool {
         slot.kind == BindingKind::Uniform && before < self.dynamic_uniform_buffers as usize
     }
 
-    pub(super) fn largest_binding(&self, kind: BindingKind) -> (u64, &'static str) {
+    pub(in crate::runtime) fn largest_binding(&self, kind: BindingKind) -> (u64, &'static str) {
         match kind {
             BindingKind::Uniform => (self.uniform_binding_bytes, "maxUniformBufferBindingSize"),
             _ => (self.storage_binding_bytes, "maxStorageBufferBindingSize"),

@@ -7,25 +7,21 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::Profile;
-use super::block::{Block, usage};
-use super::dependencies::Ticket;
-use super::device::{Filters, sys};
-use super::gpu::Gpu;
-use super::pool::Class;
-use super::queue::Subject;
-use super::readback::{Mapped, Read};
-use sluice_error::Result;
+use crate::runtime::buffers::{Block, Heap, Touched};
+use crate::runtime::device::{Device, Filters, QuerySet, WrappedBuffer, sys, usage};
+use crate::runtime::timeline::{Failure, Ticket, Timeline};
 
 /// A query set holds at most 4,096 timestamps.
-pub(super) const PASSES_PER_SET: usize = 2048;
-pub(super) const BYTES_PER_PASS: u64 = 16;
+pub(crate) const PASSES_PER_SET: usize = 2048;
+pub(crate) const BYTES_PER_PASS: u64 = 16;
 
-pub(super) struct Timers {
-    pub queries: wgpu::QuerySet,
-    pub resolved: wgpu::Buffer,
+pub(crate) struct Timers {
+    pub queries: QuerySet,
+    pub resolved: WrappedBuffer,
     raw: [JsValue; 2],
 }
 
@@ -35,8 +31,16 @@ struct Gathering {
     range: std::ops::Range<u64>,
 }
 
+pub(crate) struct Profiler {
+    device: Rc<Device>,
+    timeline: Rc<Timeline>,
+    /// Hears when the batch need no longer be held back.
+    on_judged: Rc<dyn Fn()>,
+    state: RefCell<State>,
+}
+
 #[derive(Default)]
-pub(super) struct Profiler {
+struct State {
     timers: Option<Rc<Timers>>,
     proven: bool,
     gathering: Vec<Rc<RefCell<Gathering>>>,
@@ -49,7 +53,7 @@ pub(super) struct Profiler {
 }
 
 /// What the encoder needs to time one batch.
-pub(super) struct Timing {
+pub(crate) struct Timing {
     pub timers: Rc<Timers>,
     pub proven: bool,
     pub staging: Rc<Block>,
@@ -58,23 +62,110 @@ pub(super) struct Timing {
     first: u64,
 }
 
+impl Timing {
+    /// The size of its timestamps in the staging block.
+    pub fn bytes(&self) -> u64 {
+        self.labels.len() as u64 * BYTES_PER_PASS
+    }
+}
+
 impl Profiler {
+    pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, on_judged: Rc<dyn Fn()>) -> Rc<Self> {
+        Rc::new(Self { device, timeline, on_judged, state: RefCell::default() })
+    }
+
+    /// A dispatch has joined the open batch, at place `at`.
     #[inline]
-    pub fn note_dispatch(&mut self, at: usize, label: &Rc<str>) {
-        if self.running > 0 && self.timers.is_some() {
-            self.open.0.push(at);
-            self.open.1.push(label.clone());
-            self.marked += 1;
+    pub fn note_dispatch(&self, at: usize, label: &Rc<str>) {
+        let mut state = self.state.borrow_mut();
+        if state.running > 0 && state.timers.is_some() {
+            state.open.0.push(at);
+            state.open.1.push(label.clone());
+            state.marked += 1;
         }
     }
 
     pub fn holds_batch(&self) -> bool {
-        self.timers.is_some() && !self.proven
+        let state = self.state.borrow();
+        state.timers.is_some() && !state.proven
+    }
+
+    /// Times every dispatch from now until [`Span::stop`].
+    pub fn begin(self: &Rc<Self>) -> Span {
+        if self.state.borrow().timers.is_none() && self.device.has_feature("timestamp-query") {
+            self.create_timers();
+        }
+        let mut state = self.state.borrow_mut();
+        let profile = Profile { available: state.timers.is_some(), ..Profile::default() };
+        let gathering = Rc::new(RefCell::new(Gathering { profile, range: state.marked..u64::MAX }));
+        state.gathering.push(gathering.clone());
+        state.running += 1;
+        Span { profiler: self.clone(), gathering }
+    }
+
+    fn create_timers(self: &Rc<Self>) {
+        let (device, capacity) = (&self.device, PASSES_PER_SET as u64 * BYTES_PER_PASS);
+        let (timers, verdict) = device.scoped(Filters::All, "making timers", || {
+            let (set, queries) = device.create_timestamps(2 * PASSES_PER_SET as u32)?;
+            let buffer = device.create_buffer(capacity, usage::QUERY_RESOLVE | usage::COPY_SRC);
+            let buffer = buffer.inspect_err(|_| destroy(&set))?;
+            Ok(Timers { queries, resolved: device.wrap_buffer(&buffer, capacity), raw: [set, buffer.into()] })
+        });
+        let Ok(timers) = timers else {
+            return;
+        };
+        self.state.borrow_mut().timers = Some(Rc::new(timers));
+        let profiler = self.clone();
+        let hear = move |failure: Option<Rc<Failure>>| {
+            match failure {
+                None => profiler.state.borrow_mut().proven = true,
+                Some(_) => profiler.destroy_timers(),
+            }
+            (profiler.on_judged)();
+        };
+        self.timeline.on_verdict(Ok(verdict), Box::new(hear));
+    }
+
+    pub fn destroy_timers(&self) {
+        let mut state = self.state.borrow_mut();
+        state.open = Default::default();
+        for gathering in &state.gathering {
+            gathering.borrow_mut().profile = Profile::default();
+        }
+        let timers = state.timers.take();
+        drop(state);
+        timers.iter().flat_map(|timers| &timers.raw).for_each(destroy);
+    }
+
+    /// None if the batch has nothing to time. Its timestamps will depend on `ticket`.
+    pub fn time_batch(&self, heap: &Rc<Heap>, ticket: Ticket) -> Option<Timing> {
+        let mut state = self.state.borrow_mut();
+        let timers = state.timers.clone().filter(|_| !state.open.0.is_empty())?;
+        let (commands, labels) = std::mem::take(&mut state.open);
+        let (first, proven) = (state.marked - labels.len() as u64, state.proven);
+        drop(state);
+        let class = heap.class_for(labels.len() as u64 * BYTES_PER_PASS, usage::STAGING);
+        let Ok(staging) = class.and_then(|class| heap.take(class, Touched::Fine)) else {
+            self.deliver(first, &labels, &[]);
+            return None;
+        };
+        staging.tracker.contents.borrow_mut().add(ticket);
+        Some(Timing { timers, proven, staging, commands, labels, first })
+    }
+
+    /// Takes the timestamps of a batch. Without them its dispatches count as dropped.
+    pub fn land(&self, timing: &Timing, bytes: Option<&Uint8Array>) {
+        let mut timestamps = Vec::new();
+        if let Some(bytes) = bytes {
+            timestamps.resize(2 * timing.labels.len(), 0u64);
+            bytes.copy_to(bytemuck::cast_slice_mut(&mut timestamps));
+        }
+        self.deliver(timing.first, &timing.labels, &timestamps);
     }
 
     /// Gives dispatches, numbered from `first`, to the profiles that they belong to.
     fn deliver(&self, first: u64, labels: &[Rc<str>], timestamps: &[u64]) {
-        for gathering in &self.gathering {
+        for gathering in &self.state.borrow().gathering {
             let Gathering { profile, range } = &mut *gathering.borrow_mut();
             for (at, label) in labels.iter().enumerate() {
                 if profile.available && range.contains(&(first + at as u64)) {
@@ -85,126 +176,34 @@ impl Profiler {
     }
 }
 
-/// A profile whose body is running. Dropping it gives the profile up.
-pub(crate) struct Profiling {
-    gpu: Rc<Gpu>,
-    gathering: Rc<RefCell<Gathering>>,
-}
-
-impl Gpu {
-    /// Times every dispatch from now until [`Profiling::finish`].
-    pub fn begin_profile(self: &Rc<Self>) -> Result<Profiling> {
-        self.alive()?;
-        self.refuse_while_recording("profile()")?;
-        if self.profiler.borrow().timers.is_none() && self.device.has_feature("timestamp-query") {
-            self.create_timers();
-        }
-        let mut profiler = self.profiler.borrow_mut();
-        let profile = Profile { available: profiler.timers.is_some(), ..Profile::default() };
-        let gathering = Rc::new(RefCell::new(Gathering { profile, range: profiler.marked..u64::MAX }));
-        profiler.gathering.push(gathering.clone());
-        profiler.running += 1;
-        Ok(Profiling { gpu: self.clone(), gathering })
-    }
-
-    fn create_timers(&self) {
-        let (count, capacity) = (2 * PASSES_PER_SET as u32, PASSES_PER_SET as u64 * BYTES_PER_PASS);
-        let (timers, verdict) = self.device.scoped(Filters::All, "making timers", || {
-            let descriptor = sys::object(&[("type", "timestamp".into()), ("count", count.into())]);
-            let set = sys::call(&self.device.raw, "createQuerySet", &[&descriptor])?;
-            let buffer = self.create_raw(Class { capacity, usage: usage::QUERY_RESOLVE | usage::COPY_SRC });
-            let buffer = buffer.inspect_err(|_| destroy(&set))?;
-            let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
-            let queries = self.device.facade.wrap(&set, || self.device.wgpu.create_query_set(&descriptor));
-            Ok(Timers { queries, resolved: self.wrap_raw(&buffer, capacity), raw: [set, buffer.into()] })
-        });
-        if let Ok(timers) = timers {
-            self.profiler.borrow_mut().timers = Some(Rc::new(timers));
-            self.await_verdict(Ok(verdict), Subject::Timers);
-        }
-    }
-
-    pub(super) fn timers_judged(&self, sound: bool) {
-        if sound {
-            self.profiler.borrow_mut().proven = true;
-        } else {
-            self.destroy_timers();
-        }
-        self.flush();
-    }
-
-    pub(super) fn destroy_timers(&self) {
-        let mut profiler = self.profiler.borrow_mut();
-        profiler.open = Default::default();
-        for gathering in &profiler.gathering {
-            gathering.borrow_mut().profile = Profile::default();
-        }
-        let timers = profiler.timers.take();
-        drop(profiler);
-        timers.iter().flat_map(|timers| &timers.raw).for_each(destroy);
-    }
-
-    /// None if the batch has nothing to time. Its timestamps will depend on `ticket`.
-    pub(super) fn begin_timing(&self, ticket: Ticket) -> Option<Timing> {
-        let mut profiler = self.profiler.borrow_mut();
-        let timers = profiler.timers.clone().filter(|_| !profiler.open.0.is_empty())?;
-        let (commands, labels) = std::mem::take(&mut profiler.open);
-        let (first, proven) = (profiler.marked - labels.len() as u64, profiler.proven);
-        drop(profiler);
-        let Ok(staging) = self.take_staging(labels.len() as u64 * BYTES_PER_PASS) else {
-            self.profiler.borrow().deliver(first, &labels, &[]);
-            return None;
-        };
-        staging.contents.borrow_mut().add(ticket);
-        Some(Timing { timers, proven, staging, commands, labels, first })
-    }
-
-    /// Reads the timestamps of a batch that was just submitted. Any that fail count as dropped.
-    pub(super) fn end_timing(&self, timing: Timing) {
-        let Timing { staging, labels, first, .. } = timing;
-        let (gpu, size) = (self.this.clone(), labels.len() as u64 * BYTES_PER_PASS);
-        let landing = move |mapped: Mapped<'_>| {
-            let mut timestamps = Vec::new();
-            if let Ok(bytes) = mapped {
-                timestamps.resize(2 * labels.len(), 0u64);
-                bytes.copy_to(bytemuck::cast_slice_mut(&mut timestamps));
-            }
-            if let Some(gpu) = gpu.upgrade() {
-                gpu.profiler.borrow().deliver(first, &labels, &timestamps);
-            }
-            Ok(())
-        };
-        self.start_read(Read::of_staged(staging, size, Box::new(landing)));
-    }
-}
-
 fn destroy(object: &JsValue) {
     let _ = sys::call(object, "destroy", &[]);
 }
 
-impl Profiling {
-    fn stop(&self) {
-        let (mut profiler, mut gathering) = (self.gpu.profiler.borrow_mut(), self.gathering.borrow_mut());
+/// The dispatches of one profile. Dropping it gives the profile up.
+pub(crate) struct Span {
+    profiler: Rc<Profiler>,
+    gathering: Rc<RefCell<Gathering>>,
+}
+
+impl Span {
+    pub fn stop(&self) {
+        let (mut state, mut gathering) = (self.profiler.state.borrow_mut(), self.gathering.borrow_mut());
         if gathering.range.end == u64::MAX {
-            gathering.range.end = profiler.marked;
-            profiler.running -= 1;
+            gathering.range.end = state.marked;
+            state.running -= 1;
         }
     }
 
-    /// Stops timing, and waits for the work as `sync()` does.
-    pub fn finish(self) -> impl Future<Output = Result<Profile>> {
-        self.stop();
-        let synced = self.gpu.sync();
-        async move {
-            synced.await?;
-            Ok(std::mem::take(&mut self.gathering.borrow_mut().profile))
-        }
+    /// What has landed so far.
+    pub fn into_profile(self) -> Profile {
+        std::mem::take(&mut self.gathering.borrow_mut().profile)
     }
 }
 
-impl Drop for Profiling {
+impl Drop for Span {
     fn drop(&mut self) {
         self.stop();
-        self.gpu.profiler.borrow_mut().gathering.retain(|other| !Rc::ptr_eq(other, &self.gathering));
+        self.profiler.state.borrow_mut().gathering.retain(|other| !Rc::ptr_eq(other, &self.gathering));
     }
 }

@@ -3,20 +3,34 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use wasm_bindgen::JsValue;
 
-use crate::runtime::block::Block;
-use crate::runtime::buffer::Access;
-use crate::runtime::kernel::Call;
-use crate::runtime::pixels::Snapshot;
+use crate::runtime::buffers::Block;
+use crate::runtime::device::{Texture, sys};
+use crate::runtime::pipeline::Call;
+use crate::runtime::timeline::Access;
 
 /// The dynamic offsets of a call's uniforms, in binding order.
 pub(crate) type Offsets = SmallVec<[u32; 2]>;
 
 /// Where a dispatch gets its workgroup counts.
 #[derive(Clone)]
-pub(crate) enum Launch {
+pub(crate) enum Workgroups {
     Direct([u32; 3]),
     Indirect(Rc<Block>, u64),
+}
+
+/// A `GPUTexture` that lives as long as the command that reads it, and so until that is submitted.
+pub(crate) struct Snapshot {
+    pub raw: JsValue,
+    pub texture: Texture,
+    pub row_bytes: u32,
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        let _ = sys::call(&self.raw, "destroy", &[]);
+    }
 }
 
 /// Commands hold blocks, not leases: a buffer can be freed and reused while they wait.
@@ -25,7 +39,7 @@ pub(crate) enum Command {
     Dispatch {
         call: Rc<Call>,
         offsets: Offsets,
-        launch: Launch,
+        workgroups: Workgroups,
         label: Rc<str>,
     },
     /// Also a staged write, from an arena, and a download, to a staging block.
@@ -49,7 +63,7 @@ pub(crate) enum Command {
     },
     /// Clears a canvas's texture, and draws on it if there is a call.
     Draw {
-        texture: wgpu::Texture,
+        texture: Texture,
         image: Option<(Rc<Call>, Offsets)>,
     },
 }
@@ -59,10 +73,20 @@ impl Command {
     #[inline]
     pub fn touches_the_same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Dispatch { call, .. }, Self::Dispatch { call: again, launch: Launch::Direct(_), .. }) => {
-                Rc::ptr_eq(call, again)
-            }
+            (
+                Self::Dispatch { call, .. },
+                Self::Dispatch { call: again, workgroups: Workgroups::Direct(_), .. },
+            ) => Rc::ptr_eq(call, again),
             _ => false,
+        }
+    }
+
+    /// The pipeline that it runs, with what is bound to it.
+    #[inline]
+    pub fn call(&self) -> Option<&Rc<Call>> {
+        match self {
+            Self::Dispatch { call, .. } | Self::Draw { image: Some((call, _)), .. } => Some(call),
+            _ => None,
         }
     }
 
@@ -70,8 +94,8 @@ impl Command {
     #[inline]
     pub fn each_block(&self, mut visit: impl FnMut(&Rc<Block>, Access)) {
         let call = match self {
-            Self::Dispatch { call, launch, .. } => {
-                if let Launch::Indirect(block, _) = launch {
+            Self::Dispatch { call, workgroups, .. } => {
+                if let Workgroups::Indirect(block, _) = workgroups {
                     visit(block, Access::Read);
                 }
                 call
@@ -86,6 +110,6 @@ impl Command {
                 return visit(block, Access::Overwrite);
             }
         };
-        call.entries.iter().for_each(|entry| visit(&entry.block, entry.access));
+        call.ranges.iter().for_each(|range| visit(&range.block, range.access));
     }
 }

@@ -1,24 +1,19 @@
-//! The one way to the GPU: commands gather in the batch, are encoded and submitted together, and
-//! what comes back is taken in order by the timeline.
+//! The one way to the GPU: commands gather in the batch, and are encoded and submitted together.
 
 mod arena;
 mod batch;
 mod command;
 mod encode;
-#[path = "../device/nudge.rs"]
-mod nudge;
-#[path = "../timeline/pending.rs"]
-mod pending;
-mod sync;
-#[path = "../timeline/events.rs"]
-mod timeline;
-#[path = "../timeline/failures.rs"]
-mod verdict;
+mod fence;
+mod readback;
+mod submit;
+mod upload;
+mod waits;
 
-pub(super) use arena::{ARENA_BYTES, Arena};
-pub(super) use batch::Batch;
-pub(super) use command::{Command, Launch, Offsets};
-pub use pending::Pending;
-pub(super) use sync::Fence;
-pub(super) use timeline::{Event, Timeline};
-pub(super) use verdict::{Subject, Witness};
+pub(crate) use arena::{ARENA_BYTES, Arena};
+pub(crate) use command::{Command, Offsets, Snapshot, Workgroups};
+pub(crate) use fence::Fence;
+pub(crate) use readback::{Landing, Mapped};
+pub(crate) use submit::Queue;
+pub(crate) use upload::STAGED_BYTES;
+pub(crate) use waits::Waits;

@@ -1,14 +1,14 @@
-//! Hearing WebGPU's verdicts, spreading a failure to all that it spoiled, and reporting it.
+//! Reporting failures of GPU work: to each `sync()` that covers them, or else to the next submit.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::Event;
-use crate::runtime::block::Block;
-use crate::runtime::dependencies::{Failure, Ticket};
-use crate::runtime::device::Verdict;
-use crate::runtime::gpu::Gpu;
-use sluice_error::{Code, Result};
+use super::Failure;
+use sluice_error::Result;
+
+/// A context that never syncs remembers this many failures.
+const MOST_UNSYNCED: usize = 64;
 
 /// Keeps the first failure of the work that it watches.
 #[derive(Default)]
@@ -20,75 +20,19 @@ impl Witness {
     }
 }
 
-/// What a verdict is about.
-pub(crate) enum Subject {
-    Allocation(Rc<Block>),
-    /// A batch, or a write straight to the queue.
-    Work {
-        ticket: Ticket,
-        suspects: Vec<Rc<Block>>,
-        witnesses: Vec<Rc<Witness>>,
-    },
-    /// A pipeline that was made without waiting, as Sluice's own are.
-    Builtin,
-    /// The profiler's timers.
-    Timers,
+#[derive(Default)]
+pub(crate) struct Failures {
+    /// Those that no `sync()` has rejected with.
+    unsynced: RefCell<Vec<Rc<Failure>>>,
+    /// For each `sync()` under way, oldest first, what it will reject with.
+    syncs: RefCell<VecDeque<Option<Rc<Failure>>>>,
 }
 
-impl Subject {
-    pub fn upload(ticket: Ticket, block: &Rc<Block>) -> Self {
-        Self::Work { ticket, suspects: vec![block.clone()], witnesses: Vec::new() }
-    }
-}
-
-/// A context that never syncs remembers this many failures.
-const MOST_UNSYNCED: usize = 64;
-
-impl Gpu {
-    /// `verdict` is an error where the call itself threw.
-    pub(in crate::runtime) fn await_verdict(&self, verdict: Result<Verdict>, subject: Subject) {
-        self.after(async move { verdict?.heard().await }, Event::Verdict(subject));
-    }
-
-    pub(super) fn hear_verdict(&self, subject: Subject, outcome: Result<()>) {
-        let failure = outcome.err().map(Failure::new);
-        match subject {
-            Subject::Allocation(block) => {
-                let _ = block.allocated.set(failure.clone().map_or(Ok(()), Err));
-                if let Some(failure) = failure {
-                    // The block may be idle by now, and must not be handed out again.
-                    self.trim_pool(0);
-                    self.note_failure(&failure);
-                }
-            }
-            Subject::Work { ticket, suspects, witnesses } => {
-                let cause = suspects.iter().find_map(|block| block.broken()).cloned();
-                if let Some(failure) = cause.or(failure) {
-                    self.heap.borrow().spoil(ticket, &failure);
-                    self.calls.borrow_mut().distrust_groups();
-                    witnesses.iter().for_each(|witness| witness.see(&failure));
-                    self.note_failure(&failure);
-                }
-                self.timeline.borrow_mut().close_ticket(ticket);
-            }
-            Subject::Builtin => {
-                if let Some(failure) = failure {
-                    self.builtins.take();
-                    self.note_failure(&failure);
-                }
-            }
-            Subject::Timers => self.timers_judged(failure.is_none()),
-        }
-    }
-
+impl Failures {
     /// Has a `sync()` report `failure`: one that is pending, or else the next if none has yet.
-    pub(in crate::runtime) fn note_failure(&self, failure: &Rc<Failure>) {
-        self.note_change();
-        if failure.error.code() == Code::OutOfMemory {
-            self.trim_pool(0);
-        }
-        let due = !failure.synced.get() || self.sync_is_pending();
-        let unsynced = &mut self.timeline.borrow_mut().unsynced;
+    pub fn note(&self, failure: &Rc<Failure>) {
+        let due = !failure.synced.get() || !self.syncs.borrow().is_empty();
+        let mut unsynced = self.unsynced.borrow_mut();
         if due && !unsynced.iter().any(|noted| Rc::ptr_eq(noted, failure)) {
             if unsynced.len() == MOST_UNSYNCED {
                 unsynced.pop();
@@ -97,11 +41,30 @@ impl Gpu {
         }
     }
 
+    pub fn begin_sync(&self) {
+        self.syncs.borrow_mut().push_back(None);
+    }
+
+    /// What the oldest `sync()` rejects with, if anything. `own` is a failure of its wait.
+    pub fn end_sync(&self, own: Option<Rc<Failure>>) -> Option<Rc<Failure>> {
+        let mut syncs = self.syncs.borrow_mut();
+        let mut outcome = syncs.pop_front().flatten().or(own);
+        for failure in self.unsynced.take() {
+            failure.synced.set(true);
+            failure.told.set(true);
+            // A later sync() that is already pending covers this work too.
+            for outcome in syncs.iter_mut().chain([&mut outcome]) {
+                outcome.get_or_insert_with(|| failure.clone());
+            }
+        }
+        outcome
+    }
+
     /// Fails with a GPU failure that the user has not heard of, so that a loop which never reads
     /// does not run on in silence.
-    pub(in crate::runtime) fn report_untold(&self) -> Result<()> {
+    pub fn report_untold(&self) -> Result<()> {
         let mut first = None;
-        for failure in &self.timeline.borrow().unsynced {
+        for failure in &*self.unsynced.borrow() {
             if !failure.told.replace(true) {
                 first.get_or_insert_with(|| failure.error.clone());
             }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
-use super::Buffer;
-use super::device::{Filters, sys};
-use super::gpu::Gpu;
-use super::memory::HostBytes;
-use super::queue::Command;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::device::{Filters, Format, ROW_ALIGNMENT, sys};
+use crate::runtime::gpu::Gpu;
+use crate::runtime::memory::HostBytes;
+use crate::runtime::queue::{Command, Snapshot};
 use sluice_error::{Error, Result, bail, error};
 
 /// Where each kind of source keeps its size. `width` is last: on an element it is the size shown.
@@ -26,85 +26,60 @@ const HAVE_CURRENT_DATA: f64 = 2.0;
 /// A texture this large is submitted at once, so that a loop does not hold a batch of them.
 const SUBMITTED_BYTES: u64 = 4 << 20;
 
-/// A `GPUTexture` that lives as long as the command that reads it, and so until that is submitted.
-pub(crate) struct Snapshot {
-    raw: JsValue,
-    pub(super) texture: wgpu::Texture,
-    pub(super) row_bytes: u32,
-}
-
-impl Drop for Snapshot {
-    fn drop(&mut self) {
-        let _ = sys::call(&self.raw, "destroy", &[]);
-    }
-}
-
-impl Gpu {
-    /// The pixels that `source` has now, with straight alpha and the top row first. Also gives the
-    /// width, the height, and the bytes from one row to the next, which may include padding.
-    pub fn pixels(self: &Rc<Self>, source: &JsValue) -> Result<(Buffer, u32, u32, u32)> {
-        self.alive()?;
-        let [width, height] = size_of(source)?;
-        let packed = u64::from(width) * 4;
-        // An `ImageData` of 16-bit floats is left to the browser to convert.
-        let data = HostBytes::try_of(&sys::get(source, "data"))?
-            .filter(|data| Some(data.len()) == packed.checked_mul(height.into()));
-        let row_bytes = if data.is_some() {
-            packed
-        } else {
-            packed.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into())
-        };
-        let (size, limits) = (row_bytes.saturating_mul(height.into()), self.limits());
-        let (side, bytes) = (limits.texture_side, limits.storage_binding_bytes.min(u32::MAX.into()));
-        if size > bytes || (data.is_none() && width.max(height) > side) {
-            bail!(
-                Limit,
-                "an image of {width} × {height} passes this device's maxTextureDimension2D of {side}, or its \
+/// The pixels that `source` has now, with straight alpha and the top row first. Also gives the
+/// width, the height, and the bytes from one row to the next, which may include padding.
+pub(in crate::runtime) fn pixels(gpu: &Rc<Gpu>, source: &JsValue) -> Result<(Buffer, u32, u32, u32)> {
+    gpu.alive()?;
+    let [width, height] = size_of(source)?;
+    let packed = u64::from(width) * 4;
+    // An `ImageData` of 16-bit floats is left to the browser to convert.
+    let data = HostBytes::try_of(&sys::get(source, "data"))?
+        .filter(|data| Some(data.len()) == packed.checked_mul(height.into()));
+    let row_bytes = if data.is_some() { packed } else { packed.next_multiple_of(ROW_ALIGNMENT) };
+    let (size, limits) = (row_bytes.saturating_mul(height.into()), gpu.limits());
+    let (side, bytes) = (limits.texture_side, limits.storage_binding_bytes.min(u32::MAX.into()));
+    if size > bytes || (data.is_none() && width.max(height) > side) {
+        bail!(
+            Limit,
+            "an image of {width} × {height} passes this device's maxTextureDimension2D of {side}, or its \
                  maxStorageBufferBindingSize of {bytes}. Scale it down."
-            );
-        }
-        let buffer = self.unrecorded(|| match &data {
-            Some(data) => self.buffer_from(data, None),
-            None => self.capture(source, [width, height], row_bytes as u32),
-        })?;
-        Ok((buffer, width, height, row_bytes as u32))
+        );
     }
+    let buffer = gpu.unrecorded(|| match &data {
+        Some(data) => Buffer::holding(gpu, data, None),
+        None => capture(gpu, source, [width, height], row_bytes as u32),
+    })?;
+    Ok((buffer, width, height, row_bytes as u32))
+}
 
-    fn capture(
-        self: &Rc<Self>,
-        source: &JsValue,
-        [width, height]: [u32; 2],
-        row_bytes: u32,
-    ) -> Result<Buffer> {
-        let buffer = self.scratch(u64::from(row_bytes) * u64::from(height))?;
-        let size = JsValue::from(Array::of2(&width.into(), &height.into()));
-        let (taken, verdict) = self.device.scoped(Filters::All, "copying an image", || {
-            let descriptor =
-                [("size", size.clone()), ("format", "rgba8unorm".into()), ("usage", TEXTURE_USAGE.into())];
-            let raw = sys::call(&self.device.raw, "createTexture", &[&sys::object(&descriptor)])?;
-            let texture =
-                self.device.wrap_texture(raw.clone(), [width, height], wgpu::TextureFormat::Rgba8Unorm);
-            let to = sys::object(&[("texture", raw.clone())]);
-            let snapshot = Rc::new(Snapshot { raw, texture, row_bytes });
-            let copy = |source| {
-                let from = sys::object(&[("source", source)]);
-                sys::call(&self.device.raw_queue, "copyExternalImageToTexture", &[&from, &to, &size])
-            };
-            let copied = copy(source.clone()).or_else(|thrown| {
-                let is_wrong_kind = sys::get(&thrown, "name") == "TypeError";
-                is_wrong_kind.then(|| painted(source, &size)).flatten().map_or(Err(thrown), copy)
-            });
-            Ok(copied.map(|_| snapshot))
+fn capture(gpu: &Rc<Gpu>, source: &JsValue, [width, height]: [u32; 2], row_bytes: u32) -> Result<Buffer> {
+    let buffer = Buffer::scratch(gpu, u64::from(row_bytes) * u64::from(height))?;
+    let size = JsValue::from(Array::of2(&width.into(), &height.into()));
+    let (taken, verdict) = gpu.device.scoped(Filters::All, "copying an image", || {
+        let descriptor =
+            [("size", size.clone()), ("format", "rgba8unorm".into()), ("usage", TEXTURE_USAGE.into())];
+        let raw = sys::call(&gpu.device.raw, "createTexture", &[&sys::object(&descriptor)])?;
+        let texture = gpu.device.wrap_texture(raw.clone(), [width, height], Format::Rgba8Unorm);
+        let to = sys::object(&[("texture", raw.clone())]);
+        let snapshot = Rc::new(Snapshot { raw, texture, row_bytes });
+        let copy = |source| {
+            let from = sys::object(&[("source", source)]);
+            sys::call(&gpu.device.raw_queue, "copyExternalImageToTexture", &[&from, &to, &size])
+        };
+        let copied = copy(source.clone()).or_else(|thrown| {
+            let is_wrong_kind = sys::get(&thrown, "name") == "TypeError";
+            is_wrong_kind.then(|| painted(source, &size)).flatten().map_or(Err(thrown), copy)
         });
-        let snapshot = taken?.map_err(|thrown| refusal(source, &thrown))?;
-        self.push(Command::Pixels { snapshot, target: buffer.block().clone() });
-        // After the command, which as an overwrite clears what the buffer rests on.
-        self.rest_on(buffer.block(), verdict);
-        if buffer.size() >= SUBMITTED_BYTES {
-            self.flush();
-        }
-        Ok(buffer)
+        Ok(copied.map(|_| snapshot))
+    });
+    let snapshot = taken?.map_err(|thrown| refusal(source, &thrown))?;
+    gpu.queue.push(Command::Pixels { snapshot, target: buffer.block().clone() });
+    // After the command, which as an overwrite clears what the buffer rests on.
+    gpu.queue.rest_on(buffer.block(), verdict);
+    if buffer.size() >= SUBMITTED_BYTES {
+        gpu.queue.flush();
     }
+    Ok(buffer)
 }
 
 /// Firefox cannot copy a video or a frame to a texture, but it can draw one on a canvas, and copy that.

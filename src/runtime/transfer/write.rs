@@ -5,26 +5,32 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::block::{Block, usage};
-use super::buffer::{Access, Buffer};
-use super::device::{Filters, Verdict, sys};
-use super::gpu::Gpu;
-use super::kernel::{Grid, Pipeline, Resource, Shader};
-use super::memory::HostBytes;
-use super::queue::{Command, Subject};
-use super::range::{Words, whole_words};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::device::usage;
+use crate::runtime::dispatch::{Grid, Resource, dispatch};
+use crate::runtime::gpu::Gpu;
+use crate::runtime::memory::HostBytes;
+use crate::runtime::pipeline::{Pipeline, Shader};
+use crate::runtime::queue::{Command, STAGED_BYTES};
+use crate::runtime::range::{Words, whole_words};
+use crate::runtime::timeline::Access;
 use sluice_error::Result;
 use sluice_wgsl::BindingKind::{Read, ReadWrite, Uniform};
 
-/// A write of up to this many bytes, to a buffer that the open batch uses, rides in the batch.
-pub(super) const STAGED_BYTES: u64 = 4096;
-/// From this size a write can plausibly fail for want of memory, and an error scope costs little.
-const SCOPED_BYTES: u64 = 256 << 10;
 /// The bytes per dispatch of the edge kernels: within the default binding size and grid.
 const KERNEL_BYTES: u64 = 32 << 20;
 const KERNEL_THREADS: u64 = 256;
 
 impl Buffer {
+    pub(in crate::runtime) fn holding(gpu: &Rc<Gpu>, bytes: &HostBytes, label: Option<&str>) -> Result<Self> {
+        let buffer = Self::upload_target(gpu, bytes.len(), label)?;
+        if gpu.is_recording() {
+            gpu.unrecorded(|| buffer.write_host(0, bytes))?;
+        }
+        buffer.write_host(0, bytes)?;
+        Ok(buffer)
+    }
+
     /// Writes `data` at `offset`, in program order with everything else.
     pub fn write<T: bytemuck::NoUninit>(&self, offset: u64, data: &[T]) -> Result<()> {
         HostBytes::with_slice(bytemuck::cast_slice(data), |bytes| self.write_host(offset, bytes))
@@ -54,11 +60,11 @@ impl Buffer {
         };
         let mut access = whole;
         if !middle.is_empty() {
-            gpu.write_words(self.block(), middle.start, &part(&middle), access)?;
+            self.write_words(middle.start, &part(&middle), access)?;
             access = Access::Write;
         }
         if !tail.is_empty() && padded {
-            let write = |word: &HostBytes| gpu.write_words(self.block(), tail.start, word, access);
+            let write = |word: &HostBytes| self.write_words(tail.start, word, access);
             HostBytes::with_slice(&word(&tail)?, write)?;
         } else if !tail.is_empty() {
             self.fill_range(&tail, u32::from_le_bytes(word(&tail)?))?;
@@ -67,7 +73,27 @@ impl Buffer {
             self.fill_range(&head, u32::from_le_bytes(word(&head)?))?;
         }
         self.overwritten();
-        gpu.count(|stats| stats.uploaded_bytes += bytes.len());
+        gpu.device.count(|stats| stats.uploaded_bytes += bytes.len());
+        Ok(())
+    }
+
+    /// A recording keeps the bytes on the GPU, and each replay copies them from there.
+    fn write_words(&self, to: u64, bytes: &HostBytes, access: Access) -> Result<()> {
+        let (gpu, size) = (self.gpu(), bytes.len());
+        if !gpu.is_recording() {
+            return gpu.queue.write(self.block(), to, bytes, access);
+        }
+        let (source, from) = if size <= STAGED_BYTES {
+            (
+                gpu.recorder.reserve(size)?,
+                gpu.recorder.stage(size as usize, 4, |slot| bytes.copy_to(slot))?.into(),
+            )
+        } else {
+            let held = gpu.unrecorded(|| Self::holding(gpu, bytes, None))?;
+            held.prepare(Access::Read)?;
+            (held.block().clone(), 0)
+        };
+        gpu.recorder.push(Command::Copy { source, from, target: self.block().clone(), to, size, access });
         Ok(())
     }
 
@@ -87,7 +113,8 @@ impl Buffer {
         if Rc::ptr_eq(self.block(), target.block()) {
             // WebGPU refuses a copy within one buffer, even between ranges that do not meet.
             // The rest of a last word may travel on with it, so that must be zeros.
-            let between = if size.is_multiple_of(4) { gpu.scratch(size) } else { gpu.zeros(size, None) }?;
+            let between =
+                if size.is_multiple_of(4) { Self::scratch(gpu, size) } else { Self::zeros(gpu, size, None) }?;
             self.copy_to(from, &between, 0, size)?;
             return between.copy_to(0, target, to, size);
         }
@@ -99,7 +126,7 @@ impl Buffer {
         target.prepare(access)?;
         target.overwritten();
         let (source, target) = (self.block().clone(), target.block().clone());
-        gpu.push(Command::Copy { source, from, target, to, size: whole_words(size), access });
+        gpu.recorder.push(Command::Copy { source, from, target, to, size: whole_words(size), access });
         Ok(())
     }
 
@@ -109,11 +136,7 @@ impl Buffer {
         if pattern != 0 || self.size() == 0 {
             return self.fill_range(&(0..self.size()), pattern);
         }
-        self.prepare(Access::Overwrite)?;
-        self.overwritten();
-        let (block, size) = (self.block().clone(), whole_words(self.size()));
-        self.gpu().push(Command::Clear { block, size });
-        Ok(())
+        self.clear()
     }
 
     fn fill_range(&self, range: &Range<u64>, pattern: u32) -> Result<()> {
@@ -121,7 +144,7 @@ impl Buffer {
         self.in_pieces(range, |piece, target, start| {
             let values = [start, start + (piece.end - piece.start) as u32, pattern];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target];
-            self.gpu().dispatch(&fill, &fill.label, &resources, &grid_over(piece)).map(drop)
+            dispatch(self.gpu(), &fill, &fill.label, &resources, &grid_over(piece)).map(drop)
         })
     }
 
@@ -132,7 +155,7 @@ impl Buffer {
             let (source, source_start) = self.window(&(first..first + size), false);
             let values = [start, start + size as u32, source_start];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target, source];
-            self.gpu().dispatch(&copy, &copy.label, &resources, &grid_over(piece)).map(drop)
+            dispatch(self.gpu(), &copy, &copy.label, &resources, &grid_over(piece)).map(drop)
         })
     }
 
@@ -173,84 +196,4 @@ fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> R
 fn grid_over(range: &Range<u64>) -> Grid {
     let words = range.end.div_ceil(4) - range.start / 4;
     Grid::Workgroups([words.div_ceil(KERNEL_THREADS) as u32, 1, 1])
-}
-
-impl Gpu {
-    /// Writes whole words so that they land after the commands already in the batch.
-    /// `writeBuffer` alone would overtake those.
-    pub(super) fn write_words(
-        self: &Rc<Self>,
-        block: &Rc<Block>,
-        to: u64,
-        bytes: &HostBytes,
-        access: Access,
-    ) -> Result<()> {
-        if !self.is_recording() && !self.is_touched(block) {
-            return self.write_to_queue(block, to, bytes, access);
-        }
-        let (target, size) = (block.clone(), bytes.len());
-        if size <= STAGED_BYTES {
-            let source = self.reserve(size)?;
-            self.batch.borrow_mut().staged_writes += 1;
-            let from = self.stage(size as usize, 4, |slot| bytes.copy_to(slot))?.into();
-            self.push(Command::Copy { source, from, target, to, size, access });
-        } else if self.is_recording() {
-            let held = self.unrecorded(|| self.buffer_from(bytes, None))?;
-            held.prepare(Access::Read)?;
-            self.push(Command::Copy { source: held.block().clone(), from: 0, target, to, size, access });
-        } else {
-            self.flush_now();
-            self.write_to_queue(block, to, bytes, access)?;
-        }
-        Ok(())
-    }
-
-    fn write_to_queue(&self, block: &Rc<Block>, to: u64, bytes: &HostBytes, access: Access) -> Result<()> {
-        const DOING: &str = "writing to a buffer";
-        let write = || self.write_raw(block, to, bytes);
-        let known_good = block.is_private() && block.allocated.get().is_some();
-        let verdict = if known_good && bytes.len() < SCOPED_BYTES {
-            write().map_err(|thrown| sys::gpu_error(DOING, &thrown))??;
-            None
-        } else {
-            let (written, verdict) = self.device.scoped(Filters::Memory, DOING, write);
-            written??;
-            Some(verdict)
-        };
-        if access == Access::Overwrite {
-            block.contents.take();
-        }
-        if let Some(verdict) = verdict {
-            self.rest_on(block, verdict);
-        }
-        self.timeline.borrow_mut().read_is_last = false;
-        Ok(())
-    }
-
-    /// Has the contents of `block` be spoiled if `verdict`, on work outside the batch, is a failure.
-    pub(super) fn rest_on(&self, block: &Rc<Block>, verdict: Verdict) {
-        let ticket = self.timeline.borrow_mut().new_ticket();
-        block.contents.borrow_mut().add(ticket);
-        self.await_verdict(Ok(verdict), Subject::upload(ticket, block));
-    }
-
-    /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared
-    /// ones. Those are copied after the refusal, or first where trying is fatal.
-    pub(super) fn write_raw(&self, block: &Block, to: u64, bytes: &HostBytes) -> sys::Thrown<Result<()>> {
-        // Nothing may allocate between the view and the write. Our memory could grow, and a detached view
-        // is written as no bytes, with no error.
-        let write = |copied: bool| match bytes.view() {
-            Ok(view) => {
-                let view = if copied { sys::copy_of(&view)? } else { view };
-                self.device.raw_queue.write_buffer(&block.raw, to as f64, &view).map(Ok)
-            }
-            Err(error) => Ok(Err(error)),
-        };
-        if self.device.crashes_on_shared_views && bytes.is_shared() {
-            return write(true);
-        }
-        write(false).or_else(|thrown| {
-            if bytes.is_shared() || bytes.is_resizable() { write(true) } else { Err(thrown) }
-        })
-    }
 }

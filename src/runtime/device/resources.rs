@@ -1,0 +1,75 @@
+//! Buffers, textures and query sets: making the raw objects, and wrapping them for an encoder.
+
+use wasm_bindgen::{JsCast, JsValue};
+
+use super::{Device, sys};
+
+pub(crate) type WrappedBuffer = wgpu::Buffer;
+pub(crate) type Texture = wgpu::Texture;
+pub(crate) type Format = wgpu::TextureFormat;
+pub(crate) type QuerySet = wgpu::QuerySet;
+
+/// Rows of a texture lie in a buffer at multiples of this many bytes.
+pub(crate) const ROW_ALIGNMENT: u64 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as u64;
+
+/// `GPUBufferUsage` flags.
+pub(crate) mod usage {
+    pub const COPY_SRC: u32 = 0x4;
+    pub const COPY_DST: u32 = 0x8;
+    pub const UNIFORM: u32 = 0x40;
+    pub const STORAGE: u32 = 0x80;
+    pub const INDIRECT: u32 = 0x100;
+    pub const QUERY_RESOLVE: u32 = 0x200;
+    const MAP_READ: u32 = 0x1;
+    const INDEX: u32 = 0x10;
+    const VERTEX: u32 = 0x20;
+
+    pub const GENERAL: u32 = COPY_SRC | COPY_DST | INDEX | VERTEX | UNIFORM | STORAGE | INDIRECT;
+    pub const STAGING: u32 = MAP_READ | COPY_DST;
+}
+
+impl Device {
+    /// A `GPUBuffer` that the caller must put in an error scope, and destroy.
+    pub fn create_buffer(&self, size: u64, usage: u32) -> sys::Thrown<sys::Buffer> {
+        let descriptor = sys::object(&[("size", (size as f64).into()), ("usage", usage.into())]);
+        let raw = sys::call(&self.raw, "createBuffer", &[&descriptor])?;
+        self.count(|stats| stats.buffers_created += 1);
+        Ok(raw.unchecked_into())
+    }
+
+    /// Dropping the result sweeps all the live ones, so few should be kept.
+    pub fn wrap_buffer(&self, raw: &sys::Buffer, size: u64) -> WrappedBuffer {
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage: wgpu::BufferUsages::empty(),
+            mapped_at_creation: false,
+        };
+        self.facade.wrap(raw, || self.wgpu.create_buffer(&descriptor))
+    }
+
+    /// A `GPUQuerySet` of timestamps that the caller must put in an error scope and destroy, and its wrapper.
+    pub fn create_timestamps(&self, count: u32) -> sys::Thrown<(JsValue, QuerySet)> {
+        let descriptor = sys::object(&[("type", "timestamp".into()), ("count", count.into())]);
+        let raw = sys::call(&self.raw, "createQuerySet", &[&descriptor])?;
+        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
+        let wrapped = self.facade.wrap(&raw, || self.wgpu.create_query_set(&descriptor));
+        Ok((raw, wrapped))
+    }
+
+    /// wgpu neither checks the usage of the `GPUTexture` nor destroys it.
+    pub fn wrap_texture(&self, raw: JsValue, [width, height]: [u32; 2], format: Format) -> Texture {
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        self.wgpu.create_texture_from_webgpu_handle(raw.unchecked_into(), &descriptor, None)
+    }
+}

@@ -1,0 +1,82 @@
+//! What the layers above the runtime call on a [`Gpu`] to make buffers, dispatches, sequences and profiles.
+
+use std::rc::Rc;
+
+use wasm_bindgen::JsValue;
+
+use crate::runtime::buffer::Buffer;
+use crate::runtime::dispatch::{Grid, Resource, dispatch};
+use crate::runtime::gpu::Gpu;
+use crate::runtime::memory::HostBytes;
+use crate::runtime::pipeline::Pipeline;
+use crate::runtime::profile::{Profile, Span};
+use crate::runtime::sequence::Sequence;
+use crate::runtime::transfer::pixels;
+use sluice_error::{Error, Result};
+
+impl Gpu {
+    /// A buffer with any contents, which GPU commands will overwrite.
+    pub fn scratch(self: &Rc<Self>, size: u64) -> Result<Buffer> {
+        Buffer::scratch(self, size)
+    }
+
+    /// A buffer with any contents, which the host will overwrite.
+    pub fn upload_target(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
+        Buffer::upload_target(self, size, label)
+    }
+
+    pub fn zeros(self: &Rc<Self>, size: u64, label: Option<&str>) -> Result<Buffer> {
+        Buffer::zeros(self, size, label)
+    }
+
+    pub fn buffer_from(self: &Rc<Self>, bytes: &HostBytes, label: Option<&str>) -> Result<Buffer> {
+        Buffer::holding(self, bytes, label)
+    }
+
+    /// The pixels of an image, its width and height, and the bytes from one row to the next.
+    pub fn pixels(self: &Rc<Self>, source: &JsValue) -> Result<(Buffer, u32, u32, u32)> {
+        pixels(self, source)
+    }
+
+    /// `resources` follow the pipeline's slots.
+    #[inline]
+    pub fn dispatch(
+        &self,
+        pipeline: &Rc<Pipeline>,
+        label: &Rc<str>,
+        resources: &[Resource<'_>],
+        grid: &Grid,
+    ) -> Result<()> {
+        dispatch(self, pipeline, label, resources, grid).map(drop)
+    }
+
+    /// Runs `body` with every command going to a new sequence.
+    pub fn record<T, E: From<Error>>(
+        self: &Rc<Self>,
+        body: impl FnOnce(&Sequence) -> std::result::Result<T, E>,
+    ) -> std::result::Result<(Sequence, T), E> {
+        Sequence::record(self, body)
+    }
+
+    /// Times every dispatch from now until [`Profiling::finish`].
+    pub fn begin_profile(self: &Rc<Self>) -> Result<Profiling> {
+        self.alive()?;
+        self.refuse_while_recording("profile()")?;
+        Ok(Profiling { gpu: self.clone(), span: self.queue.profiler.begin() })
+    }
+}
+
+/// A profile whose body is running. Dropping it gives the profile up.
+pub(crate) struct Profiling {
+    gpu: Rc<Gpu>,
+    span: Span,
+}
+
+impl Profiling {
+    /// Stops timing, and waits for the work as `sync()` does.
+    pub fn finish(self) -> impl Future<Output = Result<Profile>> {
+        self.span.stop();
+        let synced = self.gpu.sync();
+        async move { synced.await.map(|()| self.span.into_profile()) }
+    }
+}

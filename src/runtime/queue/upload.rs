@@ -1,0 +1,161 @@
+//! Getting the host's bytes to the GPU in program order: straight to the queue, or through the batch's arena.
+
+use std::rc::Rc;
+
+use wasm_bindgen::JsValue;
+
+use super::batch::Parties;
+use super::{ARENA_BYTES, Arena, Command, Queue};
+use crate::runtime::buffers::{Block, BlockId, Class, Touched};
+use crate::runtime::device::{Filters, Verdict, sys, usage};
+use crate::runtime::memory::HostBytes;
+use crate::runtime::timeline::Access;
+use sluice_error::Result;
+
+/// A write of up to this many bytes, to a buffer that the open batch uses, rides in the batch.
+pub(crate) const STAGED_BYTES: u64 = 4096;
+/// From this size a write can plausibly fail for want of memory, and an error scope costs little.
+const SCOPED_BYTES: u64 = 256 << 10;
+const FEW_WRITES: u32 = 8;
+
+impl Queue {
+    /// A few small writes may as well ride in the batch. Many are faster with buffers of their own.
+    pub fn for_small_writes(&self) -> Touched {
+        if self.batch.borrow().staged_writes < FEW_WRITES { Touched::LastResort } else { Touched::Refused }
+    }
+
+    /// The block in which the next `size` staged bytes will lie. It may submit; nothing else may,
+    /// between this and the command that uses them.
+    #[inline]
+    pub fn reserve(self: &Rc<Self>, size: u64) -> Result<Rc<Block>> {
+        let room = self.batch.borrow().arena.with_room(size, self.device.limits.uniform_alignment);
+        room.map_or_else(|| self.renew_arena(), Ok)
+    }
+
+    fn renew_arena(self: &Rc<Self>) -> Result<Rc<Block>> {
+        let old = self.batch.borrow().arena.block.clone();
+        if let Some(block) = old {
+            self.flush_now();
+            self.batch.borrow_mut().arena.bytes.clear();
+            if block.tracker.broken().is_none() {
+                return Ok(block);
+            }
+            self.heap.retire(block);
+        }
+        let usage = usage::UNIFORM | usage::COPY_SRC | usage::COPY_DST;
+        let block = self.heap.create(Class { capacity: ARENA_BYTES, usage })?;
+        self.batch.borrow_mut().arena.block = Some(block.clone());
+        Ok(block)
+    }
+
+    /// Has `fill` write `size` reserved bytes, and returns their offset in the block.
+    #[inline]
+    pub fn stage(
+        &self,
+        size: usize,
+        alignment: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<u32> {
+        self.batch.borrow_mut().arena.stage(size, alignment, fill)
+    }
+
+    pub fn arena_id(&self) -> Option<BlockId> {
+        self.batch.borrow().arena.block.as_ref().map(|block| block.id)
+    }
+
+    /// Stages a uniform, if the arena is still the block `id` and has room.
+    #[inline]
+    pub fn stage_in(&self, id: BlockId, value: &[u8]) -> Option<u32> {
+        self.batch.borrow_mut().arena.stage_in(id, value, self.device.limits.uniform_alignment as usize)
+    }
+
+    pub(super) fn upload_arena(&self, arena: &Arena) -> sys::Thrown<()> {
+        let Some(block) = arena.block.as_ref().filter(|_| !arena.bytes.is_empty()) else {
+            return Ok(());
+        };
+        HostBytes::with_slice(&arena.bytes, |bytes| self.write_raw(block, 0, bytes))?
+            .map_err(|error| JsValue::from(error.message()))
+    }
+
+    /// Writes whole words so that they land after the commands already in the batch.
+    /// `writeBuffer` alone would overtake those.
+    pub fn write(
+        self: &Rc<Self>,
+        block: &Rc<Block>,
+        to: u64,
+        bytes: &HostBytes,
+        access: Access,
+    ) -> Result<()> {
+        let size = bytes.len();
+        if self.timeline.tickets.is_touched(&block.tracker) {
+            if size <= STAGED_BYTES {
+                let source = self.reserve(size)?;
+                self.batch.borrow_mut().staged_writes += 1;
+                let from = self.stage(size as usize, 4, |slot| bytes.copy_to(slot))?.into();
+                self.push(Command::Copy { source, from, target: block.clone(), to, size, access });
+                return Ok(());
+            }
+            self.flush_now();
+        }
+        self.write_at_once(block, to, bytes, access)
+    }
+
+    fn write_at_once(
+        self: &Rc<Self>,
+        block: &Rc<Block>,
+        to: u64,
+        bytes: &HostBytes,
+        access: Access,
+    ) -> Result<()> {
+        const DOING: &str = "writing to a buffer";
+        let write = || self.write_raw(block, to, bytes);
+        let known_good = block.is_private() && block.tracker.is_judged();
+        let verdict = if known_good && bytes.len() < SCOPED_BYTES {
+            write().map_err(|thrown| sys::gpu_error(DOING, &thrown))??;
+            None
+        } else {
+            let (written, verdict) = self.device.scoped(Filters::Memory, DOING, write);
+            written??;
+            Some(verdict)
+        };
+        if access == Access::Overwrite {
+            block.tracker.contents.take();
+        }
+        if let Some(verdict) = verdict {
+            self.rest_on(block, verdict);
+        }
+        self.read_is_last.set(false);
+        Ok(())
+    }
+
+    /// Has the contents of `block` be spoiled if `verdict`, on work outside the batch, is a failure.
+    pub fn rest_on(self: &Rc<Self>, block: &Rc<Block>, verdict: Verdict) {
+        let ticket = self.timeline.tickets.issue();
+        block.tracker.contents.borrow_mut().add(ticket);
+        self.await_verdict(
+            Ok(verdict),
+            ticket,
+            Parties { suspects: vec![block.clone()], witnesses: Vec::new() },
+        );
+    }
+
+    /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared
+    /// ones. Those are copied after the refusal, or first where trying is fatal.
+    fn write_raw(&self, block: &Block, to: u64, bytes: &HostBytes) -> sys::Thrown<Result<()>> {
+        // Nothing may allocate between the view and the write. Our memory could grow, and a detached view
+        // is written as no bytes, with no error.
+        let write = |copied: bool| match bytes.view() {
+            Ok(view) => {
+                let view = if copied { sys::copy_of(&view)? } else { view };
+                self.device.raw_queue.write_buffer(&block.raw, to as f64, &view).map(Ok)
+            }
+            Err(error) => Ok(Err(error)),
+        };
+        if self.device.crashes_on_shared_views && bytes.is_shared() {
+            return write(true);
+        }
+        write(false).or_else(|thrown| {
+            if bytes.is_shared() || bytes.is_resizable() { write(true) } else { Err(thrown) }
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! Moving bytes into, out of and between buffers.
+
+mod pixels;
+mod read;
+mod write;
+
+pub(super) use pixels::pixels;
