@@ -7,6 +7,7 @@ import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
 import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
+import { operate } from "./operate.js";
 import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { Sequence } from "./sequence.js";
@@ -18,6 +19,8 @@ import type {
   KernelOptions,
   LoadOptions,
   LoadSource,
+  Operand,
+  RandomOptions,
   ScopeBody,
   Stats,
   Synchronous,
@@ -110,56 +113,71 @@ export class WebGpuContext {
     return new Tensor(this.$home, this.$home.core.tensorFrom(data, options));
   }
 
-  #make(method: string, a?: unknown, b?: unknown, c?: unknown): Tensor {
-    return new Tensor(this.$home, this.$home.core.tensorMake(method, a, b, c));
+  #call(name: string, given: unknown[]): number {
+    return operate(this.$home, 0, name, given);
   }
 
-  /** A tensor of zeros, float32 by default. */
-  zeros(shape: readonly number[], dtype?: DType): Tensor {
-    return this.#make("full", shape, 0, dtype);
-  }
-
-  /** A tensor of ones, float32 by default. */
-  ones(shape: readonly number[], dtype?: DType): Tensor {
-    return this.#make("full", shape, 1, dtype);
-  }
-
-  /** A tensor with `value` in every element, float32 by default. */
-  full(shape: readonly number[], value: number, dtype?: DType): Tensor {
-    return this.#make("full", shape, value, dtype);
+  #tensor(id: number): Tensor {
+    return new Tensor(this.$home, id);
   }
 
   /** From 0 up to `stop`, which is left out. int32 if `stop` is whole, and float32 otherwise. */
   arange(stop: number): Tensor;
-  /** From `start` towards `stop`, which is left out. int32 if all the numbers are whole. */
-  arange(start: number, stop: number, step?: number): Tensor;
-  arange(start: number, stop?: number, step?: number): Tensor {
-    return this.#make("arange", start, stop, step);
+  /** From `start` towards `stop`, which is left out. Without a dtype, int32 if all the numbers are whole. */
+  arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;
+  arange(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("arange", given));
   }
 
-  /** float32, uniform in [0, 1). Equal seeds give equal numbers. */
-  rand(shape: readonly number[], options?: { seed?: number }): Tensor {
-    return this.#make("rand", shape, options);
+  // From the table of operations, by `npm run docs`:
+
+  /** A tensor of zeros. `dtype` defaults to float32. */
+  zeros(shape: readonly number[], dtype?: DType): Tensor;
+  zeros(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("zeros", given));
   }
 
-  /** float32, with mean 0 and variance 1. Equal seeds give equal numbers. */
-  randn(shape: readonly number[], options?: { seed?: number }): Tensor {
-    return this.#make("randn", shape, options);
+  /** A tensor of ones. `dtype` defaults to float32. */
+  ones(shape: readonly number[], dtype?: DType): Tensor;
+  ones(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("ones", given));
   }
 
-  /** Joins tensors whose shapes differ only along `axis`, by default 0. */
-  concat(tensors: readonly Tensor[], axis = 0): Tensor {
-    return this.#make("concat", tensors, axis);
+  /** A tensor with `value` in every element. `dtype` defaults to float32. */
+  full(shape: readonly number[], value: number, dtype?: DType): Tensor;
+  full(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("full", given));
+  }
+
+  /** float32, uniform in [0, 1). */
+  rand(shape: readonly number[], options?: RandomOptions): Tensor;
+  rand(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("rand", given));
+  }
+
+  /** float32, with mean 0 and variance 1. */
+  randn(shape: readonly number[], options?: RandomOptions): Tensor;
+  randn(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("randn", given));
+  }
+
+  /** Joins tensors whose shapes differ only along `axis`. `axis` defaults to 0. */
+  concat(tensors: readonly Tensor[], axis?: number): Tensor;
+  concat(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("concat", given));
   }
 
   /** `a` where the condition is not zero, and `b` elsewhere. All three broadcast. */
-  where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor {
-    return this.#make("where", condition, a, b);
+  where(condition: Tensor, a: Operand, b: Operand): Tensor;
+  where(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("where", given));
   }
+
+  // End of the table.
 
   /** An image, bitmap, canvas, video frame or `ImageData` as uint8 RGBA of shape `[h, w, 4]`. */
   fromPixels(source: TexImageSource): Tensor {
-    return this.#make("fromPixels", source);
+    return this.#tensor(this.$home.core.tensorFromPixels(source));
   }
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */

@@ -1,24 +1,21 @@
 // Tensor: an array on the GPU.
 
-import { methodCode } from "../pkg/sluice.js";
 import { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
+import { operate } from "./operate.js";
 import type {
   AttentionOptions,
   Axes,
+  Conv2dOptions,
   DType,
   NestedArray,
+  Operand,
   Pair,
+  Pool2dOptions,
   Read,
   TensorArray,
   TensorData,
 } from "./types.js";
-
-/** A number stands in for a scalar. */
-type Operand = Tensor | number;
-
-/** The numbers that stand for method names, so that a call passes no string. */
-const codes = new Map<string, number>();
 
 /**
  * An array on the GPU, with NumPy's rules for shapes and PyTorch's for the network operations. No
@@ -27,14 +24,12 @@ const codes = new Map<string, number>();
 export class Tensor extends Handle {
   #buffer: DeviceBuffer | undefined;
 
-  #call(method: string, a?: unknown, b?: unknown, c?: unknown): number {
-    let code = codes.get(method);
-    if (code === undefined) codes.set(method, (code = methodCode(method)!));
-    return this.$home.core.tensorCall(this.$id, code, a, b, c);
+  #call(name: string, given?: unknown[]): number {
+    return operate(this.$home, this.$id, name, given);
   }
 
-  #op(method: string, a?: unknown, b?: unknown, c?: unknown): Tensor {
-    return new Tensor(this.$home, this.#call(method, a, b, c));
+  #tensor(id: number): Tensor {
+    return new Tensor(this.$home, id);
   }
 
   /** The size of each axis. A scalar has `[]`. */
@@ -75,283 +70,335 @@ export class Tensor extends Handle {
 
   /** Adds to the batch now what fusion has put off. */
   realize(): this {
-    this.#call("realize");
+    this.$home.core.tensorRealize(this.$id);
     return this;
   }
 
   /** Replaces its elements, in place, with data that is flat or of its shape. */
   write(data: TensorData): void {
-    this.#call("write", data);
+    this.$home.core.tensorWrite(this.$id, data);
   }
 
-  /** Writes `source` in place: at `start`, or else broadcast over the whole. */
-  assign(source: Operand, start?: readonly number[]): void {
-    this.#call("assign", source, start);
-  }
-
-  /** Writes the slices of `source` at `indices` along `axis` (default 0). One out of range is skipped. */
-  put(indices: Tensor, source: Operand, axis = 0): void {
-    this.#call("put", indices, source, axis);
-  }
+  // From the table of operations, by `npm run docs`:
 
   /** The sum, element by element. Like every operation on two operands, it broadcasts. */
-  add(other: Operand): Tensor {
-    return this.#op("add", other);
+  add(other: Operand): Tensor;
+  add(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("add", given));
   }
 
   /** This minus `other`. */
-  sub(other: Operand): Tensor {
-    return this.#op("sub", other);
+  sub(other: Operand): Tensor;
+  sub(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("sub", given));
   }
 
   /** The product, element by element. */
-  mul(other: Operand): Tensor {
-    return this.#op("mul", other);
+  mul(other: Operand): Tensor;
+  mul(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("mul", given));
   }
 
   /** This divided by `other`. It gives float32, also of integers. */
-  div(other: Operand): Tensor {
-    return this.#op("div", other);
+  div(other: Operand): Tensor;
+  div(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("div", given));
   }
 
   /** This to the power `other`. Integers stay integers. */
-  pow(other: Operand): Tensor {
-    return this.#op("pow", other);
+  pow(other: Operand): Tensor;
+  pow(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("pow", given));
   }
 
   /** The larger of each pair. NaN wins, as in NumPy. */
-  maximum(other: Operand): Tensor {
-    return this.#op("maximum", other);
+  maximum(other: Operand): Tensor;
+  maximum(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("maximum", given));
   }
 
   /** The smaller of each pair. NaN wins, as in NumPy. */
-  minimum(other: Operand): Tensor {
-    return this.#op("minimum", other);
+  minimum(other: Operand): Tensor;
+  minimum(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("minimum", given));
   }
 
   /** Bool: true where this equals `other`. NaN equals nothing. */
-  equal(other: Operand): Tensor {
-    return this.#op("equal", other);
+  equal(other: Operand): Tensor;
+  equal(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("equal", given));
   }
 
   /** Bool: true where this is less than `other`. */
-  less(other: Operand): Tensor {
-    return this.#op("less", other);
+  less(other: Operand): Tensor;
+  less(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("less", given));
   }
 
   /** Bool: true where this is greater than `other`. */
-  greater(other: Operand): Tensor {
-    return this.#op("greater", other);
+  greater(other: Operand): Tensor;
+  greater(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("greater", given));
   }
 
-  /** −x. It throws for bool. */
+  /** −x. It is refused for bool. */
   neg(): Tensor {
-    return this.#op("neg");
+    return this.#tensor(this.#call("neg"));
   }
 
   /** The absolute value. */
   abs(): Tensor {
-    return this.#op("abs");
+    return this.#tensor(this.#call("abs"));
   }
 
   /** e to the power x. */
   exp(): Tensor {
-    return this.#op("exp");
+    return this.#tensor(this.#call("exp"));
   }
 
   /** The natural logarithm: −Infinity at 0, and NaN below. */
   log(): Tensor {
-    return this.#op("log");
+    return this.#tensor(this.#call("log"));
   }
 
   /** The square root, and NaN below 0. */
   sqrt(): Tensor {
-    return this.#op("sqrt");
+    return this.#tensor(this.#call("sqrt"));
   }
 
   /** 1 / √x. */
   rsqrt(): Tensor {
-    return this.#op("rsqrt");
+    return this.#tensor(this.#call("rsqrt"));
   }
 
   /** The sine, of radians. */
   sin(): Tensor {
-    return this.#op("sin");
+    return this.#tensor(this.#call("sin"));
   }
 
   /** The cosine, of radians. */
   cos(): Tensor {
-    return this.#op("cos");
+    return this.#tensor(this.#call("cos"));
   }
 
   /** The hyperbolic tangent. */
   tanh(): Tensor {
-    return this.#op("tanh");
+    return this.#tensor(this.#call("tanh"));
   }
 
   /** The Gauss error function. */
   erf(): Tensor {
-    return this.#op("erf");
+    return this.#tensor(this.#call("erf"));
   }
 
   /** Rounds down. Floats stay floats. */
   floor(): Tensor {
-    return this.#op("floor");
+    return this.#tensor(this.#call("floor"));
   }
 
   /** Rounds up. Floats stay floats. */
   ceil(): Tensor {
-    return this.#op("ceil");
+    return this.#tensor(this.#call("ceil"));
   }
 
   /** max(x, 0). NaN stays NaN. */
   relu(): Tensor {
-    return this.#op("relu");
+    return this.#tensor(this.#call("relu"));
   }
 
   /** 1 / (1 + exp(−x)). */
   sigmoid(): Tensor {
-    return this.#op("sigmoid");
+    return this.#tensor(this.#call("sigmoid"));
   }
 
   /** x · sigmoid(x), also called swish. */
   silu(): Tensor {
-    return this.#op("silu");
+    return this.#tensor(this.#call("silu"));
+  }
+
+  /** Writes `source` in place: at `start`, or else broadcast over the whole. */
+  assign(source: Operand, start?: readonly number[]): void;
+  assign(...given: unknown[]): void {
+    this.#call("assign", given);
+  }
+
+  /**
+   * Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped.
+   * `axis` defaults to 0.
+   */
+  put(indices: Tensor, source: Operand, axis?: number): void;
+  put(...given: unknown[]): void {
+    this.#call("put", given);
   }
 
   /** x · Φ(x) by the error function, or with `"tanh"` by the usual approximation. */
-  gelu(approximate?: "tanh"): Tensor {
-    return this.#op("gelu", approximate);
+  gelu(approximate?: "tanh"): Tensor;
+  gelu(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("gelu", given));
   }
 
   /** `maximum(min)`, and then `minimum(max)`. An infinite bound is no bound. */
-  clamp(min: Operand, max: Operand): Tensor {
-    return this.#op("clamp", min, max);
+  clamp(min: Operand, max: Operand): Tensor;
+  clamp(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("clamp", given));
   }
 
-  /** Converts by value. Floats become int32 and uint32 by truncation, and saturate; NaN becomes 0. */
-  cast(dtype: DType): Tensor {
-    return this.#op("cast", dtype);
+  /**
+   * Converts by value. Floats become int32 and uint32 by truncation, and saturate; NaN becomes 0.
+   * Integers wrap.
+   */
+  cast(dtype: DType): Tensor;
+  cast(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("cast", given));
   }
 
   /** The sum along `axis`, or of everything. `keepdims` leaves the reduced axes in place, with size 1. */
-  sum(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("sum", axis, keepdims);
+  sum(axis?: Axes, keepdims?: boolean): Tensor;
+  sum(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("sum", given));
   }
 
   /** The mean as float32, with the arguments of `sum`. */
-  mean(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("mean", axis, keepdims);
+  mean(axis?: Axes, keepdims?: boolean): Tensor;
+  mean(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("mean", given));
   }
 
-  /** The largest element, with the arguments of `sum`. NaN wins, and an empty axis throws. */
-  max(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("max", axis, keepdims);
+  /** The largest element, with the arguments of `sum`. NaN wins, and an empty axis is refused. */
+  max(axis?: Axes, keepdims?: boolean): Tensor;
+  max(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("max", given));
   }
 
-  /** The smallest element, with the arguments of `sum`. NaN wins, and an empty axis throws. */
-  min(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("min", axis, keepdims);
+  /** The smallest element, with the arguments of `sum`. NaN wins, and an empty axis is refused. */
+  min(axis?: Axes, keepdims?: boolean): Tensor;
+  min(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("min", given));
   }
 
   /** The int32 index of the first largest element. Over several axes, it is the flat index within them. */
-  argmax(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("argmax", axis, keepdims);
+  argmax(axis?: Axes, keepdims?: boolean): Tensor;
+  argmax(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("argmax", given));
   }
 
   /** The int32 index of the first smallest element. Over several axes, it is the flat index within them. */
-  argmin(axis?: Axes, keepdims = false): Tensor {
-    return this.#op("argmin", axis, keepdims);
+  argmin(axis?: Axes, keepdims?: boolean): Tensor;
+  argmin(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("argmin", given));
   }
 
   /** Running totals along an axis, each with its own element. */
-  cumsum(axis: number): Tensor {
-    return this.#op("cumsum", axis);
+  cumsum(axis: number): Tensor;
+  cumsum(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("cumsum", given));
   }
 
-  /** The `k` largest along the last axis, descending, with the lowest index first among equals. */
-  topk(k: number): { values: Tensor; indices: Tensor } {
-    const [values, indices]: number[] = this.$home.core.tensorTopk(this.$id, k);
-    return { values: new Tensor(this.$home, values), indices: new Tensor(this.$home, indices) };
+  /**
+   * The `k` largest along an axis and their places, descending, with the lowest index first among equals.
+   * `axis` defaults to -1.
+   */
+  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
+  topk(...given: unknown[]): { values: Tensor; indices: Tensor } {
+    const id = this.#call("topk", given);
+    return { values: this.#tensor(id), indices: this.#tensor(id + 1) };
   }
 
   /** The same elements, in row-major order, in another shape. One side may be -1. */
-  reshape(shape: readonly number[]): Tensor {
-    return this.#op("reshape", shape);
+  reshape(shape: readonly number[]): Tensor;
+  reshape(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("reshape", given));
   }
 
   /** Axis `i` of the result is `axes[i]` of this. Without axes, it reverses their order. */
-  transpose(axes?: readonly number[]): Tensor {
-    return this.#op("transpose", axes);
+  transpose(axes?: readonly number[]): Tensor;
+  transpose(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("transpose", given));
   }
 
   /** Repeats it along axes of size 1, and along new ones in front. */
-  broadcastTo(shape: readonly number[]): Tensor {
-    return this.#op("broadcastTo", shape);
+  broadcastTo(shape: readonly number[]): Tensor;
+  broadcastTo(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("broadcastTo", given));
   }
 
-  /** The slices at `indices` along `axis` (default 0). One out of range is NaN, or 0 in a dtype without it. */
-  take(indices: Tensor, axis = 0): Tensor {
-    return this.#op("take", indices, axis);
+  /**
+   * The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it. `axis`
+   * defaults to 0.
+   */
+  take(indices: Tensor, axis?: number): Tensor;
+  take(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("take", given));
   }
 
-  /** From `start` up to `end`. Axes that are left out are whole, and negative bounds count from the end. */
-  slice(start: readonly number[], end?: readonly number[]): Tensor {
-    return this.#op("slice", start, end);
+  /**
+   * From `start` towards `end` by `step`, as NumPy's `start:end:step` on each axis. Axes that are left
+   * out are whole, and negative bounds count from the end.
+   */
+  slice(start: readonly number[], end?: readonly number[], step?: readonly number[]): Tensor;
+  slice(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("slice", given));
   }
 
   /** The matrix product, as NumPy's `@`: leading axes broadcast, and either side may be a vector. */
-  matmul(other: Tensor): Tensor {
-    return this.#op("matmul", other);
+  matmul(other: Tensor): Tensor;
+  matmul(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("matmul", given));
   }
 
   /** x · weightᵀ + bias, where `weight` has shape `[out, in]`. */
-  linear(weight: Tensor, bias?: Tensor): Tensor {
-    return this.#op("linear", weight, bias);
+  linear(weight: Tensor, bias?: Tensor): Tensor;
+  linear(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("linear", given));
   }
 
-  /** exp(x) over its sum along an axis, by default the last. Large values do not overflow. */
-  softmax(axis = -1): Tensor {
-    return this.#op("softmax", axis);
+  /** exp(x) over its sum along an axis. Large values do not overflow. `axis` defaults to -1. */
+  softmax(axis?: number): Tensor;
+  softmax(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("softmax", given));
   }
 
   /** Gives the last axis mean 0 and variance 1, then applies `weight` and `bias`. `eps` defaults to 1e-5. */
-  layerNorm(weight?: Tensor, bias?: Tensor, eps = 1e-5): Tensor {
-    return this.#op("layerNorm", weight, bias, eps);
+  layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  layerNorm(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("layerNorm", given));
   }
 
   /** Divides the last axis by its root mean square, then multiplies by `weight`. `eps` defaults to 1e-6. */
-  rmsNorm(weight?: Tensor, eps = 1e-6): Tensor {
-    return this.#op("rmsNorm", weight, eps);
+  rmsNorm(weight?: Tensor, eps?: number): Tensor;
+  rmsNorm(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("rmsNorm", given));
   }
 
   /**
-   * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves, as
-   * Llama does.
+   * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves,
+   * as Llama does.
    */
-  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor {
-    return this.#op("rope", positions, inverseFrequencies);
+  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
+  rope(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("rope", given));
   }
 
   /**
-   * Scaled dot-product attention, with this as the query. All are `[batch, heads, length, dim]`, and `k` and
-   * `v` may have fewer heads. A query that sees no key gives zeros.
+   * Scaled dot-product attention, with this as the query. All are `[batch, heads, length, dim]`, and `k`
+   * and `v` may have fewer heads. A query that sees no key gives zeros.
    */
-  attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor {
-    return this.#op("attention", k, v, options);
+  attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
+  attention(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("attention", given));
   }
 
   /** PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros. */
-  conv2d(
-    weight: Tensor,
-    bias?: Tensor,
-    options?: { stride?: Pair; padding?: Pair; dilation?: Pair; groups?: number },
-  ): Tensor {
-    return this.#op("conv2d", weight, bias, options);
+  conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
+  conv2d(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("conv2d", given));
   }
 
-  /** The largest element in each window of `[n, c, h, w]`. The stride defaults to the size. */
-  maxPool2d(size: Pair, options?: { stride?: Pair; padding?: Pair }): Tensor {
-    return this.#op("maxPool2d", size, options);
+  /** The largest element in each window of `[n, c, h, w]`. */
+  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  maxPool2d(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("maxPool2d", given));
   }
+
+  // End of the table.
 }

@@ -156,7 +156,12 @@ export type Synchronous<T, Then> = [Then] extends [never]
       ? [theBodyMustBeSynchronous: never]
       : [];
 
-/** The options of `Tensor.attention`. */
+/** A tensor, or a number that stands in for a scalar. */
+export type Operand = Tensor | number;
+
+// From the table of operations, by `npm run docs`:
+
+/** The options of `attention`. */
 export interface AttentionOptions {
   /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
   mask?: Tensor;
@@ -167,6 +172,34 @@ export interface AttentionOptions {
   /** What the scores are multiplied by. The default is 1 / √dim. */
   scale?: number;
 }
+
+/** The options of `conv2d`. */
+export interface Conv2dOptions {
+  /** The step from one window to the next. It defaults to 1. */
+  stride?: Pair;
+  /** Zeros before and after each side. It defaults to 0. */
+  padding?: Pair;
+  /** The step from one element of a window to the next. It defaults to 1. */
+  dilation?: Pair;
+  /** Into how many groups the channels and the filters are split. It defaults to 1. */
+  groups?: number;
+}
+
+/** The options of pooling. */
+export interface Pool2dOptions {
+  /** The step from one window to the next. The default is the window's size. */
+  stride?: Pair;
+  /** How far windows may reach over each edge: at most half their size. It defaults to 0. */
+  padding?: Pair;
+}
+
+/** The options of `rand` and `randn`. */
+export interface RandomOptions {
+  /** Equal seeds give equal numbers. */
+  seed?: number;
+}
+
+// End of the table.
 
 /** Where a file comes from. In Node and Deno, a string may be a path, and a URL may be a `file:` one. */
 export type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;

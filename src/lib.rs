@@ -16,7 +16,6 @@ mod formats;
 #[cfg(feature = "bindings")]
 mod ownership;
 mod runtime;
-#[cfg(feature = "bindings")]
 mod tensor;
 
 #[cfg(target_arch = "wasm32")]
@@ -26,4 +25,9 @@ pub use runtime::{
 };
 pub use runtime::{Profile, ProfileEntry, Sample};
 pub use sluice_error::{Code, Error, Result};
+pub use sluice_plan::DType;
 pub use sluice_wgsl::Data;
+#[cfg(target_arch = "wasm32")]
+pub use tensor::{
+    Approximation, AttentionOptions, Conv2dOptions, Operand, Pool2dOptions, Primitive, RandomOptions, Tensor,
+};

@@ -50,9 +50,9 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       const { buffer, size, dtype } = tensorOf(id);
       return table.add(current().tensor(buffer, { shape: [size], dtype }));
     },
-    topk(id: number, signature: string, ...values: unknown[]) {
-      const top = invoke(id, "topk", signature, values) as ReturnType<Tensor["topk"]>;
-      return JSON.stringify([table.add(top.values), table.add(top.indices)]);
+    pair(id: number, method: string, signature: string, ...values: unknown[]) {
+      const results = invoke(id, method, signature, values) as Record<string, Tensor>;
+      return JSON.stringify(Object.values(results).map((tensor) => table.add(tensor)));
     },
     kernel: async (signature: string, ...values: unknown[]) =>
       JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),

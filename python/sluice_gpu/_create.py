@@ -62,16 +62,42 @@ def operand(data: Data, beside: object) -> _tensor.Tensor | float:
     return number
 
 
+# From the table of operations, by `npm run docs`:
+
+
 def zeros(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
-    return full(shape, 0, dtype)
+    """A tensor of zeros."""
+    return _made("zeros", sides(shape), None if dtype is None else dtype_name(dtype))
 
 
 def ones(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
-    return full(shape, 1, dtype)
+    """A tensor of ones."""
+    return _made("ones", sides(shape), None if dtype is None else dtype_name(dtype))
 
 
 def full(shape: Shape, value: float, dtype: object = "float32") -> _tensor.Tensor:
+    """A tensor with `value` in every element."""
     return _made("full", sides(shape), value, None if dtype is None else dtype_name(dtype))
+
+
+def rand(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
+    """float32, uniform in [0, 1)."""
+    options = {"seed": seed}
+    return _made("rand", sides(shape), options)
+
+
+def randn(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
+    """float32, with mean 0 and variance 1."""
+    options = {"seed": seed}
+    return _made("randn", sides(shape), options)
+
+
+def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
+    """Joins tensors whose shapes differ only along `axis`."""
+    return _made("concat", [as_tensor(each) for each in tensors], axis)
+
+
+# End of the table.
 
 
 def arange(start: float, stop: float | None = None, step: float = 1, dtype: object = None) -> _tensor.Tensor:
@@ -80,20 +106,6 @@ def arange(start: float, stop: float | None = None, step: float = 1, dtype: obje
     if dtype is None and not all(isinstance(number, Integral | None) for number in (start, stop, step)):
         dtype = "float32"
     return made if dtype is None else made.cast(dtype)
-
-
-def rand(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
-    """Uniform in [0, 1). Equal seeds give equal numbers."""
-    return _made("rand", sides(shape), {"seed": seed})
-
-
-def randn(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
-    """Standard normal."""
-    return _made("randn", sides(shape), {"seed": seed})
-
-
-def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
-    return _made("concat", [as_tensor(each) for each in tensors], axis)
 
 
 def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:

@@ -42,12 +42,10 @@ class Tensor(Handle):
     def _op(self, method: str, *arguments: object) -> Tensor:
         return Tensor._own(make(self._id, method, *arguments))
 
-    def _binary(self, method: str, other: Data) -> Tensor:
-        return Tensor._own(make(self._id, method, _create.operand(other, self)))
-
-    def _compare(self, method: str, other: Data) -> Tensor:
-        # A number stays one, since as float32 it could not tell large integers apart.
-        return self._op(method, _create.operand(other, None))
+    def _pair(self, method: str, *arguments: object) -> TopK:
+        values: list[object] = []
+        ids = json.loads(attempt(js.pair, self._id, method, flatten(arguments, values), *values))
+        return TopK(*map(Tensor._own, ids))
 
     def _left(self, other: Data) -> Tensor:
         """The left operand of a reflected operator, with the dtype that it would have on the right."""
@@ -125,173 +123,234 @@ class Tensor(Handle):
             raise failure("invalid-argument", message)
         self.assign(source.reshape(self.shape))
 
+    def pow(self, other: Data) -> Tensor:
+        """This to the power `other`. Integers stay integers."""
+        # As in NumPy, a square is a product, which is cheaper and correctly rounded.
+        if type(other) is int and other == 2 and self.dtype != "bool":
+            return self._op("mul", self)
+        return self._op("pow", _create.operand(other, self))
+
+    def clamp(self, min: Data = None, max: Data = None) -> Tensor:
+        """`maximum(min)`, and then `minimum(max)`. None is no bound."""
+        low = -math.inf if min is None else _create.operand(min, self)
+        return self._op("clamp", low, math.inf if max is None else _create.operand(max, self))
+
+    def cumsum(self, axis: int | None = None) -> Tensor:
+        """Running totals along an axis, or without one, over the flattened elements."""
+        return self.reshape(self.size).cumsum(0) if axis is None else self._op("cumsum", axis)
+
+    # From the table of operations, by `npm run docs`:
+
+    def add(self, other: Data) -> Tensor:
+        """The sum, element by element. Like every operation on two operands, it broadcasts."""
+        return self._op("add", _create.operand(other, self))
+
+    def sub(self, other: Data) -> Tensor:
+        """This minus `other`."""
+        return self._op("sub", _create.operand(other, self))
+
+    def mul(self, other: Data) -> Tensor:
+        """The product, element by element."""
+        return self._op("mul", _create.operand(other, self))
+
+    def div(self, other: Data) -> Tensor:
+        """This divided by `other`. It gives float32, also of integers."""
+        return self._op("div", _create.operand(other, self))
+
+    def maximum(self, other: Data) -> Tensor:
+        """The larger of each pair. NaN wins, as in NumPy."""
+        return self._op("maximum", _create.operand(other, self))
+
+    def minimum(self, other: Data) -> Tensor:
+        """The smaller of each pair. NaN wins, as in NumPy."""
+        return self._op("minimum", _create.operand(other, self))
+
+    def equal(self, other: Data) -> Tensor:
+        """Bool: true where this equals `other`. NaN equals nothing."""
+        return self._op("equal", _create.operand(other, None))
+
+    def less(self, other: Data) -> Tensor:
+        """Bool: true where this is less than `other`."""
+        return self._op("less", _create.operand(other, None))
+
+    def greater(self, other: Data) -> Tensor:
+        """Bool: true where this is greater than `other`."""
+        return self._op("greater", _create.operand(other, None))
+
+    def neg(self) -> Tensor:
+        """−x. It is refused for bool."""
+        return self._op("neg")
+
+    def abs(self) -> Tensor:
+        """The absolute value."""
+        return self._op("abs")
+
+    def exp(self) -> Tensor:
+        """e to the power x."""
+        return self._op("exp")
+
+    def log(self) -> Tensor:
+        """The natural logarithm: −Infinity at 0, and NaN below."""
+        return self._op("log")
+
+    def sqrt(self) -> Tensor:
+        """The square root, and NaN below 0."""
+        return self._op("sqrt")
+
+    def rsqrt(self) -> Tensor:
+        """1 / √x."""
+        return self._op("rsqrt")
+
+    def sin(self) -> Tensor:
+        """The sine, of radians."""
+        return self._op("sin")
+
+    def cos(self) -> Tensor:
+        """The cosine, of radians."""
+        return self._op("cos")
+
+    def tanh(self) -> Tensor:
+        """The hyperbolic tangent."""
+        return self._op("tanh")
+
+    def erf(self) -> Tensor:
+        """The Gauss error function."""
+        return self._op("erf")
+
+    def floor(self) -> Tensor:
+        """Rounds down. Floats stay floats."""
+        return self._op("floor")
+
+    def ceil(self) -> Tensor:
+        """Rounds up. Floats stay floats."""
+        return self._op("ceil")
+
+    def relu(self) -> Tensor:
+        """max(x, 0). NaN stays NaN."""
+        return self._op("relu")
+
+    def sigmoid(self) -> Tensor:
+        """1 / (1 + exp(−x))."""
+        return self._op("sigmoid")
+
+    def silu(self) -> Tensor:
+        """x · sigmoid(x), also called swish."""
+        return self._op("silu")
+
     def assign(self, source: Data, start: Sequence[int] | None = None) -> None:
         """Writes `source` in place: at `start`, or else broadcast over the whole."""
         call(self._id, "assign", self._incoming(source), start)
 
     def put(self, indices: Data, source: Data, axis: int = 0) -> None:
-        """Writes the slices of `source` at `indices` along an axis, in place."""
+        """Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped."""
         call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis)
 
-    def add(self, other: Data) -> Tensor:
-        return self._binary("add", other)
-
-    def sub(self, other: Data) -> Tensor:
-        return self._binary("sub", other)
-
-    def mul(self, other: Data) -> Tensor:
-        return self._binary("mul", other)
-
-    def div(self, other: Data) -> Tensor:
-        return self._binary("div", other)
-
-    def pow(self, other: Data) -> Tensor:
-        # As in NumPy, a square is a product, which is cheaper and correctly rounded.
-        if type(other) is int and other == 2 and self.dtype != "bool":
-            return self._op("mul", self)
-        return self._binary("pow", other)
-
-    def maximum(self, other: Data) -> Tensor:
-        return self._binary("maximum", other)
-
-    def minimum(self, other: Data) -> Tensor:
-        return self._binary("minimum", other)
-
-    def equal(self, other: Data) -> Tensor:
-        return self._compare("equal", other)
-
-    def less(self, other: Data) -> Tensor:
-        return self._compare("less", other)
-
-    def greater(self, other: Data) -> Tensor:
-        return self._compare("greater", other)
-
-    def neg(self) -> Tensor:
-        return self._op("neg")
-
-    def abs(self) -> Tensor:
-        return self._op("abs")
-
-    def exp(self) -> Tensor:
-        return self._op("exp")
-
-    def log(self) -> Tensor:
-        return self._op("log")
-
-    def sqrt(self) -> Tensor:
-        return self._op("sqrt")
-
-    def rsqrt(self) -> Tensor:
-        return self._op("rsqrt")
-
-    def sin(self) -> Tensor:
-        return self._op("sin")
-
-    def cos(self) -> Tensor:
-        return self._op("cos")
-
-    def tanh(self) -> Tensor:
-        return self._op("tanh")
-
-    def erf(self) -> Tensor:
-        return self._op("erf")
-
-    def floor(self) -> Tensor:
-        return self._op("floor")
-
-    def ceil(self) -> Tensor:
-        return self._op("ceil")
-
-    def relu(self) -> Tensor:
-        return self._op("relu")
-
-    def sigmoid(self) -> Tensor:
-        return self._op("sigmoid")
-
-    def silu(self) -> Tensor:
-        return self._op("silu")
-
     def gelu(self, approximate: Literal["tanh"] | None = None) -> Tensor:
+        """x · Φ(x) by the error function, or with `'tanh'` by the usual approximation."""
         return self._op("gelu", approximate)
 
-    def clamp(self, min: Data = None, max: Data = None) -> Tensor:
-        """None is no bound."""
-        low = -math.inf if min is None else _create.operand(min, self)
-        return self._op("clamp", low, math.inf if max is None else _create.operand(max, self))
-
     def cast(self, dtype: object) -> Tensor:
-        """Floats become integers by truncation, and saturate; NaN becomes 0."""
+        """Converts by value. Floats become int32 and uint32 by truncation, and saturate; NaN becomes 0.
+        Integers wrap.
+        """
         return self._op("cast", dtype_name(dtype))
 
-    astype = cast
-
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The sum along `axis`, or of everything. `keepdims` leaves the reduced axes in place, with size
+        1.
+        """
         return self._op("sum", axis, keepdims)
 
     def mean(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The mean as float32, with the arguments of `sum`."""
         return self._op("mean", axis, keepdims)
 
     def max(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The largest element, with the arguments of `sum`. NaN wins, and an empty axis is refused."""
         return self._op("max", axis, keepdims)
 
     def min(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The smallest element, with the arguments of `sum`. NaN wins, and an empty axis is refused."""
         return self._op("min", axis, keepdims)
 
     def argmax(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The int32 index of the first largest element. Over several axes, it is the flat index within
+        them.
+        """
         return self._op("argmax", axis, keepdims)
 
     def argmin(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The int32 index of the first smallest element. Over several axes, it is the flat index within
+        them.
+        """
         return self._op("argmin", axis, keepdims)
 
-    def cumsum(self, axis: int | None = None) -> Tensor:
-        """Without an axis, over the flattened elements."""
-        return self.reshape(self.size).cumsum(0) if axis is None else self._op("cumsum", axis)
-
-    def topk(self, k: int) -> TopK:
-        """The `k` largest along the last axis, descending, with the lowest index first among equals."""
-        values: list[object] = []
-        ids = json.loads(attempt(js.topk, self._id, flatten([k], values), *values))
-        return TopK(*map(Tensor._own, ids))
+    def topk(self, k: int, axis: int = -1) -> TopK:
+        """The `k` largest along an axis and their places, descending, with the lowest index first among
+        equals.
+        """
+        return self._pair("topk", k, axis)
 
     def reshape(self, *shape: Shape) -> Tensor:
-        """Takes the sides one by one or as a sequence. One may be -1."""
+        """The same elements, in row-major order, in another shape. One side may be -1."""
         return self._op("reshape", _gathered(shape))
 
     def transpose(self, *axes: Axes) -> Tensor:
-        """Without axes, it reverses their order."""
+        """Axis `i` of the result is `axes[i]` of this. Without axes, it reverses their order."""
         return self._op("transpose", _gathered(axes) if axes else None)
 
     def broadcast_to(self, shape: Shape) -> Tensor:
+        """Repeats it along axes of size 1, and along new ones in front."""
         return self._op("broadcastTo", _create.sides(shape))
 
     def take(self, indices: Data, axis: int = 0) -> Tensor:
-        """A tensor's index that is out of range gives NaN, or 0 in a dtype without it."""
+        """The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it."""
         return self._op("take", _indexing.along(self, indices, axis), axis)
 
-    def slice(self, start: Sequence[int], end: Sequence[int] | None = None) -> Tensor:
-        """Axes that are left out are whole."""
-        return self._op("slice", start, end)
+    def slice(
+        self,
+        start: Sequence[int],
+        end: Sequence[int] | None = None,
+        step: Sequence[int] | None = None,
+    ) -> Tensor:
+        """From `start` towards `end` by `step`, as NumPy's `start:end:step` on each axis. Axes that are
+        left out are whole, and negative bounds count from the end.
+        """
+        return self._op("slice", start, end, step)
 
     def matmul(self, other: Data) -> Tensor:
+        """The matrix product, as NumPy's `@`: leading axes broadcast, and either side may be a vector."""
         return self._op("matmul", _create.as_tensor(other))
 
     def linear(self, weight: Data, bias: Data = None) -> Tensor:
-        """`weight` has shape (out, in)."""
-        return self._op("linear", _create.as_tensor(weight), _optional(bias))
+        """x · weightᵀ + bias, where `weight` has shape `[out, in]`."""
+        return self._op(
+            "linear",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+        )
 
     def softmax(self, axis: int = -1) -> Tensor:
+        """exp(x) over its sum along an axis. Large values do not overflow."""
         return self._op("softmax", axis)
 
     def layer_norm(self, weight: Data = None, bias: Data = None, eps: float = 1e-5) -> Tensor:
-        """Over the last axis."""
-        return self._op("layerNorm", _optional(weight), _optional(bias), eps)
+        """Gives the last axis mean 0 and variance 1, then applies `weight` and `bias`."""
+        return self._op(
+            "layerNorm",
+            None if weight is None else _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            eps,
+        )
 
     def rms_norm(self, weight: Data = None, eps: float = 1e-6) -> Tensor:
-        """Over the last axis."""
-        return self._op("rmsNorm", _optional(weight), eps)
+        """Divides the last axis by its root mean square, then multiplies by `weight`."""
+        return self._op("rmsNorm", None if weight is None else _create.as_tensor(weight), eps)
 
     def rope(self, positions: Data, inverse_frequencies: Data) -> Tensor:
-        """Rotary embedding of shape (..., length, dim). It rotates halves, as Llama does."""
+        """Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates
+        halves, as Llama does.
+        """
         return self._op("rope", _create.as_tensor(positions), _create.as_tensor(inverse_frequencies))
 
     def attention(
@@ -304,10 +363,15 @@ class Tensor(Handle):
         key_length: Data = None,
         scale: float | None = None,
     ) -> Tensor:
-        """This is the query. All are (batch, heads, length, dim); `k` and `v` may have fewer heads."""
-        if not isinstance(key_length, Tensor | None):
-            key_length = _create.tensor(key_length, "int32")
-        options = {"mask": _optional(mask), "causal": causal, "keyLength": key_length, "scale": scale}
+        """Scaled dot-product attention, with this as the query. All are `[batch, heads, length, dim]`, and
+        `k` and `v` may have fewer heads. A query that sees no key gives zeros.
+        """
+        options = {
+            "mask": None if mask is None else _create.as_tensor(mask),
+            "causal": causal,
+            "keyLength": None if key_length is None else _lengths(key_length),
+            "scale": scale,
+        }
         return self._op("attention", _create.as_tensor(k), _create.as_tensor(v), options)
 
     def conv2d(
@@ -320,31 +384,28 @@ class Tensor(Handle):
         dilation: Pair = 1,
         groups: int = 1,
     ) -> Tensor:
-        """On (n, c, h, w), with weights (out, c / groups, h, w)."""
+        """PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros."""
         options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
-        return self._op("conv2d", _create.as_tensor(weight), _optional(bias), options)
+        return self._op(
+            "conv2d",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            options,
+        )
 
     def max_pool2d(self, size: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
-        """On (n, c, h, w). The stride defaults to the size."""
-        return self._op("maxPool2d", size, {"stride": stride, "padding": padding})
+        """The largest element in each window of `[n, c, h, w]`."""
+        options = {"stride": stride, "padding": padding}
+        return self._op("maxPool2d", size, options)
 
-    def __add__(self, other: Data) -> Tensor:
-        return self._binary("add", other)
+    # End of the table.
 
-    def __sub__(self, other: Data) -> Tensor:
-        return self._binary("sub", other)
-
-    def __mul__(self, other: Data) -> Tensor:
-        return self._binary("mul", other)
-
-    def __truediv__(self, other: Data) -> Tensor:
-        return self._binary("div", other)
-
-    def __pow__(self, other: Data) -> Tensor:
-        return self.pow(other)
-
-    __radd__ = add
-    __rmul__ = mul
+    astype = cast
+    __add__ = __radd__ = add
+    __sub__ = sub
+    __mul__ = __rmul__ = mul
+    __truediv__ = div
+    __pow__ = pow
     __matmul__ = matmul
     __neg__ = neg
     __abs__ = abs
@@ -444,8 +505,8 @@ class Tensor(Handle):
             return f"Tensor({error.code})"
 
 
-def _optional(data: Data) -> Tensor | None:
-    return None if data is None else _create.as_tensor(data)
+def _lengths(data: Data) -> Tensor:
+    return data if isinstance(data, Tensor) else _create.tensor(data, "int32")
 
 
 def _gathered(numbers: tuple[Any, ...]) -> object:

@@ -14,7 +14,6 @@ use super::promises::{or_rejection, promise, promise_done};
 use crate::ownership::Objects;
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context};
-use crate::tensor::Engine;
 use sluice_error::thrown::ERROR_CLASS;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.
@@ -26,7 +25,6 @@ pub(super) struct State {
     pub id: u64,
     pub context: Context,
     pub objects: Objects<Object>,
-    pub engine: RefCell<Option<Rc<Engine>>>,
     /// The canvas bound last, and its id. It is kept even if the user drops its handle.
     pub canvas: RefCell<Option<(u64, Canvas)>>,
 }
@@ -47,7 +45,6 @@ impl WebGpuContext {
                 context: Context::new(options?).await?,
                 id: new_id(),
                 objects: Objects::default(),
-                engine: RefCell::default(),
                 canvas: RefCell::default(),
             })))
         })

@@ -15,15 +15,14 @@ impl WebGpuContext {
     /// Streams a file to the GPU, and gives pairs of a name and a tensor's id.
     #[wasm_bindgen(js_name = loadSafetensors)]
     pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue, open_file: JsValue) -> Js<Promise> {
-        let (engine, this, options) = (self.engine()?, self.clone(), load_options(settings, open_file)?);
-        let gpu = engine.gpu.clone();
+        let (gpu, this, options) =
+            (self.0.context.live_gpu()?, self.clone(), load_options(settings, open_file)?);
         gpu.refuse_while_recording("loadSafetensors()")?;
-        let loading =
-            Load::start(gpu, source, options, |load, source| safetensors::load(engine, load, source))?;
+        let loading = Load::start(gpu, source, options, safetensors::load)?;
         Ok(boxed_promise(Box::pin(async move {
             let pairs = Array::new();
             for (name, tensor) in loading.await? {
-                pairs.push(&Array::of2(&name.into(), &this.add_tensor(tensor)?.into()));
+                pairs.push(&Array::of2(&name.into(), &this.add(tensor).into()));
             }
             Ok(pairs.into())
         })))

@@ -103,7 +103,7 @@ impl WebGpuContext {
             return Ok(known as f64);
         }
         let buffer = new_id();
-        self.0.objects.add_buffer_of(id as Id, buffer, tensor.storage()?.into());
+        self.0.objects.add_buffer_of(id as Id, buffer, tensor.buffer()?.into());
         Ok(buffer as f64)
     }
 

@@ -72,7 +72,7 @@ impl WebGpuContext {
             return Ok(buffer);
         }
         match self.find::<Tensor>(id) {
-            Some(tensor) => tensor.storage(),
+            Some(tensor) => tensor.buffer(),
             None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
         }
     }

@@ -10,7 +10,7 @@ use super::scopes::run_body;
 use super::{Js, WebGpuContext};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Sequence, Status};
-use crate::tensor::Tensor;
+use crate::tensor::record;
 use sluice_error::Result;
 
 impl WebGpuContext {
@@ -24,14 +24,13 @@ impl WebGpuContext {
     /// Records `body`, which gets the sequence's id, and gives what it returned.
     pub fn record(&self, body: &JsValue) -> Js<JsValue> {
         let (objects, mut id, mut made) = (&self.0.objects, 0.0, Vec::new());
-        let recorded = self.0.context.live_gpu()?.record(|sequence| {
+        let recorded = record(&self.0.context.live_gpu()?, |sequence| {
             id = self.add(sequence.clone());
             let outcome;
             (outcome, made) = objects.watch(|| run_body("record()", body, &id.into()));
-            let (result, returned) = outcome?;
-            for id in objects.end_recording(id as u64, &made, &returned, &self.freeing()) {
-                self.this::<Tensor>(id as f64)?.storage()?.await_first_submit();
-            }
+            let (result, returned) =
+                outcome.inspect_err(|_| objects.abandon_recording(id as u64, &made, &self.freeing()))?;
+            objects.end_recording(id as u64, &made, &returned, &self.freeing());
             Ok::<_, JsValue>(result)
         });
         if recorded.is_err() {

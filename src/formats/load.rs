@@ -32,7 +32,7 @@ pub(crate) struct LoadOptions {
 }
 
 pub(crate) struct Load {
-    gpu: Rc<Gpu>,
+    pub gpu: Rc<Gpu>,
     options: LoadOptions,
     /// What the filter said of each name.
     answers: Map,

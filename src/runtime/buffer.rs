@@ -202,14 +202,8 @@ impl Buffer {
         Rc::ptr_eq(&self.lease, &other.lease)
     }
 
-    /// How many handles share the buffer, this one included.
-    pub(crate) fn handles(&self) -> usize {
-        Rc::strong_count(&self.lease)
-    }
-
     /// Says that its value was computed only in case it is wanted. A recording may drop the commands
     /// that write it, if nothing reads it and it does not outlive the recording.
-    #[allow(dead_code)]
     pub(crate) fn mark_dispensable(&self) {
         self.lease.dispensable.set(true);
     }
@@ -219,9 +213,11 @@ impl Buffer {
         !self.block().is_private()
     }
 
-    /// Whether nothing else can read or write it: no handle, raw or not, and no other sequence.
-    pub(crate) fn is_sole_handle(&self) -> bool {
-        self.handles() == 1 && !self.is_shared() && self.lease.is_from(self.gpu.recorder.holdings().as_ref())
+    /// Whether nothing but that many handles can read or write it: no raw one, and no other sequence.
+    pub(crate) fn is_held_only_by(&self, handles: usize) -> bool {
+        Rc::strong_count(&self.lease) == handles
+            && !self.is_shared()
+            && self.lease.is_from(self.gpu.recorder.holdings().as_ref())
     }
 
     pub(crate) fn check_for_kernels(&self, gpu: &Gpu) -> Result<()> {

@@ -14,7 +14,6 @@ use crate::runtime::gpu::{Common, Current, Gpu, disposed};
 use crate::runtime::kernel::{Kernel, KernelOptions, ShaderCache};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::profile::Profile;
-use crate::runtime::sequence::Sequence;
 use crate::runtime::stats::Stats;
 use crate::runtime::timeline::Pending;
 use sluice_error::{Code, Result, bail, error};
@@ -147,11 +146,6 @@ impl Context {
     /// Settles when all earlier work and reads are done. It fails once for each failure among them.
     pub fn sync(&self) -> Pending<()> {
         self.live_gpu().map_or_else(|error| Pending::ready(Err(error)), |gpu| gpu.sync())
-    }
-
-    /// Stores the commands that `body` makes, and runs none of them.
-    pub fn record(&self, body: impl FnOnce() -> Result<()>) -> Result<Sequence> {
-        Ok(self.live_gpu()?.record(|_| body())?.0)
     }
 
     /// Times each dispatch made while `body` runs.

@@ -16,6 +16,7 @@ use crate::runtime::recording::Recorder;
 use crate::runtime::stats::Stats;
 use crate::runtime::timeline::{Pending, Timeline};
 use sluice_error::{Error, Result, bail, error};
+use sluice_plan::tuning::Tuning;
 
 /// What all the epochs of one context share.
 pub(crate) struct Common {
@@ -25,6 +26,8 @@ pub(crate) struct Common {
 
 pub(crate) struct Gpu {
     pub device: Rc<Device>,
+    /// How tensors choose their kernels.
+    pub tuning: Cell<Tuning>,
     pub(super) common: Rc<Common>,
     pub(super) timeline: Rc<Timeline>,
     pub(super) heap: Rc<Heap>,
@@ -43,7 +46,8 @@ impl Gpu {
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
-            Self { device, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
+            let tuning = Cell::new(Tuning::of(device.is_software(), device.limits.invocations));
+            Self { device, tuning, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
         });
         if !owned && let Some(loss) = gpu.waits.find_loss().await {
             let error = loss.error("Adopt a live device.").about(format_args!("cannot adopt it"));

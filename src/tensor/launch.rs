@@ -1,157 +1,185 @@
-//! Launching a generated kernel: its recipe, its buffers and its grid.
+//! Launching a kernel: settling what it reads, binding its buffers, and dispatching its recipe.
 
-use std::ops::{Deref, DerefMut};
+use std::cell::Cell;
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::lazy::{Strided, Tensor};
-use super::program::MOST_INPUTS;
-use super::shader::{Feed, Recipe, wgsl};
-use super::tuning::THREADS;
+use super::kernels::{Elementwise, Kernel, Operands};
+use super::layout::View;
+use super::program::{self, MOST_INPUTS};
+use super::shader::{Feed, Recipe};
+use super::value::{Value, bytes_of};
 use super::version::Origin;
-use super::{DType, Program};
+use super::{DType, Program, Strided};
 use crate::runtime::kernel::{Resource, Shader};
-use crate::runtime::{Buffer, Grid};
-use crate::tensor::Engine;
+use crate::runtime::{Buffer, Gpu, Grid};
 use sluice_error::Result;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
 
+thread_local! {
+    /// The last launch's recipe, kept for its allocations.
+    static SPARE_RECIPE: Cell<Recipe> = Cell::default();
+}
+
+/// A value as a kernel reads it, with whatever was put off compiled in.
+#[derive(Clone, Copy)]
+pub(super) struct Read<'a> {
+    value: &'a Value,
+    views: &'a [View<'a>],
+    dtype: DType,
+}
+
+impl<'a> Read<'a> {
+    pub fn under(self, views: &'a [View<'a>]) -> Self {
+        Self { views, ..self }
+    }
+}
+
+/// Where a kernel writes.
+pub(super) struct Output<'a> {
+    pub buffer: &'a Buffer,
+    pub dtype: DType,
+    /// What the buffer held does not matter.
+    pub overwritten: bool,
+    /// A second buffer, which is overwritten.
+    pub kept: Option<&'a Buffer>,
+}
+
+impl<'a> Output<'a> {
+    /// All of `buffer`, for the results of `program`.
+    pub fn of(program: &Program, buffer: &'a Buffer) -> Self {
+        let overwritten = program.inputs.iter().all(|input| input.source != Origin::Output);
+        Self { buffer, dtype: program.dtype(), overwritten, kept: None }
+    }
+}
+
+/// A kernel, and operands that are ready for it.
 pub(super) struct Launch<'a> {
-    engine: &'a Engine,
-    label: &'static str,
-    recipe: Recipe,
-    /// The bindings after the uniform, and whether each is overwritten.
-    buffers: Vec<(Buffer, bool)>,
-    /// Its arithmetic, as the bytes that a GPU could move in the same time.
-    pub effort: u64,
+    kernel: &'a dyn Kernel,
+    fused: SmallVec<[Program; 3]>,
+    strided: &'a [Strided],
 }
 
-impl Deref for Launch<'_> {
-    type Target = Recipe;
-
-    fn deref(&self) -> &Recipe {
-        &self.recipe
+impl Value {
+    pub fn read(&self) -> Read<'_> {
+        self.read_as(self.dtype())
     }
-}
 
-impl DerefMut for Launch<'_> {
-    fn deref_mut(&mut self) -> &mut Recipe {
-        &mut self.recipe
+    pub fn read_as(&self, dtype: DType) -> Read<'_> {
+        Read { value: self, views: &[], dtype }
     }
-}
 
-/// Computes some of the tensors, so that one kernel can read the programs of them all.
-pub(super) fn make_readable(tensors: &[&Tensor]) -> Result<()> {
-    tensors.iter().try_for_each(|tensor| tensor.settle_outsider().and_then(|()| tensor.settle_product()))?;
-    while tensors.iter().map(|tensor| tensor.backlog().1).sum::<usize>() > MOST_INPUTS {
-        tensors.iter().max_by_key(|tensor| tensor.backlog().1).map(|widest| widest.storage()).transpose()?;
+    /// Writes `program`, which has as many elements as this, to `out`: as its matmul's epilogue if it can.
+    pub fn compute(&self, program: Program, out: &Buffer) -> Result<()> {
+        let program = match program.inputs.iter().find_map(|input| input.source.pending().cloned()) {
+            Some(product) => product.run_into(program, self, out)?,
+            None => Some(program),
+        };
+        program.map_or(Ok(()), |program| {
+            let output = Output::of(&program, out);
+            Launch::of_program(&Elementwise { count: self.count() }, program, &[]).run(output)
+        })
     }
-    Ok(())
 }
 
 impl<'a> Launch<'a> {
-    /// `label` names it in profiles.
-    pub fn new(engine: &'a Engine, label: &'static str) -> Self {
-        let mut recipe = engine.spare_recipe.take();
-        recipe.clear();
-        recipe.word("LABEL", label);
-        recipe.constants(&[("THREADS", THREADS)]);
-        Self { engine, label, recipe, buffers: Vec::with_capacity(8), effort: 0 }
+    /// Computes as much of `reads` as it takes for the one kernel to read them all.
+    pub fn new(kernel: &'a dyn Kernel, reads: &[Read<'_>], strided: &'a [Strided]) -> Result<Self> {
+        let values = || reads.iter().map(|read| read.value);
+        for value in values() {
+            value.settle_outsider()?;
+            if kernel.unrolls() && value.is_lazy_and(Program::is_long) {
+                value.storage()?;
+            }
+            value.settle_product()?;
+        }
+        while values().map(|value| value.backlog().1).sum::<usize>() + strided.len() > MOST_INPUTS {
+            values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
+        }
+        let mut fused = SmallVec::new();
+        for read in reads {
+            let mut program = read.value.program_under(read.views)?;
+            program.cast(read.dtype);
+            fused.push(program);
+        }
+        Ok(Self { kernel, fused, strided })
     }
 
-    /// Gives the kernel `name_1(i)` and `name_4(i)`: the program's elements by flat index. With
-    /// `wide`, the `i` of `name_4` must be a multiple of 4.
-    pub fn reads(&mut self, name: &'static str, program: &Program, wide: bool) -> Result<()> {
-        self.reads_after(name, program, wide, None)
+    /// A matmul that `program` waits for must be the kernel's own.
+    pub fn of_program(kernel: &'a dyn Kernel, program: Program, strided: &'a [Strided]) -> Self {
+        let mut fused = SmallVec::new();
+        fused.push(program);
+        Self { kernel, fused, strided }
     }
 
-    /// [`Self::reads`] in the kernel of the matmul `fused`.
-    pub fn reads_after(
-        &mut self,
-        name: &'static str,
-        program: &Program,
-        wide: bool,
-        fused: Option<usize>,
-    ) -> Result<()> {
-        let mut feeds: SmallVec<[Feed; MOST_INPUTS]> = SmallVec::new();
-        for (at, input) in program.inputs.iter().enumerate() {
-            feeds.push(match &input.source {
-                Origin::Index => Feed::Index,
-                _ if fused == Some(at) => Feed::Product,
-                Origin::Stored(source) => self.bind(source.buffer(), false),
-                Origin::Product(product) => self.bind(product.stored(self.engine)?, false),
+    /// Runs it into a new value.
+    pub fn make(self, gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Value> {
+        let buffer = gpu.scratch(bytes_of(gpu, shape, dtype)?)?;
+        if buffer.size() > 0 {
+            self.run(Output { buffer: &buffer, dtype, overwritten: true, kept: None })?;
+        }
+        Ok(Value::stored(buffer, shape, dtype))
+    }
+
+    pub fn run(self, out: Output<'_>) -> Result<()> {
+        let mut buffers: SmallVec<[(Buffer, bool); 8]> = SmallVec::new();
+        let mut bind = |buffer: Buffer, overwritten| {
+            let buffer = buffer.padded();
+            let feed = Feed::Buffer { slot: buffers.len() as u8, ragged: !buffer.size().is_multiple_of(16) };
+            buffers.push((buffer, overwritten));
+            feed
+        };
+        bind(out.buffer.clone(), out.overwritten);
+        out.kept.map(|kept| bind(kept.clone(), true));
+        let mut fused: SmallVec<[program::Program<Feed>; 3]> = SmallVec::new();
+        for program in self.fused {
+            fused.push(program.map(|mut origin| {
+                origin.resolve();
+                match origin {
+                    Origin::Stored(version) => bind(version.buffer(), false),
+                    Origin::Index => Feed::Index,
+                    Origin::Product(_) => Feed::Product,
+                    Origin::Output => Feed::Output,
+                }
+            }));
+        }
+        let mut strided: SmallVec<[program::Strided<Feed>; 4]> = SmallVec::new();
+        for Strided { source, dtype, strides } in self.strided {
+            strided.push(program::Strided {
+                source: bind(source.buffer(), false),
+                dtype: *dtype,
+                strides: strides.clone(),
             });
         }
-        self.recipe.program(name, program, &feeds, wide);
-        Ok(())
-    }
-
-    /// Gives the kernel `name_1(at)` and `name_quad(at, step)`, by place in the storage. Quads are
-    /// taken along `axis`, from multiples of 4.
-    pub fn reads_strided(&mut self, name: &'static str, operand: &Strided, axis: Option<usize>) {
-        let padded = self.bind(operand.source.buffer(), false) == Feed::Buffer;
-        let vector = padded && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
-        self.recipe.buffer(name, operand.dtype, vector, false);
-    }
-
-    /// Gives the kernel `out_4(at, values)` if `wide`, and else `out_1(at, value)`. `all` says that
-    /// what the buffer held does not matter.
-    pub fn writes(&mut self, buffer: &Buffer, dtype: DType, wide: bool, all: bool) {
-        self.bind(buffer.clone(), all);
-        self.recipe.buffer("out", dtype, wide, true);
-    }
-
-    fn bind(&mut self, buffer: Buffer, overwritten: bool) -> Feed {
-        let buffer = buffer.padded();
-        let feed = if buffer.size().is_multiple_of(16) { Feed::Buffer } else { Feed::RaggedBuffer };
-        self.buffers.push((buffer, overwritten));
-        feed
-    }
-
-    /// Adds `across_lanes()` and its helpers, and gives the workgroups for `items` pieces of work.
-    pub fn lanes(&mut self, lanes: u32, spread: bool, items: u32) -> u32 {
-        self.constants(&[("LANES", lanes), ("ROUNDS", lanes.ilog2().div_ceil(2)), ("SPREAD", spread.into())]);
-        self.include(wgsl!("../../crates/plan/src/shader/lanes.wgsl"));
-        items.div_ceil(THREADS / lanes)
-    }
-
-    /// Runs `template` on one thread for each item, whose number it finds in `u.items`.
-    pub fn run_each(mut self, template: &'static str, items: u32) -> Result<()> {
-        self.values("items", &[items]);
-        self.include(wgsl!("../../crates/plan/src/shader/each.wgsl"));
-        self.run(template, items.div_ceil(THREADS))
-    }
-
-    pub fn run(mut self, template: &'static str, groups: u32) -> Result<()> {
-        let gpu = &self.engine.gpu;
-        let rows = groups.div_ceil(gpu.limits().workgroups).max(1);
-        let fold = groups.div_ceil(rows);
-        self.recipe.values("fold groups", &[fold, groups]);
-        self.recipe.include(template);
-        let values = bytemuck::cast_slice(&self.recipe.values);
-        let pipeline = gpu.builtin(&self.recipe.key, || {
-            let (wgsl, bindings) = self.recipe.wgsl();
-            Shader { label: self.label.into(), wgsl, bindings, uniform_bytes: values.len() as u32 }
-        })?;
-        let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
-        resources.push(Resource::Value(values));
-        for (buffer, overwrites) in &self.buffers {
-            resources.push(Resource::Buffer {
-                buffer,
-                offset: 0,
-                size: buffer.size(),
-                overwrites: *overwrites,
-            });
-        }
-        gpu.dispatch(&pipeline, &pipeline.label, &resources, &Grid::Workgroups([fold, rows, 1]))?;
-        // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
-        let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
-        gpu.note_effort(
-            self.buffers.iter().fold(self.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)),
+        let (gpu, mut recipe) = (out.buffer.gpu(), SPARE_RECIPE.take());
+        recipe.plan(
+            self.kernel,
+            &Operands { fused: &fused, strided: &strided, out: out.dtype },
+            &gpu.tuning.get(),
         );
-        drop(resources);
-        self.engine.spare_recipe.set(self.recipe);
+        dispatch(gpu, self.kernel.label(), &mut recipe, &buffers)?;
+        SPARE_RECIPE.set(recipe);
         Ok(())
     }
+}
+
+/// `buffers` are the bindings after the uniform, each with whether it is overwritten.
+fn dispatch(gpu: &Rc<Gpu>, label: &str, recipe: &mut Recipe, buffers: &[(Buffer, bool)]) -> Result<()> {
+    let pipeline = gpu.builtin(&recipe.key, || {
+        let (wgsl, bindings) = recipe.wgsl();
+        Shader { label: label.into(), wgsl, bindings, uniform_bytes: 4 * recipe.values.len() as u32 }
+    })?;
+    let grid = Grid::Workgroups(recipe.grid(0..recipe.groups, gpu.limits().workgroups));
+    let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
+    resources.push(Resource::Value(bytemuck::cast_slice(&recipe.values)));
+    for (buffer, overwrites) in buffers {
+        resources.push(Resource::Buffer { buffer, offset: 0, size: buffer.size(), overwrites: *overwrites });
+    }
+    gpu.dispatch(&pipeline, &pipeline.label, &resources, &grid)?;
+    // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
+    let reach = u64::from(recipe.groups) * MOST_BYTES_PER_GROUP;
+    gpu.note_effort(buffers.iter().fold(recipe.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)));
+    Ok(())
 }

@@ -1,24 +1,29 @@
-//! Tensors: shapes, fusion, and the kernels of each family of operations.
+//! Tensors on a device: putting work off, and launching the kernels that `sluice_plan` describes.
 //!
-//! An element-wise operation or a view only extends a `program`. When something needs the result,
-//! the program is generated into the kernel that reads it, or into the end of the matmul before it.
+//! An element-wise operation or a view only extends a program. When something needs the result,
+//! the program is generated into the kernel that reads it, or into the epilogue of the matmul before it.
 
-pub(crate) use sluice_plan::{DType, Shape, element, layout, op, program, shader, shape, tuning};
+pub(crate) use sluice_plan::{DType, Shape, element, kernels, layout, op, program, shader, shape, tuning};
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
-        mod engine;
-        mod lazy;
-        mod product;
         mod launch;
-        pub(crate) mod ops;
+        mod operations;
+        mod ops;
+        mod product;
+        mod public;
+        mod recording;
         mod serial;
+        mod value;
         mod version;
 
-        pub(crate) use engine::Engine;
-        pub(crate) use lazy::Tensor;
+        pub use operations::*;
+        pub use public::{Primitive, Tensor};
+        pub(crate) use recording::record;
+        pub(crate) use value::bytes_of;
 
         type Program = program::Program<version::Origin>;
         type Input = program::Input<version::Origin>;
+        type Strided = program::Strided<std::rc::Rc<version::Version>>;
     }
 }

@@ -1,182 +1,157 @@
-//! A matrix product that has been put off, and the launch of its kernel.
+//! A matrix product that has been put off, so that what follows can be its epilogue, and seeing to it that
+//! it runs once however many values read it.
 
 use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use super::ops::Patches;
-use crate::runtime::Buffer;
-use crate::tensor::Engine;
-use crate::tensor::launch::Launch;
-use crate::tensor::layout::Strides;
-use crate::tensor::lazy::Strided;
-use crate::tensor::program::MOST_INPUTS;
-use crate::tensor::serial::serial;
-use crate::tensor::shader::wgsl;
-use crate::tensor::shape::count;
-use crate::tensor::tuning::{THREADS, Tile};
-use crate::tensor::version::{Origin, Source};
-use crate::tensor::{DType, Input, Program};
+use super::kernels::{Matmul, Windows};
+use super::launch::{Launch, Output};
+use super::layout::Strides;
+use super::program::MOST_INPUTS;
+use super::serial::serial;
+use super::shape::count;
+use super::value::{Value, bytes_of};
+use super::version::{Origin, Version, WeakValues};
+use super::{DType, Input, Program, Strided};
+use crate::runtime::{Buffer, Gpu};
 use sluice_error::Result;
 
+/// Storing a product as well as its epilogue's result costs little beside sums this long, or if it has no
+/// more elements than this.
+const LONG_SUMS: u32 = 128;
+const FEW_ELEMENTS: u32 = 1 << 18;
+
 /// [batch…, m, k] times [batch…, k, n], or times the patches of [batch…, c, h, w].
-pub(crate) struct Product {
-    a: Strided,
-    b: Strided,
-    patches: Option<Patches>,
-    pub dtype: DType,
+pub(super) struct Product {
+    pub operands: [Strided; 2],
+    patches: Option<Windows>,
+    dtype: DType,
     pub serial: u64,
-    /// It has run once as part of something. If it is needed again it is stored.
-    used: Cell<bool>,
-    result: OnceCell<Buffer>,
+    pub readers: WeakValues,
+    /// The next run stores it, whoever is known to wait.
+    keep: Cell<bool>,
+    result: OnceCell<Rc<Version>>,
+}
+
+impl Value {
+    /// `dtype` is that of the sums.
+    pub fn of_product(
+        operands: [Strided; 2],
+        patches: Option<Windows>,
+        dtype: DType,
+        shape: &[u32],
+    ) -> Result<Self> {
+        let gpu = operands[0].source.buffer().gpu().clone();
+        bytes_of(&gpu, shape, dtype)?;
+        let (readers, keep, result) = Default::default();
+        let product = Product { operands, patches, dtype, serial: serial(), readers, keep, result };
+        Self::reading(&gpu, Origin::Product(Rc::new(product)), dtype, shape)
+    }
+
+    /// Readies it for a kernel that compiles its program in, which a matmul cannot be. If other values may
+    /// want the product, and the steps after it read only smaller ones, then the product is stored in its stead.
+    pub fn settle_product(&self) -> Result<()> {
+        let Some(product) = self.product() else {
+            return Ok(());
+        };
+        let is_small = |input: &Input| match &input.source {
+            Origin::Stored(version) => version.buffer().size() < u64::from(self.count()) * 4,
+            _ => true,
+        };
+        let light =
+            self.is_lazy_and(|program| program.steps.len() > 1 && program.inputs.iter().all(is_small));
+        if light && product.is_read_beside(self, |_| true) {
+            product.store(self)
+        } else {
+            self.storage().map(drop)
+        }
+    }
+
+    /// A user is about to compute it, and may go on to ask for another value of the same product.
+    pub fn expect_siblings(&self) {
+        if let Some(product) = self.product()
+            && (product.sizes()[3] >= LONG_SUMS || self.count() <= FEW_ELEMENTS)
+            && product.is_read_beside(self, |_| true)
+        {
+            product.keep.set(true);
+        }
+    }
 }
 
 impl Product {
-    pub(super) fn new(a: Strided, b: Strided, patches: Option<Patches>, dtype: DType) -> Self {
-        Self { a, b, patches, dtype, serial: serial(), used: Cell::new(false), result: OnceCell::new() }
-    }
-
-    pub fn sources(&self) -> [&Rc<Source>; 2] {
-        [&self.a.source, &self.b.source]
-    }
-
-    pub fn is_stored(&self) -> bool {
-        self.result.get().is_some()
+    pub fn result(&self) -> Option<&Rc<Version>> {
+        self.result.get()
     }
 
     /// The number of batches, and m, n and k.
     fn sizes(&self) -> [u32; 4] {
-        let shape = self.a.strides.shape();
-        let rank = shape.len();
-        let n = self
-            .patches
-            .map_or_else(|| self.b.strides.axes[rank - 1].size, |patches| count(&patches.outputs));
-        [count(&shape[..rank - 2]), shape[rank - 2], n, shape[rank - 1]]
+        Matmul::sizes(&self.operands[0].strides, &self.operands[1].strides, self.patches)
     }
 
-    /// The bare product, computed once.
-    pub fn stored(&self, engine: &Engine) -> Result<Buffer> {
-        if let Some(result) = self.result.get() {
-            return Ok(result.clone());
+    /// Whether a value other than `reader`, and that `counts`, waits for it.
+    fn is_read_beside(&self, reader: &Value, counts: impl Fn(&Value) -> bool) -> bool {
+        self.readers.any(|other| !other.is(reader) && counts(other) && other.product().is_some())
+    }
+
+    fn scratch(&self, gpu: &Rc<Gpu>) -> Result<Buffer> {
+        gpu.scratch(u64::from(count(&self.sizes()[..3])) * 4)
+    }
+
+    /// From now on its readers read `buffer`.
+    fn share(&self, buffer: &Buffer) -> &Rc<Version> {
+        let version = self.result.get_or_init(|| Version::new(buffer));
+        self.readers.take().for_each(|reader| reader.follow(|origin| matches!(origin, Origin::Product(_))));
+        version
+    }
+
+    fn run_bare(self: &Rc<Self>, out: &Buffer) -> Result<()> {
+        let layout = Strides::contiguous(&self.sizes()[..3]).into();
+        self.run(
+            Program::of_input(Input { source: Origin::Product(self.clone()), dtype: self.dtype, layout }),
+            out,
+            None,
+        )
+    }
+
+    /// Computes it for all its readers, of which `reader` is one.
+    fn store(self: &Rc<Self>, reader: &Value) -> Result<()> {
+        let out = self.scratch(reader.gpu())?;
+        self.run_bare(&out).map(|()| _ = self.share(&out))
+    }
+
+    /// Computes it into the buffer of `owner`, and gives the version through which any others read that.
+    pub fn store_in(self: &Rc<Self>, out: &Buffer, owner: &Value) -> Result<Weak<Version>> {
+        self.run_bare(out)?;
+        self.keep.set(true);
+        Ok(if self.is_read_beside(owner, |_| true) { Rc::downgrade(self.share(out)) } else { Weak::new() })
+    }
+
+    /// Computes `program`, which is `reader`'s, as its epilogue. If that cannot be, it stores itself and gives
+    /// the program back.
+    pub fn run_into(
+        self: &Rc<Self>,
+        program: Program,
+        reader: &Value,
+        out: &Buffer,
+    ) -> Result<Option<Program>> {
+        let kept = self.keep.get() || self.is_read_beside(reader, |other| !other.0.extended.get());
+        let fits = program.inputs.len() + usize::from(kept) < MOST_INPUTS;
+        if program.dtype().bytes() != 4 || !fits || program.is_long() {
+            return self.store(reader).map(|()| Some(program));
         }
-        let shape = &self.sizes()[..3];
-        let out = engine.gpu.scratch(engine.bytes_of(shape, self.dtype)?)?;
-        let input = Input {
-            source: Origin::Stored(self.a.source.clone()),
-            dtype: self.dtype,
-            layout: Strides::contiguous(shape).into(),
-        };
-        self.run(engine, &Program::of_input(input), 0, &out)?;
-        Ok(self.result.get_or_init(|| out).clone())
+        let kept = kept.then(|| self.scratch(reader.gpu())).transpose()?;
+        self.run(program, out, kept.as_ref())?;
+        self.keep.set(true);
+        kept.inspect(|kept| _ = self.share(kept));
+        Ok(None)
     }
 
-    /// Runs with `ending`, whose input `at` it is, applied to each result. False if it cannot.
-    pub fn run_ending_in(&self, engine: &Engine, ending: &Program, at: usize, out: &Buffer) -> Result<bool> {
-        let fuses = ending.dtype().bytes() == 4
-            && ending.inputs.len() < MOST_INPUTS
-            && !ending.is_long()
-            && !self.used.replace(true);
-        if fuses {
-            self.run(engine, ending, at, out)?;
-        }
-        Ok(fuses)
+    fn run(&self, epilogue: Program, out: &Buffer, kept: Option<&Buffer>) -> Result<()> {
+        let [a, b] = &self.operands;
+        let mut kernel =
+            Matmul::choose(&a.strides, &b.strides, self.patches, self.dtype, &out.gpu().tuning.get());
+        kernel.kept = kept.is_some();
+        let output = Output { kept, ..Output::of(&epilogue, out) };
+        Launch::of_program(&kernel, epilogue, &self.operands).run(output)
     }
-
-    fn run(&self, engine: &Engine, ending: &Program, at: usize, out: &Buffer) -> Result<()> {
-        let ([batches, m, n, k], tuning) = (self.sizes(), engine.tuning.get());
-        let (tile, wide) = (tuning.tile(batches, m, n, k), n.is_multiple_of(4));
-        let mut launch = Launch::new(engine, if self.patches.is_some() { "conv2d" } else { "matmul" });
-        launch.reads_after("ending", ending, wide, Some(at))?;
-        launch.writes(out, ending.dtype(), wide, true);
-        launch.effort = u64::from(batches * m * n) * u64::from(k) / 4;
-        launch.word("T", self.dtype.register());
-        launch
-            .constants(&[("WIDE", wide.into()), ("RAGGED", (k % tile.map_or(4, |tile| tile.depth)).min(1))]);
-        launch.values("m n k", &[m, n, k]);
-        launch.include(wgsl!("../../crates/plan/src/kernels/matmul/epilogue.wgsl"));
-
-        let batch_axes = self.a.strides.axes.len() - 2;
-        let a_deep = add_matrix(
-            &mut launch,
-            ["a", "a_side a_depth"],
-            &self.a,
-            [batch_axes, batch_axes + 1],
-            tile.is_none(),
-        );
-        let b_deep = match self.patches {
-            Some(patches) => self.add_patches(&mut launch, patches),
-            None => {
-                add_matrix(&mut launch, ["b", "b_side b_depth"], &self.b, [batch_axes + 1, batch_axes], false)
-            }
-        };
-        if let Some(tile) = tile {
-            return run_tiled(launch, tile, [a_deep, b_deep], tile.count(batches, m, n));
-        }
-        let rows = m.next_power_of_two().min(if tuning.barriers { 4 } else { 8 });
-        let items = batches * m.div_ceil(rows) * n.div_ceil(4);
-        let steps = k.div_ceil(4);
-        let lanes = tuning.lanes(
-            items * rows,
-            steps.div_ceil(2),
-            if b_deep { 8 } else { 1 },
-            THREADS / if b_deep { 1 } else { 4 },
-        );
-        launch.constants(&[("ROWS", rows), ("AHEAD", if rows == 1 && tuning.barriers { 2 } else { 1 })]);
-        launch.values("items", &[items]);
-        let groups = launch.lanes(lanes, !b_deep, items);
-        launch.run(wgsl!("../../crates/plan/src/kernels/matmul/thin.wgsl"), groups)
-    }
-
-    fn add_patches(&self, launch: &mut Launch<'_>, patches: Patches) -> bool {
-        let axes = &self.b.strides.axes;
-        launch.reads_strided("b", &self.b, None);
-        launch.index("b", &self.b.batches(2).into());
-        patches.window.add_to(launch, [axes[3].size, axes[4].size], patches.outputs);
-        launch.values("channel_step y_step x_step", &[axes[2].stride, axes[3].stride, axes[4].stride]);
-        launch.constants(&[("HIGH", patches.size[0]), ("BROAD", patches.size[1])]);
-        launch.include(wgsl!("../../crates/plan/src/kernels/matmul/patches.wgsl"));
-        false
-    }
-}
-
-impl Strided {
-    fn batches(&self, axes: usize) -> Strides {
-        Strides { axes: self.strides.axes[..axes].into(), offset: self.strides.offset }
-    }
-}
-
-/// Gives the kernel `name_block()`. True if its loads run along the inner axis, the "depth".
-fn add_matrix(
-    launch: &mut Launch<'_>,
-    names: [&'static str; 2],
-    matrix: &Strided,
-    [side, depth]: [usize; 2],
-    deep: bool,
-) -> bool {
-    let axes = &matrix.strides.axes;
-    let deep = deep || axes[side].stride != 1 || axes[side].size == 1;
-    launch.reads_strided(names[0], matrix, Some(if deep { depth } else { side }));
-    launch.index(names[0], &matrix.batches(axes.len() - 2).into());
-    launch.values(names[1], &[axes[side].stride, axes[depth].stride]);
-    launch.word("X", names[0]);
-    launch.constants(&[("DEEP", deep.into())]);
-    launch.include(wgsl!("../../crates/plan/src/kernels/matmul/block.wgsl"));
-    deep
-}
-
-fn run_tiled(mut launch: Launch<'_>, tile: Tile, deep: [bool; 2], groups: u32) -> Result<()> {
-    let ([down, across], threads) = (tile.sides(), tile.threads[0] * tile.threads[1]);
-    launch.constants(&[
-        ("THREADS", threads),
-        ("DOWN", tile.threads[0]),
-        ("ACROSS", tile.threads[1]),
-        ("ROWS", tile.blocks[0]),
-        ("COLUMNS", tile.blocks[1]),
-        ("DEPTH", tile.depth),
-        ("QUADS", tile.depth / 4),
-        ("SPARE", tile.stages - 1),
-        ("LOADS", ((down + across) * tile.depth / 16).div_ceil(threads)),
-        ("ADEEP", deep[0].into()),
-        ("BDEEP", deep[1].into()),
-    ]);
-    launch.run(wgsl!("../../crates/plan/src/kernels/matmul/tiled.wgsl"), groups)
 }

@@ -6,19 +6,45 @@ use sluice_error::{Result, bail};
 use sluice_wgsl::rounding::{to_bf16, to_f16};
 
 /// The type of a tensor's elements. Those under four bytes are stored packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum DType {
+    /// float32.
     F32,
+    /// float16.
     F16,
+    /// bfloat16.
     BF16,
+    /// int32.
     I32,
+    /// uint32.
     U32,
+    /// uint8.
     U8,
+    /// bool, a byte each.
     Bool,
 }
 
 use DType::{BF16, Bool, F16, F32, I32, U8, U32};
 
+impl DType {
+    /// Its name in JavaScript and Python.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    /// The size of one element.
+    pub fn bytes(self) -> u32 {
+        match self {
+            F32 | I32 | U32 => 4,
+            F16 | BF16 => 2,
+            U8 | Bool => 1,
+        }
+    }
+}
+
+/// For sluice-gpu alone, which exports the type.
+#[doc(hidden)]
 impl DType {
     pub const ALL: [Self; 7] = [F32, F16, BF16, I32, U32, U8, Bool];
     const NAMES: [&str; 7] = ["float32", "float16", "bfloat16", "int32", "uint32", "uint8", "bool"];
@@ -32,15 +58,12 @@ impl DType {
         }
     }
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
-
-    pub fn bytes(self) -> u32 {
+    /// The WGSL type in which a kernel holds an element.
+    pub(crate) fn register(self) -> &'static str {
         match self {
-            F32 | I32 | U32 => 4,
-            F16 | BF16 => 2,
-            U8 | Bool => 1,
+            F32 | F16 | BF16 => "f32",
+            I32 => "i32",
+            U32 | U8 | Bool => "u32",
         }
     }
 

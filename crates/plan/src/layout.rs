@@ -155,6 +155,11 @@ impl Layout {
         self.below.len() < MOST_LAYERS
     }
 
+    /// Whether its elements are the first of its storage, in order.
+    pub fn is_contiguous(&self) -> bool {
+        self.below.is_empty() && self.top.is_contiguous()
+    }
+
     /// The merged layers, in the order in which an index passes through them.
     pub fn layers(&self) -> impl Iterator<Item = Strides> {
         [&self.top].into_iter().chain(self.below.iter().rev()).map(Strides::merged)

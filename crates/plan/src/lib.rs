@@ -1,13 +1,17 @@
-//! What tensors need no GPU for: shapes, element types, fused programs, and the WGSL of their kernels.
+//! What tensors need no GPU for: the table of operations, shapes, element types, fused programs, the choice
+//! of kernels, and their WGSL.
 
 mod dtype;
 pub mod element;
+pub mod kernels;
 pub mod layout;
 pub mod op;
 pub mod program;
 pub mod shader;
 pub mod shape;
+mod table;
 pub mod tuning;
+pub mod typing;
 
 pub use dtype::DType;
 pub use shape::Shape;

@@ -1,103 +1,66 @@
-//! The element-wise operations: their names, result types and WGSL.
+//! The steps of a program: the table's element-wise operations, and those that only Sluice asks for.
 
 use super::DType;
+use super::typing::Rounding::{Down, Exact, Up};
+use super::typing::Typing::{self, Compares, Counts, Floats, Keeps, NotBool};
 
-/// What an operation does to its operands' type.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Typing {
-    /// Integers stay integers.
-    Keeps,
-    /// Everything becomes float32.
-    Floats,
-    /// It gives bool.
-    Compares,
-    /// It is not public, and its caller names the types.
-    Internal,
+struct Rule {
+    typing: Typing,
+    /// On floats, and on integers if that differs.
+    wgsl: &'static [&'static str],
+    long: bool,
 }
 
-macro_rules! ops {
-    ($($op:ident $name:literal $typing:ident $float:literal $integer:literal,)*) => {
+macro_rules! define_ops {
+    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) ($typing:expr) [$($wgsl:literal),*] $($long:ident)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         pub enum Op { $($op,)* }
 
-        const OPS: &[(Op, Typing)] = &[$((Op::$op, Typing::$typing),)*];
-        /// For each: its name, and its WGSL on floats and on integers, of operands `$A`, `$B`, `$C`.
-        const TEXTS: &str = concat!($($name, "\t", $float, "\t", $integer, "\n",)*);
+        impl Op {
+            pub const ALL: &[Self] = &[$(Self::$op,)*];
+        }
+
+        const RULES: &[Rule] =
+            &[$(Rule { typing: $typing, wgsl: &[$($wgsl),*], long: !stringify!($($long)?).is_empty() },)*];
     };
 }
 
-ops! {
-    Add "add" Keeps "$A + $B" "$A + $B",
-    Sub "sub" Keeps "$A - $B" "$A - $B",
-    Mul "mul" Keeps "$A * $B" "$A * $B",
-    Div "div" Floats "$A / $B" "",
-    Pow "pow" Keeps "power($A, $B)" "$T(whole_power(u32($A), u32($B), $B < 0))",
-    Maximum "maximum" Keeps "maximum($A, $B)" "max($A, $B)",
-    Minimum "minimum" Keeps "minimum($A, $B)" "min($A, $B)",
-    Equal "equal" Compares "u32(ordered($A, $B) & ($A == $B))" "u32($A == $B)",
-    Less "less" Compares "u32(ordered($A, $B) & ($A < $B))" "u32($A < $B)",
-    Greater "greater" Compares "u32(ordered($A, $B) & ($A > $B))" "u32($A > $B)",
-    Neg "neg" Keeps "-$A" "0 - $A",
-    Abs "abs" Keeps "abs($A)" "abs($A)",
-    Exp "exp" Floats "exponential($A)" "",
-    Log "log" Floats "logarithm($A)" "",
-    Sqrt "sqrt" Floats "root($A)" "",
-    Rsqrt "rsqrt" Floats "inverse_root($A)" "",
-    Sin "sin" Floats "sine($A, 0)" "",
-    Cos "cos" Floats "sine($A, 1)" "",
-    Tanh "tanh" Floats "hyperbolic_tangent($A)" "",
-    Erf "erf" Floats "erf($A)" "",
-    Floor "floor" Keeps "floor($A)" "$A",
-    Ceil "ceil" Keeps "ceil($A)" "$A",
-    Relu "relu" Keeps "maximum($A, 0)" "max($A, 0)",
-    Sigmoid "sigmoid" Floats "sigmoid($A)" "",
-    Silu "silu" Floats "$A * sigmoid($A)" "",
-    Gelu "gelu" Floats "gelu($A)" "",
-    GeluTanh "geluTanh" Floats "gelu_tanh($A)" "",
-    Input "" Internal "" "",
-    Scalar "" Internal "" "",
-    Cast "" Internal "" "",
-    Where "" Internal "" "select($C, $B, $A != 0)",
-    // Keys sort as their values do, with NaN on top and one zero.
-    Key "" Internal "float_key($A)" "u32($A) ^ $SIGN",
-    Random "" Internal "" "random($A, $B, $C)",
+macro_rules! with_internal_ops {
+    ($($public:tt)*) => {
+        define_ops! {
+            $($public)*
+            Gelu gelu() (Floats) ["gelu($A)"];
+            GeluTanh gelu() (Floats) ["gelu_tanh($A)"];
+            // The callers of the rest name their types.
+            Input input() (Keeps) [];
+            Scalar scalar() (Keeps) [];
+            Cast cast() (Keeps) [];
+            Where select() (Keeps) ["select($C, $B, $A != 0)"];
+            // Keys sort as their values do, or the other way round, with one zero, and NaN on top.
+            Key key() (Keeps) ["float_key($A)", "u32($A) ^ $SIGN"];
+            ReverseKey key() (Keeps) ["float_key(from_bits(bitcast<u32>($A) ^ 0x80000000))", "~u32($A) ^ $SIGN"];
+            Random random() (Keeps) ["random($A, $B, $C)"];
+        }
+    };
 }
 
+crate::elementwise_operations!(with_internal_ops);
+
 impl Op {
-    /// The public operation at `index` of [`Self::public_names`].
-    pub fn public(index: usize) -> Option<Self> {
-        OPS.get(index).filter(|(_, typing)| *typing != Typing::Internal).map(|(op, _)| *op)
-    }
-
-    pub fn public_names() -> impl Iterator<Item = &'static str> {
-        OPS.iter().map(|(op, _)| op.name()).filter(|name| !name.is_empty())
-    }
-
-    fn text(self, column: usize) -> &'static str {
-        TEXTS.split('\n').nth(self as usize).and_then(|row| row.split('\t').nth(column)).unwrap_or("")
-    }
-
-    pub fn name(self) -> &'static str {
-        self.text(0)
-    }
-
     /// Whether its code is long, so that a kernel should not hold many copies of it.
     pub fn is_long(self) -> bool {
-        matches!(self, Self::Pow | Self::Sin | Self::Cos)
-    }
-
-    pub fn is_binary(self) -> bool {
-        self as u8 <= Self::Greater as u8
+        RULES[self as usize].long
     }
 
     pub fn typing(self) -> Typing {
-        OPS[self as usize].1
+        RULES[self as usize].typing
     }
 
     /// Its WGSL, where the first operand has the type `operand` and the result has `result`.
     pub fn wgsl(self, operand: DType, result: DType) -> &'static str {
         if self != Self::Cast {
-            return self.text(if operand.is_float() { 1 } else { 2 });
+            let forms = RULES[self as usize].wgsl;
+            return if operand.is_float() { forms.first() } else { forms.last() }.unwrap_or(&"");
         }
         match (operand.is_float(), result) {
             (_, DType::F32) => "f32($A)",

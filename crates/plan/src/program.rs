@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::DType;
-use super::layout::{Layout, View};
+use super::layout::{Layout, Strides, View};
 use super::op::Op;
 
 /// A longer program is computed before it grows. Compile time rises with the length.
@@ -19,6 +19,35 @@ pub struct Input<S> {
     pub source: S,
     pub dtype: DType,
     pub layout: Layout,
+}
+
+/// Stored elements as matmul, attention and the like read them.
+#[derive(Clone)]
+pub struct Strided<S> {
+    pub source: S,
+    pub dtype: DType,
+    pub strides: Strides,
+}
+
+impl<S: Clone> Strided<S> {
+    /// None for a reshape that strides cannot express.
+    pub fn viewed(&self, view: View<'_>) -> Option<Self> {
+        Some(Self { source: self.source.clone(), dtype: self.dtype, strides: self.strides.viewed(view)? })
+    }
+
+    /// With its leading axes broadcast to `batch`, before the last `own`.
+    pub fn batched(mut self, batch: &[u32], own: usize) -> Self {
+        let shape = self.strides.shape();
+        let wanted = [batch, &shape[shape.len() - own..]].concat();
+        self.strides = self.strides.viewed(View::Broadcast(&wanted)).unwrap_or(self.strides);
+        self
+    }
+
+    pub fn transposed(mut self) -> Self {
+        let rank = self.strides.axes.len();
+        self.strides.axes.swap(rank - 2, rank - 1);
+        self
+    }
 }
 
 /// A number that travels as a uniform. It is told from others by `id` and not by value, so that
@@ -110,6 +139,23 @@ impl<S: Clone + PartialEq> Program<S> {
         place_of(&mut self.steps, &Step { op: Op::Cast, dtype, operands: [value; 3] })
     }
 
+    /// Ends the program with a cast, unless it gives `dtype` already.
+    pub fn cast(&mut self, dtype: DType) {
+        if dtype != self.dtype() {
+            self.finish(Op::Cast, dtype, &[self.steps.len() as u8 - 1]);
+        }
+    }
+
+    /// The same steps, with another source for each input.
+    pub fn map<T>(self, mut change: impl FnMut(S) -> T) -> Program<T> {
+        let change = |Input { source, dtype, layout }| Input { source: change(source), dtype, layout };
+        Program {
+            inputs: self.inputs.into_iter().map(change).collect(),
+            scalars: self.scalars,
+            steps: self.steps,
+        }
+    }
+
     /// Ends the program with `op` on the steps `operands`, of which there are one to three.
     pub fn finish(&mut self, op: Op, dtype: DType, operands: &[u8]) {
         let operands = [0, 1, 2].map(|at| operands[at.min(operands.len() - 1)]);
@@ -120,7 +166,6 @@ impl<S: Clone + PartialEq> Program<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layout::Strides;
 
     fn leaf(source: u8) -> Program<u8> {
         Program::of_input(Input { source, dtype: DType::F32, layout: Strides::contiguous(&[2, 2]).into() })

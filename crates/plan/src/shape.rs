@@ -116,6 +116,18 @@ pub fn reshaped(from: &[u32], wanted: &[i64]) -> Result<Shape> {
     Ok(wanted.iter().map(|&side| if side == -1 { total / known } else { side } as u32).collect())
 }
 
+/// The first place and the number of places of NumPy's `start:end:step` on an axis. A negative bound counts
+/// from the end, and one past an end stops there.
+pub fn sliced(side: u32, start: Option<i64>, end: Option<i64>, step: i32) -> (u32, u32) {
+    let side = i64::from(side);
+    let (low, high) = if step > 0 { (0, side) } else { (-1, side - 1) };
+    let (from, to) = if step > 0 { (low, high) } else { (high, low) };
+    let place = |at: i64| if at < 0 { at + side } else { at }.clamp(low, high);
+    let (start, end) = (start.map_or(from, place), end.map_or(to, place));
+    let way = ((end - start) * i64::from(step.signum())).max(0) as u32;
+    (start.max(0) as u32, way.div_ceil(step.unsigned_abs()))
+}
+
 /// The sizes of what comes before an axis, of the axis, and of what comes after it.
 pub fn around(shape: &[u32], axis: usize) -> [u32; 3] {
     [count(&shape[..axis]), shape[axis], count(&shape[axis + 1..])]
@@ -139,6 +151,15 @@ mod tests {
         for wanted in [&[5, -1][..], &[-1, -1], &[-4, -6], &[25], &[0, -1]] {
             assert!(reshaped(&[4, 6], wanted).is_err());
         }
+    }
+
+    #[test]
+    fn slices_follow_numpy_in_both_directions() {
+        assert_eq!(sliced(5, Some(0), Some(4), 2), (0, 2));
+        assert_eq!(sliced(5, Some(-1), Some(i64::MIN), -2), (4, 3));
+        assert_eq!(sliced(5, Some(1), Some(i64::MAX), 1), (1, 4));
+        assert_eq!(sliced(5, None, None, -1), (4, 5));
+        assert_eq!((sliced(5, Some(0), Some(5), -1).1, sliced(0, None, None, -1).1), (0, 0));
     }
 
     #[test]

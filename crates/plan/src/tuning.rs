@@ -3,19 +3,25 @@
 //! WebGPU does not say how large a GPU is. The thresholds aim to fill a large one, which costs a
 //! small one little: it only gets somewhat smaller tiles and more lanes than it needs.
 
-/// Threads in a workgroup of every kernel but the tiled matmul.
-pub const THREADS: u32 = 256;
 /// About how many threads keep a large GPU's memory busy.
 const BUSY_THREADS: u32 = 1 << 18;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tuning {
+    /// Threads in a workgroup of every kernel but the tiled matmul: 256, or 128 on a device that has no more.
+    pub threads: u32,
     /// Workgroup barriers are worth their cost. On software adapters they are far from it.
     pub barriers: bool,
     /// Where not 0, these override the choice, so that tests reach every variant.
     pub tile: u32,
     pub lanes: u32,
     pub attention: u32,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { threads: 256, barriers: true, tile: 0, lanes: 0, attention: 0 }
+    }
 }
 
 /// A variant of the tiled matmul.
@@ -53,13 +59,18 @@ impl Tile {
 }
 
 impl Tuning {
+    /// For an adapter, and the most threads that its device allows a workgroup.
+    pub fn of(software: bool, threads: u32) -> Self {
+        Self { barriers: !software, threads: if threads < 256 { 128 } else { 256 }, ..Self::default() }
+    }
+
     /// Threads to share each of `items` pieces of work that take `steps` loads, a power of two.
     /// Neighbouring lanes read neighbouring memory, so `least` of them are used if there is work.
     pub fn lanes(&self, items: u32, steps: u32, least: u32, most: u32) -> u32 {
         if !self.barriers {
             return 1;
         } else if self.lanes > 0 {
-            return self.lanes;
+            return self.lanes.min(self.threads);
         }
         let wanted = (BUSY_THREADS / items.max(1)).max(least).min(steps.max(1)).min(most);
         wanted.next_power_of_two()

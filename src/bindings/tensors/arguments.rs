@@ -1,75 +1,154 @@
-//! Checking shapes, axes, dtypes and windows as JavaScript gives them.
+//! Reading each kind of parameter in the table of operations from what JavaScript gives.
 
 use wasm_bindgen::JsValue;
 
-use crate::bindings::arguments::{list, optional, text, whole};
+use crate::bindings::WebGpuContext;
+use crate::bindings::arguments::{flag, list, number, optional, text, whole};
 use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
-use crate::tensor::{DType, Shape};
+use crate::tensor::{Approximation, DType, Operand, Shape, Tensor};
 use sluice_error::{Result, bail};
 
-/// A whole number of either sign. Infinities stand for "past the end".
-fn integer(value: &JsValue, name: &str) -> Result<i64> {
-    match value.as_f64() {
-        Some(number) if number.trunc() == number => Ok(number.clamp(-1e15, 1e15) as i64),
-        _ => bail!(InvalidArgument, "{name} must be a whole number, not {}.", sys::describe(value)),
-    }
-}
+/// It has a method for each kind, which takes the value and the parameter's name.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a>(pub &'a WebGpuContext);
 
 /// The items of a list that has at most one for each axis.
 fn for_axes(value: &JsValue, name: &str) -> Result<Vec<JsValue>> {
-    check_rank(length_of_list(value).unwrap_or(0) as usize)?;
+    let Some(length) = length_of_list(value) else {
+        bail!(InvalidArgument, "{name} must be an array of whole numbers, not {}.", sys::describe(value));
+    };
+    check_rank(length as usize)?;
     list(value, name, MOST_AXES as u32)
 }
 
-/// One whole number for each axis, or for some of them.
-pub(super) fn integers(value: &JsValue, name: &str) -> Result<Vec<i64>> {
-    let mut numbers = Vec::new();
-    for item in for_axes(value, name)? {
-        numbers.push(integer(&item, name)?);
+impl Reader<'_> {
+    pub fn tensor(self, value: &JsValue, name: &str) -> Result<Tensor> {
+        self.0.argument(value, name)
     }
-    Ok(numbers)
-}
 
-pub(super) fn axis_or(value: &JsValue, default: i64) -> Result<i64> {
-    optional(value).map_or(Ok(default), |axis| integer(axis, "axis"))
-}
-
-/// An axis or a list of them.
-pub(super) fn axes(value: &JsValue) -> Result<Option<Vec<i64>>> {
-    optional(value)
-        .map(|axes| if axes.is_object() { integers(axes, "axis") } else { Ok(vec![integer(axes, "axis")?]) })
-        .transpose()
-}
-
-/// A side of a shape or of a window.
-pub(super) fn side(value: &JsValue, name: &str) -> Result<u32> {
-    match whole(value, name)? {
-        side @ 0..=MOST_ELEMENTS => Ok(side as u32),
-        side => bail!(Limit, "{name} is {side}; a tensor has at most {MOST_ELEMENTS} elements."),
+    pub fn indices(self, value: &JsValue, name: &str) -> Result<Tensor> {
+        self.tensor(value, name)
     }
-}
 
-pub(super) fn shape(value: &JsValue) -> Result<Shape> {
-    let mut shape = Shape::new();
-    for item in for_axes(value, "shape")? {
-        shape.push(side(&item, "a side of the shape")?);
+    pub fn lengths(self, value: &JsValue, name: &str) -> Result<Tensor> {
+        self.tensor(value, name)
     }
-    Ok(shape)
-}
 
-pub(super) fn dtype_or(value: &JsValue, default: DType) -> Result<DType> {
-    optional(value).map_or(Ok(default), |name| DType::named(&text(name, "dtype")?))
-}
-
-/// A number, or one for the height and one for the width.
-pub(super) fn pair_or(value: &JsValue, name: &str, default: [u32; 2]) -> Result<[u32; 2]> {
-    match optional(value) {
-        None => Ok(default),
-        Some(both) if length_of_list(both) == Some(2) => {
-            Ok([side(&item(both, 0)?, name)?, side(&item(both, 1)?, name)?])
+    pub fn tensors(self, value: &JsValue, name: &str) -> Result<Vec<Tensor>> {
+        let mut tensors = Vec::new();
+        for tensor in list(value, name, u32::MAX)? {
+            tensors.push(self.tensor(&tensor, "each of tensors")?);
         }
-        Some(one) => Ok([side(one, name)?; 2]),
+        Ok(tensors)
+    }
+
+    pub fn operand(self, value: &JsValue, name: &str) -> Result<Operand> {
+        if let Some(number) = value.as_f64() {
+            return Ok(Operand::Number(number));
+        }
+        match crate::bindings::objects::id_of(value).and_then(|id| self.0.find(id)) {
+            Some(tensor) => Ok(Operand::Tensor(tensor)),
+            None => self.0.refuse(value, name, "Tensor or a number"),
+        }
+    }
+
+    pub fn incoming(self, value: &JsValue, name: &str) -> Result<Operand> {
+        self.operand(value, name)
+    }
+
+    /// A whole number of either sign. Infinities stand for "past the end".
+    pub fn axis(self, value: &JsValue, name: &str) -> Result<i64> {
+        match value.as_f64() {
+            Some(number) if number.trunc() == number => Ok(number.clamp(-1e15, 1e15) as i64),
+            _ => bail!(InvalidArgument, "{name} must be a whole number, not {}.", sys::describe(value)),
+        }
+    }
+
+    pub fn axis_or_last(self, value: &JsValue, name: &str) -> Result<i64> {
+        optional(value).map_or(Ok(-1), |axis| self.axis(axis, name))
+    }
+
+    pub fn axes(self, value: &JsValue, name: &str) -> Result<Vec<i64>> {
+        if !value.is_object() {
+            return Ok(vec![self.axis(value, name)?]);
+        } else if length_of_list(value).is_none() {
+            let given = sys::describe(value);
+            bail!(InvalidArgument, "{name} must be a whole number or an array of them, not {given}.");
+        }
+        self.places(value, name)
+    }
+
+    /// One whole number for each axis, or for some of them.
+    pub fn places(self, value: &JsValue, name: &str) -> Result<Vec<i64>> {
+        let mut numbers = Vec::new();
+        for item in for_axes(value, name)? {
+            numbers.push(self.axis(&item, name)?);
+        }
+        Ok(numbers)
+    }
+
+    pub fn order(self, value: &JsValue, name: &str) -> Result<Vec<i64>> {
+        self.places(value, name)
+    }
+
+    pub fn sides(self, value: &JsValue, name: &str) -> Result<Vec<i64>> {
+        self.places(value, name)
+    }
+
+    /// A side of a shape or of a window.
+    pub fn side(self, value: &JsValue, name: &str) -> Result<u32> {
+        match whole(value, name)? {
+            side @ 0..=MOST_ELEMENTS => Ok(side as u32),
+            side => bail!(Limit, "{name} is {side}; a tensor has at most {MOST_ELEMENTS} elements."),
+        }
+    }
+
+    pub fn shape(self, value: &JsValue, name: &str) -> Result<Shape> {
+        let mut shape = Shape::new();
+        for item in for_axes(value, name)? {
+            shape.push(self.side(&item, "a side of the shape")?);
+        }
+        Ok(shape)
+    }
+
+    pub fn pair(self, value: &JsValue, name: &str) -> Result<[u32; 2]> {
+        match length_of_list(value) {
+            None => Ok([self.side(value, name)?; 2]),
+            Some(2) => Ok([self.side(&item(value, 0)?, name)?, self.side(&item(value, 1)?, name)?]),
+            Some(count) => {
+                bail!(InvalidArgument, "{name} must be one number, or two for height and width, not {count}.")
+            }
+        }
+    }
+
+    pub fn count(self, value: &JsValue, name: &str) -> Result<u64> {
+        whole(value, name)
+    }
+
+    pub fn number(self, value: &JsValue, name: &str) -> Result<f64> {
+        number(value, name)
+    }
+
+    /// A number or a boolean.
+    pub fn element(self, value: &JsValue, name: &str) -> Result<f64> {
+        value.as_bool().map_or_else(|| number(value, name), |flag| Ok(flag.into()))
+    }
+
+    pub fn flag(self, value: &JsValue, name: &str) -> Result<bool> {
+        flag(value, name, false)
+    }
+
+    pub fn dtype(self, value: &JsValue, name: &str) -> Result<DType> {
+        DType::named(&text(value, name)?)
+    }
+
+    pub fn approximation(self, value: &JsValue, name: &str) -> Result<Option<Approximation>> {
+        match &*text(value, name)? {
+            "none" => Ok(None),
+            "tanh" => Ok(Some(Approximation::Tanh)),
+            other => bail!(InvalidArgument, "{name} must be \"tanh\" or left out, not \"{other}\"."),
+        }
     }
 }

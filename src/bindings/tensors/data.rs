@@ -6,12 +6,12 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use super::elements::{Flat, Packer, scalar};
-use crate::runtime::Buffer;
 use crate::runtime::access::{item, length_of_array};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
+use crate::runtime::{Buffer, Gpu};
 use crate::tensor::shape::{Listed, MOST_AXES, checked_count, count};
-use crate::tensor::{DType, Engine, Shape, Tensor};
+use crate::tensor::{DType, Shape, Tensor, bytes_of};
 use sluice_error::{Result, bail, error};
 
 #[wasm_bindgen]
@@ -25,17 +25,17 @@ const MOST_ROWS: u32 = 1 << 24;
 
 /// A new tensor of a number, a boolean, nested arrays or bytes.
 pub(super) fn upload(
-    engine: &Rc<Engine>,
+    gpu: &Rc<Gpu>,
     data: &JsValue,
     shape: Option<Shape>,
     dtype: Option<DType>,
 ) -> Result<Tensor> {
     let data = Data::of(data, dtype)?;
     let (shape, dtype) = (shape.unwrap_or_else(|| data.shape.clone()), data.dtype);
-    engine.bytes_of(&shape, dtype)?;
+    bytes_of(gpu, &shape, dtype)?;
     data.check_count(&shape)?;
-    let buffer = data.packed()?.lend(&mut |bytes: &HostBytes| engine.gpu.buffer_from(bytes, None))?;
-    engine.stored(buffer, &shape, dtype)
+    let buffer = data.packed()?.lend(&mut |bytes: &HostBytes| gpu.buffer_from(bytes, None))?;
+    Tensor::over(gpu, buffer, &shape, dtype)
 }
 
 /// Replaces all of a tensor's elements, or none of them.

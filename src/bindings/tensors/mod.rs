@@ -3,15 +3,13 @@
 mod arguments;
 mod data;
 mod elements;
-mod methods;
-
-use std::rc::Rc;
+mod operations;
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use self::arguments::{axis_or, dtype_or, shape};
-use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
+use self::arguments::Reader;
+use super::arguments::{flag, list, number, optional, optional_text, options, whole};
 use super::objects::id_of;
 use super::promises::{ignorable, promise};
 use super::typed_arrays::as_class;
@@ -20,90 +18,43 @@ use crate::runtime::Buffer;
 use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
-use crate::tensor::{DType, Engine, Tensor};
+use crate::tensor::{DType, Tensor};
 use sluice_error::{Result, bail};
-
-impl WebGpuContext {
-    /// The engine of the current device.
-    pub(super) fn engine(&self) -> Result<Rc<Engine>> {
-        let gpu = self.0.context.live_gpu()?;
-        let mut kept = self.0.engine.borrow_mut();
-        let engine = kept.take().filter(|engine| Rc::ptr_eq(&engine.gpu, &gpu));
-        Ok(kept.insert(engine.unwrap_or_else(|| Engine::new(gpu))).clone())
-    }
-
-    pub(super) fn add_tensor(&self, tensor: Tensor) -> Result<f64> {
-        Ok(self.add(tensor.finished()?))
-    }
-
-    /// The tensor that a method was called on, if its device lives.
-    pub(super) fn tensor(&self, id: f64) -> Result<Tensor> {
-        self.this::<Tensor>(id)?.alive()
-    }
-
-    pub(super) fn tensor_argument(&self, value: &JsValue, name: &str) -> Result<Tensor> {
-        self.argument::<Tensor>(value, name)?.alive()
-    }
-
-    fn make(&self, method: &str, [a, b, c]: [&JsValue; 3]) -> Result<Tensor> {
-        let engine = self.engine()?;
-        match method {
-            "full" => {
-                let value = b.as_bool().map_or_else(|| number(b, "value"), |flag| Ok(flag.into()))?;
-                engine.full(&shape(a)?, value, dtype_or(c, DType::F32)?)
-            }
-            "arange" => {
-                let step = optional(c).map_or(Ok(1.0), |step| number(step, "step"))?;
-                match optional(b) {
-                    Some(stop) => engine.arange(number(a, "start")?, number(stop, "stop")?, step),
-                    None => engine.arange(0.0, number(a, "stop")?, step),
-                }
-            }
-            "rand" | "randn" => {
-                let [seed] = options(b, ["seed"])?;
-                let any = || (js_sys::Math::random() * (1u64 << 53) as f64) as u64;
-                let seed = optional_whole(&seed, "seed")?.unwrap_or_else(any);
-                if method == "rand" { engine.rand(&shape(a)?, seed) } else { engine.randn(&shape(a)?, seed) }
-            }
-            "concat" => {
-                let mut tensors = Vec::new();
-                for tensor in list(a, "tensors", u32::MAX)? {
-                    tensors.push(self.tensor_argument(&tensor, "each of tensors")?);
-                }
-                engine.concat(&tensors, axis_or(b, 0)?)
-            }
-            "where" => {
-                engine.select(&self.tensor_argument(a, "condition")?, &self.operand(b)?, &self.operand(c)?)
-            }
-            "fromPixels" => {
-                let (rows, width, height, row_bytes) = engine.gpu.pixels(a)?;
-                engine.image(rows, width, height, row_bytes)
-            }
-            _ => bail!(InvalidArgument, "there is no such method."),
-        }
-    }
-}
 
 #[wasm_bindgen]
 impl WebGpuContext {
     /// A tensor of data, or one that shares a `DeviceBuffer`.
     #[wasm_bindgen(js_name = tensorFrom)]
     pub fn tensor_from(&self, value: &JsValue, settings: &JsValue) -> Js<f64> {
-        let ([sides, dtype], engine) = (options(settings, ["shape", "dtype"])?, self.engine()?);
-        let sides = optional(&sides).map(shape).transpose()?;
-        let dtype = optional(&dtype).map(|name| dtype_or(name, DType::F32)).transpose()?;
+        let ([sides, dtype], gpu) = (options(settings, ["shape", "dtype"])?, self.0.context.live_gpu()?);
+        let sides = optional(&sides).map(|sides| Reader(self).shape(sides, "shape")).transpose()?;
+        let dtype = optional(&dtype).map(|name| Reader(self).dtype(name, "dtype")).transpose()?;
         if id_of(value).is_none() {
-            return Ok(self.add_tensor(data::upload(&engine, value, sides, dtype)?)?);
+            return Ok(self.add(data::upload(&gpu, value, sides, dtype)?));
         }
-        let (buffer, dtype) = (self.argument::<Buffer>(value, "data")?.alias(), dtype.unwrap_or(DType::F32));
+        let (buffer, dtype) = (self.argument::<Buffer>(value, "data")?, dtype.unwrap_or(DType::F32));
         let flat = (buffer.size() / u64::from(dtype.bytes())).min(u32::MAX.into()) as u32;
-        Ok(self.add_tensor(engine.stored(buffer, sides.as_deref().unwrap_or(&[flat]), dtype)?)?)
+        Ok(self.add(self.0.context.tensor_over(&buffer, sides.as_deref().unwrap_or(&[flat]), dtype)?))
     }
 
-    /// A tensor from `full`, `arange`, `rand`, `randn`, `concat`, `where` or `fromPixels`.
-    #[wasm_bindgen(js_name = tensorMake)]
-    pub fn tensor_make(&self, method: &str, a: &JsValue, b: &JsValue, c: &JsValue) -> Js<f64> {
-        Ok(self.add_tensor(self.make(method, [a, b, c])?)?)
+    /// A tensor of an image's pixels.
+    #[wasm_bindgen(js_name = tensorFromPixels)]
+    pub fn tensor_from_pixels(&self, source: &JsValue) -> Js<f64> {
+        let (rows, width, height, row_bytes) = self.0.context.live_gpu()?.pixels(source)?;
+        Ok(self.add(Tensor::image(rows, width, height, row_bytes)?))
+    }
+
+    /// Adds to the batch what has been put off.
+    #[wasm_bindgen(js_name = tensorRealize)]
+    pub fn tensor_realize(&self, id: f64) -> Js<()> {
+        Ok(self.this::<Tensor>(id)?.realize()?)
+    }
+
+    /// Replaces its elements with data.
+    #[wasm_bindgen(js_name = tensorWrite)]
+    pub fn tensor_write(&self, id: f64, value: &JsValue) -> Js<()> {
+        let tensor = self.this::<Tensor>(id)?;
+        Ok(data::write(&tensor.buffer()?, tensor.shape(), tensor.dtype(), value)?)
     }
 
     /// Its sides.
@@ -115,7 +66,7 @@ impl WebGpuContext {
     /// How many elements it has.
     #[wasm_bindgen(js_name = tensorSize)]
     pub fn tensor_size(&self, id: f64) -> Js<u32> {
-        Ok(self.this::<Tensor>(id)?.count())
+        Ok(self.this::<Tensor>(id)?.size())
     }
 
     /// The name of its dtype.
@@ -134,7 +85,7 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = tensorRead)]
     pub fn tensor_read(&self, id: f64, nested: bool, single: bool) -> Js<Promise> {
         let tensor = self.this::<Tensor>(id)?;
-        if single && tensor.count() != 1 {
+        if single && tensor.size() != 1 {
             return Err(not_single(&tensor).into());
         }
         let class = match tensor.dtype().widened() {
@@ -143,7 +94,7 @@ impl WebGpuContext {
             DType::U32 => "Uint32Array",
             _ => "Uint8Array",
         };
-        let (class, count) = (sys::get(&js_sys::global(), class), tensor.count());
+        let (class, count) = (sys::get(&js_sys::global(), class), tensor.size());
         let shape = if single { Vec::new() } else { tensor.shape().to_vec() };
         if nested {
             data::check_nestable(&shape)?;
@@ -158,8 +109,9 @@ impl WebGpuContext {
     /// Draws it on a canvas.
     #[wasm_bindgen(js_name = drawTensor)]
     pub fn draw_tensor(&self, id: f64, image: &JsValue, settings: &JsValue) -> Js<()> {
-        let (canvas, image) = (self.canvas(Some(id))?, self.tensor_argument(image, "image")?);
-        image.engine().gpu.refuse_while_recording("drawing")?;
+        let (canvas, image) = (self.canvas(Some(id))?, self.argument::<Tensor>(image, "image")?);
+        image.gpu().alive()?;
+        image.gpu().refuse_while_recording("drawing")?;
         let (range, viridis) = draw_options(settings)?;
         let (pixels, height, width) = image.paint(range, viridis)?;
         Ok(canvas.draw_image(&pixels, height.into(), width.into())?)
@@ -170,16 +122,17 @@ impl WebGpuContext {
     pub fn tune_kernels(&self, settings: &JsValue) -> Js<()> {
         let [barriers, tile, lanes, attention] =
             options(settings, ["barriers", "tile", "lanes", "attention"])?;
-        let engine = self.engine()?;
+        let gpu = self.0.context.live_gpu()?;
         let choice = |value: &JsValue| {
             optional(value).map_or(Ok(0), |value| whole(value, "a choice").map(|n| n.min(256) as u32))
         };
         let lanes = choice(&lanes)?;
-        engine.tuning.set(Tuning {
-            barriers: flag(&barriers, "barriers", engine.usual_tuning().barriers)?,
+        gpu.tuning.set(Tuning {
+            barriers: flag(&barriers, "barriers", !gpu.device.is_software())?,
             tile: choice(&tile)?,
             lanes: if lanes == 0 { 0 } else { lanes.next_power_of_two() },
             attention: choice(&attention)?,
+            ..gpu.tuning.get()
         });
         Ok(())
     }
@@ -190,7 +143,7 @@ fn not_single(tensor: &Tensor) -> crate::Error {
         InvalidArgument,
         "item() needs one element, and shape {} has {}.",
         Listed(tensor.shape()),
-        tensor.count()
+        tensor.size()
     )
 }
 

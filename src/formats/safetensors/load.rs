@@ -1,7 +1,5 @@
 //! Loading a file, or each shard of an index, as tensors.
 
-use std::rc::Rc;
-
 use js_sys::Map;
 use wasm_bindgen::JsValue;
 
@@ -13,24 +11,21 @@ use crate::formats::router::{about, check_size};
 use crate::formats::{Load, Source};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys::Thrown;
-use crate::tensor::{Engine, Tensor};
+use crate::tensor::{Tensor, bytes_of};
 use sluice_error::error;
 
 /// The tensors of a source, in the order of their data.
-pub(crate) async fn load(
-    engine: Rc<Engine>,
-    load: Load,
-    mut source: Source,
-) -> Thrown<Vec<(String, Tensor)>> {
-    let mut loader = Loader { engine, load, tensors: Vec::new() };
+pub(crate) async fn load(load: Load, mut source: Source) -> Thrown<Vec<(String, Tensor)>> {
+    let mut loader = Loader { load, tensors: Vec::new() };
     match data_start(&mut source).await? {
         Some(start) => loader.file(&mut source, start, 0).await?,
         None => loader.shards(&mut source).await?,
     }
-    let Loader { engine, load, tensors } = loader;
+    let Loader { load, tensors } = loader;
+    let gpu = load.gpu.clone();
     load.finish(tensors.iter().map(|(entry, buffer)| (entry.name.as_str(), buffer))).await?;
     let stored = |(entry, buffer): (Entry, Buffer)| {
-        Ok((entry.name, engine.stored(buffer, &entry.shape, entry.element.dtype())?))
+        Ok((entry.name, Tensor::over(&gpu, buffer, &entry.shape, entry.element.dtype())?))
     };
     tensors.into_iter().map(stored).collect()
 }
@@ -46,7 +41,6 @@ async fn data_start(source: &mut Source) -> Thrown<Option<u64>> {
 }
 
 struct Loader {
-    engine: Rc<Engine>,
     load: Load,
     tensors: Vec<(Entry, Buffer)>,
 }
@@ -92,8 +86,7 @@ impl Loader {
         let to_the_end = entries.last().is_none_or(|last| last.wanted);
         entries.retain(|entry| entry.wanted);
         for Entry { name, shape, element, .. } in &entries {
-            self.engine
-                .bytes_of(shape, element.dtype())
+            bytes_of(&self.load.gpu, shape, element.dtype())
                 .map_err(|error| source.blame(about(name, &error)))?;
         }
 

@@ -1,23 +1,15 @@
-//! Scaled dot-product attention, with a running softmax, so that no score is ever stored.
+//! Scaled dot-product attention: its shapes.
+
+use smallvec::SmallVec;
 
 use crate::tensor::DType::{Bool, F32, I32, U32};
+use crate::tensor::kernels::{Attention, AttentionProblem};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
-use crate::tensor::lazy::{Strided, Tensor};
-use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed};
+use crate::tensor::value::Value;
+use crate::tensor::{AttentionOptions, Strided};
 use sluice_error::{Result, bail};
-
-/// A thread holds up to this many vectors of a query, and of a result. A longer query is read again
-/// for each key, and a longer result is shared out in slices.
-const MOST_QUADS: u32 = 16;
-
-pub(crate) struct AttentionOptions {
-    pub mask: Option<Tensor>,
-    pub key_length: Option<Tensor>,
-    pub causal: bool,
-    pub scale: Option<f64>,
-}
 
 impl AttentionOptions {
     fn check(&self, scores: &[u32; 4]) -> Result<()> {
@@ -29,7 +21,7 @@ impl AttentionOptions {
                 .map_err(|error| error.about(format_args!("attention's mask")))?;
         }
         if let Some(length) = &self.key_length
-            && !(matches!(length.dtype(), I32 | U32) && [1, scores[0]].contains(&length.count()))
+            && !(matches!(length.dtype(), I32 | U32) && [1, scores[0]].contains(&length.size()))
         {
             let (dtype, shape) = (length.dtype(), Listed(length.shape()));
             bail!(
@@ -42,28 +34,10 @@ impl AttentionOptions {
     }
 }
 
-/// Gives the kernel the operand `name`, and its four strides and offset under the names `strides`.
-fn add_operand(
-    launch: &mut Launch<'_>,
-    [name, strides]: [&'static str; 2],
-    tensor: &Tensor,
-    shape: &[u32],
-) -> Result<()> {
-    let operand: Strided = tensor.strided()?;
-    let operand = operand.viewed(View::Broadcast(shape)).unwrap_or(operand);
-    launch.reads_strided(name, &operand, Some(3).filter(|_| tensor.dtype() != Bool));
-    let axes = &operand.strides.axes;
-    launch.values(
-        strides,
-        &[operand.strides.offset, axes[0].stride, axes[1].stride, axes[2].stride, axes[3].stride],
-    );
-    Ok(())
-}
-
-impl Tensor {
+impl Value {
     /// All three are [batch, heads, length, dim]. Each key head serves an equal share of query heads.
     pub fn attention(&self, k: &Self, v: &Self, options: &AttentionOptions) -> Result<Self> {
-        let engine = self.engine();
+        let gpu = self.gpu();
         let (batches, heads, queries, dim, key_heads, keys, value_dim) =
             match (self.shape(), k.shape(), v.shape()) {
                 (
@@ -89,69 +63,24 @@ impl Tensor {
         let scores = [batches, heads, queries, keys];
         options.check(&scores)?;
         if keys == 0 || shape::checked_count(&[batches, heads, queries, value_dim])? == 0 {
-            return engine.full(&[batches, heads, queries, value_dim], 0.0, F32);
+            return Self::zeros(gpu, &[batches, heads, queries, value_dim], F32);
         }
 
-        let mut launch = Launch::new(engine, "attention");
-        add_operand(&mut launch, ["q", "q0 q_batch q_head q_row q_step"], self, self.shape())?;
-        add_operand(
-            &mut launch,
-            ["k", "k0 k_batch k_head k_row k_step"],
-            k,
-            &[batches, key_heads, keys, dim],
-        )?;
-        add_operand(
-            &mut launch,
-            ["v", "v0 v_batch v_head v_row v_step"],
-            v,
-            &[batches, key_heads, keys, value_dim],
-        )?;
+        let mut strided: SmallVec<[Strided; 4]> = SmallVec::new();
+        for operand in [self, k, v] {
+            strided.push(operand.strided()?.batched(&[batches], 3));
+        }
         if let Some(mask) = &options.mask {
-            add_operand(
-                &mut launch,
-                ["mask", "mask0 mask_batch mask_head mask_row mask_step"],
-                mask,
-                &scores,
-            )?;
+            strided.push(mask.0.strided()?.batched(&scores, 0));
         }
-        if let Some(length) = &options.key_length {
-            length.contents()?;
-            launch.reads(
-                "lengths",
-                &length.shaped(&[length.count()])?.broadcast_to(&[batches])?.program()?,
-                false,
-            )?;
-        }
+        let lengths = options.key_length.as_ref().map(|lengths| &lengths.0);
+        let per_batch = [View::Reshape(&[lengths.map_or(1, Self::count)]), View::Broadcast(&[batches])];
+        let lengths = lengths.map(|lengths| lengths.read().under(&per_batch));
+        let (causal, scale) = (options.causal, options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()));
+        let problem = AttentionProblem { scores, key_heads, dim, value_dim, causal, scale };
+        let kernel = Attention::choose(problem, &gpu.tuning.get());
         // Heads lie side by side, as the projection that usually follows wants them.
-        let (result, out) = engine.blank(&[batches, queries, heads, value_dim], F32)?;
-        let (quads, value_quads, wide) =
-            (dim.div_ceil(4), value_dim.div_ceil(4), value_dim.is_multiple_of(4));
-        let (slices, all_queries) = (value_quads.div_ceil(MOST_QUADS), batches * heads * queries);
-        launch.writes(&out, F32, wide, true);
-        launch.constants(&[
-            ("MASKED", options.mask.is_some().into()),
-            ("BOUNDED", options.key_length.is_some().into()),
-            ("WIDE", wide.into()),
-            ("RAGGED", (dim % 4).min(1)),
-            ("HELD", if quads <= MOST_QUADS { quads } else { 0 }),
-        ]);
-        let scale = F32.register_bits(options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()));
-        launch.values(
-            "heads sharing queries keys dim value_dim slices causal scale",
-            &[heads, heads / key_heads, queries, keys, dim, value_dim, slices, options.causal.into(), scale],
-        );
-        launch.include(wgsl!("../../../crates/plan/src/kernels/attention/query.wgsl"));
-        if engine.tuning.get().workgroup_per_query(queries, all_queries) {
-            launch.lanes(crate::tensor::tuning::THREADS, false, 0);
-            launch
-                .run(wgsl!("../../../crates/plan/src/kernels/attention/single.wgsl"), all_queries * slices)?;
-        } else {
-            launch.constants(&[("QUADS", value_quads.min(MOST_QUADS))]);
-            launch.run_each(
-                wgsl!("../../../crates/plan/src/kernels/attention/many.wgsl"),
-                all_queries * slices,
-            )?;
-        }
-        result.swapped(1, 2)
+        let shape = [batches, queries, heads, value_dim];
+        Launch::new(&kernel, lengths.as_slice(), &strided)?.make(gpu, &shape, F32)?.swapped(1, 2)
     }
 }

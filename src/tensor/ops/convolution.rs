@@ -1,60 +1,20 @@
 //! Convolution and pooling: windows that slide over NCHW images.
 
-use super::matmul::Patches;
 use crate::tensor::DType::{F32, I32};
-use crate::tensor::launch::{Launch, make_readable};
-use crate::tensor::lazy::Tensor;
+use crate::tensor::kernels::{MaxPool, Window};
+use crate::tensor::launch::Launch;
+use crate::tensor::layout::View;
 use crate::tensor::op::Op;
-use crate::tensor::shader::wgsl;
-use crate::tensor::shape::{self, Listed, MOST_ELEMENTS};
+use crate::tensor::shape::{self, Listed};
+use crate::tensor::value::Value;
+use crate::tensor::{Conv2dOptions, Pool2dOptions, Strided};
 use sluice_error::{Result, bail};
 
-/// Each is for height and width.
-#[derive(Clone, Copy)]
-pub(crate) struct Window {
-    pub stride: [u32; 2],
-    pub padding: [u32; 2],
-    pub dilation: [u32; 2],
-}
-
-impl Window {
-    /// How many windows of `size` fit in an image of shape [n, c, h, w].
-    fn outputs(&self, image: &[u32], size: [u32; 2]) -> Result<[u32; 2]> {
-        let mut outputs = [0; 2];
-        for (axis, output) in outputs.iter_mut().enumerate() {
-            if size[axis] == 0 || self.stride[axis] == 0 || self.dilation[axis] == 0 {
-                bail!(InvalidArgument, "a window's size, stride and dilation must be at least 1.");
-            }
-            let padded = u64::from(image[2 + axis]) + 2 * u64::from(self.padding[axis]);
-            let reach = u64::from(size[axis] - 1) * u64::from(self.dilation[axis]) + 1;
-            if padded > MOST_ELEMENTS {
-                bail!(Limit, "a padded side of {padded} passes the limit of {MOST_ELEMENTS}.");
-            } else if reach > padded {
-                let (size, padding) = (Listed(&size), Listed(&self.padding));
-                bail!(
-                    InvalidArgument,
-                    "a window of {size} does not fit shape {} with padding {padding}.",
-                    Listed(image)
-                );
-            }
-            *output = (padded - reach) as u32 / self.stride[axis] + 1;
-        }
-        Ok(outputs)
-    }
-
-    /// Gives a kernel the geometry.
-    pub(in crate::tensor) fn add_to(&self, launch: &mut Launch<'_>, image: [u32; 2], outputs: [u32; 2]) {
-        launch.values(
-            "stride_y stride_x pad_y pad_x dilation_y dilation_x height width out_height out_width",
-            [self.stride, self.padding, self.dilation, image, outputs].as_flattened(),
-        );
-    }
-}
-
-impl Tensor {
+impl Value {
     /// A matmul of the weights with the image's patches, which are never stored. So its bias and
     /// what follows join it, as they do any matmul.
-    pub fn conv2d(&self, weight: &Self, bias: Option<&Self>, window: Window, groups: u32) -> Result<Self> {
+    pub fn conv2d(&self, weight: &Self, bias: Option<&Self>, options: &Conv2dOptions) -> Result<Self> {
+        let Conv2dOptions { stride, padding, dilation, groups } = *options;
         let misfit = || {
             format!(
                 "conv2d of shape {} with weights {} and {groups} groups",
@@ -84,22 +44,26 @@ impl Tensor {
                 Listed(bias.shape())
             );
         }
-        let outputs = window.outputs(self.shape(), [size_y, size_x])?;
-        let shape = [images, filters, outputs[0], outputs[1]];
+        let window = Window { size: [size_y, size_x], stride, padding, dilation };
+        let patches = window.over([images, channels, height, width])?;
+        let shape = [images, filters, patches.outputs[0], patches.outputs[1]];
         let result = if shape::checked_count(&shape)? == 0 || self.count() == 0 {
-            self.engine().full(&shape, 0.0, F32)?
+            Self::zeros(self.gpu(), &shape, F32)?
         } else {
-            weight.strided()?;
-            self.strided()?;
-            let rows = weight.shaped(&[1, groups, filters / groups, depth * size_y * size_x])?.strided()?;
-            let image = self.shaped(&[images, groups, depth, height, width])?.strided()?;
-            let patches = Patches { window, size: [size_y, size_x], outputs };
-            self.engine().convolve(rows, image, patches, &shape)?
+            let rows = weight.strided_as(&[1, groups, filters / groups, depth * size_y * size_x])?;
+            let image = self.strided_as(&[images, groups, depth, height, width])?;
+            Self::of_product([rows.batched(&[images, groups], 2), image], Some(patches), F32, &shape)?
         };
         bias.map_or(Ok(result.clone()), |bias| result.with(Op::Add, &bias.shaped(&[filters, 1, 1])?))
     }
 
-    pub fn max_pool2d(&self, size: [u32; 2], window: Window) -> Result<Self> {
+    pub fn max_pool2d(&self, size: [u32; 2], options: &Pool2dOptions) -> Result<Self> {
+        let window = Window {
+            size,
+            stride: options.stride.unwrap_or(size),
+            padding: options.padding,
+            dilation: [1, 1],
+        };
         let &[images, channels, height @ (1..), width @ (1..)] = self.shape() else {
             bail!(
                 InvalidArgument,
@@ -115,24 +79,17 @@ impl Tensor {
                 Listed(&size)
             );
         }
-        let (outputs, dtype) = (window.outputs(self.shape(), size)?, self.dtype().widened());
-        self.settle_product()?;
-        let x = self.cast(if dtype.bytes() < 4 { I32 } else { dtype })?;
-        make_readable(&[&x])?;
-        let (result, out) = self.engine().blank(&[images, channels, outputs[0], outputs[1]], x.dtype())?;
-        if result.count() > 0 {
-            let mut launch = Launch::new(self.engine(), "maxPool2d");
-            launch.reads("x", &x.program()?, false)?;
-            launch.writes(&out, x.dtype(), false, true);
-            launch.word("T", x.dtype().register());
-            launch.word("MAX", if dtype == F32 { "maximum" } else { "max" });
-            launch.values(
-                "size_y size_x lowest",
-                &[size[0], size[1], x.dtype().register_bits(f64::NEG_INFINITY)],
-            );
-            window.add_to(&mut launch, [height, width], outputs);
-            launch.run_each(wgsl!("../../../crates/plan/src/kernels/pool.wgsl"), result.count())?;
-        }
-        result.cast(dtype)
+        let (windows, dtype) = (window.over([images, channels, height, width])?, self.dtype().widened());
+        let (shape, wide) = (
+            [images, channels, windows.outputs[0], windows.outputs[1]],
+            if dtype.bytes() < 4 { I32 } else { dtype },
+        );
+        let kernel = MaxPool { planes: images * channels, windows };
+        Launch::new(&kernel, &[self.read_as(wide)], &[])?.make(self.gpu(), &shape, wide)?.cast(dtype)
+    }
+
+    /// It is computed before it is reshaped, so that other readers share the result.
+    fn strided_as(&self, shape: &[u32]) -> Result<Strided> {
+        self.strided()?.viewed(View::Reshape(shape)).map_or_else(|| self.shaped(shape)?.strided(), Ok)
     }
 }

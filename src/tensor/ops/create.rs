@@ -1,19 +1,19 @@
-//! Tensors made from nothing: constants, ranges and random numbers. All are lazy, and so fuse.
+//! Values made from nothing: constants, ranges and random numbers. All are lazy, and so fuse.
 
 use std::rc::Rc;
 
-use crate::runtime::Buffer;
-use crate::tensor::DType::{self, F32, I32, U8, U32};
-use crate::tensor::Engine;
-use crate::tensor::Program;
-use crate::tensor::layout::{Strides, View};
-use crate::tensor::lazy::Tensor;
+use super::elementwise::apply;
+use crate::runtime::Gpu;
+use crate::tensor::DType::{self, F32, I32, U32};
 use crate::tensor::op::Op;
 use crate::tensor::program::Scalar;
 use crate::tensor::serial::serial;
-use crate::tensor::shape::MOST_ELEMENTS;
+use crate::tensor::shape::{MOST_ELEMENTS, check_rank};
+use crate::tensor::value::Value;
 use crate::tensor::version::Origin;
+use crate::tensor::{Program, RandomOptions};
 use sluice_error::{Result, bail};
+use sluice_wgsl::show_number;
 
 /// SplitMix64's output function, so that neighbouring seeds give unrelated keys.
 fn scrambled(seed: u64) -> u64 {
@@ -23,33 +23,72 @@ fn scrambled(seed: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
-impl Engine {
+/// Where random numbers come from. Each depends only on this, its stream and its place.
+struct Generator {
+    seed: u64,
+}
+
+impl Generator {
+    fn new(options: &RandomOptions) -> Self {
+        Self { seed: options.seed.unwrap_or_else(|| (js_sys::Math::random() * (1u64 << 53) as f64) as u64) }
+    }
+
+    /// In [0, 1).
+    fn uniform(&self, gpu: &Rc<Gpu>, shape: &[u32], stream: u64) -> Result<Value> {
+        let key = scrambled(self.seed ^ stream);
+        let word = |word: u64| Value::full(gpu, &[], (word as u32).into(), U32);
+        apply(
+            Op::Random,
+            F32,
+            &[(&Value::places(gpu, shape, U32)?, U32), (&word(key)?, U32), (&word(key >> 32)?, U32)],
+        )
+    }
+}
+
+impl Value {
+    pub fn zeros(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Self> {
+        Self::full(gpu, shape, 0.0, dtype)
+    }
+
+    pub fn ones(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Self> {
+        Self::full(gpu, shape, 1.0, dtype)
+    }
+
     /// Floats round, and overflow to infinity. Integers must fit.
-    pub fn full(self: &Rc<Self>, shape: &[u32], mut value: f64, dtype: DType) -> Result<Tensor> {
+    pub fn full(gpu: &Rc<Gpu>, shape: &[u32], mut value: f64, dtype: DType) -> Result<Self> {
+        check_rank(shape.len())?;
         if dtype == DType::Bool {
             value = (value != 0.0).into();
         } else if !dtype.is_float() && value.fract() != 0.0 {
-            bail!(
-                InvalidArgument,
-                "{} is not a whole number, as {dtype} needs.",
-                sluice_wgsl::show_number(value)
-            );
+            bail!(InvalidArgument, "{} is not a whole number, as {dtype} needs.", show_number(value));
         } else if !dtype.is_float() && !dtype.holds(value) {
             bail!(
                 OutOfRange,
                 "{} does not fit {dtype}. cast() the tensor to a wider dtype.",
-                sluice_wgsl::show_number(value)
+                show_number(value)
             );
         }
-        self.lazy(shape, Program::of_scalar(Scalar { id: serial(), bits: dtype.register_bits(value) }, dtype))
+        Self::lazy(
+            gpu,
+            shape,
+            Program::of_scalar(Scalar { id: serial(), bits: dtype.register_bits(value) }, dtype),
+        )
     }
 
     /// Each element is its own flat index.
-    pub(super) fn places(self: &Rc<Self>, shape: &[u32], dtype: DType) -> Result<Tensor> {
-        self.reading(Origin::Index, dtype, Strides::contiguous(shape))
+    pub(super) fn places(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Self> {
+        check_rank(shape.len())?;
+        Self::reading(gpu, Origin::Index, dtype, shape)
     }
 
-    pub fn arange(self: &Rc<Self>, start: f64, stop: f64, step: f64) -> Result<Tensor> {
+    pub fn arange(
+        gpu: &Rc<Gpu>,
+        start: f64,
+        stop: Option<f64>,
+        step: f64,
+        dtype: Option<DType>,
+    ) -> Result<Self> {
+        let (start, stop) = stop.map_or((0.0, start), |stop| (start, stop));
         if ![start, stop, step].iter().all(|number| number.is_finite()) || step == 0.0 {
             bail!(InvalidArgument, "arange needs finite numbers, and a step that is not 0.");
         }
@@ -58,40 +97,35 @@ impl Engine {
             bail!(Limit, "the range is too long: a tensor has at most {MOST_ELEMENTS} elements.");
         }
         let whole = [start, stop, step].iter().all(|number| number.fract() == 0.0);
-        if whole && count > 0.0 && !(I32.holds(start) && I32.holds(start + step * (count - 1.0))) {
-            bail!(OutOfRange, "the range does not fit int32.");
+        let dtype = dtype.unwrap_or(if whole { I32 } else { F32 });
+        // As in NumPy, integers step from the first to the second, each truncated.
+        let (start, step) = if dtype.is_float() {
+            (start, step)
+        } else {
+            (start.trunc(), (start + step).trunc() - start.trunc())
+        };
+        let fits =
+            |dtype: DType| count == 0.0 || (dtype.holds(start) && dtype.holds(start + step * (count - 1.0)));
+        if !dtype.is_float() && !fits(dtype) {
+            bail!(OutOfRange, "the range does not fit {dtype}.");
         }
+        let exact = !dtype.is_float() || (whole && fits(I32));
         // The product may wrap, and the sum then wraps back.
-        let wrapped = |number: f64| if whole { f64::from(number as i64 as i32) } else { number };
-        let places = self.places(&[count as u32], if whole { I32 } else { F32 })?;
-        places.with_number(Op::Mul, wrapped(step))?.with_number(Op::Add, wrapped(start))
+        let wrapped = |number: f64| if exact { f64::from(number as i64 as i32) } else { number };
+        let places = Self::places(gpu, &[count as u32], if exact { I32 } else { F32 })?;
+        places.with(Op::Mul, wrapped(step))?.with(Op::Add, wrapped(start))?.cast(dtype)
     }
 
-    /// Uniform in [0, 1). Each element depends only on the seed and its place.
-    pub fn rand(self: &Rc<Self>, shape: &[u32], seed: u64) -> Result<Tensor> {
-        let key = scrambled(seed);
-        let word = |word: u64| self.full(&[], (word as u32).into(), U32);
-        self.apply(
-            Op::Random,
-            F32,
-            &[(&self.places(shape, U32)?, U32), (&word(key)?, U32), (&word(key >> 32)?, U32)],
-        )
+    pub fn rand(gpu: &Rc<Gpu>, shape: &[u32], options: &RandomOptions) -> Result<Self> {
+        Generator::new(options).uniform(gpu, shape, 0)
     }
 
-    /// Standard normal, by the Box–Muller transform.
-    pub fn randn(self: &Rc<Self>, shape: &[u32], seed: u64) -> Result<Tensor> {
-        let above_zero = self.rand(shape, seed ^ (1 << 62))?.unary(Op::Neg)?.with_number(Op::Add, 1.0)?;
-        let radius = above_zero.unary(Op::Log)?.with_number(Op::Mul, -2.0)?.unary(Op::Sqrt)?;
-        let angle = self.rand(shape, seed ^ (1 << 61))?.with_number(Op::Mul, std::f64::consts::TAU)?;
+    /// By the Box–Muller transform.
+    pub fn randn(gpu: &Rc<Gpu>, shape: &[u32], options: &RandomOptions) -> Result<Self> {
+        let generator = Generator::new(options);
+        let above_zero = generator.uniform(gpu, shape, 1 << 62)?.unary(Op::Neg)?.with(Op::Add, 1.0)?;
+        let radius = above_zero.unary(Op::Log)?.with(Op::Mul, -2.0)?.unary(Op::Sqrt)?;
+        let angle = generator.uniform(gpu, shape, 1 << 61)?.with(Op::Mul, std::f64::consts::TAU)?;
         radius.with(Op::Mul, &angle.unary(Op::Cos)?)
-    }
-
-    /// An image from rows of RGBA8 that may be padded.
-    pub fn image(self: &Rc<Self>, rows: Buffer, width: u32, height: u32, row_bytes: u32) -> Result<Tensor> {
-        let padded = self.stored(rows, &[height, row_bytes / 4, 4], U8)?;
-        if row_bytes == 4 * width {
-            return Ok(padded);
-        }
-        padded.view(View::Slice { axis: 1, start: 0, size: width, step: 1 })
     }
 }

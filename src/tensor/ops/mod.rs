@@ -1,4 +1,4 @@
-//! The operations, a family to a file, each with its WGSL beside it.
+//! The operations on values, a family to a file: their checks and shapes, and the kernels that they launch.
 
 mod attention;
 mod convolution;
@@ -12,11 +12,7 @@ mod reduce;
 mod rope;
 mod scan;
 mod topk;
+mod update;
 mod view;
 
-pub(crate) use attention::AttentionOptions;
-pub(crate) use convolution::Window;
-pub(crate) use elementwise::Operand;
-pub(super) use matmul::Patches;
-pub(crate) use normalize::RowOp;
-pub(crate) use reduce::Reduction;
+pub(super) use elementwise::Operand;

@@ -1,14 +1,14 @@
 //! A tensor as pixels to draw.
 
 use crate::runtime::Buffer;
-use crate::tensor::DType::{F32, U8, U32};
-use crate::tensor::launch::{Launch, make_readable};
-use crate::tensor::lazy::Tensor;
-use crate::tensor::shader::wgsl;
+use crate::tensor::DType::{U8, U32};
+use crate::tensor::kernels::Paint;
+use crate::tensor::launch::Launch;
 use crate::tensor::shape::Listed;
+use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
-impl Tensor {
+impl Value {
     /// RGBA8 pixels, their height and their width. `range` goes from black to white.
     pub fn paint(&self, range: Option<[f64; 2]>, viridis: bool) -> Result<(Buffer, u32, u32)> {
         let (height, width, channels) = match *self.shape() {
@@ -31,16 +31,8 @@ impl Tensor {
         if ![low, high, scale].iter().all(|number| (*number as f32).is_finite()) {
             bail!(InvalidArgument, "range must be two different finite numbers.");
         }
-        make_readable(&[self])?;
-        let (_, out) = self.engine().blank(&[height, width], U32)?;
-        if self.count() > 0 {
-            let mut launch = Launch::new(self.engine(), "paint");
-            launch.reads("x", &self.program()?, false)?;
-            launch.writes(&out, U32, false, true);
-            launch.constants(&[("CHANNELS", channels), ("MAPPED", viridis.into())]);
-            launch.values("low scale", &[low, scale].map(|number| F32.register_bits(number)));
-            launch.run_each(wgsl!("../../../crates/plan/src/kernels/paint.wgsl"), height * width)?;
-        }
-        Ok((out, height, width))
+        let kernel = Paint { pixels: height * width, channels, viridis, low, scale };
+        let pixels = Launch::new(&kernel, &[self.read()], &[])?.make(self.gpu(), &[height, width], U32)?;
+        Ok((pixels.storage()?, height, width))
     }
 }

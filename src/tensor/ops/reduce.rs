@@ -2,167 +2,115 @@
 
 use smallvec::SmallVec;
 
-use super::Operand;
-use crate::tensor::DType::{self, F32, I32};
-use crate::tensor::launch::{Launch, make_readable};
+use crate::tensor::DType::{self, F32, I32, U32};
+use crate::tensor::kernels::Reduce;
+use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Sum};
+use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
-use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
-use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape, count};
-use crate::tensor::tuning::THREADS;
+use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reduction {
-    Sum,
-    Mean,
-    Max,
-    Min,
-    ArgMax,
-    ArgMin,
+/// Without axes, all are reduced.
+type Axes<'a> = Option<&'a [i64]>;
+
+/// A value with the axes to reduce brought together.
+struct Gathered {
+    value: Value,
+    /// The elements before, in and after those axes.
+    sizes: [u32; 3],
+    result: Shape,
 }
 
-use Reduction::{ArgMax, ArgMin, Max, Mean, Min, Sum};
-
-impl Reduction {
-    pub const ALL: [Self; 6] = [Sum, Mean, Max, Min, ArgMax, ArgMin];
-
-    pub fn name(self) -> &'static str {
-        ["sum", "mean", "max", "min", "argmax", "argmin"][self as usize]
+impl Value {
+    pub fn sum(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, None)?.reduce(Sum, self.dtype().summed())
     }
 
-    /// The WGSL that joins `a` and `b`, and the value that changes nothing.
-    fn join(self, dtype: DType) -> (&'static str, f64) {
-        match (self, dtype) {
-            (Sum | Mean, _) => ("a + b", 0.0),
-            (Max, F32) => ("maximum(a, b)", f64::NEG_INFINITY),
-            (Max, _) => ("max(a, b)", f64::NEG_INFINITY),
-            (_, F32) => ("minimum(a, b)", f64::INFINITY),
-            _ => ("min(a, b)", f64::INFINITY),
-        }
+    pub fn mean(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, None)?.reduce(Mean, F32)
     }
-}
 
-impl Tensor {
-    /// Without axes, it reduces all of them.
-    pub fn reduce(&self, reduction: Reduction, axes: Option<&[i64]>, keep_axes: bool) -> Result<Self> {
+    pub fn max(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, Some("max"))?.reduce(Max, self.dtype().widened())
+    }
+
+    pub fn min(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, Some("min"))?.reduce(Min, self.dtype().widened())
+    }
+
+    pub fn argmax(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, Some("argmax"))?.place_of_top(Op::Key)
+    }
+
+    pub fn argmin(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, Some("argmin"))?.place_of_top(Op::ReverseKey)
+    }
+
+    /// `chooser` names a reduction that needs something to choose from.
+    fn gather_axes(&self, axes: Axes<'_>, keepdims: bool, chooser: Option<&str>) -> Result<Gathered> {
         let (shape, rank) = (self.shape(), self.shape().len());
         let axes = axes.map_or_else(|| Ok((0..rank).collect()), |axes| shape::axes(axes, shape))?;
-        let side =
-            |axis: usize| if axes.contains(&axis) { keep_axes.then_some(1) } else { Some(shape[axis]) };
-        let result: Shape = (0..rank).filter_map(side).collect();
-
-        // The reduced axes are brought together, where the last of them is.
+        let side = |axis: usize| if axes.contains(&axis) { keepdims.then_some(1) } else { Some(shape[axis]) };
+        // They go where the last of them is.
         let end = axes.iter().max().map_or(rank, |last| last + 1);
         let kept = (0..end).filter(|axis| !axes.contains(axis));
         let order: SmallVec<[usize; 8]> =
             kept.chain((0..end).filter(|axis| axes.contains(axis))).chain(end..rank).collect();
-        self.settle_product()?;
-        let gathered = if order.is_sorted() { self.clone() } else { self.view(View::Permute(&order))? };
-        let (outer, rest) = gathered.shape().split_at(end - axes.len());
+        let value = if order.is_sorted() { self.clone() } else { self.view(View::Permute(&order))? };
+        let (outer, rest) = value.shape().split_at(end - axes.len());
         let sizes = [count(outer), count(&rest[..axes.len()]), count(&rest[axes.len()..])];
-
-        let dtype = match reduction {
-            Mean => F32,
-            ArgMax | ArgMin => I32,
-            Sum => self.dtype().summed(),
-            Max | Min => self.dtype().widened(),
-        };
-        if self.count() == 0 {
-            if sizes[1] == 0 && !matches!(reduction, Sum | Mean) {
-                bail!(
-                    InvalidArgument,
-                    "{} of shape {} is over no elements.",
-                    reduction.name(),
-                    Listed(shape)
-                );
-            }
-            return self.engine().full(&result, if reduction == Mean { f64::NAN } else { 0.0 }, dtype);
+        if let (Some(name), 0) = (chooser, sizes[1]) {
+            bail!(InvalidArgument, "{name} of shape {} is over no elements.", Listed(shape));
         }
-        if matches!(reduction, ArgMax | ArgMin) {
-            return gathered
-                .shaped(&sizes)?
-                .place_of_extreme(if reduction == ArgMax { Max } else { Min }, &result);
-        }
-        let x = gathered.cast(if dtype.bytes() == 4 { dtype } else { I32 })?;
-        x.reduce_middle(reduction, sizes, sizes[1], &result)?.cast(dtype)
+        Ok(Gathered { value, sizes, result: (0..rank).filter_map(side).collect() })
     }
 
-    /// The first place whose key is that of the extreme, which is NaN if there is one.
-    fn place_of_extreme(&self, extreme: Reduction, shape: &[u32]) -> Result<Self> {
-        let (engine, sizes @ [outer, length, inner]) = (self.engine(), shape::around(self.shape(), 1));
-        // Both passes must see the same bits, which two kernels of one program do not promise.
-        if self.backlog().0 > 1 {
-            self.storage()?;
-        }
-        let extreme =
-            self.cast(self.dtype().summed())?.reduce_middle(extreme, sizes, 1, &[outer, 1, inner])?;
-        let found = self.cast(extreme.dtype())?.keys()?.with(Op::Equal, &extreme.keys()?)?;
-        let places = Operand::Tensor(engine.places(&[length, 1], I32)?);
-        engine.select(&found, &places, &Operand::Number(length.into()))?.reduce_middle(Min, sizes, 1, shape)
-    }
-
-    /// Reduces the middle axis of its elements, seen as `sizes`, to `shape`. A mean divides by `divisor`.
+    /// Reduces the middle axis of its elements, seen as `sizes` and cast to `dtype`, to `shape`.
     fn reduce_middle(
         &self,
         reduction: Reduction,
         sizes: [u32; 3],
-        divisor: u32,
+        dtype: DType,
         shape: &[u32],
     ) -> Result<Self> {
-        let (engine, dtype, tuning) = (self.engine(), self.dtype(), self.engine().tuning.get());
-        let [outer, length, inner] = sizes;
-        let spread = inner > 1;
-        let wide = if spread { inner.is_multiple_of(4) } else { length.is_multiple_of(4) || outer == 1 };
-        let (width, folds) = (if wide { 4 } else { 1 }, wide && !spread);
-        let (columns, steps, stride) =
-            if spread { (inner / width, length, inner) } else { (1, length / width, width) };
-        let lanes = match spread {
-            true => tuning.lanes(
-                outer * columns,
-                steps.div_ceil(4),
-                1,
-                THREADS / columns.min(4).next_power_of_two(),
-            ),
-            false => tuning.lanes(outer, steps.div_ceil(4), 32, THREADS),
-        };
-        let parts = tuning.parts((outer * columns).saturating_mul(lanes), steps.div_ceil(lanes));
-        let items = outer * parts * columns;
+        let (gpu, mut value, mut left) = (self.gpu(), self.clone(), sizes);
+        loop {
+            let pass = Reduce::choose(reduction, left, sizes[1], &gpu.tuning.get());
+            let launch = Launch::new(&pass, &[value.read_as(dtype)], &[])?;
+            if pass.parts == 1 {
+                return launch.make(gpu, shape, dtype);
+            }
+            left[1] = pass.parts;
+            value = launch.make(gpu, &left, dtype)?;
+        }
+    }
+}
 
-        self.settle_if_long()?;
-        make_readable(&[self])?;
-        let partial = [outer, parts, inner];
-        let (result, out) = engine.blank(if parts == 1 { shape } else { &partial }, dtype)?;
-        let (join, identity) = reduction.join(dtype);
-        let mut launch = Launch::new(engine, reduction.name());
-        launch.reads("x", &self.program()?, wide)?;
-        launch.writes(&out, dtype, wide && spread, true);
-        launch.word("T", dtype.register());
-        launch.word("JOIN", join);
-        launch.word("SCALE", if reduction == Mean && parts == 1 { "/ f32(u.divisor)" } else { "" });
-        launch.constants(&[
-            ("W", width),
-            ("WIDE", wide.into()),
-            ("FOLDS", folds.into()),
-            ("AHEAD", if spread && tuning.barriers { 8 } else { 4 }),
-        ]);
-        launch.values(
-            "items columns parts span chunk steps stride identity divisor",
-            &[
-                items,
-                columns,
-                parts,
-                length * inner,
-                steps.div_ceil(parts),
-                steps,
-                stride,
-                dtype.register_bits(identity),
-                divisor,
-            ],
-        );
-        let groups = launch.lanes(lanes, spread, items);
-        launch.run(wgsl!("../../../crates/plan/src/kernels/reduce.wgsl"), groups)?;
-        if parts == 1 { Ok(result) } else { result.reduce_middle(reduction, partial, divisor, shape) }
+impl Gathered {
+    fn reduce(self, reduction: Reduction, dtype: DType) -> Result<Value> {
+        let Self { value, sizes, result } = self;
+        if value.count() == 0 {
+            return Value::full(value.gpu(), &result, if reduction == Mean { f64::NAN } else { 0.0 }, dtype);
+        }
+        value
+            .reduce_middle(reduction, sizes, if dtype.bytes() == 4 { dtype } else { I32 }, &result)?
+            .cast(dtype)
+    }
+
+    /// The first place with the top key. Keys are integers, so that no flushing of subnormals can lose it.
+    fn place_of_top(self, order: Op) -> Result<Value> {
+        let Self { value, sizes: sizes @ [outer, length, inner], result } = self;
+        let gpu = value.gpu();
+        if value.count() == 0 {
+            return Value::zeros(gpu, &result, I32);
+        }
+        value.settle_arithmetic()?;
+        let keys = value.shaped(&sizes)?.keys(order)?;
+        let found = keys.with(Op::Equal, &keys.reduce_middle(Max, sizes, U32, &[outer, 1, inner])?)?;
+        let places = Value::places(gpu, &[length, 1], I32)?;
+        Value::r#where(gpu, &found, (&places).into(), f64::from(length).into())?
+            .reduce_middle(Min, sizes, I32, &result)
     }
 }

@@ -2,16 +2,16 @@
 
 use crate::tensor::DType::F32;
 use crate::tensor::layout::View;
-use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
+use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
-impl Tensor {
+impl Value {
     /// Rotates element `i` of the last axis with element `i + dim / 2`. It is all views and
     /// element-wise steps, so it joins the kernel that reads it.
     pub fn rope(&self, positions: &Self, frequencies: &Self) -> Result<Self> {
-        let (engine, shape) = (self.engine(), self.shape());
+        let shape = self.shape();
         let Some((&dim, outer @ [_, ..])) = shape.split_last().filter(|(dim, _)| dim.is_multiple_of(2))
         else {
             bail!(
@@ -38,10 +38,11 @@ impl Tensor {
         places.extend_from_slice(&[1, 1]);
         let angle = positions.cast(F32)?.shaped(&places)?.with(Op::Mul, frequencies)?;
 
-        self.settle_product()?;
+        // It is read twice, and a matmul cannot be.
+        self.product().map(|_| self.storage()).transpose()?;
         let halves = self.shaped(&[outer, &[2, dim / 2]].concat())?;
         let partners = halves.view(View::Slice { axis: outer.len(), start: 1, size: 2, step: -1 })?;
-        let sign = engine.arange(-1.0, 2.0, 2.0)?.shaped(&[2, 1])?;
+        let sign = Self::arange(self.gpu(), -1.0, Some(2.0), 2.0, None)?.shaped(&[2, 1])?;
         let turned = partners.with(Op::Mul, &angle.unary(Op::Sin)?.with(Op::Mul, &sign)?)?;
         halves.with(Op::Mul, &angle.unary(Op::Cos)?)?.with(Op::Add, &turned)?.shaped(shape)
     }

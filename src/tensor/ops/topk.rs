@@ -1,66 +1,48 @@
-//! The largest elements of each row, in order.
+//! The largest elements along an axis, in order.
 
 use crate::tensor::DType::I32;
+use crate::tensor::kernels::TopKRound;
 use crate::tensor::launch::Launch;
-use crate::tensor::lazy::Tensor;
 use crate::tensor::op::Op;
-use crate::tensor::shader::wgsl;
 use crate::tensor::shape::{self, Listed, Shape};
+use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
-/// How many runs one round merges. The first merges single elements, which cost no search.
-const FIRST_WAYS: u32 = 64;
-const LATER_WAYS: u32 = 8;
-
-impl Tensor {
+impl Value {
     /// The values and their places.
-    pub fn topk(&self, k: u64) -> Result<[Self; 2]> {
-        let (engine, last) = (self.engine(), shape::axis(-1, self.shape())?);
-        let [rows, length, _] = shape::around(self.shape(), last);
+    pub fn topk(&self, k: u64, axis: i64) -> Result<[Self; 2]> {
+        let (axis, last) = (shape::axis(axis, self.shape())?, self.shape().len() - 1);
+        let length = self.shape()[axis];
         if k > length.into() {
             bail!(
                 OutOfRange,
-                "k is {k}, but the last axis of shape {} has only {length}.",
+                "k is {k}, but axis {axis} of shape {} has only {length}.",
                 Listed(self.shape())
             );
         }
-        let mut shape = Shape::from_slice(self.shape());
-        shape[last] = k as u32;
-        if rows == 0 || k == 0 {
-            return Ok([engine.blank(&shape, self.dtype().widened())?.0, engine.blank(&shape, I32)?.0]);
-        }
-        // Every round must see the same bits.
-        self.contents()?;
-        let places = self.keys()?.best_places(rows, length, k as u32)?;
-        let starts = engine.places(&[rows, 1], I32)?.with_number(Op::Mul, length.into())?;
-        let values = self.shaped(&[rows * length])?.take(&places.with(Op::Add, &starts)?, 0)?;
-        Ok([values.cast(self.dtype().widened())?.shaped(&shape)?, places.shaped(&shape)?])
+        let [values, places] = self.swapped(axis, last)?.top_of_rows(k as u32)?;
+        Ok([values.swapped(axis, last)?, places.swapped(axis, last)?])
     }
 
-    fn best_places(&self, rows: u32, length: u32, k: u32) -> Result<Self> {
-        let (mut order, mut span, mut kept, mut slots) = (None::<Self>, 1u32, 1, length);
-        loop {
-            let ways = if order.is_none() { FIRST_WAYS } else { LATER_WAYS };
-            let next_span = span.saturating_mul(ways).min(length);
-            let next_kept = next_span.min(k);
-            let next_slots = length.div_ceil(next_span) * next_kept;
-            let (next, out) = self.engine().blank(&[rows, next_slots], I32)?;
-            let mut launch = Launch::new(self.engine(), "topk");
-            launch.reads("key", &self.program()?, false)?;
-            if let Some(order) = &order {
-                launch.reads("order", &order.program()?, false)?;
-            }
-            launch.writes(&out, I32, false, true);
-            launch.constants(&[("FIRST", order.is_none().into()), ("WAYS", ways)]);
-            launch.values(
-                "length k span kept slots next_kept next_slots",
-                &[length, k, span, kept, slots, next_kept, next_slots],
-            );
-            launch.run_each(wgsl!("../../../crates/plan/src/kernels/topk.wgsl"), rows * slots)?;
-            if next_span == length {
-                return Ok(next);
-            }
-            (order, span, kept, slots) = (Some(next), next_span, next_kept, next_slots);
+    fn top_of_rows(&self, k: u32) -> Result<[Self; 2]> {
+        let (gpu, last, dtype) = (self.gpu(), self.shape().len() - 1, self.dtype().widened());
+        let [rows, length, _] = shape::around(self.shape(), last);
+        let mut shape = Shape::from_slice(self.shape());
+        shape[last] = k;
+        if rows == 0 || k == 0 {
+            return Ok([Self::blank(gpu, &shape, dtype)?, Self::blank(gpu, &shape, I32)?]);
         }
+        // Every round must see the same bits, and reads them many times.
+        self.contents()?;
+        let (keys, mut round) = (self.keys(Op::Key)?, TopKRound::first(rows, length, k));
+        let mut places = Launch::new(&round, &[keys.read()], &[])?.make(gpu, &round.shape(), I32)?;
+        while let Some(next) = round.next() {
+            round = next;
+            places =
+                Launch::new(&round, &[keys.read(), places.read()], &[])?.make(gpu, &round.shape(), I32)?;
+        }
+        let starts = Self::places(gpu, &[rows, 1], I32)?.with(Op::Mul, f64::from(length))?;
+        let values = self.shaped(&[rows * length])?.take(&places.with(Op::Add, &starts)?, 0)?;
+        Ok([values.cast(dtype)?.shaped(&shape)?, places.shaped(&shape)?])
     }
 }

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use crate::tensor::layout::{Strides, View};
-use crate::tensor::lazy::Tensor;
 use crate::tensor::shape::{self, Listed, Shape};
+use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
-impl Tensor {
-    /// A view that changes nothing gives the same tensor; see [`Self::snapshot`].
+impl Value {
+    /// A view that changes nothing gives the same value; see [`Self::snapshot`].
     pub(super) fn view(&self, view: View<'_>) -> Result<Self> {
         let shape = match view {
             View::Reshape(shape) | View::Broadcast(shape) => shape.iter().copied().collect(),
@@ -26,14 +26,18 @@ impl Tensor {
         if matches!(view, View::Reshape(_) | View::Broadcast(_)) && shape.iter().eq(self.shape()) {
             return Ok(self.clone());
         } else if shape::checked_count(&shape)? == 0 {
-            return Ok(self.engine().blank(&shape, self.dtype())?.0);
+            return Self::blank(self.gpu(), &shape, self.dtype());
         }
-        self.engine().lazy(&shape, self.program_under(view)?)
+        Self::lazy(self.gpu(), &shape, self.program_under(&[view])?)
     }
 
-    /// A tensor of its own, with the elements that this one has now.
-    pub(in crate::tensor) fn snapshot(&self) -> Result<Self> {
-        self.engine().lazy(self.shape(), self.program()?)
+    /// A value of its own, with the elements that this one has now.
+    pub fn snapshot(&self) -> Result<Self> {
+        Self::lazy(self.gpu(), self.shape(), self.program()?)
+    }
+
+    pub fn part(&self, axis: usize, start: u32, size: u32) -> Result<Self> {
+        self.view(View::Slice { axis, start, size, step: 1 })
     }
 
     pub(super) fn shaped(&self, shape: &[u32]) -> Result<Self> {
@@ -45,11 +49,11 @@ impl Tensor {
     }
 
     pub fn broadcast_to(&self, shape: &[u32]) -> Result<Self> {
+        shape::check_rank(shape.len())?;
         shape::check_broadcasts_to(self.shape(), shape)?;
         self.view(View::Broadcast(shape))
     }
 
-    /// Without axes, their order is reversed.
     pub fn transpose(&self, axes: Option<&[i64]>) -> Result<Self> {
         let rank = self.shape().len();
         let order = match axes {
@@ -73,27 +77,26 @@ impl Tensor {
         self.view(View::Permute(&order))
     }
 
-    /// As in NumPy, a negative bound counts from the end, and one past an end stops there.
-    pub fn slice(&self, start: &[i64], end: &[i64]) -> Result<Self> {
-        if start.len().max(end.len()) > self.shape().len() {
-            let (start, end) = (Listed(start), Listed(end));
+    pub fn slice(&self, start: &[i64], end: Option<&[i64]>, step: Option<&[i64]>) -> Result<Self> {
+        let (end, step) = (end.unwrap_or(&[]), step.unwrap_or(&[]));
+        if start.len().max(end.len()).max(step.len()) > self.shape().len() {
+            let (start, end, step, shape) = (Listed(start), Listed(end), Listed(step), Listed(self.shape()));
             bail!(
                 InvalidArgument,
-                "the slice from {start} to {end} has more axes than shape {}.",
-                Listed(self.shape())
+                "the slice from {start} to {end} by {step} has more axes than shape {shape}."
             );
+        } else if step.contains(&0) {
+            bail!(InvalidArgument, "a slice cannot have a step of 0, as {} does.", Listed(step));
         }
-        let mut result: Option<Self> = None;
+        let mut result = self.clone();
         for (axis, &side) in self.shape().iter().enumerate() {
-            let place =
-                |at: &i64| (if *at < 0 { at + i64::from(side) } else { *at }).clamp(0, side.into()) as u32;
-            let start = start.get(axis).map_or(0, place);
-            let size = end.get(axis).map_or(side, place).saturating_sub(start);
-            if size != side {
-                result =
-                    Some(result.as_ref().unwrap_or(self).view(View::Slice { axis, start, size, step: 1 })?);
+            let step =
+                step.get(axis).map_or(1, |step| *step.clamp(&-i64::from(i32::MAX), &i32::MAX.into())) as i32;
+            let (start, size) = shape::sliced(side, start.get(axis).copied(), end.get(axis).copied(), step);
+            if size != side || step != 1 {
+                result = result.view(View::Slice { axis, start, size, step })?;
             }
         }
-        result.map_or_else(|| self.shaped(self.shape()), Ok)
+        Ok(result)
     }
 }

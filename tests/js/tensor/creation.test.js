@@ -7,6 +7,7 @@ import { openContext } from "../support/contexts.js";
 import { throwsCode } from "../support/errors.js";
 import { BYTES, DTYPES } from "./reference/dtypes.js";
 import { expectTensor, expectValues } from "./support/compare.js";
+import { property } from "./support/property.js";
 
 const UNFIT = ["out-of-range", "invalid-argument"];
 
@@ -274,4 +275,20 @@ describe("tensor constructors", () => {
       expect(twice).to.deep.equal([plain, plain]);
     });
   }
+});
+
+describe("tensor ranges and seeded numbers", () => {
+  property("arange follows NumPy in each dtype", { cases: 12 }, (g, random, index) => {
+    const [start, step] = [random.between(0, 40) / 4, random.pick([1, 2, 0.75, 1.5])];
+    const dtype = [undefined, "float32", "int32", "uint32", "uint8"][index % 5];
+    return [
+      g.arange(start, start + 30, step, dtype),
+      g.arange(start, -9, -step, index % 2 ? "int32" : undefined),
+    ];
+  });
+
+  property("a seed gives the numbers that it always has", { cases: 4 }, (g, random) => {
+    const seed = random.word() * random.between(0, 2 ** 20);
+    return [g.rand([3, 11], { seed }), g.randn([50], { seed })];
+  });
 });

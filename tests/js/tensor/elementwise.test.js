@@ -2,31 +2,24 @@
 
 import { DTYPES, FLOATS, INTEGERS, isFloat } from "./reference/dtypes.js";
 import { cycle, Fill, narrowed, operand, randomShape, stored } from "./support/operands.js";
+import { BINARY, UNARY } from "./support/operations.js";
 import { property } from "./support/property.js";
 import { PLAIN } from "./support/variants.js";
 
 const PAIRS = DTYPES.flatMap((a) => DTYPES.map((b) => [a, b]));
 
-const UNARY = {
-  neg: Fill.either,
-  abs: Fill.either,
-  floor: Fill.either,
-  ceil: Fill.either,
-  relu: Fill.either,
+/** What an operation is tried on, if not on any number. */
+const FILLS = {
   exp: Fill.moderate,
   log: Fill.positive,
   sqrt: Fill.positive,
   rsqrt: Fill.positive,
   sin: Fill.moderate,
   cos: Fill.moderate,
-  tanh: Fill.either,
-  erf: Fill.either,
   sigmoid: Fill.moderate,
   silu: Fill.moderate,
   gelu: Fill.moderate,
 };
-
-const BINARY = ["add", "sub", "mul", "div", "maximum", "minimum", "equal", "less", "greater"];
 
 /** Two operands that broadcast against each other, in both directions. */
 function operands(g, random, [first, second], fills = [Fill.either, Fill.either]) {
@@ -36,9 +29,9 @@ function operands(g, random, [first, second], fills = [Fill.either, Fill.either]
 }
 
 describe("tensor functions of one operand", () => {
-  for (const [name, fill] of Object.entries(UNARY)) {
+  for (const name of [...UNARY, "gelu"]) {
     property(`${name} matches the reference for every dtype`, { cases: DTYPES.length }, (g, random, index) =>
-      operand(g, random, randomShape(random), cycle(DTYPES, index), fill)[name](),
+      operand(g, random, randomShape(random), cycle(DTYPES, index), FILLS[name])[name](),
     );
   }
 
@@ -74,7 +67,8 @@ describe("tensor functions of one operand", () => {
 });
 
 describe("tensor functions of two operands", () => {
-  for (const name of BINARY) {
+  // pow has properties of its own, for the bases and exponents that have a power.
+  for (const name of BINARY.filter((name) => name !== "pow")) {
     property(
       `${name} broadcasts and matches the reference for every dtype`,
       { cases: 14 },

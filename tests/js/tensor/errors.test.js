@@ -128,6 +128,34 @@ describe("tensor errors", function () {
       ],
     ));
 
+  it("an argument too many is refused, unless it is undefined or the method takes none", async () => {
+    const x = of(2, 2);
+    await expectRefused("invalid-argument", [
+      [() => x.add(x, 2), "add(other)", "2 arguments"],
+      [() => x.matmul(x, false, true), "matmul(other)"],
+      [() => x.matmul(x, undefined, true), "3 arguments"],
+      [() => x.cumsum(0, true), "cumsum(axis)"],
+      [() => x.layerNorm(undefined, undefined, 1e-5, 0, 0), "layerNorm(weight, bias, eps)"],
+      [() => gpu.zeros([2], "int32", "cpu"), "zeros(shape, dtype)"],
+      [() => gpu.arange(0, 3, 1, "int32", 0), "arange"],
+      [() => x.slice([0], [2], [0]), "step"],
+    ]);
+    await expectValues(x.add(x, undefined, undefined).neg("an event"), () => -2);
+  });
+
+  it("the usual slips are told what was wanted", async () => {
+    const [x, gone] = [of(1, 1, 2, 2), of(2)];
+    gone.dispose();
+    await expectRefused("disposed", [[() => x.add(gone), "other was disposed"]]);
+    await expectRefused("invalid-argument", [
+      [() => x.add([1, 2]), "other must be a Tensor or a number"],
+      [() => x.clamp(0), "max must be a Tensor or a number"],
+      [() => x.sum({ axis: 1 }), "axis must be a whole number or an array of them"],
+      [() => x.reshape(2, 2), "shape must be an array"],
+      [() => x.conv2d(x, undefined, { padding: [0, 1, 0, 1] }), "padding", "two for height and width, not 4"],
+    ]);
+  });
+
   it("a disposed tensor, or another context's, is refused", async () => {
     const [gone, foreign] = [of(2), (await openContext()).ones([2])];
     gone.dispose();

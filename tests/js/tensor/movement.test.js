@@ -63,6 +63,14 @@ describe("tensor views", () => {
     );
   }
 
+  property("slice steps in both directions, also through other views", { cases: 28 }, (g, random, index) => {
+    const x = anyTensor(g, random, index);
+    const step = x.shape.map(() => random.pick([1, 1, 2, 3, -1, -1, -2]));
+    const bound = (sign) => (side, axis) =>
+      random.chance(0.6) ? sign * step[axis] * Infinity : random.between(-side - 1, side + 1);
+    return [x.slice(x.shape.map(bound(-1)), x.shape.map(bound(1)), step), x.slice([], [], step).add(1)];
+  });
+
   for (const variant of PLAIN) {
     property(
       "views of views, with arithmetic between them, compose",

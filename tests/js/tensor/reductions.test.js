@@ -117,6 +117,13 @@ describe("tensor reductions", () => {
     );
   }
 
+  property("topk works along any axis", { cases: 10 }, (g, random, index) => {
+    const shape = randomShape(random, { rank: random.between(1, 4), most: 200 });
+    const axis = random.between(-shape.length, shape.length - 1);
+    const x = operand(g, random, shape, cycle(DTYPES, index));
+    return Object.values(x.topk(random.between(0, shape.at(axis)), axis));
+  });
+
   property("a reduction joins the arithmetic before and after it", { cases: 8 }, (g, random, index) => {
     const shape = withAnAxis(random);
     const [x, y] = [0, 1].map(() => operand(g, random, shape));

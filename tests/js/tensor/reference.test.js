@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { halfFromBits, store } from "./reference/dtypes.js";
 import { reference as g } from "./reference/index.js";
 import { Judge } from "./support/compare.js";
+import { BINARY, FUNCTIONS, METHODS, UNARY } from "./support/operations.js";
 
 const of = (shape, ...values) => g.tensor(values, { shape });
 
@@ -20,6 +21,20 @@ const asResult = ({ shape, dtype, size, values }, change = (value) => value) => 
 });
 
 describe("tensor tests' own reference", () => {
+  it("has every operation of the table", () => {
+    const lacking = (owner, names) => names.filter((name) => typeof owner[name] !== "function");
+    expect([...lacking(of([1], 0), [...UNARY, ...BINARY, ...METHODS]), ...lacking(g, FUNCTIONS)]).to.be.empty;
+  });
+
+  it("slices and ranks as NumPy does", () => {
+    const x = g.arange(10, 15);
+    expectAbout(x.slice([-1], [-Infinity], [-2]), [14, 12, 10]);
+    expectAbout(x.slice([-9], [4], [2]), [10, 12]);
+    expectAbout(x.slice([0], [5], [-1]), []);
+    expectAbout(of([2, 3], 1, 9, 3, 4, 5, 6).topk(1, 0).values, [4, 9, 6]);
+    expectAbout(g.arange(-1.5, 2, 1, "int32"), [-1, 0, 1, 2]);
+  });
+
   it("knows erf, gelu and softmax", () => {
     expectAbout(of([3], 0.5, -1, 2).erf(), [0.5204999, -0.8427008, 0.9953223]);
     expectAbout(of([1], 1).gelu(), [0.8413447]);

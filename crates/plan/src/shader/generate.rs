@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use super::prune::prune;
 use super::template::{Variables, expand, substitute};
 use super::{Feed, Name, Part, Recipe, wgsl};
 use crate::DType;
@@ -44,7 +45,7 @@ impl Recipe {
         expand(wgsl!("main.wgsl"), &mut variables, &mut text);
         text.push_str(wgsl!("formats.wgsl"));
         text.push_str(wgsl!("math.wgsl"));
-        (text, bindings)
+        (prune(&text), bindings)
     }
 }
 
@@ -56,7 +57,9 @@ impl Writer {
             Part::Include(template) => expand(template, &mut self.variables, &mut self.text),
             Part::Value(names) => names.split(' ').for_each(|name| emit!(self.members, "{name}: u32,")),
             Part::Index(name, ranks) => self.index(name, &ranks),
-            Part::Buffer { name, dtype, vector, writable } => self.buffer(name, dtype, vector, writable),
+            Part::Buffer { name, slot, dtype, vector, writable } => {
+                self.buffer(name, slot, dtype, vector, writable)
+            }
             Part::Input(name, dtype, feed, quad) => self.inputs.push((name, dtype, feed, quad)),
             Part::Step(step) => self.steps.push(step),
             Part::Program(name, scalars) => self.program(name, scalars),
@@ -90,7 +93,7 @@ impl Writer {
         self.text.push_str("return at; }\n");
     }
 
-    fn buffer(&mut self, name: Name, dtype: DType, vector: bool, writable: bool) {
+    fn buffer(&mut self, name: Name, slot: u8, dtype: DType, vector: bool, writable: bool) {
         let format = match dtype {
             DType::F16 => "f16",
             DType::BF16 => "bf16",
@@ -98,21 +101,35 @@ impl Writer {
             DType::Bool => "bool",
             _ => "0",
         };
+        let (binding, ty) = (usize::from(slot) + 1, dtype.register());
+        let atomic = writable && !vector && dtype.bytes() < 4;
+        let element = match (dtype.bytes(), vector) {
+            (4, true) => &format!("vec4<{ty}>"),
+            (4, false) => ty,
+            (2, true) => "vec2u",
+            _ if atomic => "atomic<u32>",
+            _ => "u32",
+        };
+        let (access, kind) =
+            if writable { ("read_write", BindingKind::ReadWrite) } else { ("read", BindingKind::Read) };
+        emit!(self.text, "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{element}>;\n");
+        self.bindings.resize(self.bindings.len().max(binding + 1), BindingKind::Read);
+        self.bindings[binding] = kind;
         let mut variables = vec![
             ("X", name.to_string()),
-            ("BINDING", self.bindings.len().to_string()),
-            ("T", dtype.register().into()),
+            ("LOAD", format!("{}{name}", if writable { "old_" } else { "" })),
+            ("T", ty.into()),
             ("FORMAT", format.into()),
             ("BITS", (8 * dtype.bytes()).to_string()),
             ("HALF", u32::from(dtype.bytes() == 2).to_string()),
             ("VECTOR", u32::from(vector).to_string()),
         ];
-        expand(
-            if writable { wgsl!("store.wgsl") } else { wgsl!("load.wgsl") },
-            &mut variables,
-            &mut self.text,
-        );
-        self.bindings.push(if writable { BindingKind::ReadWrite } else { BindingKind::Read });
+        if writable {
+            expand(wgsl!("store.wgsl"), &mut variables, &mut self.text);
+        }
+        if !atomic {
+            expand(wgsl!("load.wgsl"), &mut variables, &mut self.text);
+        }
     }
 
     fn program(&mut self, name: &str, scalars: u8) {
@@ -125,15 +142,17 @@ impl Writer {
             emit!(parameters, "in{at}: {ty},");
             emit!(lanes, "in{at}[$l],");
             let one = |step: &str| match feed {
-                Feed::Buffer | Feed::RaggedBuffer => format!("{input}_1({input}_index(i{step})),"),
+                Feed::Buffer { .. } => format!("{input}_1({input}_index(i{step})),"),
                 Feed::Index => format!("{ty}({input}_index(i{step})),"),
                 Feed::Product => "product.x,".into(),
+                Feed::Output => format!("old_out_1(i{step}),"),
             };
             singles.push_str(&one(""));
             emit!(quads, "let in{at} = ");
             match (feed, quad) {
                 (Feed::Product, _) => quads.push_str("product;"),
-                (Feed::Buffer, Quad::Vector) => emit!(quads, "{input}_4({input}_index(i));"),
+                (Feed::Output, _) => quads.push_str("old_out_quad(i, 1);"),
+                (Feed::Buffer { .. }, Quad::Vector) => emit!(quads, "{input}_4({input}_index(i));"),
                 (_, Quad::Repeat) => emit!(quads, "vec4({});", one("")),
                 _ => emit!(quads, "vec4({}{}{}{});", one(""), one("+1"), one("+2"), one("+3")),
             }

@@ -10,8 +10,8 @@ const QUAD = vec4u(0, 1, 2, 3);
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let group = id.y * u.fold + id.x;
-  if (group < u.groups) {
+  let group = u.first_group + id.y * u.fold + id.x;
+  if (group < u.end_group) {
     run(group, thread);
   }
 }

@@ -4,28 +4,29 @@
 //! on a miss. Sizes, strides and scalars are values, and so compile nothing.
 
 mod generate;
+mod prune;
 mod template;
 
 use super::DType;
 use super::layout::{Layout, MOST_LAYERS, Quad};
-use super::program::{Program, Step};
-pub use crate::wgsl;
-pub use template::strip;
+use super::program::{Program, Step, Strided};
+pub(crate) use template::{strip, wgsl};
 
 /// A name in the WGSL. A program's inputs are numbered from 1, after it.
 #[derive(Clone, Copy)]
-pub struct Name(&'static str, u8);
+struct Name(&'static str, u8);
 
 /// Where an input's elements come from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feed {
-    Buffer,
-    /// A buffer that cannot be bound to a whole number of vectors.
-    RaggedBuffer,
+    /// The launch's buffer number `slot`. It is `ragged` if it cannot be bound to a whole number of vectors.
+    Buffer { slot: u8, ragged: bool },
     /// Each element is its own place.
     Index,
-    /// The matmul whose end this program is.
+    /// The matmul whose epilogue this program is.
     Product,
+    /// What the kernel's output holds where the result will go.
+    Output,
 }
 
 #[derive(Clone, Copy)]
@@ -33,13 +34,14 @@ enum Part {
     Constant(&'static str, u32),
     Word(&'static str, &'static str),
     Include(&'static str),
-    /// One member of the uniform.
+    /// Members of the uniform.
     Value(&'static str),
     /// `name_index(i)`, with an offset, sizes and strides in the uniform for each layer.
     Index(Name, [u8; MOST_LAYERS]),
     /// A storage binding with `name_1(at)` and `name_4(at)`.
     Buffer {
         name: Name,
+        slot: u8,
         dtype: DType,
         vector: bool,
         writable: bool,
@@ -55,6 +57,12 @@ pub struct Recipe {
     parts: Vec<Part>,
     pub key: Vec<u64>,
     pub values: Vec<u32>,
+    /// In a workgroup.
+    pub(crate) threads: u32,
+    /// How many workgroups do the whole of the work.
+    pub groups: u32,
+    /// Its arithmetic, as the bytes that a GPU could move in the same time.
+    pub effort: u64,
 }
 
 /// A constant text is told from others by its place and its length. Static data spans far less
@@ -73,11 +81,17 @@ impl Part {
             Self::Include(text) => (2, text, 0),
             Self::Value(names) => (3, names, 0),
             Self::Index(Name(name, number), [a, b, c]) => (4, name, pack([number, a, b, c])),
-            Self::Buffer { name: Name(name, number), dtype, vector, writable } => {
-                (5, name, pack([number, dtype as u8, vector.into(), writable.into()]))
+            Self::Buffer { name: Name(name, number), slot, dtype, vector, writable } => {
+                (5, name, pack([number, slot, dtype as u8, u8::from(vector) << 1 | u8::from(writable)]))
             }
             Self::Input(Name(name, number), dtype, feed, quad) => {
-                (6, name, pack([number, dtype as u8, feed as u8, quad as u8]))
+                let feed = match feed {
+                    Feed::Buffer { .. } => 0,
+                    Feed::Index => 1,
+                    Feed::Product => 2,
+                    Feed::Output => 3,
+                };
+                (6, name, pack([number, dtype as u8, feed, quad as u8]))
             }
             Self::Step(Step { op, dtype, operands: [a, b, c] }) => {
                 return 7 | u64::from(op as u8) << 8 | pack([dtype as u8, a, b, c]) << 32;
@@ -89,10 +103,13 @@ impl Part {
 }
 
 impl Recipe {
-    pub fn clear(&mut self) {
+    /// Begins another kernel, in the memory of the last.
+    pub(crate) fn start(&mut self, label: &'static str, threads: u32) {
         self.parts.clear();
         self.key.clear();
         self.values.clear();
+        (self.threads, self.effort) = (threads, 0);
+        self.word("LABEL", label);
     }
 
     fn add(&mut self, part: Part) {
@@ -101,26 +118,26 @@ impl Recipe {
     }
 
     /// Sets template variables.
-    pub fn constants(&mut self, constants: &[(&'static str, u32)]) {
+    pub(crate) fn constants(&mut self, constants: &[(&'static str, u32)]) {
         constants.iter().for_each(|&(name, value)| self.add(Part::Constant(name, value)));
     }
 
-    pub fn word(&mut self, name: &'static str, text: &'static str) {
+    pub(crate) fn word(&mut self, name: &'static str, text: &'static str) {
         self.add(Part::Word(name, text));
     }
 
     /// Adds a template, expanded with the variables set so far.
-    pub fn include(&mut self, template: &'static str) {
+    pub(crate) fn include(&mut self, template: &'static str) {
         self.add(Part::Include(template));
     }
 
     /// Adds members to the uniform `u`. `names` are separated by spaces.
-    pub fn values(&mut self, names: &'static str, values: &[u32]) {
+    pub(crate) fn values(&mut self, names: &'static str, values: &[u32]) {
         self.add(Part::Value(names));
         values.iter().for_each(|value| self.values.push(*value));
     }
 
-    pub fn index(&mut self, name: &'static str, layout: &Layout) {
+    pub(crate) fn index(&mut self, name: &'static str, layout: &Layout) {
         self.index_of(Name(name, 0), layout);
     }
 
@@ -137,46 +154,83 @@ impl Recipe {
         self.add(Part::Index(name, ranks));
     }
 
-    /// The next binding. With `vector`, `name_4` is one access, and `at` must be a multiple of 4.
-    pub fn buffer(&mut self, name: &'static str, dtype: DType, vector: bool, writable: bool) {
-        self.add(Part::Buffer { name: Name(name, 0), dtype, vector, writable });
+    /// Gives the kernel `out_4(at, values)` if `wide`, and else `out_1(at, value)`, on the first buffer.
+    pub(crate) fn writes(&mut self, dtype: DType, wide: bool) {
+        self.writes_to("out", 0, dtype, wide);
     }
 
-    /// Adds a program, whose buffers are the next bindings. `feeds` follow its inputs. Without
-    /// `wide`, `name_4` is slow, but takes any index.
-    pub fn program<S>(&mut self, name: &'static str, program: &Program<S>, feeds: &[Feed], wide: bool) {
-        for ((number, input), &feed) in (1..).zip(&program.inputs).zip(feeds) {
-            let name = Name(name, number);
+    pub(crate) fn writes_to(&mut self, name: &'static str, slot: u8, dtype: DType, wide: bool) {
+        self.add(Part::Buffer { name: Name(name, 0), slot, dtype, vector: wide, writable: true });
+    }
+
+    /// Gives the kernel `name_1(at)` and `name_quad(at, step)`, by place in the storage. Quads are taken
+    /// along `axis`, from multiples of 4.
+    pub(crate) fn reads_strided(&mut self, name: &'static str, operand: &Strided<Feed>, axis: Option<usize>) {
+        if let Feed::Buffer { slot, ragged } = operand.source {
+            let vector = !ragged && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
+            self.add(Part::Buffer {
+                name: Name(name, 0),
+                slot,
+                dtype: operand.dtype,
+                vector,
+                writable: false,
+            });
+        }
+    }
+
+    /// Gives the kernel `name_1(i)` and `name_4(i)`: the program's elements by flat index. With `wide`, the
+    /// `i` of `name_4` must be a multiple of 4. Without, it is slow, but takes any index.
+    pub(crate) fn reads(&mut self, name: &'static str, program: &Program<Feed>, wide: bool) {
+        for (number, input) in (1..).zip(&program.inputs) {
+            let (name, feed, dtype) = (Name(name, number), input.source, input.dtype);
             let quad = match if wide { input.layout.quad() } else { Quad::Gather } {
-                Quad::Vector if feed == Feed::RaggedBuffer => Quad::Gather,
+                Quad::Vector if matches!(feed, Feed::Buffer { ragged: true, .. }) => Quad::Gather,
                 quad => quad,
             };
-            if feed != Feed::Product {
+            if matches!(feed, Feed::Buffer { .. } | Feed::Index) {
                 self.index_of(name, &input.layout);
             }
-            if matches!(feed, Feed::Buffer | Feed::RaggedBuffer) {
-                self.add(Part::Buffer {
-                    name,
-                    dtype: input.dtype,
-                    vector: quad == Quad::Vector,
-                    writable: false,
-                });
+            if let Feed::Buffer { slot, .. } = feed {
+                self.add(Part::Buffer { name, slot, dtype, vector: quad == Quad::Vector, writable: false });
             }
-            self.add(Part::Input(name, input.dtype, feed, quad));
+            self.add(Part::Input(name, dtype, feed, quad));
         }
         program.steps.iter().for_each(|step| self.add(Part::Step(*step)));
         self.add(Part::Program(name, program.scalars.len() as u8));
         self.values.extend(program.scalars.iter().map(|scalar| scalar.bits));
     }
-}
 
-impl DType {
-    /// The WGSL type in which a kernel holds an element.
-    pub fn register(self) -> &'static str {
-        match self {
-            Self::F32 | Self::F16 | Self::BF16 => "f32",
-            Self::I32 => "i32",
-            Self::U32 | Self::U8 | Self::Bool => "u32",
+    /// Adds `across_lanes()` and its helpers, and gives the workgroups for `items` pieces of work.
+    pub(crate) fn lanes(&mut self, lanes: u32, spread: bool, items: u32) -> u32 {
+        self.constants(&[("LANES", lanes), ("ROUNDS", lanes.ilog2().div_ceil(2)), ("SPREAD", spread.into())]);
+        self.include(wgsl!("lanes.wgsl"));
+        items.div_ceil(self.threads / lanes)
+    }
+
+    /// Ends the recipe: `template` runs on one thread for each item, whose number it finds in `u.items`.
+    pub(crate) fn run_each(&mut self, template: &'static str, items: u32) {
+        self.values("items", &[items]);
+        self.include(wgsl!("each.wgsl"));
+        self.run(template, items.div_ceil(self.threads));
+    }
+
+    /// Ends the recipe: `template` runs on `groups` workgroups.
+    pub(crate) fn run(&mut self, template: &'static str, groups: u32) {
+        self.constants(&[("THREADS", self.threads)]);
+        self.include(template);
+        self.values("first_group end_group fold", &[0; 3]);
+        self.groups = groups;
+    }
+
+    /// Sets the values for a dispatch of the workgroups in `range`, and gives its grid, which has at most
+    /// `most` of them a side.
+    pub fn grid(&mut self, range: std::ops::Range<u32>, most: u32) -> [u32; 3] {
+        let groups = range.end - range.start;
+        let rows = groups.div_ceil(most).max(1);
+        let fold = groups.div_ceil(rows);
+        if let Some(values) = self.values.last_chunk_mut() {
+            *values = [range.start, range.end, fold];
         }
+        [fold, rows, 1]
     }
 }

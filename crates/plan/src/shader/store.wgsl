@@ -1,24 +1,20 @@
-// A buffer to write: four elements in a row if it is a vector, and else one.
+// Writes the buffer X: four elements in a row if it is a vector, and else one.
 
 #if VECTOR
   #if FORMAT
     #if HALF
-      @group(0) @binding($BINDING) var<storage, read_write> $X: array<vec2u>;
       fn $X_4(at: u32, v: vec4f) {
         $X[at / 4] = vec2(to_$FORMAT(v.x) | (to_$FORMAT(v.y) << 16), to_$FORMAT(v.z) | (to_$FORMAT(v.w) << 16));
       }
     #else
-      @group(0) @binding($BINDING) var<storage, read_write> $X: array<u32>;
       fn $X_4(at: u32, v: vec4u) { $X[at / 4] = v.x | (v.y << 8) | (v.z << 16) | (v.w << 24); }
     #end
   #else
-    @group(0) @binding($BINDING) var<storage, read_write> $X: array<vec4<$T>>;
     fn $X_4(at: u32, v: vec4<$T>) { $X[at / 4] = v; }
   #end
 #else
   #if FORMAT
     // Other threads write the rest of the word.
-    @group(0) @binding($BINDING) var<storage, read_write> $X: array<atomic<u32>>;
     fn $X_1(at: u32, v: $T) {
       let word = at / (32 / $BITS);
       let shift = at * $BITS % 32;
@@ -36,7 +32,6 @@
       }
     }
   #else
-    @group(0) @binding($BINDING) var<storage, read_write> $X: array<$T>;
     fn $X_1(at: u32, v: $T) { $X[at] = v; }
   #end
 #end

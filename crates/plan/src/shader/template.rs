@@ -8,7 +8,6 @@
 pub(super) type Variables = Vec<(&'static str, String)>;
 
 /// A WGSL file as it ships: without comments and indentation.
-#[macro_export]
 macro_rules! wgsl {
     ($path:literal) => {{
         const TEXT: &[u8] = include_bytes!($path);
@@ -20,6 +19,7 @@ macro_rules! wgsl {
         STRIPPED
     }};
 }
+pub(crate) use wgsl;
 
 /// The first `N` bytes of `text` without comments, indentation and blank lines, and how many there are.
 pub const fn strip<const N: usize>(text: &[u8]) -> ([u8; N], usize) {

@@ -1,5 +1,6 @@
 // A CPU stand-in for a context, with the product's names, so that one function runs on both.
 
+import * as creation from "./creation.js";
 import * as elementwise from "./elementwise.js";
 import * as movement from "./movement.js";
 import * as network from "./network.js";
@@ -45,6 +46,7 @@ export const reference = {
   full: described("full", full),
   zeros: (shape, dtype) => reference.full(shape, 0, dtype),
   ones: (shape, dtype) => reference.full(shape, 1, dtype),
+  ...Object.fromEntries(Object.entries(creation).map(([name, op]) => [name, described(name, op)])),
   where: described("where", where),
   concat: described("concat", concat),
 };

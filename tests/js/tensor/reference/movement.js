@@ -23,11 +23,27 @@ export function broadcastTo(x, shape) {
 const firstOf = (x, start) =>
   stridesOf(x.shape).reduce((sum, step, axis) => sum + step * (start[axis] ?? 0), 0);
 
-export function slice(x, start, end = []) {
-  const clamped = (at, side) => Math.min(Math.max(at < 0 ? at + side : at, 0), side);
-  const from = x.shape.map((side, axis) => clamped(start[axis] ?? 0, side));
-  const shape = x.shape.map((side, axis) => Math.max(clamped(end[axis] ?? side, side) - from[axis], 0));
-  return view(x, shape, stridesOf(x.shape), firstOf(x, from));
+/** The places that Python's `start:end:step` names among `side`. */
+function sliced(side, start, end, step = 1) {
+  const [from, to] = [start, end].map((at) => (at < 0 ? at + side : at));
+  const all = Array.from({ length: side }, (_, at) => (step > 0 ? at : side - 1 - at));
+  const within = all.filter((at) => !((at - from) * step < 0) && !((at - to) * step >= 0));
+  return within.filter((_, at) => at % step === 0);
+}
+
+export function slice(x, start, end = [], step = []) {
+  const places = x.shape.map((side, axis) => sliced(side, start[axis], end[axis], step[axis]));
+  const strides = stridesOf(x.shape).map((stride, axis) => stride * (step[axis] ?? 1));
+  const shape = places.map(({ length }) => length);
+  return view(
+    x,
+    shape,
+    strides,
+    firstOf(
+      x,
+      places.map(([first]) => first),
+    ),
+  );
 }
 
 /** Calls `visit(element of the picked tensor, element of x or -1)` for `indices` along an axis. */

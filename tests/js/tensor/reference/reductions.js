@@ -83,7 +83,12 @@ export function cumsum(x, axis) {
   });
 }
 
-export function topk(x, k) {
+export function topk(x, k, axis = -1) {
+  const part = (name) => alongAxis(x, axis, (rows) => topOfRows(rows, k)[name]);
+  return { values: part("values"), indices: part("indices") };
+}
+
+function topOfRows(x, k) {
   const length = x.shape.at(-1);
   const values = new Tensor(x.shape.with(-1, k), widened(x.dtype));
   const indices = new Tensor(values.shape, "int32");

@@ -39,6 +39,7 @@ const EXPRESSIONS = [
   (g, x, y, random) => x.abs().cast(random.pick(DTYPES)),
   (g, x, y, random) => x.take(permutation(g, random, x.shape[0]), random.between(0, 1)),
   (g, x, y) => whole(x).matmul(whole(y)).clamp(-LARGEST, LARGEST),
+  (g, x, y) => x.greater(0).cast("float32").matmul(y.greater(1)),
   (g, x, y) => whole(x).linear(whole(y)).relu().minimum(LARGEST).add(x),
   (g, x, y) => whole(x).sum(1, true).clamp(-LARGEST, LARGEST).add(y),
   (g, x, y, random) => g.full(x.shape, random.between(0, 3), y.dtype),
@@ -52,6 +53,8 @@ const permutation = (g, random, length) =>
 /** Steps that change `x`. The source is never negative, since an unsigned destination would make that huge. */
 const UPDATES = [
   (g, x, y) => x.assign(y.abs()),
+  (g, x, y) => x.assign(x.cast("float32").sub(y).abs().minimum(LARGEST)),
+  (g, x, y) => x.assign(whole(y).matmul(whole(x)).add(x).clamp(0, LARGEST)),
   (g, x, y) => x.assign(y.abs().slice([1, 0], [x.shape[0], -1]), [0, 1]),
   (g, x, y, random) => x.put(permutation(g, random, x.shape[0]), y.abs(), random.between(0, 1)),
   (g, x, y, random) => x.assign(stored(g, random, narrowed(random, x.shape), x.dtype, Fill.small)),

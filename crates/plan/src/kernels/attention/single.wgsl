@@ -1,9 +1,10 @@
-// Attention with a workgroup for each query, for decoding. For each 256 keys, every thread scores
-// one; then 16 teams of threads each sum a share of the values, a vector to a thread.
+// Attention with a workgroup for each query, for decoding. In each round every thread scores one
+// key; then teams of 16 threads each sum a share of the values, a vector to a thread.
 
 alias V = f32;
 const SUM = 0u;
 const TOP = 1u;
+const TEAMS = THREADS / 16;
 const UNSEEN = 0xbf800000u;
 
 var<workgroup> weights: array<u32, THREADS>;
@@ -31,10 +32,10 @@ fn run(group: u32, thread: u32) {
     sums *= shrink;
     weights[thread] = select(UNSEEN, bitcast<u32>(weight), seen);
     workgroupBarrier();
-    for (var key = thread / 16; key < min(THREADS, query.end - first); key += 64) {
+    for (var key = thread / 16; key < min(THREADS, query.end - first); key += 4 * TEAMS) {
       #for j 4
-        let weight$j = weights[key + $j * 16];
-        let value$j = value_quad(query, first + min(key + $j * 16, query.end - first - 1), thread % 16);
+        let weight$j = weights[key + $j * TEAMS];
+        let value$j = value_quad(query, first + min(key + $j * TEAMS, query.end - first - 1), thread % 16);
       #end
       #for j 4
         sums += select(bitcast<f32>(weight$j) * value$j, vec4f(), weight$j == UNSEEN);
@@ -44,7 +45,7 @@ fn run(group: u32, thread: u32) {
   team_sums[thread] = sums;
   total = across_lanes(total, thread, SUM);
   if (thread < 16) {
-    for (var team = 1u; team < 16; team++) {
+    for (var team = 1u; team < TEAMS; team++) {
       sums += team_sums[team * 16 + thread];
     }
     finish(query, thread, sums, total);

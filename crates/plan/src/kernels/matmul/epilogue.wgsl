@@ -1,4 +1,5 @@
-// What both matmul kernels share: their types, and storing results through the program `ending`.
+// What both matmul kernels share: their types, and storing results through the program `epilogue`.
+// If the product is KEPT, it is also stored as it is.
 //
 // Loads are not checked against m and n. WebGPU keeps them inside the buffer, and what they give
 // reaches only results that are never stored. Along k they are, as it would reach every result.
@@ -15,10 +16,16 @@ fn finish(batch: u32, row: u32, column: u32, sums: V) {
     let i = (batch * u.m + row) * u.n + column;
     product = sums;
     #if WIDE
-      out_4(i, ending_4(i));
+      out_4(i, epilogue_4(i));
+      #if KEPT
+        kept_4(i, sums);
+      #end
     #else
       for (var j = 0u; j < min(4, u.n - column); j++) {
-        out_1(i + j, ending_1(i + j));
+        out_1(i + j, epilogue_1(i + j));
+        #if KEPT
+          kept_1(i + j, product.x);
+        #end
         product = product.yzwx;
       }
     #end

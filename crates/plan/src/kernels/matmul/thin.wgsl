@@ -41,7 +41,7 @@ fn run(group: u32, thread: u32) {
   #for r ROWS
     sum$r = across_lanes(sum$r, thread, 0);
   #end
-  // A loop, so that the ending is compiled once.
+  // A loop, so that the epilogue is compiled once.
   let sums = array(
     #for r ROWS
       sum$r,

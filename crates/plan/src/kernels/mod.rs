@@ -1,0 +1,59 @@
+//! The kernels, each beside its WGSL. `choose` picks a variant for a problem and an adapter, and runs nothing.
+
+mod attention;
+mod elementwise;
+mod index;
+mod matmul;
+mod normalize;
+mod paint;
+mod reduce;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod topk;
+mod window;
+
+pub use attention::{Attention, AttentionProblem};
+pub use elementwise::Elementwise;
+pub use index::{Gather, Picking, Scatter};
+pub use matmul::Matmul;
+pub use normalize::{Normalization, Normalize};
+pub use paint::Paint;
+pub use reduce::{Reduce, Reduction};
+pub use scan::Scan;
+pub use topk::TopKRound;
+pub use window::{MaxPool, Window, Windows};
+
+use crate::DType;
+use crate::program::{Program, Strided};
+use crate::shader::{Feed, Recipe};
+use crate::tuning::Tuning;
+
+/// What a kernel works on. Each kernel says what it expects in the lists.
+pub struct Operands<'a> {
+    /// Element-wise work that is compiled into the kernel.
+    pub fused: &'a [Program<Feed>],
+    pub strided: &'a [Strided<Feed>],
+    /// The type of the output, which is the first buffer.
+    pub out: DType,
+}
+
+pub trait Kernel {
+    /// Its name in profiles.
+    fn label(&self) -> &'static str;
+
+    /// Whether it holds many copies of its first program, which must then not be long.
+    fn unrolls(&self) -> bool {
+        false
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe);
+}
+
+impl Recipe {
+    /// Becomes the recipe of `kernel` on these operands.
+    pub fn plan(&mut self, kernel: &dyn Kernel, operands: &Operands<'_>, tuning: &Tuning) {
+        self.start(kernel.label(), tuning.threads);
+        kernel.describe(operands, self);
+    }
+}

@@ -1,0 +1,72 @@
+//! Softmax and the norms: each row is measured and rescaled in one kernel.
+
+use super::{Kernel, Operands};
+use crate::DType::F32;
+use crate::shader::{Recipe, wgsl};
+use crate::tuning::Tuning;
+
+/// The most values that a lane keeps in registers.
+const MOST_HELD: u32 = 4;
+/// The most values that a lane adds one after another. A longer sum drifts.
+const MOST_TURNS: u32 = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Normalization {
+    Softmax,
+    Layer,
+    Rms,
+}
+
+/// Fused: the rows, and for a norm its weight and bias, broadcast to them.
+pub struct Normalize {
+    kind: Normalization,
+    rows: u32,
+    length: u32,
+    epsilon: f64,
+    lanes: u32,
+    held: u32,
+}
+
+impl Normalize {
+    /// None if the rows are too long for it.
+    pub fn choose(
+        kind: Normalization,
+        rows: u32,
+        length: u32,
+        epsilon: f64,
+        tuning: &Tuning,
+    ) -> Option<Self> {
+        let steps = if length.is_multiple_of(4) { length / 4 } else { length };
+        let lanes = tuning.lanes(rows, steps, steps.div_ceil(MOST_HELD).max(8), tuning.threads);
+        let held = Some(steps.div_ceil(lanes)).filter(|held| *held <= MOST_HELD).unwrap_or(0);
+        (steps / lanes <= MOST_TURNS).then_some(Self { kind, rows, length, epsilon, lanes, held })
+    }
+}
+
+impl Kernel for Normalize {
+    fn label(&self) -> &'static str {
+        ["softmax", "layerNorm", "rmsNorm"][self.kind as usize]
+    }
+
+    fn unrolls(&self) -> bool {
+        true
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let wide = self.length.is_multiple_of(4);
+        for (name, program) in ["x", "weight", "bias"].into_iter().zip(operands.fused) {
+            recipe.reads(name, program, wide);
+        }
+        recipe.writes(F32, wide);
+        recipe.constants(&[
+            ("WIDE", wide.into()),
+            ("W", if wide { 4 } else { 1 }),
+            ("HELD", self.held),
+            ("SOFTMAX", (self.kind == Normalization::Softmax).into()),
+            ("CENTRED", (self.kind != Normalization::Rms).into()),
+        ]);
+        recipe.values("rows length epsilon", &[self.rows, self.length, F32.register_bits(self.epsilon)]);
+        let groups = recipe.lanes(self.lanes, false, self.rows);
+        recipe.run(wgsl!("normalize.wgsl"), groups);
+    }
+}

@@ -1,0 +1,102 @@
+//! One pass of a reduction, from [outer, length, inner] to [outer, parts, inner].
+
+use super::{Kernel, Operands};
+use crate::DType;
+use crate::shader::{Recipe, wgsl};
+use crate::tuning::Tuning;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reduction {
+    Sum,
+    Mean,
+    Max,
+    Min,
+}
+
+use Reduction::{Max, Mean, Min, Sum};
+
+impl Reduction {
+    pub fn name(self) -> &'static str {
+        ["sum", "mean", "max", "min"][self as usize]
+    }
+
+    /// The WGSL that joins `a` and `b`, and the value that changes nothing.
+    fn join(self, dtype: DType) -> (&'static str, f64) {
+        match (self, dtype.is_float()) {
+            (Sum | Mean, _) => ("a + b", 0.0),
+            (Max, true) => ("maximum(a, b)", f64::NEG_INFINITY),
+            (Max, false) => ("max(a, b)", f64::NEG_INFINITY),
+            (Min, true) => ("minimum(a, b)", f64::INFINITY),
+            (Min, false) => ("min(a, b)", f64::INFINITY),
+        }
+    }
+}
+
+/// Fused: what is reduced, in the type of the result.
+pub struct Reduce {
+    reduction: Reduction,
+    sizes: [u32; 3],
+    divisor: u32,
+    /// How many elements a thread takes at once.
+    width: u32,
+    lanes: u32,
+    ahead: u32,
+    /// With more than one, another pass must follow.
+    pub parts: u32,
+}
+
+/// The results in each part, the loads for each of them, and the stride of those.
+fn walk([_, length, inner]: [u32; 3], width: u32) -> [u32; 3] {
+    if inner > 1 { [inner / width, length, inner] } else { [1, length / width, width] }
+}
+
+impl Reduce {
+    /// The last pass of a mean divides by `divisor`.
+    pub fn choose(reduction: Reduction, sizes: [u32; 3], divisor: u32, tuning: &Tuning) -> Self {
+        let [outer, length, inner] = sizes;
+        let spread = inner > 1;
+        let wide = if spread { inner.is_multiple_of(4) } else { length.is_multiple_of(4) || outer == 1 };
+        let width = if wide { 4 } else { 1 };
+        let [columns, steps, _] = walk(sizes, width);
+        let most = tuning.threads / columns.min(4).next_power_of_two();
+        let lanes = tuning.lanes(outer * columns, steps.div_ceil(4), if spread { 1 } else { 32 }, most);
+        let parts = tuning.parts((outer * columns).saturating_mul(lanes), steps.div_ceil(lanes));
+        let ahead = if spread && tuning.barriers { 8 } else { 4 };
+        Self { reduction, sizes, divisor, width, lanes, ahead, parts }
+    }
+}
+
+impl Kernel for Reduce {
+    fn label(&self) -> &'static str {
+        self.reduction.name()
+    }
+
+    fn unrolls(&self) -> bool {
+        true
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let Self { reduction, sizes: sizes @ [outer, length, inner], divisor, width, parts, .. } = *self;
+        let ([columns, steps, stride], dtype) = (walk(sizes, width), operands.out);
+        let (items, wide, spread) = (outer * parts * columns, width > 1, inner > 1);
+        let (join, identity) = reduction.join(dtype);
+        recipe.reads("x", &operands.fused[0], wide);
+        recipe.writes(dtype, wide && spread);
+        recipe.word("T", dtype.register());
+        recipe.word("JOIN", join);
+        recipe.word("SCALE", if reduction == Mean && parts == 1 { "/ f32(u.divisor)" } else { "" });
+        recipe.constants(&[
+            ("W", width),
+            ("WIDE", wide.into()),
+            ("FOLDS", (wide && !spread).into()),
+            ("AHEAD", self.ahead),
+        ]);
+        let (chunk, identity) = (steps.div_ceil(parts), dtype.register_bits(identity));
+        recipe.values(
+            "items columns parts span chunk steps stride identity divisor",
+            &[items, columns, parts, length * inner, chunk, steps, stride, identity, divisor],
+        );
+        let groups = recipe.lanes(self.lanes, spread, items);
+        recipe.run(wgsl!("reduce.wgsl"), groups);
+    }
+}

@@ -1,0 +1,136 @@
+//! `Tensor` from Rust, on a real device. The operations' numbers are tested through JavaScript, which calls
+//! these same methods.
+#![cfg(target_arch = "wasm32")]
+
+use sluice_gpu::{
+    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, RandomOptions, Result, Tensor,
+};
+use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
+
+wasm_bindgen_test_configure!(run_in_browser);
+
+async fn open() -> Result<(Context, Tensor)> {
+    let gpu = Context::new(Options::default()).await?;
+    let x = gpu.tensor(&[1.0_f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    Ok((gpu, x))
+}
+
+async fn floats(tensor: &Tensor) -> Result<Vec<f32>> {
+    tensor.read()?.await
+}
+
+fn code<T>(result: Result<T>) -> Option<Code> {
+    result.err().map(|error| error.code())
+}
+
+#[wasm_bindgen_test]
+async fn a_product_and_what_follows_it_are_one_dispatch() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let y = x.matmul(&x)?.sub(10)?.relu()?.mul(&x)?;
+    assert_eq!(format!("{y:?}"), "Tensor float32 [2, 2]");
+    assert_eq!(floats(&y).await?, [0.0, 0.0, 15.0, 48.0]);
+    assert_eq!(gpu.stats().dispatches, 1);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn every_kind_of_argument_and_result_works() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let (values, places) = x.topk(1, 0)?;
+    assert_eq!((floats(&values).await?, places.read::<i32>()?.await?), (vec![3.0, 4.0], vec![1, 1]));
+    assert_eq!(x.greater(2.5)?.read::<u8>()?.await?, [0, 0, 1, 1]);
+    let halves =
+        gpu.concat(&[x.sum(Some(&[1]), false)?, gpu.ones(&[1], DType::F32)?], 0)?.cast(DType::F16)?;
+    assert_eq!(floats(&halves).await?, [3.0, 7.0, 1.0]);
+    assert_eq!(
+        floats(&gpu.r#where(&x.less(2)?, &x, -1)?.slice(&[-1], None, Some(&[-1]))?).await?,
+        [-1.0, -1.0, 1.0, -1.0]
+    );
+    assert!((floats(&x.gelu(Some(Approximation::Tanh))?).await?[0] - 0.841192).abs() < 1e-6);
+
+    let (image, mut padded) = (x.reshape(&[1, 1, 2, 2])?, Conv2dOptions::default());
+    padded.padding = [0, 1];
+    assert_eq!(floats(&image.conv2d(&image, None, &padded)?).await?, [14.0, 30.0, 14.0]);
+    let mut seeded = RandomOptions::default();
+    seeded.seed = Some(7);
+    assert_eq!(floats(&gpu.rand(&[4], &seeded)?).await?, floats(&gpu.rand(&[4], &seeded)?).await?);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn results_are_copies_and_clones_are_not() -> Result<()> {
+    let (_, x) = open().await?;
+    let (same, copy, lazy) = (x.clone(), x.reshape(&[2, 2])?, x.add(1)?);
+    x.write(&[0.0_f32; 4])?;
+    copy.assign(&copy.mul(2)?, None)?;
+    assert_eq!(floats(&same).await?, [0.0; 4]);
+    assert_eq!(
+        (floats(&copy).await?, floats(&lazy).await?),
+        (vec![2.0, 4.0, 6.0, 8.0], vec![2.0, 3.0, 4.0, 5.0])
+    );
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn a_kernel_works_on_its_buffer_and_dropping_it_frees_that() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let source = "@group(0) @binding(0) var<storage, read_write> data: array<f32>;
+        @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { data[i] *= 10; }";
+    let (kernel, before) = (gpu.kernel(source, KernelOptions::default()).await?, x.neg()?);
+    kernel.bind().buffer("data", &x.buffer()?)?.run([4, 1, 1])?;
+    let flat = gpu.tensor_over(&x.buffer()?, &[4], DType::F32)?;
+    assert_eq!(floats(&flat.add(&before.reshape(&[4])?)?).await?, [9.0, 18.0, 27.0, 36.0]);
+    drop((x, before, flat));
+    assert_eq!(gpu.stats().live_bytes, 0);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn what_outlives_a_recording_is_filled_by_each_submit() -> Result<()> {
+    let ((gpu, x), mut result) = (open().await?, None);
+    let sequence = gpu.record(|| {
+        result = Some(x.mul(2)?.sum(None, false)?.add(1)?);
+        Ok(())
+    })?;
+    let result = result.unwrap();
+    assert_eq!(code(floats(&result).await), Some(Code::InvalidState));
+    for (value, total) in [(1.0_f32, 9.0), (2.0, 17.0)] {
+        x.write(&[value; 4])?;
+        sequence.submit()?;
+        assert_eq!(floats(&result).await?, [total]);
+    }
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn what_outlives_a_failed_recording_has_no_contents() -> Result<()> {
+    let ((gpu, x), mut escaped) = (open().await?, None);
+    let failed = gpu.record(|| {
+        escaped = Some(x.sum(None, false)?.add(1)?);
+        x.reshape(&[3]).map(drop)
+    });
+    assert_eq!(code(failed), Some(Code::InvalidArgument));
+    assert_eq!(code(floats(&escaped.unwrap()).await), Some(Code::InvalidState));
+    assert_eq!(floats(&x).await?, [1.0, 2.0, 3.0, 4.0]);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn bad_input_is_refused_at_the_call() -> Result<()> {
+    let ((gpu, x), (other, foreign)) = (open().await?, open().await?);
+    assert_eq!(code(x.add(&foreign)), Some(Code::InvalidArgument));
+    assert_eq!(code(gpu.concat(&[x.clone(), foreign.clone()], 0)), Some(Code::InvalidArgument));
+    assert_eq!(code(x.read::<i32>()), Some(Code::InvalidArgument));
+    assert_eq!(code(x.write(&[1.0_f32])), Some(Code::InvalidArgument));
+    assert_eq!(code(gpu.tensor(&[1_u32, 2], &[3])), Some(Code::InvalidArgument));
+    assert_eq!(code(gpu.zeros(&[1; 9], DType::F32)), Some(Code::Limit));
+    assert_eq!(code(x.assign(&x, Some(&[i64::MAX]))), Some(Code::OutOfRange));
+    let mut huge = Conv2dOptions::default();
+    huge.padding = [u32::MAX; 2];
+    let image = x.reshape(&[1, 1, 2, 2])?;
+    assert_eq!(code(image.conv2d(&image, None, &huge)), Some(Code::Limit));
+    other.dispose();
+    assert_eq!(code(foreign.neg()), Some(Code::Disposed));
+    assert_eq!(floats(&x).await?, [1.0, 2.0, 3.0, 4.0]);
+    Ok(())
+}
