@@ -13,7 +13,7 @@ const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
 /// A size, offset or count.
 #[inline]
 pub(super) fn whole(value: &JsValue, name: &str) -> Result<u64> {
-    match value.as_f64() {
+    match sys::number(value) {
         Some(number) if (0.0..=LARGEST_EXACT).contains(&number) && number.fract() == 0.0 => Ok(number as u64),
         Some(number) if number > LARGEST_EXACT && number.is_finite() => {
             bail!(Limit, "{name} is {}, past the limit of 2^53 - 1.", sys::describe(value))
@@ -45,7 +45,7 @@ pub(super) fn pointer(value: &JsValue) -> Result<u64> {
 }
 
 pub(super) fn number(value: &JsValue, name: &str) -> Result<f64> {
-    match value.as_f64() {
+    match sys::number(value) {
         Some(number) => Ok(number),
         None => bail!(InvalidArgument, "{name} must be a number, not {}.", sys::describe(value)),
     }
@@ -69,8 +69,8 @@ pub(super) fn word(value: &JsValue, dtype: &str) -> Result<u32> {
 /// A number, or one to three of them.
 #[inline]
 pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
-    // Each question about a value is a call to JavaScript, and the usual size needs only one.
-    if let Some(count) = value.as_f64().filter(|&number| f64::from(number as u32) == number) {
+    // Each question about a value is a call to JavaScript, so the usual size comes first.
+    if let Some(count) = sys::number(value).filter(|&number| f64::from(number as u32) == number) {
         return Ok([count as u64, 1, 1]);
     }
     if !sys::is_array(value) {

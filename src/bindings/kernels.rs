@@ -106,7 +106,7 @@ impl WebGpuContext {
         let mut ranges: SmallVec<[(usize, BufferRange); 4]> = SmallVec::new();
         object.each_given(bindings, |binding, value| {
             given[binding] = Some(Given::Value);
-            if let Some(number) = value.as_f64() {
+            if let Some(number) = sys::number(&value) {
                 return arguments.set_number(&kernel.whole(binding), number);
             }
             let Some(range) = BufferRange::of(&value)? else {

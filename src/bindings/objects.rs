@@ -24,7 +24,7 @@ extern "C" {
     /// An instance of one of the classes in `js/`. No WGSL name can start with `$`.
     type Handle;
     #[wasm_bindgen(method, getter, catch, js_name = "$id")]
-    fn id(this: &Handle) -> Thrown<Option<f64>>;
+    fn id(this: &Handle) -> Thrown<JsValue>;
 }
 
 thread_local! {
@@ -40,7 +40,7 @@ pub(super) fn new_id() -> Id {
 /// The id in `value`, if it is one of our objects.
 #[inline]
 pub(super) fn id_of(value: &JsValue) -> Option<f64> {
-    value.is_object().then(|| value.unchecked_ref::<Handle>().id().ok().flatten())?
+    value.is_object().then(|| sys::number(&value.unchecked_ref::<Handle>().id().ok()?))?
 }
 
 /// A kind of [`Object`].

@@ -29,11 +29,11 @@ impl BufferRange {
     /// The buffer or range that `value` is, if it is either.
     #[inline]
     pub fn of(value: &JsValue) -> Result<Option<Self>> {
-        if !value.is_object() {
-            return Ok(None);
-        }
         if let Some(id) = id_of(value) {
             return Ok(Some(Self { id, holder: value.clone(), offset: 0, size: None }));
+        }
+        if !value.is_object() {
+            return Ok(None);
         }
         let holder = BUFFER.with(|key| property(value, key))?;
         let Some(id) = id_of(&holder) else {

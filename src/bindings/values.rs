@@ -12,7 +12,7 @@ pub(super) struct JsData(pub JsValue);
 
 impl Value for JsData {
     fn number(&self) -> Option<f64> {
-        self.0.as_f64()
+        sys::number(&self.0)
     }
 
     fn length(&self) -> Option<u32> {

@@ -10,7 +10,7 @@ use sluice_error::{Error, Result, error};
 extern "C" {
     type Any;
     #[wasm_bindgen(method, getter, catch)]
-    fn length(this: &Any) -> Thrown<Option<f64>>;
+    fn length(this: &Any) -> Thrown<JsValue>;
     #[wasm_bindgen(method, indexing_getter, catch)]
     fn at(this: &Any, index: u32) -> Thrown<JsValue>;
     #[wasm_bindgen(method, indexing_getter, catch)]
@@ -62,7 +62,7 @@ pub(crate) fn length_of_list(value: &JsValue) -> Option<u32> {
 }
 
 fn length(list: &JsValue) -> Option<u32> {
-    Some(list.unchecked_ref::<Any>().length().ok()?? as u32)
+    Some(sys::number(&list.unchecked_ref::<Any>().length().ok()?)? as u32)
 }
 
 /// How many keys it has, if it is an object and no list.

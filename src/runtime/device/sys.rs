@@ -3,7 +3,7 @@
 //! Whatever a browser or a user can make throw is imported with `catch`. An exception that passes
 //! through Rust frames runs no destructors.
 
-use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
+use js_sys::{Array, Function, Number, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -97,6 +97,15 @@ pub(crate) fn get(object: &JsValue, name: &str) -> JsValue {
 #[inline]
 pub(crate) fn is_array(value: &JsValue) -> bool {
     array_test(value).unwrap_or(false)
+}
+
+/// `JsValue::as_f64` for hot paths. That answers through a `DataView`, which takes several calls' time.
+#[inline]
+pub(crate) fn number(value: &JsValue) -> Option<f64> {
+    if Number::is_finite(value) {
+        return Some(value.unchecked_into_f64());
+    }
+    if value.is_object() || value.is_undefined() { None } else { value.as_f64() }
 }
 
 /// `object[name](...arguments)`.

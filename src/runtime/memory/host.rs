@@ -141,7 +141,10 @@ impl HostBytes {
     }
 
     pub fn is_shared(&self) -> bool {
-        let is_shared = |buffer| sys::class_name(&buffer) == "SharedArrayBuffer";
+        // Under Node every write asks, and a name is slow to fetch.
+        let is_shared = |buffer: JsValue| {
+            !buffer.is_instance_of::<ArrayBuffer>() && sys::class_name(&buffer) == "SharedArrayBuffer"
+        };
         self.foreign_buffer().map_or(cfg!(target_feature = "atomics"), is_shared)
     }
 
