@@ -7,7 +7,7 @@ import { sealClasses } from "./api/seal.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
-import { shrinkPackage } from "./shrink/index.js";
+import { shortenNames } from "./shrink/names.js";
 
 export const buildFolder = join(root, "build");
 
@@ -50,7 +50,7 @@ async function buildWasm(quick) {
       await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
     } else {
       await runAside("wasm-pack", args, { env: shippedEnv() });
-      await shrinkPackage(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
+      await shortenNames(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
     }
     // Only the glue touches the wasm's own exports.
     fs.rmSync(join(folder, "sluice_bg.wasm.d.ts"));

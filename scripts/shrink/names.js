@@ -1,6 +1,7 @@
 // Shortens the names that the wasm and its JS glue know each other by, and minifies the glue.
 // wasm-bindgen puts a hash in each name, which gzip can do nothing with.
 import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
 import { ScriptError } from "../process.js";
 import { joinSections, number, Reader, SECTION, sized, splitSections } from "./binary.js";
 
@@ -9,11 +10,12 @@ const FUNCTION = 0;
 const GENERATED = /^(__wb|__externref|wasm_bindgen_|webgpucontext_|\.\/\w+_bg\.js$)/;
 
 /**
- * The same module and glue, with short names.
- * @param {Buffer} wasm
- * @param {string} glue
+ * Rewrites both files in place.
+ * @param {string} wasmFile
+ * @param {string} glueFile
  */
-export async function shortenNames(wasm, glue) {
+export async function shortenNames(wasmFile, glueFile) {
+  const wasm = readFileSync(wasmFile);
   // Short names would fit the wasm of any version. This one makes a stale copy fail to load.
   const module = `sluice-${createHash("sha256").update(wasm).digest("hex").slice(0, 8)}`;
   /** @type {Record<string, string>} */
@@ -41,13 +43,16 @@ export async function shortenNames(wasm, glue) {
   });
 
   const { transform } = await import("esbuild");
-  const { code } = await transform(glue, {
+  const { code } = await transform(readFileSync(glueFile, "utf8"), {
     minify: true,
+    // Node prints the whole line that an uncaught error was thrown from.
+    lineLimit: 100,
     format: "esm",
     target: "es2022",
     mangleProps: GENERATED,
     mangleQuoted: true,
     mangleCache: names,
   });
-  return { wasm: joinSections(sections), glue: code };
+  writeFileSync(wasmFile, joinSections(sections));
+  writeFileSync(glueFile, code);
 }
