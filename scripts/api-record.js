@@ -9,12 +9,18 @@ await main(async () => {
   const { findLosses } = await import("./api/compare.js");
   const { ENTRIES, loadTypes } = await import("./api/declarations.js");
   const { loadSurface, PYTHON_RECORD } = await import("./api/python.js");
+  const { describeCrate, findRustLosses, RUST_RECORD } = await import("./api/rust.js");
   const { writeRecord } = await import("./api/record.js");
 
   const [types, python] = [loadTypes(), await loadSurface()];
-  const module = python.describe();
-  const losses = [...findLosses(types), ...python.findLosses(fs.readFileSync(PYTHON_RECORD, "utf8"), module)];
+  const [module, crate] = [python.describe(), describeCrate()];
+  const losses = [
+    ...findLosses(types),
+    ...python.findLosses(fs.readFileSync(PYTHON_RECORD, "utf8"), module),
+    ...findRustLosses(fs.readFileSync(RUST_RECORD, "utf8"), crate),
+  ];
   if (losses.length > 0) throw new ScriptError(`The released API must be kept:\n${losses.join("\n")}`);
   for (const entry of ENTRIES) fs.writeFileSync(entry.record, await writeRecord(types, entry));
   fs.writeFileSync(PYTHON_RECORD, module);
+  fs.writeFileSync(RUST_RECORD, crate);
 });

@@ -88,6 +88,7 @@ impl Data {
 }
 
 /// Implemented for the reference, so that taking a part copies nothing.
+#[doc(hidden)] // `sluice-gpu` exports `Data`, but not `Value`.
 impl Value for &Data {
     fn number(&self) -> Option<f64> {
         match self {
