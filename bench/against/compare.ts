@@ -64,7 +64,8 @@ async function duel(row: string, sides: Sides, pass: number, { budgetMs }: Optio
     return Promise.all(steps);
   };
 
-  if ((await both((side) => side.prepare(row))).includes(false)) return undefined;
+  const [adapter] = await both((side) => side.prepare(row));
+  if (!adapter) return undefined;
   const [first, second] = pass % 2 === 0 ? sides : sides.toReversed();
   const deadline = performance.now() + BUDGETS * budgetMs;
   do {
@@ -72,5 +73,9 @@ async function duel(row: string, sides: Sides, pass: number, { budgetMs }: Optio
   } while (performance.now() < deadline);
   const [ours, theirs] = await both((side) => side.finish());
   sides[0].compare?.(ours, theirs);
-  return { ours: { value: ours.value, unit: ours.unit }, theirs: { value: theirs.value, unit: theirs.unit } };
+  return {
+    adapter,
+    ours: { value: ours.value, unit: ours.unit },
+    theirs: { value: theirs.value, unit: theirs.unit },
+  };
 }

@@ -1,5 +1,5 @@
 // Turns the comparison of two builds into Markdown: a ratio for each row, and the rows that have fallen behind.
-import { digits, table } from "../harness/markdown.js";
+import { adapterNote, digits, table } from "../harness/markdown.js";
 import { median } from "../harness/timing.js";
 import type { Comparison } from "./types.js";
 
@@ -19,9 +19,12 @@ export function markdown(comparisons: Comparison[]): string {
     return [row, passes[0].ours.unit, figure("ours"), figure("theirs"), median(each).toFixed(3), shown];
   });
   const errors = comparisons.flatMap(({ row, error }) => (error ? `**${row} failed:** ${error}` : []));
-  return [table(["Row", "Unit", "This build", "The other", "Ratio", "In each pass"], body), ...errors].join(
-    "\n\n",
-  );
+  const adapters = comparisons.flatMap(({ passes }) => passes.map(({ adapter }) => adapterNote(adapter)));
+  return [
+    ...new Set(adapters),
+    table(["Row", "Unit", "This build", "The other", "Ratio", "In each pass"], body),
+    ...errors,
+  ].join("\n\n");
 }
 
 export function summary(comparisons: Comparison[]): string {

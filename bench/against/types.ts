@@ -1,4 +1,5 @@
 // What a suite offers so that two builds of the package can be compared on its rows.
+import type { Adapter } from "../harness/types.js";
 
 /** Less is better. */
 export interface Cost {
@@ -8,8 +9,8 @@ export interface Cost {
 
 /** One build, in processes of its own. For each row it is asked to prepare, to take turns, and to finish. */
 export interface Side<Result extends Cost = Cost> {
-  /** False if this machine cannot run the row. */
-  prepare(row: string): Promise<boolean>;
+  /** Undefined if this machine cannot run the row. */
+  prepare(row: string): Promise<Adapter | undefined>;
   /** Times the row for a short while. */
   turn(): Promise<void>;
   /** Rejects if a result was wrong. */
@@ -23,6 +24,6 @@ export interface Side<Result extends Cost = Cost> {
 export interface Comparison {
   row: string;
   /** Each from a fresh pair of processes. */
-  passes: { ours: Cost; theirs: Cost }[];
+  passes: { adapter: Adapter; ours: Cost; theirs: Cost }[];
   error?: string;
 }

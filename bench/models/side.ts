@@ -3,21 +3,21 @@ import type { Cost, Side } from "../against/types.js";
 import { fastestOfFaultless, WrongResult } from "../harness/outcomes.js";
 import type { Remote } from "../harness/remote.js";
 import { median } from "../harness/timing.js";
-import type { Entrant } from "../harness/types.js";
+import type { Adapter, Entrant } from "../harness/types.js";
 import { difference } from "./check.js";
 import { isWarm, measure, prepare, type Rules } from "./race.js";
 import { rows } from "./rows.js";
 import type { Job, Output, Session, Success } from "./types.js";
 
 export function modelsSide(entrant: Entrant, rules: Rules): Side<Cost & { output: Output }> {
-  let session: Remote<Session> | undefined, software: boolean, job: Job, turns: Success[];
+  let session: Remote<Session> | undefined, adapter: Adapter, job: Job, turns: Success[];
   return {
     async prepare(id) {
-      if (!session) ({ software } = await (session = rules.spawn({})).call("open", entrant));
-      job = rows.find((row) => row.id === id)!.job(software);
+      if (!session) adapter = await (session = rules.spawn({})).call("open", entrant);
+      job = rows.find((row) => row.id === id)!.job(adapter.software);
       turns = [];
       if (isWarm(job)) await prepare(session, job);
-      return true;
+      return adapter;
     },
     async turn() {
       // A peak of memory is the same each time.

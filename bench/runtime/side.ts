@@ -20,11 +20,11 @@ export function runtimeSide(hosts: Hosts, maxBatch?: number): Side {
   return {
     async prepare(id) {
       session = await hosts[rows.find((row) => row.id === id)!.host ?? "node"]?.();
-      if (!session) return false;
-      await session.call("start", id, entrant);
+      if (!session) return undefined;
+      const started = await session.call("start", id, entrant);
       await warmUp(session);
       samplesMs = [];
-      return true;
+      return started?.adapter;
     },
     async turn() {
       const turn: number[] = [];

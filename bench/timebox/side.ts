@@ -2,16 +2,16 @@
 import type { Side } from "../against/types.js";
 import { fastestOfFaultless } from "../harness/outcomes.js";
 import type { Remote } from "../harness/remote.js";
-import type { Entrant } from "../harness/types.js";
+import type { Adapter, Entrant } from "../harness/types.js";
 import type { Session } from "./types.js";
 
 export function timeBoxedSide(entrant: Entrant, spawn: () => Remote<Session>, budgetMs: number): Side {
-  let session: Remote<Session> | undefined;
+  let session: Remote<Session> | undefined, adapter: Adapter;
   return {
     async prepare(row) {
-      if (!session) await (session = spawn()).call("open", entrant);
+      if (!session) adapter = await (session = spawn()).call("open", entrant);
       await session.call("prepare", row);
-      return true;
+      return adapter;
     },
     turn: () => session!.call("measure", budgetMs / 2),
     finish: async () => ({ value: fastestOfFaultless(await session!.call("finish")).medianMs, unit: "ms" }),
