@@ -87,6 +87,20 @@ impl Flat {
         }
         Ok(Some(Self { bytes, element, length: (size / width).min(u32::MAX.into()) as u32 }))
     }
+
+    /// Whether its bytes are already those of a tensor of `dtype`. Flags are if each is 0 or 1.
+    fn is_stored_as(&self, dtype: DType) -> Result<bool> {
+        if (self.element, dtype) != (Element::Flag, DType::Bool) {
+            return Ok(self.element == Native(dtype));
+        }
+        let (mut chunk, mut bits) = (Vec::new(), 0);
+        for start in (0..self.bytes.len()).step_by(CHUNK_BYTES) {
+            chunk.resize((self.bytes.len() - start).min(CHUNK_BYTES as u64) as usize, 0);
+            self.bytes.slice(start, chunk.len() as u64).copy_to(&mut chunk)?;
+            bits = chunk.iter().fold(bits, |bits, byte| bits | byte);
+        }
+        Ok(bits <= 1)
+    }
 }
 
 /// Gathers all the elements of a shape before any is written, so that a bad one spoils nothing.
@@ -134,7 +148,7 @@ impl<'a> Packer<'a> {
 
     /// Takes `flat` as all the elements: as it is, or converted by the engine, where either is right.
     pub fn add_all(&mut self, value: &JsValue, flat: &Flat) -> Result<()> {
-        if flat.element == Native(self.dtype) {
+        if flat.is_stored_as(self.dtype)? {
             self.whole = Some(flat.bytes.clone());
         } else if self.dtype == DType::F32
             && flat.bytes.len() > CHUNK_BYTES as u64
