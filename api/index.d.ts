@@ -50,7 +50,7 @@ declare class WebGpuContext {
   randn(shape: readonly number[], options?: { seed?: number }): Tensor;
   concat(tensors: readonly Tensor[], axis?: number): Tensor;
   where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor;
-  fromPixels(source: TexImageSource): Tensor;
+  fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;

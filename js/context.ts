@@ -175,9 +175,9 @@ export class WebGpuContext {
 
   // End of the table.
 
-  /** An image, bitmap, canvas, video frame or `ImageData` as uint8 RGBA of shape `[h, w, 4]`. */
-  fromPixels(source: TexImageSource): Tensor {
-    return this.#tensor(this.$home.core.tensorFromPixels(source));
+  /** An image, bitmap, canvas, video frame or `ImageData` as sRGB and alpha: uint8 of shape `[h, w, 4]`. */
+  fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor {
+    return this.#tensor(this.$home.core.tensorFromPixels(source, options));
   }
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */

@@ -34,8 +34,8 @@ impl Gpu {
     }
 
     /// The pixels of an image, its width and height, and the bytes from one row to the next.
-    pub fn pixels(self: &Rc<Self>, source: &JsValue) -> Result<(Buffer, u32, u32, u32)> {
-        pixels(self, source)
+    pub fn pixels(self: &Rc<Self>, source: &JsValue, flip_y: bool) -> Result<(Buffer, u32, u32, u32)> {
+        pixels(self, source, flip_y)
     }
 
     /// `resources` follow the pipeline's slots.

@@ -39,8 +39,10 @@ impl WebGpuContext {
 
     /// A tensor of an image's pixels.
     #[wasm_bindgen(js_name = tensorFromPixels)]
-    pub fn tensor_from_pixels(&self, source: &JsValue) -> Js<f64> {
-        let (rows, width, height, row_bytes) = self.0.context.live_gpu()?.pixels(source)?;
+    pub fn tensor_from_pixels(&self, source: &JsValue, settings: &JsValue) -> Js<f64> {
+        let [flip_y] = options(settings, ["flipY"])?;
+        let flip_y = flag(&flip_y, "flipY", false)?;
+        let (rows, width, height, row_bytes) = self.0.context.live_gpu()?.pixels(source, flip_y)?;
         Ok(self.add(Tensor::image(rows, width, height, row_bytes)?))
     }
 

@@ -1,5 +1,6 @@
 //! Moving bytes into, out of and between buffers.
 
+mod picture;
 mod pixels;
 mod read;
 mod write;

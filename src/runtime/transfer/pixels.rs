@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Reflect};
-use wasm_bindgen::{JsCast, JsValue};
+use js_sys::Array;
+use wasm_bindgen::JsValue;
 
+use super::picture::Picture;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::device::{Filters, Format, ROW_ALIGNMENT, sys};
 use crate::runtime::gpu::Gpu;
@@ -12,29 +13,22 @@ use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{Command, Snapshot};
 use sluice_error::{Error, Result, bail, error};
 
-/// Where each kind of source keeps its size. `width` is last: on an element it is the size shown.
-const SIDES: [[&str; 2]; 4] = [
-    ["naturalWidth", "naturalHeight"],
-    ["videoWidth", "videoHeight"],
-    ["displayWidth", "displayHeight"],
-    ["width", "height"],
-];
 /// `COPY_SRC | COPY_DST | RENDER_ATTACHMENT`: a browser may draw the source into the texture.
 const TEXTURE_USAGE: u32 = 0x13;
-/// A video's `readyState` once it has a frame.
-const HAVE_CURRENT_DATA: f64 = 2.0;
 /// A texture this large is submitted at once, so that a loop does not hold a batch of them.
 const SUBMITTED_BYTES: u64 = 4 << 20;
 
-/// The pixels that `source` has now, with straight alpha and the top row first. Also gives the
-/// width, the height, and the bytes from one row to the next, which may include padding.
-pub(in crate::runtime) fn pixels(gpu: &Rc<Gpu>, source: &JsValue) -> Result<(Buffer, u32, u32, u32)> {
+/// The pixels that `source` has now, in sRGB with straight alpha, and the top row first unless `flip_y`.
+/// Also gives the width, the height, and the bytes from one row to the next, padding included.
+pub(in crate::runtime) fn pixels(
+    gpu: &Rc<Gpu>,
+    source: &JsValue,
+    flip_y: bool,
+) -> Result<(Buffer, u32, u32, u32)> {
     gpu.alive()?;
-    let [width, height] = size_of(source)?;
+    let picture = Picture::of(source)?;
+    let ([width, height], data) = (picture.size, picture.bytes()?);
     let packed = u64::from(width) * 4;
-    // An `ImageData` of 16-bit floats is left to the browser to convert.
-    let data = HostBytes::try_of(&sys::get(source, "data"))?
-        .filter(|data| Some(data.len()) == packed.checked_mul(height.into()));
     let row_bytes = if data.is_some() { packed } else { packed.next_multiple_of(ROW_ALIGNMENT) };
     let (size, limits) = (row_bytes.saturating_mul(height.into()), gpu.limits());
     let (side, bytes) = (limits.texture_side, limits.storage_binding_bytes.min(u32::MAX.into()));
@@ -46,13 +40,15 @@ pub(in crate::runtime) fn pixels(gpu: &Rc<Gpu>, source: &JsValue) -> Result<(Buf
         );
     }
     let buffer = gpu.unrecorded(|| match &data {
+        Some(data) if flip_y => Buffer::holding(gpu, &flipped(data, packed)?, None),
         Some(data) => Buffer::holding(gpu, data, None),
-        None => capture(gpu, source, [width, height], row_bytes as u32),
+        None => capture(gpu, &picture, row_bytes as u32, flip_y),
     })?;
     Ok((buffer, width, height, row_bytes as u32))
 }
 
-fn capture(gpu: &Rc<Gpu>, source: &JsValue, [width, height]: [u32; 2], row_bytes: u32) -> Result<Buffer> {
+fn capture(gpu: &Rc<Gpu>, picture: &Picture<'_>, row_bytes: u32, flip_y: bool) -> Result<Buffer> {
+    let &Picture { source, size: [width, height], .. } = picture;
     let buffer = Buffer::scratch(gpu, u64::from(row_bytes) * u64::from(height))?;
     let size = JsValue::from(Array::of2(&width.into(), &height.into()));
     let (taken, verdict) = gpu.device.scoped(Filters::All, "copying an image", || {
@@ -63,12 +59,14 @@ fn capture(gpu: &Rc<Gpu>, source: &JsValue, [width, height]: [u32; 2], row_bytes
         let to = sys::object(&[("texture", raw.clone())]);
         let snapshot = Rc::new(Snapshot { raw, texture, row_bytes });
         let copy = |source| {
-            let from = sys::object(&[("source", source)]);
+            let from = sys::object(&[("source", source), ("flipY", flip_y.into())]);
             sys::call(&gpu.device.raw_queue, "copyExternalImageToTexture", &[&from, &to, &size])
         };
-        let copied = copy(source.clone()).or_else(|thrown| {
+        let first = picture.needs_painting.then(|| picture.painted()).flatten();
+        let copied = copy(first.unwrap_or_else(|| source.clone())).or_else(|thrown| {
+            // Firefox cannot copy a video or a frame to a texture, but it can draw one on a canvas.
             let is_wrong_kind = sys::get(&thrown, "name") == "TypeError";
-            is_wrong_kind.then(|| painted(source, &size)).flatten().map_or(Err(thrown), copy)
+            is_wrong_kind.then(|| picture.painted()).flatten().map_or(Err(thrown), copy)
         });
         Ok(copied.map(|_| snapshot))
     });
@@ -82,32 +80,13 @@ fn capture(gpu: &Rc<Gpu>, source: &JsValue, [width, height]: [u32; 2], row_bytes
     Ok(buffer)
 }
 
-/// Firefox cannot copy a video or a frame to a texture, but it can draw one on a canvas, and copy that.
-fn painted(source: &JsValue, size: &JsValue) -> Option<JsValue> {
-    let class = sys::get(&js_sys::global(), "OffscreenCanvas");
-    let canvas = Reflect::construct(class.unchecked_ref::<Function>(), size.unchecked_ref()).ok()?;
-    let surface = sys::call(&canvas, "getContext", &[&"2d".into()]).ok()?;
-    sys::call(&surface, "drawImage", &[source, &0.into(), &0.into()]).ok().map(|_| canvas)
-}
-
-fn size_of(source: &JsValue) -> Result<[u32; 2]> {
-    let side = |name| sys::get(source, name).as_f64().map(|side| side as u32);
-    let Some(size) = SIDES.iter().find_map(|[width, height]| Some([side(width)?, side(height)?])) else {
-        bail!(
-            InvalidArgument,
-            "expected an image, a bitmap, a canvas, a video, a VideoFrame or ImageData, got {}.",
-            sys::describe(source)
-        );
-    };
-    let no_frame = sys::get(source, "readyState").as_f64().is_some_and(|state| state < HAVE_CURRENT_DATA);
-    let fault = if no_frame || sys::get(source, "complete").as_bool() == Some(false) {
-        "is not ready. Await an image's decode(), or a video's loadeddata event"
-    } else if size[0] == 0 || size[1] == 0 {
-        "has no pixels: it is empty, was closed, or failed to load"
-    } else {
-        return Ok(size);
-    };
-    bail!(InvalidState, "the {} {fault}.", sys::class_name(source))
+/// The same rows, last first, on the JS heap.
+fn flipped(rows: &HostBytes, row_bytes: u64) -> Result<HostBytes> {
+    let flipped = HostBytes::zeros(rows.len())?;
+    for from in (0..rows.len()).step_by(row_bytes as usize) {
+        rows.slice(from, row_bytes).copy_into(&flipped.slice(rows.len() - row_bytes - from, row_bytes))?;
+    }
+    Ok(flipped)
 }
 
 fn refusal(source: &JsValue, thrown: &JsValue) -> Error {

@@ -75,6 +75,17 @@ describe("tensor pixels", () => {
         );
       }
     });
+
+    it(`fromPixels with flipY gives the rows of ${name} from the bottom`, async () => {
+      const pixels = opaque(5, 3);
+      const flipped = [2, 1, 0].flatMap((row) => [...pixels.subarray(20 * row, 20 * row + 20)]);
+      await expectTensor(
+        gpu.fromPixels(await make(imageData(pixels, 5)), { flipY: true }),
+        "uint8",
+        [3, 5, 4],
+        flipped,
+      );
+    });
   }
 
   it("fromPixels keeps alpha straight", () =>
@@ -84,6 +95,22 @@ describe("tensor pixels", () => {
     const canvas = canvasOf(1, 1);
     const frames = [10, 20, 30].map((level) => gpu.fromPixels(painted(canvas, imageData(greys(level), 1))));
     await expectValues(gpu.concat(frames), greys(10, 20, 30));
+  });
+
+  it("a recorded fromPixels keeps its picture, and a replay sees one that is assigned", async () => {
+    const canvas = painted(canvasOf(1, 1), imageData(greys(10), 1));
+    const frame = gpu.fromPixels(canvas);
+    const sequence = gpu.record(() => gpu.concat([gpu.fromPixels(canvas), frame]));
+    frame.assign(gpu.fromPixels(painted(canvas, imageData(greys(20), 1))));
+    sequence.submit();
+    await expectValues(sequence.result, greys(10, 20));
+  });
+
+  it("fromPixels refuses an option that it does not know, or of the wrong kind", () => {
+    const data = imageData(greys(1), 1);
+    throwsCode("invalid-argument", () => gpu.fromPixels(data, { flipX: true }), "flipX", "flipY");
+    throwsCode("invalid-argument", () => gpu.fromPixels(data, { flipY: 1 }), "flipY");
+    throwsCode("invalid-argument", () => gpu.fromPixels(data, 3), "flipY");
   });
 
   it("fromPixels refuses what has no picture", async () => {
