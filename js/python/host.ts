@@ -1,6 +1,7 @@
 // The functions that python/sluice_gpu/ calls. Objects cross as ids, and facts about them as JSON.
 
 import type { DType, LoadOptions, Profile, Tensor, WebGpuContext } from "../index.js";
+import type { LoadSource } from "../types.js";
 import { unflatten } from "./arguments.js";
 import { borrow, download, type Element, elementsOf, type PythonBytes } from "./heap.js";
 import { Table } from "./table.js";
@@ -24,7 +25,9 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
     return target[method](...unflatten(signature, values, objectOf));
   }
 
-  async function load(source: Parameters<WebGpuContext["loadSafetensors"]>[0], options?: LoadOptions) {
+  /** Pyodide keeps its proxy of `filter` until the promise settles. */
+  async function load(source: LoadSource, headers: string, filter: LoadOptions["filter"]) {
+    const options = { headers: JSON.parse(headers) as HeadersInit, filter };
     const tensors = await current().loadSafetensors(source, options);
     return JSON.stringify(Array.from(tensors, ([name, tensor]) => [name, table.add(tensor)]));
   }
@@ -58,7 +61,12 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),
     load,
     /** A stream is read over many turns, in which the heap may grow, so it needs bytes of its own. */
-    loadBytes: (bytes: PythonBytes) => load(borrow(bytes, (view) => view.slice())),
+    loadBytes: (bytes: PythonBytes, headers: string, filter: LoadOptions["filter"]) =>
+      load(
+        borrow(bytes, (view) => view.slice()),
+        headers,
+        filter,
+      ),
     stats: () => JSON.stringify(current().stats()),
     sync: () => current().sync(),
 

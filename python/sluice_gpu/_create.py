@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -51,8 +52,12 @@ def operand(data: Data, beside: object) -> _tensor.Tensor | float:
         return data
     if isinstance(data, bool):
         return full((), data, "bool")
-    if isinstance(data, int | Integral):
+    if isinstance(data, int):
         return int(data)
+    if isinstance(data, Integral):
+        # A NumPy integer has a width of its own, which matters beside the one narrow integer dtype.
+        widens = isinstance(beside, _tensor.Tensor) and beside.dtype == "uint8" and hasattr(data, "dtype")
+        return full((), int(data), elements_of(data).dtype) if widens else int(data)
     if not isinstance(data, float | Real):
         return tensor(data)
     number = float(data)
@@ -102,10 +107,15 @@ def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
 
 def arange(start: float, stop: float | None = None, step: float = 1, dtype: object = None) -> _tensor.Tensor:
     """int32 if all the numbers are integers, and float32 otherwise."""
-    made = _made("arange", start, stop, step)
-    if dtype is None and not all(isinstance(number, Integral | None) for number in (start, stop, step)):
-        dtype = "float32"
-    return made if dtype is None else made.cast(dtype)
+    if dtype is None:
+        dtype = (
+            "int32" if all(isinstance(each, Integral | None) for each in (start, stop, step)) else "float32"
+        )
+    name = dtype_name(dtype)
+    if name in ("uint8", "bool"):
+        # NumPy's bytes wrap round, where the runtime refuses a range that does not fit.
+        return _made("arange", start, stop, step, "int32" if name == "uint8" else None).cast(name)
+    return _made("arange", start, stop, step, name)
 
 
 def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
@@ -114,17 +124,21 @@ def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
     return _made("where", as_tensor(condition), operand(a, b), operand(b, a))
 
 
-def from_pixels(source: object) -> _tensor.Tensor:
-    """uint8 of shape (h, w, 4), from JavaScript's image, bitmap, canvas, video or `ImageData`."""
-    return _made("fromPixels", source)
+def from_pixels(source: object, *, flip_y: bool = False) -> _tensor.Tensor:
+    """sRGB as uint8 of shape (h, w, 4), from JavaScript's image, bitmap, canvas, video or `ImageData`."""
+    return _made("fromPixels", source, {"flipY": flip_y})
 
 
-def load_safetensors(source: Any) -> Pending[dict[str, _tensor.Tensor]]:
+def load_safetensors(
+    source: Any, *, headers: Mapping[str, str] | None = None, filter: Callable[[str], object] | None = None
+) -> Pending[dict[str, _tensor.Tensor]]:
     """Loads a URL given as a string, a `Path`, bytes, or JavaScript's `Response`, `Blob` or stream."""
+    # JavaScript would take any proxy as true, such as that of a NumPy boolean.
+    options = json.dumps(dict(headers or {})), None if filter is None else lambda name: bool(filter(name))
     if isinstance(source, PathLike):
         source = Path(source).read_bytes()
     if isinstance(source, str | JsProxy):
-        loading = attempt(js.load, source)
+        loading = attempt(js.load, source, *options)
     else:
-        loading = attempt(js.loadBytes, memoryview(source).cast("B"))
+        loading = attempt(js.loadBytes, memoryview(source).cast("B"), *options)
     return adopt(loading, lambda pairs: {name: _tensor.Tensor._own(id) for name, id in pairs})

@@ -22,6 +22,8 @@ _NEAREST = {
     "uint16": "uint32",
     "uint64": "uint32",
 }
+# Python's types, and those of NumPy's that go by their names in C.
+_TYPES = {"float": "float32", "int": "int32", "intc": "int32", "uintc": "uint32"}
 
 
 class Elements(NamedTuple):
@@ -41,10 +43,26 @@ class Elements(NamedTuple):
         return numbers
 
 
+class DTypeName(str):
+    """A dtype's name, which also equals the other ways to give that dtype, such as `numpy.float32`."""
+
+    __slots__ = ()
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        # Only NumPy's dtypes have a kind.
+        is_dtype = isinstance(other, type) or hasattr(other, "kind")
+        return str.__eq__(self, dtype_name(other) if is_dtype else other)
+
+    def __ne__(self, other: object) -> bool:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else not equal
+
+
 def dtype_name(dtype: object) -> str:
     """Takes a name, one of Python's three number types, or a dtype or scalar type of NumPy's."""
     if isinstance(dtype, type):
-        return {"float": "float32", "int": "int32"}.get(dtype.__name__, dtype.__name__)
+        return _TYPES.get(dtype.__name__, dtype.__name__)
     return str(getattr(dtype, "name", dtype))
 
 

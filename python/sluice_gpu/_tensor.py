@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self, TypeAlias
 
 from . import _create, _indexing, _reading
-from ._data import dtype_name
+from ._data import DTypeName, dtype_name
 from ._errors import SluiceError, failure
 from ._host import Handle, Pending, attempt, call, describe, flatten, js, make
 
@@ -61,7 +61,9 @@ class Tensor(Handle):
         exact = "int" in self.dtype and isinstance(value, list | tuple | range | int)
         return _create.tensor(value, self.dtype) if exact else _create.as_tensor(value)
 
-    def _update(self, result: Tensor) -> Self:
+    def _update(self, operation: Callable[[Data], Tensor], other: Data) -> Self:
+        # The result keeps this dtype, so that of a NumPy integer does not count.
+        result = operation(int(other) if isinstance(other, Integral) and hasattr(other, "dtype") else other)
         if _rank_of(result.dtype) > _rank_of(self.dtype):
             raise TypeError(f"The result is {result.dtype}, and cannot be stored in place in {self.dtype}.")
         self.assign(result)
@@ -79,8 +81,8 @@ class Tensor(Handle):
 
     @cached_property
     def dtype(self) -> str:
-        """float32, float16, bfloat16, int32, uint32, uint8 or bool."""
-        return str(describe(self._id, "dtype"))
+        """float32, float16, bfloat16, int32, uint32, uint8 or bool. It equals NumPy's dtype of that name."""
+        return DTypeName(describe(self._id, "dtype"))
 
     @property
     def ndim(self) -> int:
@@ -425,19 +427,19 @@ class Tensor(Handle):
         return _create.as_tensor(other).matmul(self)
 
     def __iadd__(self, other: Data) -> Self:
-        return self._update(self.add(other))
+        return self._update(self.add, other)
 
     def __isub__(self, other: Data) -> Self:
-        return self._update(self.sub(other))
+        return self._update(self.sub, other)
 
     def __imul__(self, other: Data) -> Self:
-        return self._update(self.mul(other))
+        return self._update(self.mul, other)
 
     def __itruediv__(self, other: Data) -> Self:
-        return self._update(self.div(other))
+        return self._update(self.div, other)
 
     def __ipow__(self, other: Data) -> Self:
-        return self._update(self.pow(other))
+        return self._update(self.pow, other)
 
     def __eq__(self, other: object) -> Tensor:  # type: ignore[override]
         return self.equal(other) if _is_data(other) else NotImplemented

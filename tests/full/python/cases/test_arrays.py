@@ -1,5 +1,7 @@
 """NumPy's arrays of every layout and dtype."""
 
+from array import array
+
 import numpy as np
 import sluice_gpu as sg
 from oracle import same
@@ -57,6 +59,53 @@ async def test_a_dtype_that_is_asked_for_converts_the_values():
     await same(sg.tensor(sg.arange(2), np.bool_), [False, True])
     brain = sg.tensor(np.float32([1, -2, 65536]), "bfloat16")
     equal((brain.dtype, await brain.numpy()), ("bfloat16", np.float32([1, -2, 65536])))
+
+
+def test_a_dtype_equals_each_way_to_give_it_and_no_other():
+    names = ["float32", "float16", "int32", "uint32", "uint8", "bool"]
+    for name in [*names, "bfloat16"]:
+        dtype = sg.zeros(1, name).dtype
+        for other in [*names, "float64", "int64"]:
+            for way in [other, np.dtype(other), np.dtype(other).type]:
+                found = (dtype == way, way == dtype, dtype in [way], dtype != way)
+                equal(found, (*[name == other] * 3, name != other))
+        equal(
+            [dtype == kind for kind in (float, int, bool)],
+            [name == each for each in ("float32", "int32", "bool")],
+        )
+        equal((dtype == None, dtype != 1, {name: 1}[dtype], f"{dtype}"), (False, True, 1, name))
+    assert sg.zeros(1, np.intc).dtype == np.long and sg.zeros(1, np.uintc).dtype == np.ulong
+    assert np.zeros(1, sg.ones(1).dtype).dtype == np.float32
+
+
+async def test_a_range_of_integers_from_fractions_is_as_in_numpy():
+    equal(await sg.arange(-1.5, 2, dtype="int32").tolist(), [-1, 0, 1, 2])
+    ranges = [
+        (2.5,),
+        (0.5, 4),
+        (0, 3, 0.5),
+        (0.7, 9, 1.5),
+        (5.5, 0.5, -1.25),
+        (1.5, 1),
+        (2**24 + 1.5, 2**24 + 4),
+    ]
+    for arguments in ranges:
+        for dtype in ["int32", np.uint32]:
+            await same(
+                sg.arange(*arguments, dtype=dtype), np.arange(*arguments, dtype=dtype), label=arguments
+            )
+    await same(sg.arange(0.5, 9, 2.5, "uint8"), np.arange(0.5, 9, 2.5, "uint8"))
+    await same(sg.arange(300, dtype="uint8"), np.arange(300).astype("uint8"))
+    await same(sg.arange(3e9, 4e9, 5e8), np.arange(3e9, 4e9, 5e8))
+    await same(sg.arange(2**31, 2**31 + 2, dtype="uint32"), np.uint32([2**31, 2**31 + 1]))
+    await same(sg.arange(2.5, -3, -1, int), np.arange(2.5, -3, -1, int))
+    with raises(ValueError, "int32", code="out-of-range"):
+        sg.arange(2**31 - 1.5, 2**31 + 2, dtype="int32")
+
+
+async def test_bytes_viewed_as_bool_are_true_or_false():
+    flags = np.uint8([2, 0, 255]).view(bool)
+    equal(await sg.tensor(flags).data(), array("B", [1, 0, 1]))
 
 
 async def test_lists_may_hold_arrays_and_numpy_scalars():

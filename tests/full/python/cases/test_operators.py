@@ -5,7 +5,7 @@ import operator as op
 import numpy as np
 import sluice_gpu as sg
 from oracle import close, random, same
-from support import raises
+from support import equal, raises
 
 ARITHMETIC = [op.add, op.sub, op.mul, op.truediv, op.pow]
 COMPARISONS = [op.lt, op.le, op.gt, op.ge, op.eq, op.ne]
@@ -36,6 +36,31 @@ async def test_numbers_change_the_dtype_as_in_numpy():
     await same(1 - sg.tensor(big), 1 - big)
     await same(sg.tensor(big) == 16777216.0, [False])
     await same(sg.ones(1) * 2**60, np.float32([2**60]))
+
+
+async def test_a_numpy_scalar_widens_bytes_as_in_numpy():
+    a = np.uint8([200, 3])
+    x = sg.tensor(a)
+    equal(await (x * np.int32(2)).tolist(), [400, 6])
+    for kind, dtype in [
+        *[(kind, "int32") for kind in (np.int8, np.int16, np.int32, np.int64)],
+        *[(kind, "uint32") for kind in (np.uint16, np.uint32, np.uint64)],
+        (np.uint8, "uint8"),
+        (np.float32, "float32"),
+    ]:
+        number = kind(100)
+        for function in [op.add, op.mul]:
+            await same(function(x, number), function(a, number), dtype, (function, kind))
+            await same(function(number, x), function(number, a), dtype, (kind, function))
+        await same(x.maximum(number), np.maximum(a, number), dtype, kind)
+        await same(x.clamp(number), a.clip(number), dtype, kind)
+        await same(sg.where(x > number, x, number), np.where(a > number, a, number), dtype, kind)
+    await same(x - np.int32(201), a - np.int32(201))
+    await same(np.int64(-1) - x, np.int64(-1) - a)
+    await same(x ** np.int32(2), a ** np.int32(2))
+    await same(sg.tensor(np.uint32([2**31])) + np.int64(1), np.uint32([2**31 + 1]))
+    x += np.int64(1)
+    await same(x, a + 1)
 
 
 async def test_comparisons_treat_nan_as_numpy_does():

@@ -10,6 +10,8 @@ import numpy as np
 import probe
 import sluice_gpu as sg
 from oracle import same
+from pyodide.code import run_js
+from pyodide.ffi import JsException
 from support import equal, raises
 
 import js
@@ -109,6 +111,25 @@ async def test_safetensors_load_from_bytes_a_path_and_a_url():
     await asyncio.sleep(0)
     abandoned.cancel()
     await sg.load_safetensors(file)
+
+
+async def test_a_load_takes_a_filter_and_headers():
+    entries = {
+        name: {"dtype": "U8", "shape": [], "data_offsets": [at, at + 1]} for at, name in enumerate("ab")
+    }
+    header = json.dumps(entries).encode()
+    file = struct.pack("<Q", len(header)) + header + bytes([1, 2])
+    tensors = await sg.load_safetensors(file, filter=lambda name: np.bool_(name == "b"))
+    equal({name: await tensor.item() for name, tensor in tensors.items()}, {"b": 2})
+    with raises(JsException, "ZeroDivisionError"):
+        await sg.load_safetensors(file, filter=lambda name: 1 / 0)
+    with raises(ValueError, "headers", code="invalid-argument"):
+        await sg.load_safetensors(file, headers={"no name": "1"})
+
+
+async def test_pixels_can_be_flipped():
+    rows = run_js("new ImageData(Uint8ClampedArray.of(1, 2, 3, 4, 5, 6, 7, 8), 1)")
+    equal(await sg.from_pixels(rows, flip_y=True).tolist(), [[[5, 6, 7, 8]], [[1, 2, 3, 4]]])
 
 
 async def test_a_lost_device_raises_and_another_context_takes_over():
