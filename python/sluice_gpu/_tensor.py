@@ -426,19 +426,20 @@ class Tensor(Handle):
     def __rmatmul__(self, other: Data) -> Tensor:
         return _create.as_tensor(other).matmul(self)
 
-    def __iadd__(self, other: Data) -> Self:
+    # mypy would have these take `other` by name too, as the aliases above do.
+    def __iadd__(self, other: Data) -> Self:  # type: ignore[misc]
         return self._update(self.add, other)
 
-    def __isub__(self, other: Data) -> Self:
+    def __isub__(self, other: Data) -> Self:  # type: ignore[misc]
         return self._update(self.sub, other)
 
-    def __imul__(self, other: Data) -> Self:
+    def __imul__(self, other: Data) -> Self:  # type: ignore[misc]
         return self._update(self.mul, other)
 
-    def __itruediv__(self, other: Data) -> Self:
+    def __itruediv__(self, other: Data) -> Self:  # type: ignore[misc]
         return self._update(self.div, other)
 
-    def __ipow__(self, other: Data) -> Self:
+    def __ipow__(self, other: Data) -> Self:  # type: ignore[misc]
         return self._update(self.pow, other)
 
     def __eq__(self, other: object) -> Tensor:  # type: ignore[override]

@@ -42,9 +42,9 @@ describe("installed for Deno", () => {
   });
 
   // The rest starts child processes of Node, or needs errors to be raised just as the specification says.
-  it("passes the JS suite's tests of buffers, kernels, sequences and the main tensor kernels", () => {
+  it("passes the JS suite's tests of buffers, kernels, sequences, files on disk and the main tensor kernels", () => {
     const grep =
-      "^(a (buffer|read|kernel|bound|uniform|sequence)|tensor (matmul|reductions|fusion|attention))";
+      "^(a (buffer|read|kernel|bound|uniform|sequence)|tensor (matmul|reductions|fusion|attention|sources on disk))";
     const args = ["tests/js/run.js", "deno", "--grep", grep];
     const { status, stdout } = spawnSync("node", args, { cwd: root, env: { ...process.env, ...env } });
     assert.equal(status, 0, String(stdout).slice(-4000));
