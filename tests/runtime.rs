@@ -227,6 +227,23 @@ async fn a_sequence_runs_only_when_submitted_and_as_often() -> Result<()> {
 }
 
 #[wasm_bindgen_test]
+async fn buffers_that_outlive_a_failed_body_hold_zeros_and_work() -> Result<()> {
+    let (gpu, kernel) = open().await?;
+    drop([gpu.buffer_from(&[42u32])?, gpu.buffer_from(&[42u32])?]);
+    let mut kept = Vec::new();
+    let failed = gpu.record(|| {
+        kept = vec![gpu.buffer(4)?, gpu.buffer(4)?];
+        kept.iter().try_for_each(|buffer| step(&kernel, buffer, 1, 100))?;
+        gpu.record(|| Ok(())).map(drop)
+    });
+    assert_eq!((code(failed), gpu.stats().live_bytes), (Some(Code::InvalidState), 0));
+    step(&kernel, &kept[0], 1, 1)?;
+    gpu.record(|| step(&kernel, &kept[1], 1, 2))?.submit()?;
+    assert_eq!([words(&kept[0]).await?, words(&kept[1]).await?], [[1], [2]]);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
 async fn a_profile_accounts_for_each_dispatch_of_its_body() -> Result<()> {
     let mut options = Options::default();
     options.required_features = vec!["timestamp-query".into()];

@@ -41,7 +41,8 @@ impl Buffer {
     }
 
     pub(super) fn zeros(gpu: &Rc<Gpu>, size: u64, label: Option<&str>) -> Result<Self> {
-        let buffer = Self::allocate(gpu, size, label, gpu.queue.for_small_writes())?;
+        let touched = if gpu.is_recording() { Touched::Fine } else { gpu.queue.for_small_writes() };
+        let buffer = Self::allocate(gpu, size, label, touched)?;
         if !buffer.block().pristine.get() {
             buffer.lease.zeros_owed.set(whole_words(size));
         }
@@ -51,16 +52,17 @@ impl Buffer {
         Ok(buffer)
     }
 
+    /// In a recording, a buffer that the host does not write at once is virtual.
     fn allocate(gpu: &Rc<Gpu>, size: u64, label: Option<&str>, touched: Touched) -> Result<Self> {
         gpu.alive()?;
         let (class, home) = (gpu.heap.class_for(size, usage::GENERAL)?, gpu.recorder.holdings());
         if gpu.heap.is_crowded() {
             gpu.queue.flush_now();
         }
-        // Replays write to a spare, so it cannot hold what the host puts there once.
-        let spare =
-            home.as_ref().filter(|_| touched == Touched::Fine).and_then(|home| home.take_spare(class));
-        let block = spare.map_or_else(|| gpu.heap.begin_lease(class, touched), Ok)?;
+        let block = match home {
+            Some(_) if touched == Touched::Fine => gpu.heap.create_virtual(class, size),
+            _ => gpu.heap.begin_lease(class, touched)?,
+        };
         let lease = Lease::new(&gpu.heap, block, label, home.as_ref());
         Ok(Self { gpu: gpu.clone(), lease, size, borrowed: false })
     }
@@ -78,8 +80,9 @@ impl Buffer {
     /// The raw `GPUBuffer`, which may be longer, after submitting what is pending. From now on it
     /// is not pooled, and only [`Self::destroy`] or the context's disposal destroys it.
     pub fn export(&self) -> Result<JsValue> {
+        self.check(&self.gpu, 0)?;
+        self.place()?;
         let (gpu, block) = (self.gpu(), self.block());
-        self.check(gpu, 0)?;
         self.prepare(Access::Write)?;
         // A raw write is never recorded, so it also threatens what waits outside a recording.
         gpu.unrecorded(|| self.tell_watchers())?;
@@ -154,6 +157,10 @@ impl Buffer {
     #[inline]
     pub(super) fn prepare(&self, access: Access) -> Result<()> {
         let (lease, recording) = (&*self.lease, self.gpu.is_recording());
+        let waits_for_plan = self.block().is_virtual() && self.is_made_by_recording();
+        if !waits_for_plan {
+            self.place()?;
+        }
         if recording {
             self.gpu.recorder.keep(&self.lease, access != Access::Read);
         }
@@ -163,11 +170,25 @@ impl Buffer {
         // An overwrite cannot stand in for the zeros if it is recorded, and so has not run yet, or if
         // it may leave part of the last word, all of which a kernel sees.
         let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
-        if lease.zeros_owed.get() > 0 && !stands_in() {
+        if lease.zeros_owed.get() > 0 && !waits_for_plan && !stands_in() {
             let size = lease.zeros_owed.take();
             self.gpu.queue.push(Command::Clear { block: lease.block().clone(), size });
         }
         Ok(())
+    }
+
+    /// Gives a virtual buffer memory of its own, for a use that its recording does not know of.
+    #[inline]
+    fn place(&self) -> Result<()> {
+        if self.block().is_virtual() {
+            self.lease.place(self.gpu.heap.begin_lease(self.block().class, Touched::Fine)?);
+        }
+        Ok(())
+    }
+
+    /// Whether the body now being recorded made it.
+    fn is_made_by_recording(&self) -> bool {
+        self.gpu.recorder.holdings().is_some_and(|home| self.lease.is_from(Some(&home)))
     }
 
     pub(crate) fn watch(&self, watcher: Weak<dyn Watcher>) {
@@ -205,7 +226,7 @@ impl Buffer {
     /// Says that its value was computed only in case it is wanted. A recording may drop the commands
     /// that write it, if nothing reads it and it does not outlive the recording.
     pub(crate) fn mark_dispensable(&self) {
-        self.lease.dispensable.set(true);
+        self.block().virtually.iter().for_each(|virtually| virtually.dispensable.set(true));
     }
 
     /// Whether its `GPUBuffer` can be written without Sluice knowing.
@@ -227,7 +248,7 @@ impl Buffer {
     /// If the sequence being recorded made it, reads of it and of what is computed from it fail
     /// until a submit has filled it.
     pub(crate) fn await_first_submit(&self) {
-        if self.gpu.recorder.holdings().is_some_and(|home| self.lease.is_from(Some(&home))) {
+        if self.is_made_by_recording() {
             let error =
                 error!(InvalidState, "a sequence's result has no contents until the sequence is submitted.");
             let failure = Failure::new(error);
@@ -244,9 +265,11 @@ impl Buffer {
         Ok(())
     }
 
-    /// An overwrite has been accepted, so no zeros are needed.
+    /// An overwrite has been accepted, so no zeros are needed, unless it has only been recorded.
     pub(super) fn overwritten(&self) {
-        self.lease.zeros_owed.set(0);
+        if !self.block().is_virtual() {
+            self.lease.zeros_owed.set(0);
+        }
     }
 
     /// [`Access::Overwrite`] if `range` is the whole buffer, else [`Access::Write`].

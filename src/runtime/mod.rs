@@ -5,6 +5,7 @@
 mod buffers;
 mod profile;
 mod range;
+mod recording;
 mod timeline;
 
 pub use profile::{Profile, ProfileEntry, Sample};
@@ -24,7 +25,6 @@ cfg_if::cfg_if! {
         pub(crate) mod memory;
         mod pipeline;
         mod queue;
-        mod recording;
         mod sequence;
         mod stats;
         mod transfer;

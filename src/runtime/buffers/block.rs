@@ -1,7 +1,7 @@
 //! A block: one `GPUBuffer`, and all that is known of it whoever holds it.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Weak;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
 
 use super::{BlockId, Class, Lease};
 use crate::runtime::device::{WrappedBuffer, sys};
@@ -20,7 +20,15 @@ pub(crate) enum Sharing {
     Imported,
 }
 
-/// One `GPUBuffer`.
+/// What a virtual block has in place of memory. A recording gives it some when it knows every lifetime.
+pub(crate) struct Virtual {
+    pub size: u64,
+    /// The commands that write it can go, if nothing wants its contents.
+    pub dispensable: Cell<bool>,
+    pub place: OnceCell<Rc<Block>>,
+}
+
+/// One `GPUBuffer`, or a stand-in for one in the commands of a recording.
 pub(crate) struct Block {
     pub id: BlockId,
     pub raw: sys::Buffer,
@@ -32,6 +40,7 @@ pub(crate) struct Block {
     pub pristine: Cell<bool>,
     pub retired: Cell<bool>,
     pub(super) wrapped: Cell<Option<WrappedBuffer>>,
+    pub virtually: Option<Box<Virtual>>,
 }
 
 impl Block {
@@ -46,7 +55,19 @@ impl Block {
             pristine: Cell::new(true),
             retired: Cell::new(false),
             wrapped: Cell::new(None),
+            virtually: None,
         }
+    }
+
+    #[inline]
+    pub fn is_virtual(&self) -> bool {
+        self.virtually.is_some()
+    }
+
+    /// The block that it stands in for, once there is one, and else itself.
+    #[inline]
+    pub fn placed(self: &Rc<Self>) -> &Rc<Self> {
+        self.virtually.as_ref().and_then(|virtually| virtually.place.get()).unwrap_or(self)
     }
 
     #[inline]

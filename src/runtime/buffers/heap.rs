@@ -1,12 +1,13 @@
 //! The life of blocks: making or reusing one, and pooling or destroying it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use js_sys::{WeakMap, WeakRef};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::{JsCast, JsValue};
 
+use super::block::Virtual;
 use super::pool::Pool;
 use super::size_class::capacity_for;
 use super::{Block, BlockId, Class, Sharing, Touched};
@@ -137,6 +138,16 @@ impl Heap {
         };
         self.timeline.on_verdict(Ok(verdict), Box::new(hear));
         Ok(block)
+    }
+
+    /// A stand-in for a block of `class`, of which `size` bytes will be used.
+    pub fn create_virtual(&self, class: Class, size: u64) -> Rc<Block> {
+        let mut state = self.state.borrow_mut();
+        state.made += 1;
+        let virtually =
+            Some(Box::new(Virtual { size, dispensable: Cell::new(false), place: OnceCell::new() }));
+        let block = Block::new(state.made, JsValue::UNDEFINED.unchecked_into(), class);
+        Rc::new(Block { virtually, pristine: Cell::new(false), ..block })
     }
 
     fn add(&self, raw: sys::Buffer, class: Class) -> Rc<Block> {

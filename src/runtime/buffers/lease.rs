@@ -27,12 +27,10 @@ pub(crate) struct Lease {
     /// The sequence whose body made it, which gets the block when the lease ends.
     home: Weak<Holdings>,
     pub watchers: RefCell<Vec<Weak<dyn Watcher>>>,
-    #[allow(dead_code)]
-    pub dispensable: Cell<bool>,
 }
 
 impl Lease {
-    /// `block` counts as live already.
+    /// `block` is virtual, or counts as live already.
     pub fn new(
         heap: &Rc<Heap>,
         block: Rc<Block>,
@@ -46,7 +44,6 @@ impl Lease {
             zeros_owed: Cell::new(0),
             home: home.map_or_else(Weak::new, Rc::downgrade),
             watchers: RefCell::default(),
-            dispensable: Cell::new(false),
         });
         lease.block.lease.replace(Rc::downgrade(&lease));
         home.inspect(|home| home.made.borrow_mut().push(Rc::downgrade(&lease)));
@@ -78,7 +75,19 @@ impl Lease {
 
     #[inline]
     pub fn block(&self) -> &Rc<Block> {
-        &self.block
+        self.block.placed()
+    }
+
+    /// Gives a virtual block its memory: `block`, which counts as live already.
+    pub fn place(self: &Rc<Self>, block: Rc<Block>) {
+        if block.pristine.take() {
+            self.zeros_owed.set(0);
+        }
+        block.tracker.contents.replace(self.block.tracker.contents.take());
+        block.lease.replace(Rc::downgrade(self));
+        if let Some(virtually) = &self.block.virtually {
+            let _ = virtually.place.set(block);
+        }
     }
 
     /// Whether the body of that sequence made it or, for None, of no sequence.
@@ -89,9 +98,11 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        let block = self.block().clone();
         match self.home.upgrade() {
-            Some(home) => home.spares.borrow_mut().push(self.block.clone()),
-            None => self.heap.end_lease(self.block.clone()),
+            _ if block.is_virtual() => {}
+            Some(home) => home.keep(block),
+            None => self.heap.end_lease(block),
         }
     }
 }
@@ -99,28 +110,20 @@ impl Drop for Lease {
 /// Blocks that a sequence's commands use and nobody else holds.
 pub(crate) struct Holdings {
     heap: Rc<Heap>,
-    /// What its body made and freed. The body's later allocations can share them.
-    spares: RefCell<Vec<Rc<Block>>>,
-    arenas: RefCell<Vec<Rc<Block>>>,
+    blocks: RefCell<Vec<Rc<Block>>>,
     /// What the body made, as long as someone holds it.
     made: RefCell<Vec<Weak<Lease>>>,
 }
 
 impl Holdings {
     pub fn new(heap: &Rc<Heap>) -> Rc<Self> {
-        let (spares, arenas, made) = Default::default();
-        Rc::new(Self { heap: heap.clone(), spares, arenas, made })
+        let (blocks, made) = Default::default();
+        Rc::new(Self { heap: heap.clone(), blocks, made })
     }
 
     /// `block` counts as live already.
     pub fn keep(&self, block: Rc<Block>) {
-        self.arenas.borrow_mut().push(block);
-    }
-
-    pub fn take_spare(&self, class: Class) -> Option<Rc<Block>> {
-        let mut spares = self.spares.borrow_mut();
-        let at = spares.iter().rposition(|block| block.class == class && block.is_private())?;
-        Some(spares.remove(at))
+        self.blocks.borrow_mut().push(block);
     }
 
     /// What the body made and someone still holds.
@@ -132,18 +135,13 @@ impl Holdings {
 
     /// Why one of the blocks was never allocated, if that is known.
     pub fn broken(&self) -> Option<Rc<Failure>> {
-        self.spares
-            .borrow()
-            .iter()
-            .chain(&*self.arenas.borrow())
-            .find_map(|block| block.tracker.broken())
-            .cloned()
+        self.blocks.borrow().iter().find_map(|block| block.tracker.broken()).cloned()
     }
 }
 
 impl Drop for Holdings {
     fn drop(&mut self) {
-        for block in self.spares.take().into_iter().chain(self.arenas.take()) {
+        for block in self.blocks.take() {
             self.heap.end_lease(block);
         }
     }

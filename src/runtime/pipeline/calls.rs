@@ -59,9 +59,25 @@ impl Calls {
         call
     }
 
-    /// Drops the calls of buffers that are gone.
+    /// `call` with its virtual blocks replaced by their places.
+    pub fn placed(&self, call: &Rc<Call>) -> Rc<Call> {
+        if !call.ranges.iter().any(|range| range.block.is_virtual()) {
+            return call.clone();
+        }
+        let place = |range: &BoundRange| BoundRange { block: range.block.placed().clone(), ..*range };
+        let ranges: Vec<_> = call.ranges.iter().map(place).collect();
+        // No pipeline has the first word as its id, so no checked dispatch finds this key.
+        let mut key = vec![u64::MAX, call.pipeline.id];
+        for range in &ranges {
+            key.extend_from_slice(&[range.block.id, range.offset, range.size, range.access as u64]);
+        }
+        self.get(&key).unwrap_or_else(|| self.insert(&key, &call.pipeline, ranges))
+    }
+
+    /// Drops the calls of buffers that are gone or virtual.
     pub fn sweep(&self) {
-        self.cached.borrow_mut().retain(|_, call| !call.ranges.iter().any(|range| range.block.retired.get()));
+        let is_gone = |range: &BoundRange| range.block.retired.get() || range.block.is_virtual();
+        self.cached.borrow_mut().retain(|_, call| !call.ranges.iter().any(is_gone));
     }
 
     pub fn clear(&self) {

@@ -7,7 +7,7 @@ use wasm_bindgen::JsValue;
 
 use crate::runtime::buffers::Block;
 use crate::runtime::device::{Texture, sys};
-use crate::runtime::pipeline::Call;
+use crate::runtime::pipeline::{Call, Calls};
 use crate::runtime::timeline::Access;
 
 /// The dynamic offsets of a call's uniforms, in binding order.
@@ -87,6 +87,22 @@ impl Command {
         match self {
             Self::Dispatch { call, .. } | Self::Draw { image: Some((call, _)), .. } => Some(call),
             _ => None,
+        }
+    }
+
+    /// Replaces its virtual blocks by their places.
+    pub fn place(&mut self, calls: &Calls) {
+        let place = |block: &mut Rc<Block>| *block = block.placed().clone();
+        match self {
+            Self::Dispatch { call, workgroups, .. } => {
+                *call = calls.placed(call);
+                if let Workgroups::Indirect(block, _) = workgroups {
+                    place(block);
+                }
+            }
+            Self::Copy { source, target, .. } => [source, target].into_iter().for_each(place),
+            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => place(block),
+            Self::Draw { .. } => {}
         }
     }
 

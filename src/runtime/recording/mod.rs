@@ -1,5 +1,13 @@
-//! Recording: keeping the commands of a sequence's body, and the memory that they use.
+//! Recording: keeping the commands of a sequence's body, and planning the memory that they use.
 
-mod recorder;
+mod plan;
 
-pub(crate) use recorder::{Recorded, Recorder, Recording};
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "wasm32")] {
+        mod contents;
+        mod recorder;
+
+        pub(crate) use contents::{Recorded, Recording};
+        pub(crate) use recorder::Recorder;
+    }
+}

@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use crate::runtime::buffers::{Block, BlockId, Heap, Holdings, Lease, Touched};
+use super::{Recorded, Recording};
+use crate::runtime::buffers::{Block, Heap, Holdings, Lease, Touched};
 use crate::runtime::device::{Device, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{ARENA_BYTES, Arena, Command, Queue};
@@ -13,21 +12,6 @@ use crate::runtime::timeline::Access;
 use sluice_error::{Result, bail};
 
 const FIRST_ARENA_BYTES: u64 = 4096;
-
-/// One thing that each replay does.
-pub(crate) enum Recorded {
-    Command(Command),
-    Download { source: Rc<Block>, offset: u64, target: HostBytes },
-}
-
-/// A sequence's contents: in the recorder while its body runs, and in the sequence afterwards.
-pub(crate) struct Recording {
-    pub work: Vec<Recorded>,
-    arena: Arena,
-    /// What it uses from outside, and whether it writes that.
-    pub kept: FxHashMap<BlockId, (Rc<Lease>, bool)>,
-    pub holdings: Rc<Holdings>,
-}
 
 pub(crate) struct Recorder {
     device: Rc<Device>,
@@ -53,7 +37,12 @@ impl Recorder {
 
     /// Readies the recording under way for replays.
     pub fn complete(&self) -> Result<()> {
-        self.upload_arena()
+        self.upload_arena()?;
+        let mut recording = self.current.take();
+        let placed =
+            recording.as_mut().map_or(Ok(()), |recording| recording.place(&self.heap, &self.queue.calls));
+        self.current.replace(recording);
+        placed
     }
 
     /// Stops recording.
