@@ -77,8 +77,8 @@ impl Buffer {
         self.size
     }
 
-    /// The raw `GPUBuffer`, which may be longer, after submitting what is pending. From now on it
-    /// is not pooled, and only [`Self::destroy`] or the context's disposal destroys it.
+    /// The raw `GPUBuffer`, which may go on with zeros, after submitting what is pending. From now
+    /// on it is not pooled, and only [`Self::destroy`] or the context's disposal destroys it.
     pub fn export(&self) -> Result<JsValue> {
         self.check(&self.gpu, 0)?;
         self.place()?;
@@ -86,6 +86,10 @@ impl Buffer {
         self.prepare(Access::Write)?;
         // A raw write is never recorded, so it also threatens what waits outside a recording.
         gpu.unrecorded(|| self.tell_watchers())?;
+        let (offset, capacity) = (whole_words(self.size), block.class.capacity);
+        if block.is_private() && !block.pristine.get() && offset < capacity {
+            gpu.queue.push(Command::Clear { block: block.clone(), offset, size: capacity - offset });
+        }
         gpu.queue.flush_now();
         if block.is_private() {
             gpu.heap.share(block, Sharing::Exported);
@@ -172,7 +176,7 @@ impl Buffer {
         let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
         if lease.zeros_owed.get() > 0 && !waits_for_plan && !stands_in() {
             let size = lease.zeros_owed.take();
-            self.gpu.queue.push(Command::Clear { block: lease.block().clone(), size });
+            self.gpu.queue.push(Command::Clear { block: lease.block().clone(), offset: 0, size });
         }
         Ok(())
     }
@@ -216,7 +220,11 @@ impl Buffer {
 
     /// The buffer and the unused bytes after it, up to a multiple of 16 if its block has them.
     pub(crate) fn padded(self) -> Self {
-        Self { size: self.size.next_multiple_of(16).min(self.block().class.capacity), ..self }
+        let size = self.size.next_multiple_of(16).min(self.block().class.capacity);
+        if size != self.size {
+            self.block().pristine.set(false);
+        }
+        Self { size, ..self }
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
@@ -261,7 +269,11 @@ impl Buffer {
     pub(super) fn clear(&self) -> Result<()> {
         self.prepare(Access::Overwrite)?;
         self.overwritten();
-        self.gpu.recorder.push(Command::Clear { block: self.block().clone(), size: whole_words(self.size) });
+        self.gpu.recorder.push(Command::Clear {
+            block: self.block().clone(),
+            offset: 0,
+            size: whole_words(self.size),
+        });
         Ok(())
     }
 

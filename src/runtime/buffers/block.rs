@@ -36,7 +36,7 @@ pub(crate) struct Block {
     pub sharing: Cell<Sharing>,
     pub tracker: Tracker,
     pub(super) lease: RefCell<Weak<Lease>>,
-    /// It has had no holder yet, so it still has the zeros that WebGPU made it with.
+    /// Past what its first holder uses, it still has the zeros that WebGPU made it with.
     pub pristine: Cell<bool>,
     pub retired: Cell<bool>,
     pub(super) wrapped: Cell<Option<WrappedBuffer>>,

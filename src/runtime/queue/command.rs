@@ -51,9 +51,10 @@ pub(crate) enum Command {
         size: u64,
         access: Access,
     },
-    /// Zeroes a whole buffer.
+    /// Zeroes a whole buffer or, from an offset, the rest of its block.
     Clear {
         block: Rc<Block>,
+        offset: u64,
         size: u64,
     },
     /// Copies the rows of an image's texture over a buffer.
@@ -122,6 +123,7 @@ impl Command {
                 visit(source, Access::Read);
                 return visit(target, *access);
             }
+            Self::Clear { block, offset: 1.., .. } => return visit(block, Access::Write),
             Self::Clear { block, .. } | Self::Pixels { target: block, .. } => {
                 return visit(block, Access::Overwrite);
             }

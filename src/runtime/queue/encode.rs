@@ -49,7 +49,7 @@ impl<'a> Encoding<'a> {
             Command::Copy { source, from, target, to, size, .. } => {
                 encoder.copy(&heap.wrapped(source), *from, &heap.wrapped(target), *to, *size);
             }
-            Command::Clear { block, size } => encoder.clear(&heap.wrapped(block), 0, *size),
+            Command::Clear { block, offset, size } => encoder.clear(&heap.wrapped(block), *offset, *size),
             Command::Pixels { snapshot, target } => {
                 encoder.copy_rows(&snapshot.texture, &heap.wrapped(target), snapshot.row_bytes);
             }

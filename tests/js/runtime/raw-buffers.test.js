@@ -25,6 +25,20 @@ describe("raw buffers", () => {
   }
 
   describe("an exported buffer", () => {
+    it("has zeros past its end, whatever the pool or a kernel left there", async () => {
+      const makers = [
+        () => gpu.buffer(1200),
+        () => gpu.buffer(new Uint8Array(1201)),
+        () => gpu.zeros([301]).realize().buffer,
+        () => gpu.tensor([1]).sub(1).realize().buffer,
+      ];
+      for (const make of makers) {
+        for (const size of [256, 2048]) gpu.scope(() => gpu.buffer(size).fill(42));
+        const words = await readRaw(device, make().gpuBuffer);
+        expect(words.filter((word) => word !== 0)).to.deep.equal([]);
+      }
+    });
+
     it("serves every use, and is the same object each time", () => {
       const buffer = gpu.buffer(10);
       const all = GENERAL | Usage.UNIFORM | Usage.VERTEX | Usage.INDEX | Usage.INDIRECT;
