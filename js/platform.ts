@@ -63,7 +63,16 @@ export async function openFile(pathOrUrl: string) {
 /** Dawn crashes if this is collected while a device lives, so it is kept for good. */
 let dawn: Promise<GPU | undefined> | undefined;
 
+async function openDawn(): Promise<GPU | undefined> {
+  const peer = await nodeModule<{ create(flags: string[]): GPU; globals: object }>("webgpu");
+  // A library that is given the device expects `GPUBufferUsage` and the rest, as in a browser.
+  for (const [name, value] of Object.entries(peer?.globals ?? {})) {
+    (globalThis as Record<string, unknown>)[name] ??= value;
+  }
+  return peer?.create([]);
+}
+
 /** What stands in for `navigator.gpu` where there is none. @internal */
 export function defaultGpu(): Promise<GPU | undefined> {
-  return (dawn ??= nodeModule<{ create(flags: string[]): GPU }>("webgpu").then((peer) => peer?.create([])));
+  return (dawn ??= openDawn());
 }

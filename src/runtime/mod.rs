@@ -4,6 +4,7 @@
 
 mod buffers;
 mod profile;
+mod queue;
 mod range;
 mod recording;
 mod timeline;
@@ -24,7 +25,6 @@ cfg_if::cfg_if! {
         pub(crate) mod kernel;
         pub(crate) mod memory;
         mod pipeline;
-        mod queue;
         mod sequence;
         mod stats;
         mod transfer;

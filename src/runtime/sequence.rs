@@ -161,7 +161,10 @@ fn prepare(gpu: &Rc<Gpu>, recording: &Recording) -> Result<()> {
 
 fn replay(queue: &Rc<Queue>, work: &Recorded, witness: &Rc<Witness>) -> Result<()> {
     match work {
-        Recorded::Command(command) => queue.enqueue(command.clone(), Some(witness)),
+        Recorded::Command(command, effort) => {
+            queue.enqueue(command.clone(), Some(witness));
+            queue.weigh(*effort);
+        }
         Recorded::Download { source, offset, target } => {
             let (size, target, seen_by) = (target.len(), target.clone(), witness.clone());
             let landing = move |mapped: Mapped<'_>| {

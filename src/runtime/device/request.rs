@@ -23,6 +23,12 @@ const LIMITS: &str = "maxTextureDimension1D maxTextureDimension2D maxTextureDime
     maxComputeWorkgroupStorageSize maxComputeInvocationsPerWorkgroup maxComputeWorkgroupSizeX \
     maxComputeWorkgroupSizeY maxComputeWorkgroupSizeZ maxComputeWorkgroupsPerDimension";
 
+async fn request_adapter(gpu: &JsValue, wanted: &[(&str, JsValue)]) -> Result<JsValue> {
+    sys::settle(sys::call(gpu, "requestAdapter", &[&sys::object(wanted)]))
+        .await
+        .map_err(|thrown| error!(Unsupported, "WebGPU gave no adapter: {}", sys::message(&thrown)))
+}
+
 pub(crate) async fn request_device(options: &Options) -> Result<JsValue> {
     let gpu = match (options.gpu(), &options.find_gpu) {
         (gpu, Some(find)) if gpu.is_undefined() => sys::settle(find.call0(&gpu)).await.unwrap_or_default(),
@@ -39,10 +45,12 @@ pub(crate) async fn request_device(options: &Options) -> Result<JsValue> {
         );
     }
     let preference = options.power_preference.as_deref().unwrap_or("high-performance");
-    let wanted = sys::object(&[("powerPreference", preference.into())]);
-    let adapter = sys::settle(sys::call(&gpu, "requestAdapter", &[&wanted]))
-        .await
-        .map_err(|thrown| error!(Unsupported, "WebGPU gave no adapter: {}", sys::message(&thrown)))?;
+    let mut adapter = request_adapter(&gpu, &[("powerPreference", preference.into())]).await?;
+    if !adapter.is_object() {
+        // OpenGL ES and Direct3D 11 can give no core adapter.
+        let wanted = [("powerPreference", preference.into()), ("featureLevel", "compatibility".into())];
+        adapter = request_adapter(&gpu, &wanted).await?;
+    }
     if !adapter.is_object() {
         bail!(Unsupported, "WebGPU found no adapter. The GPU may be blocked, or its driver too old.");
     }

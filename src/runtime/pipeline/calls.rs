@@ -26,6 +26,8 @@ pub(crate) struct Call {
     pub pipeline: Rc<Pipeline>,
     /// One for each of the pipeline's slots.
     pub ranges: Vec<BoundRange>,
+    /// The size of the ranges together.
+    pub bytes: u64,
     /// Made at the first submit, inside its error scope, and good while `generation` lasts.
     groups: Cell<Option<(u32, Rc<[BindGroup]>)>>,
     used: Cell<bool>,
@@ -54,7 +56,8 @@ impl Calls {
             });
         }
         let (groups, used) = Default::default();
-        let call = Rc::new(Call { pipeline: pipeline.clone(), ranges, groups, used });
+        let bytes = ranges.iter().map(|range| range.size).sum();
+        let call = Rc::new(Call { pipeline: pipeline.clone(), ranges, bytes, groups, used });
         cached.insert(OwnedKey(key.into()), call.clone());
         call
     }

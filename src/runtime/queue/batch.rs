@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::cuts::Cuts;
 use super::fence::Fence;
 use super::readback::Read;
 use super::{Arena, Command};
@@ -26,8 +27,9 @@ pub(super) struct Batch {
     /// How many writes ride in it. Each ends a compute pass.
     pub staged_writes: u32,
     pub ends_in_read: bool,
-    /// How much work it is known to hold.
+    /// How much work it has been said to hold.
     pub effort: u64,
+    pub cuts: Cuts,
 }
 
 impl Batch {
@@ -42,6 +44,7 @@ impl Batch {
         {
             witnesses.push(witness.clone());
         }
+        self.cuts.add(self.commands.len(), command.effort());
         self.commands.push(command);
         self.ends_in_read = false;
     }

@@ -10,6 +10,9 @@ use crate::runtime::device::{Texture, sys};
 use crate::runtime::pipeline::{Call, Calls};
 use crate::runtime::timeline::Access;
 
+/// A kernel may read only a corner of what it binds, so each workgroup counts for no more than this.
+const BYTES_PER_WORKGROUP: u64 = 16 << 10;
+
 /// The dynamic offsets of a call's uniforms, in binding order.
 pub(crate) type Offsets = SmallVec<[u32; 2]>;
 
@@ -79,6 +82,22 @@ impl Command {
                 Self::Dispatch { call: again, workgroups: Workgroups::Direct(_), .. },
             ) => Rc::ptr_eq(call, again),
             _ => false,
+        }
+    }
+
+    /// A guess at the bytes that it moves.
+    #[inline]
+    pub fn effort(&self) -> u64 {
+        match self {
+            Self::Dispatch { call, workgroups: Workgroups::Direct(counts), .. } => {
+                let workgroups = counts.iter().fold(1, |all, &count| (all * u64::from(count)).min(1 << 31));
+                call.bytes.min(workgroups * BYTES_PER_WORKGROUP)
+            }
+            Self::Dispatch { call, .. } => call.bytes,
+            Self::Copy { size, .. } => 2 * size,
+            Self::Clear { size, .. } => *size,
+            Self::Pixels { target, .. } => 2 * target.class.capacity,
+            Self::Draw { .. } => 0,
         }
     }
 

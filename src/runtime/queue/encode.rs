@@ -1,4 +1,4 @@
-//! Turning commands into one submit. This is the only code that uses an encoder.
+//! Turning commands into submits. This is the only code that uses an encoder.
 
 use std::rc::Rc;
 
@@ -17,27 +17,33 @@ struct Encoding<'a> {
     set: Option<(&'a Rc<Call>, &'a [u32])>,
 }
 
-/// Runs under [`sys::guard`].
+/// A new submit starts at each command in `cuts`. It runs under [`sys::guard`].
 pub(super) fn encode_and_submit(
     device: &Device,
     heap: &Heap,
     calls: &Calls,
     commands: &[Command],
+    cuts: &[usize],
     timing: Option<&Timing>,
 ) {
     let mut encoding = Encoding { device, heap, calls, encoder: Encoder::new(device), set: None };
-    let mut done = 0;
-    if let Some(timing) = timing {
-        for (set, timed) in timing.commands.chunks(PASSES_PER_SET).enumerate() {
-            for (pass, &at) in timed.iter().enumerate() {
-                commands[done..at].iter().for_each(|command| encoding.add(command));
-                encoding.add_timed(&commands[at], timing, 2 * pass as u32);
-                done = at + 1;
-            }
-            encoding.timer_work(timing, &|encoder| resolve(encoder, heap, timing, set, timed.len()));
+    let (mut cuts, mut timed) = (cuts, 0);
+    for (at, command) in commands.iter().enumerate() {
+        if cuts.first() == Some(&at) {
+            cuts = &cuts[1..];
+            encoding.cut();
+        }
+        let Some(timing) = timing.filter(|timing| timing.commands.get(timed) == Some(&at)) else {
+            encoding.add(command);
+            continue;
+        };
+        let (set, pass) = (timed / PASSES_PER_SET, timed % PASSES_PER_SET);
+        encoding.add_timed(command, timing, 2 * pass as u32);
+        timed += 1;
+        if pass + 1 == PASSES_PER_SET || timed == timing.commands.len() {
+            encoding.timer_work(timing, &|encoder| resolve(encoder, heap, timing, set, pass + 1));
         }
     }
-    commands[done..].iter().for_each(|command| encoding.add(command));
     encoding.encoder.submit();
 }
 

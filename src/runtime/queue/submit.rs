@@ -67,6 +67,7 @@ impl Queue {
     }
 
     /// Adds a command, and submits if that fills the batch.
+    #[inline]
     pub fn push(self: &Rc<Self>, command: Command) {
         self.enqueue(command, None);
         self.flush_if_full();
@@ -137,9 +138,19 @@ impl Queue {
         }
     }
 
+    /// Says that the latest command takes at least `effort`, which decides where the batch is cut.
+    #[inline]
+    pub fn weigh(&self, effort: u64) {
+        let batch = &mut *self.batch.borrow_mut();
+        if let Some(at) = batch.commands.len().checked_sub(1) {
+            batch.cuts.raise(at, effort);
+        }
+    }
+
     /// Submits heavy work early, so that the GPU is busy while the rest is encoded. Each such batch
     /// is twice the one before, as the GPU by then has work queued.
     pub fn note_effort(self: &Rc<Self>, effort: u64) {
+        self.weigh(effort);
         let (mut batch, early_submits) = (self.batch.borrow_mut(), self.early_submits.get());
         batch.effort += effort;
         if batch.effort >= EARLY_EFFORT << early_submits.min(MOST_DOUBLINGS) {
@@ -185,14 +196,22 @@ impl Queue {
         let mut batch = self.batch.borrow_mut();
         (batch.staged_writes, batch.effort) = (0, 0);
         let (mut commands, mut arena) = (take(&mut batch.commands), take(&mut batch.arena));
-        let (parties, ends_in_read) = (take(&mut batch.parties), take(&mut batch.ends_in_read));
+        let (parties, cuts) = (take(&mut batch.parties), take(&mut batch.cuts));
+        let ends_in_read = take(&mut batch.ends_in_read);
         drop(batch);
 
         let timing = self.profiler.time_batch(&self.heap, ticket);
         let (submitted, verdict) = self.device.scoped(Filters::All, "running a batch", || {
             self.upload_arena(&arena)?;
             sys::guard(|| {
-                encode_and_submit(&self.device, &self.heap, &self.calls, &commands, timing.as_ref())
+                encode_and_submit(
+                    &self.device,
+                    &self.heap,
+                    &self.calls,
+                    &commands,
+                    &cuts.before,
+                    timing.as_ref(),
+                )
             })
         });
         self.await_verdict(submitted.map(|()| verdict), ticket, parties);

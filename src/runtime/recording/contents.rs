@@ -15,8 +15,13 @@ use sluice_error::Result;
 
 /// One thing that each replay does.
 pub(crate) enum Recorded {
-    Command(Command),
-    Download { source: Rc<Block>, offset: u64, target: HostBytes },
+    /// With the effort that it was said to take, if any.
+    Command(Command, u64),
+    Download {
+        source: Rc<Block>,
+        offset: u64,
+        target: HostBytes,
+    },
 }
 
 /// A sequence's contents: in the recorder while its body runs, and in the sequence afterwards.
@@ -55,7 +60,7 @@ impl Unplaced {
             None => uses.is_seen |= access != Access::Read,
         };
         match work {
-            Recorded::Command(command) => command.each_block(note),
+            Recorded::Command(command, _) => command.each_block(note),
             Recorded::Download { source, .. } => note(source, Access::Read),
         }
         uses
@@ -90,7 +95,7 @@ impl Recording {
         self.work.retain(|_| dropped.next() != Some(true));
         for work in &mut self.work {
             match work {
-                Recorded::Command(command) => command.place(calls),
+                Recorded::Command(command, _) => command.place(calls),
                 Recorded::Download { source, .. } => *source = source.placed().clone(),
             }
         }

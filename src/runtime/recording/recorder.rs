@@ -75,7 +75,7 @@ impl Recorder {
     #[inline]
     pub fn push(&self, command: Command) {
         if let Some(recording) = &mut *self.current.borrow_mut() {
-            return recording.work.push(Recorded::Command(command));
+            return recording.work.push(Recorded::Command(command, 0));
         }
         self.queue.push(command);
     }
@@ -91,7 +91,13 @@ impl Recorder {
     #[inline]
     pub fn note_effort(&self, effort: u64) {
         if !self.is_on() {
-            self.queue.note_effort(effort);
+            return self.queue.note_effort(effort);
+        }
+        let mut current = self.current.borrow_mut();
+        if let Some(Recorded::Command(_, noted)) =
+            current.as_mut().and_then(|recording| recording.work.last_mut())
+        {
+            *noted = effort.max(*noted);
         }
     }
 

@@ -1,5 +1,5 @@
 // What fill.wgsl and copy.wgsl share: one thread per word of a byte range, keeping the bytes of
-// that word which lie outside the range.
+// that word which lie outside the range. THREADS is declared before it.
 
 struct Span {
   start: u32,
@@ -11,7 +11,7 @@ struct Span {
 @group(0) @binding(0) var<uniform> span: Span;
 @group(0) @binding(1) var<storage, read_write> words: array<u32>;
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let word = span.start / 4 + id.x;
   let first = max(word * 4, span.start);

@@ -17,9 +17,8 @@ use crate::runtime::timeline::Access;
 use sluice_error::Result;
 use sluice_wgsl::BindingKind::{Read, ReadWrite, Uniform};
 
-/// The bytes per dispatch of the edge kernels: within the default binding size and grid.
-const KERNEL_BYTES: u64 = 32 << 20;
-const KERNEL_THREADS: u64 = 256;
+/// The workgroups in one dispatch of an edge kernel: within the default binding size and grid.
+const KERNEL_WORKGROUPS: u64 = 1 << 15;
 
 impl Buffer {
     pub(in crate::runtime) fn holding(gpu: &Rc<Gpu>, bytes: &HostBytes, label: Option<&str>) -> Result<Self> {
@@ -144,7 +143,7 @@ impl Buffer {
         self.in_pieces(range, |piece, target, start| {
             let values = [start, start + (piece.end - piece.start) as u32, pattern];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target];
-            dispatch(self.gpu(), &fill, &fill.label, &resources, &grid_over(piece)).map(drop)
+            dispatch(self.gpu(), &fill, &fill.label, &resources, &grid_over(self.gpu(), piece)).map(drop)
         })
     }
 
@@ -155,7 +154,7 @@ impl Buffer {
             let (source, source_start) = self.window(&(first..first + size), false);
             let values = [start, start + size as u32, source_start];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target, source];
-            dispatch(self.gpu(), &copy, &copy.label, &resources, &grid_over(piece)).map(drop)
+            dispatch(self.gpu(), &copy, &copy.label, &resources, &grid_over(self.gpu(), piece)).map(drop)
         })
     }
 
@@ -168,7 +167,7 @@ impl Buffer {
         let whole = self.access_to_write(range) == Access::Overwrite;
         let mut start = range.start;
         while start < range.end {
-            let piece = start..range.end.min(start + KERNEL_BYTES);
+            let piece = start..range.end.min(start + 4 * KERNEL_WORKGROUPS * threads(self.gpu()));
             let (window, inner) = self.window(&piece, whole && start == 0);
             run(&piece, window, inner)?;
             start = piece.end;
@@ -187,13 +186,18 @@ impl Buffer {
 fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
     gpu.builtin(&[label.as_ptr().addr() as u64], || Shader {
         label: label.into(),
-        wgsl: [include_str!("edges.wgsl"), wgsl].concat(),
+        wgsl: format!("const THREADS = {};\n{}{wgsl}", threads(gpu), include_str!("edges.wgsl")),
         bindings: [Uniform, ReadWrite, Read][..bindings].into(),
         uniform_bytes: 12,
     })
 }
 
-fn grid_over(range: &Range<u64>) -> Grid {
+/// A device in compatibility mode may have only 128 threads in a workgroup.
+fn threads(gpu: &Gpu) -> u64 {
+    gpu.limits().invocations.min(gpu.limits().workgroup_size[0]).min(256).into()
+}
+
+fn grid_over(gpu: &Gpu, range: &Range<u64>) -> Grid {
     let words = range.end.div_ceil(4) - range.start / 4;
-    Grid::Workgroups([words.div_ceil(KERNEL_THREADS) as u32, 1, 1])
+    Grid::Workgroups([words.div_ceil(threads(gpu)) as u32, 1, 1])
 }

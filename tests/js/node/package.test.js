@@ -48,6 +48,16 @@ describe("the package in Node", () => {
     expect(outcome.noPeer.message).to.include("webgpu");
   });
 
+  it("lets a library that is given its device find WebGPU's globals, and replaces none", async () => {
+    const found = await host.isolated(async (load) => {
+      globalThis.GPUMapMode = "the caller's";
+      const { device } = await (await load()).WebGpuContext.create();
+      const buffer = device.createBuffer({ size: 4, usage: globalThis.GPUBufferUsage.STORAGE });
+      return [buffer.usage, buffer instanceof globalThis.GPUBuffer, globalThis.GPUMapMode];
+    });
+    expect(found).to.deep.equal([0x80, true, "the caller's"]);
+  });
+
   it("ships no script that makes code from text", () => {
     const scripts = shipped(".js");
     expect(scripts).to.include(entry);
