@@ -1,21 +1,27 @@
 // What every object shares: an id in the Rust context, and disposal.
 
-import type { WebGpuContext as Core } from "../pkg/sluice.js";
+import { ensureStack, type WebGpuContext as Core } from "../pkg/sluice.js";
 
 /** `Symbol.dispose`, or what compilers use for it where the engine has none. @internal */
 const DISPOSE: symbol = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
 /** The Rust context, and the collector's line to it. Each of its objects keeps it alive. @internal */
 export class Home {
-  readonly core: Core;
+  readonly #core: Core;
   /** Rust reads this to tell a disposed object from another context's. */
   readonly id: number;
   readonly collector: FinalizationRegistry<number>;
 
   constructor(core: Core) {
-    this.core = core;
+    this.#core = core;
     this.id = core.id();
     this.collector = new FinalizationRegistry((id) => core.collectObject(id));
+  }
+
+  /** Every call goes through here, so that a stack overflow comes before it and never inside it. */
+  get core(): Core {
+    ensureStack();
+    return this.#core;
   }
 }
 

@@ -35,6 +35,12 @@ pub fn set_error_class(class: Function) {
     ERROR_CLASS.set(Some(class));
 }
 
+/// Overflows the stack now, if a call made from here could.
+#[wasm_bindgen(js_name = ensureStack)]
+pub fn ensure_stack() {
+    crate::runtime::memory::ensure_stack();
+}
+
 #[wasm_bindgen]
 impl WebGpuContext {
     /// `default_gpu` is called when a device must be requested and there is no `navigator.gpu`.

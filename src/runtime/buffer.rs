@@ -273,8 +273,7 @@ impl Buffer {
             block: self.block().clone(),
             offset: 0,
             size: whole_words(self.size),
-        });
-        Ok(())
+        })
     }
 
     /// An overwrite has been accepted, so no zeros are needed, unless it has only been recorded.

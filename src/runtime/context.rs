@@ -92,7 +92,7 @@ impl Context {
 
     /// True from the loss of a device until [`Self::recover`] has finished.
     pub fn is_lost(&self) -> bool {
-        self.gpu().alive().is_err_and(|error| error.code() == Code::DeviceLost)
+        self.gpu().device.alive().is_err_and(|error| error.code() == Code::DeviceLost)
     }
 
     /// What the context has done, and what it holds.
@@ -180,7 +180,7 @@ impl Context {
 
     async fn replace_device(&self, device: Option<JsValue>) -> Result<()> {
         let old = self.gpu();
-        if old.device.owned && old.alive().is_ok() && device.as_ref() == Some(&old.device.raw) {
+        if old.device.owned && old.device.alive().is_ok() && device.as_ref() == Some(&old.device.raw) {
             bail!(
                 InvalidArgument,
                 "recover() destroys the context's own device, so it cannot adopt that one."
@@ -197,7 +197,7 @@ impl Context {
         if self.0.current.disposed.get() {
             new.end(disposed());
         }
-        new.alive()?;
+        new.device.alive()?;
         self.0.current.gpu.replace(new);
         self.0.epoch.set(self.epoch() + 1);
         Ok(())

@@ -72,7 +72,7 @@ pub(super) fn dispatch(
         }
     };
     let (call, offsets) = bind(gpu, pipeline, resources)?;
-    gpu.recorder.push(Command::Dispatch { call: call.clone(), offsets, workgroups, label: label.clone() });
+    gpu.recorder.push(Command::Dispatch { call: call.clone(), offsets, workgroups, label: label.clone() })?;
     Ok(Some(call))
 }
 

@@ -15,7 +15,7 @@ use crate::runtime::queue::{Queue, Waits};
 use crate::runtime::recording::Recorder;
 use crate::runtime::stats::Stats;
 use crate::runtime::timeline::{Pending, Timeline};
-use sluice_error::{Error, Result, bail, error};
+use sluice_error::{Error, Result, bail, error, room};
 use sluice_plan::tuning::Tuning;
 
 /// What all the epochs of one context share.
@@ -89,9 +89,11 @@ impl Gpu {
         &self.device.limits
     }
 
+    /// Fails unless it can take on more: its device lives, and wasm memory has room.
     #[inline]
     pub fn alive(&self) -> Result<()> {
-        self.device.alive()
+        self.device.alive()?;
+        room::check()
     }
 
     pub fn may_read(&self) -> Result<()> {
@@ -148,7 +150,7 @@ impl Gpu {
 
     /// Submits the batch, and fails with any GPU failure that the user has not heard of.
     pub fn flush_commands(&self) -> Result<()> {
-        self.alive()?;
+        self.device.alive()?;
         self.queue.flush_now();
         self.timeline.failures.report_untold()
     }
@@ -181,7 +183,7 @@ impl Current {
     pub fn live_gpu(&self) -> Result<Rc<Gpu>> {
         self.undisposed()?;
         let gpu = self.gpu();
-        gpu.alive().map(|()| gpu)
+        gpu.device.alive().map(|()| gpu)
     }
 
     #[inline]

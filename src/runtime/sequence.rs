@@ -90,8 +90,7 @@ impl Sequence {
         }
         source.check(gpu, 0)?;
         source.prepare_read(offset, target.len())?;
-        gpu.recorder.download(source.block().clone(), offset, target);
-        Ok(())
+        gpu.recorder.add(Recorded::Download { source: source.block().clone(), offset, target })
     }
 
     fn ready(&self, call: &str) -> Result<&Recording> {

@@ -1,5 +1,6 @@
 //! The one error type: a stable code, and a message that names the cause and the way out.
 
+pub mod room;
 #[cfg(target_arch = "wasm32")]
 pub mod thrown;
 

@@ -6,10 +6,40 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use sluice_error::room;
+
 const STEP: usize = 16;
 const SIZES: usize = 32;
 /// The most blocks in one list. The rest go back, so that a burst does not fragment the memory.
 const MOST_KEPT: u32 = 256;
+
+/// The largest block that counts as small.
+const COUNTED_BYTES: usize = 4096;
+
+/// The general allocator, with its small blocks reported to [`room`].
+struct Counted;
+
+fn counted(layout: Layout) -> usize {
+    if layout.size() <= COUNTED_BYTES { layout.size() } else { 0 }
+}
+
+// SAFETY: each call goes to `System` unchanged.
+unsafe impl GlobalAlloc for Counted {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        room::note_taken(counted(layout));
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        room::note_freed(counted(layout));
+        unsafe { System.dealloc(block, layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        room::note_taken(counted(layout));
+        unsafe { System.alloc_zeroed(layout) }
+    }
+}
 
 /// For each size, the first free block and how many there are. Each block points to the next.
 pub(crate) struct Recycler([Cell<(*mut u8, u32)>; SIZES]);
@@ -31,16 +61,16 @@ impl Recycler {
     }
 }
 
-// SAFETY: a block of a list came from `System` with that list's layout, which holds every layout
+// SAFETY: a block of a list came from `Counted` with that list's layout, which holds every layout
 // that maps to the list, and has room for the pointer that it keeps while it is free.
 unsafe impl GlobalAlloc for Recycler {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some((list, rounded)) = self.list(layout) else {
-            return unsafe { System.alloc(layout) };
+            return unsafe { Counted.alloc(layout) };
         };
         let (block, count) = list.get();
         if count == 0 {
-            return unsafe { System.alloc(rounded) };
+            return unsafe { Counted.alloc(rounded) };
         }
         list.set((unsafe { block.cast::<*mut u8>().read() }, count - 1));
         block
@@ -53,13 +83,13 @@ unsafe impl GlobalAlloc for Recycler {
                 unsafe { block.cast::<*mut u8>().write(next) };
                 list.set((block, count + 1));
             }
-            other => unsafe { System.dealloc(block, other.map_or(layout, |(_, rounded)| rounded)) },
+            other => unsafe { Counted.dealloc(block, other.map_or(layout, |(_, rounded)| rounded)) },
         }
     }
 
     /// Large blocks keep the general allocator's way of not touching memory that is new.
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { System.alloc_zeroed(self.list(layout).map_or(layout, |(_, rounded)| rounded)) }
+        unsafe { Counted.alloc_zeroed(self.list(layout).map_or(layout, |(_, rounded)| rounded)) }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::runtime::buffers::BlockId;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::pipeline::Call;
 use crate::runtime::queue::{Command, Offsets, Workgroups};
+use sluice_error::room;
 use sluice_wgsl::BindingKind;
 
 /// A dispatch that passed every check, and whose buffers need nothing done before the next.
@@ -42,7 +43,11 @@ impl Repeat {
         counts: [u32; 3],
     ) -> Option<()> {
         let gpu = &*self.gpu;
-        if gpu.heap.changes() != self.changes || gpu.is_recording() || counts.contains(&0) {
+        if gpu.heap.changes() != self.changes
+            || gpu.is_recording()
+            || !room::is_known()
+            || counts.contains(&0)
+        {
             return None;
         }
         let mut offsets = Offsets::new();

@@ -4,11 +4,13 @@ use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use sluice_error::{Result, bail, error};
+use sluice_error::{Result, bail, error, room};
 
 const ALIGNMENT: usize = 16;
 /// What users may hold in all. The rest of the 4 GiB is ours: if we ran out, the wasm would trap.
 const MOST_BYTES: u64 = (4 << 30) - (256 << 20);
+/// What is left for us wherever the memory ends.
+const SPARE_BYTES: usize = 16 << 20;
 
 /// Zeroed memory, freed when the user and every pending download have let go of it.
 pub(super) struct Allocation {
@@ -55,6 +57,10 @@ pub(super) fn allocate(size: u64, owner: usize) -> Result<u64> {
     let start = allocation.start();
     if start + size > MOST_BYTES {
         return Err(full());
+    }
+    // A host may stop the memory well short of 4 GiB.
+    if start + size > room::AMPLE_BYTES as u64 {
+        room::ensure(SPARE_BYTES).map_err(|_| full())?;
     }
     LIVE.with_borrow_mut(|live| {
         live.insert(live.partition_point(|other| other.start() < start), Rc::new(allocation));

@@ -1,10 +1,12 @@
-//! Host memory: JavaScript's arrays, our own linear memory, and any other module's.
+//! Host memory: JavaScript's arrays, our own linear memory, any other module's, and the stack.
 
 mod allocation;
 mod call_stack;
+mod headroom;
 mod host;
 mod linear;
 
 pub(crate) use call_stack::{Allocator, CallStack};
+pub(crate) use headroom::ensure_stack;
 pub(crate) use host::HostBytes;
 pub(crate) use linear::LinearMemory;

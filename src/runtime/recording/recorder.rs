@@ -9,9 +9,11 @@ use crate::runtime::device::{Device, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{ARENA_BYTES, Arena, Command, Queue};
 use crate::runtime::timeline::Access;
-use sluice_error::{Result, bail};
+use sluice_error::{Result, bail, room};
 
 const FIRST_ARENA_BYTES: u64 = 4096;
+/// From this many commands, a recording makes sure of room before it grows.
+const LONG: usize = 4096;
 
 pub(crate) struct Recorder {
     device: Rc<Device>,
@@ -73,18 +75,24 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn push(&self, command: Command) {
-        if let Some(recording) = &mut *self.current.borrow_mut() {
-            return recording.work.push(Recorded::Command(command, 0));
+    pub fn push(&self, command: Command) -> Result<()> {
+        if self.is_on() {
+            return self.add(Recorded::Command(command, 0));
         }
         self.queue.push(command);
+        Ok(())
     }
 
-    /// Has each replay copy bytes of `source` to `target`.
-    pub fn download(&self, source: Rc<Block>, offset: u64, target: HostBytes) {
-        if let Some(recording) = &mut *self.current.borrow_mut() {
-            recording.work.push(Recorded::Download { source, offset, target });
+    /// Adds to the recording under way.
+    pub fn add(&self, work: Recorded) -> Result<()> {
+        if let Some(Recording { work: all, .. }) = &mut *self.current.borrow_mut() {
+            if all.len() == all.capacity() && all.len() >= LONG {
+                // The list is about to double, and planning it takes as much again.
+                room::ensure(size_of_val(&all[..]).saturating_mul(4))?;
+            }
+            all.push(work);
         }
+        Ok(())
     }
 
     /// [`Queue::note_effort`] for the command just pushed.

@@ -92,8 +92,7 @@ impl Buffer {
             held.prepare(Access::Read)?;
             (held.block().clone(), 0)
         };
-        gpu.recorder.push(Command::Copy { source, from, target: self.block().clone(), to, size, access });
-        Ok(())
+        gpu.recorder.push(Command::Copy { source, from, target: self.block().clone(), to, size, access })
     }
 
     /// Copies `size` bytes at `from` to `target` at `to`. The ranges may overlap.
@@ -125,8 +124,7 @@ impl Buffer {
         target.prepare(access)?;
         target.overwritten();
         let (source, target) = (self.block().clone(), target.block().clone());
-        gpu.recorder.push(Command::Copy { source, from, target, to, size: whole_words(size), access });
-        Ok(())
+        gpu.recorder.push(Command::Copy { source, from, target, to, size: whole_words(size), access })
     }
 
     /// Repeats the four little-endian bytes of `pattern` through the buffer, on the GPU.

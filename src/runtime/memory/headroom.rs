@@ -1,0 +1,51 @@
+//! Making sure of room on the engine's stack before a call starts.
+//!
+//! A stack overflow runs no destructors. Inside a call it would leave cells borrowed, a batch half
+//! submitted or the allocator half updated. So the overflow is brought forward, to where it does no harm.
+//!
+//! Wasm cannot read the stack pointer, but an engine checks a function's whole frame on entry, whichever
+//! branch will run. A few calls of a function with a large frame thus test the room in about 40 ns.
+
+use std::hint::black_box;
+
+/// Of 16 KiB each. V8 wants 40 KiB to compile a function at its first call, and the rest is for ours.
+const FRAMES: u32 = 6;
+
+/// Sums 32 values and `rest` from the right, so that each is held while those after it are computed.
+#[rustfmt::skip]
+macro_rules! hold_32 {
+    ($v:expr, $rest:expr) => {
+        $v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
+        ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
+        $rest)))))))))))))))))))))))))))))))
+    };
+}
+
+/// Applies a macro such as [`hold_32`] to its own result, eight times.
+#[rustfmt::skip]
+macro_rules! eight_times {
+    ($m:ident, $v:expr, $rest:expr) => {
+        $m!($v, $m!($v, $m!($v, $m!($v, $m!($v, $m!($v, $m!($v, $m!($v, $rest))))))))
+    };
+}
+
+macro_rules! hold_256 {
+    ($v:expr, $rest:expr) => {
+        eight_times!(hold_32, $v, $rest)
+    };
+}
+
+#[inline(never)]
+fn descend(frames: u32) -> f64 {
+    match black_box(frames) {
+        0 | 1 => 0.0,
+        // Never taken. The frame has a place for each of its 2,048 values.
+        u32::MAX => eight_times!(hold_256, descend(0), 0.0),
+        _ => 1.0 - descend(frames - 1),
+    }
+}
+
+/// Throws the engine's own error for a stack overflow, unless there is room for any call of ours.
+pub(crate) fn ensure_stack() {
+    black_box(descend(FRAMES));
+}
