@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { ALL_FEATURES } from "./harness/dawn.js";
 import type { Suite } from "./harness/types.js";
 
 function usage(suites: Suite[]): string {
@@ -20,7 +21,7 @@ The start of a row's name, such as "matmul", chooses every row that continues it
   --profile          models: print the GPU time of each of Sluice's kernels
   --against FOLDER   compare with the build of the package in that folder, and with no peers
   --passes N         with --against: fresh pairs of processes for each row (default 1, or 3 where the builds differ)
-  --dawn FLAG        pass a flag to Dawn; may be repeated
+  --dawn FLAG        a flag for Dawn, in place of the one that unlocks every feature; may be repeated
   --json FILE        where to write every sample
 `;
 }
@@ -54,7 +55,7 @@ function read(suites: Suite[], args: string[]) {
       rounds: { type: "string", default: "7" },
       budget: { type: "string", default: "100" },
       "max-batch": { type: "string" },
-      dawn: { type: "string", multiple: true, default: [] },
+      dawn: { type: "string", multiple: true, default: [ALL_FEATURES] },
       profile: { type: "boolean", default: false },
       against: { type: "string" },
       passes: { type: "string" },

@@ -31,4 +31,4 @@ chmod +x "$work/node"
 
 # A later --json among the arguments wins.
 if [ "$entry" = bench/standalone.js ]; then set -- --json bench.json "$@"; fi
-"$work/node" --expose-gc "$work/$entry" "$@"
+SLUICE_ADAPTER=gpu "$work/node" --expose-gc "$work/$entry" "$@"

@@ -1,6 +1,7 @@
 // `npm run setup`: installs every tool, and prints the PATH line for running them by hand.
 import { delimiter } from "node:path";
 import { main } from "./process.js";
+import { lavapipeEnv } from "./setup/lavapipe.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpPythonLinters } from "./setup/python.js";
 import { setUpRust } from "./setup/rust.js";
@@ -11,6 +12,7 @@ await main(async () => {
   await setUpRust({ linters: true });
   await setUpPythonLinters();
   await setUpBrowser();
+  if (process.platform === "linux") await lavapipeEnv();
   // npm adds its own folders for the length of a script.
   const folders = (process.env.PATH ?? "")
     .split(delimiter)

@@ -18,6 +18,8 @@ await main(async () => {
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
     firefox: () => run("node", ["tests/js/run.js", "firefox"]),
     node: () => run("node", ["tests/js/run.js", "node"]),
+    features: () =>
+      run("node", ["tests/js/run.js", "node", "--adapter", "lavapipe", "--grep", "optional features"]),
     demo: () => mocha("demo"),
     manual: () => mocha("manual"),
   });

@@ -22,17 +22,18 @@ export function addToPath(folder, place) {
 /**
  * Installs conda-forge packages into the cache, if the machine has a client for them.
  * @param {string[]} packages
+ * @param {string} [prefix] for packages whose libraries should stay apart from the tools'
  */
-export async function installFromConda(packages) {
+export async function installFromConda(packages, prefix = conda) {
   const client = which("micromamba", "mamba", "conda");
   if (!client) return;
-  const verb = existsSync(join(conda, "conda-meta")) ? "install" : "create";
+  const verb = existsSync(join(prefix, "conda-meta")) ? "install" : "create";
   await tryToRun(client, [
     verb,
     "-y",
     "-q",
     "-p",
-    conda,
+    prefix,
     "--override-channels",
     "-c",
     "conda-forge",

@@ -8,8 +8,10 @@ import { bundleForBrowser, bundleForNode, root } from "./harness/bundle.js";
 import { serve } from "./harness/server.js";
 import { deferred } from "./support/promises.js";
 import { launchChromium, launchFirefox, softwareVulkanEnv } from "../../scripts/browser.js";
+import { lavapipeEnv } from "../../scripts/setup/lavapipe.js";
 
 const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]
+       node tests/js/run.js node --adapter lavapipe [--grep PATTERN]
        node tests/js/run.js bundle OUTFILE [--grep PATTERN]`;
 
 /** Longer than any test's own timeout, which cannot fire in a page that has crashed. */
@@ -62,26 +64,35 @@ async function inRuntime(grep, program, args, env) {
 const HOSTS = {
   chromium: (grep) => inBrowser("chromium", grep, openChromium),
   firefox: (grep) => inBrowser("firefox", grep, openFirefox),
-  node: (grep) =>
-    inRuntime(grep, process.execPath, ["--expose-gc", "--enable-source-maps"], softwareVulkanEnv()),
+  node: async (grep, adapter) =>
+    inRuntime(grep, process.execPath, ["--expose-gc", "--enable-source-maps"], {
+      ...(adapter === "lavapipe" ? await lavapipeEnv() : softwareVulkanEnv()),
+      SLUICE_ADAPTER: adapter,
+    }),
   // Only in part: tests/full/install/runtimes.test.js says which.
   deno: (grep) => inRuntime(grep, "deno", ["run", "-A", "--unstable-webgpu", "--v8-flags=--expose-gc"]),
 };
 
+/** Besides each host's usual one. */
+const ADAPTERS = { node: ["lavapipe"] };
+
 const { values, positionals } = parseArgs({
-  options: { grep: { type: "string" } },
+  options: { grep: { type: "string" }, adapter: { type: "string" } },
   allowPositionals: true,
 });
 const [command, outfile] = positionals;
 
 if (command === "bundle" && outfile) {
   await bundleForNode(resolve(outfile), values.grep);
-} else if (Object.hasOwn(HOSTS, command)) {
+} else if (
+  Object.hasOwn(HOSTS, command) &&
+  [undefined, ...(ADAPTERS[command] ?? [])].includes(values.adapter)
+) {
   if (!existsSync(join(root, "dist"))) {
     console.error("The package is not built. Run `npm run build` first.");
     process.exit(2);
   }
-  const passed = await HOSTS[command](values.grep);
+  const passed = await HOSTS[command](values.grep, values.adapter);
   process.exitCode = passed ? 0 : 1;
 } else {
   console.error(USAGE);

@@ -5,6 +5,7 @@ import { parseArgs, promisify } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import Mocha from "mocha";
+import { ALL_FEATURES } from "../../../bench/harness/dawn.ts";
 import { host } from "../support/host.js";
 import { runSuite } from "./suite.js";
 
@@ -24,7 +25,7 @@ async function openWebGpu() {
   if (globalThis.Deno) return { name: "deno", gpu: navigator.gpu, classes: globalThis };
   // Dawn's classes are kept off `globalThis`: the package must work without them.
   const { create, globals } = await import("webgpu");
-  return { name: "node", gpu: create([]), classes: globals };
+  return { name: "node", gpu: create(process.env.SLUICE_ADAPTER ? [ALL_FEATURES] : []), classes: globals };
 }
 
 export async function main(load, bundledGrep) {
