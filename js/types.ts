@@ -195,7 +195,7 @@ export interface Pool2dOptions {
 
 /** The options of `rand` and `randn`. */
 export interface RandomOptions {
-  /** Equal seeds give equal numbers. */
+  /** Equal seeds give equal numbers. Without one they are new each time, also in a replay. */
   seed?: number;
 }
 

@@ -84,7 +84,7 @@ impl WebGpuContext {
         let result = result?;
         // Until it is computed, a tensor holds the memory of the temporaries that it reads.
         for id in left {
-            self.find::<Tensor>(id as f64).map(|tensor| tensor.contents()).transpose()?;
+            self.find::<Tensor>(id as f64).map(|tensor| tensor.realize()).transpose()?;
         }
         Ok(result)
     }

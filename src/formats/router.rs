@@ -16,6 +16,13 @@ pub(super) struct Range<'a> {
 }
 
 impl Range<'_> {
+    /// One range or more, each but the last of that many elements.
+    pub fn cut(self, elements: u32) -> impl Iterator<Item = Self> {
+        let step = u64::from(elements.max(1)) * self.element.bytes() as u64;
+        let starts = (0..(self.end - self.start).div_ceil(step).max(1)).map(move |at| self.start + at * step);
+        starts.map(move |start| Self { start, end: self.end.min(start + step), ..self })
+    }
+
     pub fn buffer_bytes(&self) -> u64 {
         (self.end - self.start) / self.element.bytes() as u64 * u64::from(self.element.dtype().bytes())
     }

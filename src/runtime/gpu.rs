@@ -46,7 +46,8 @@ impl Gpu {
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
-            let tuning = Cell::new(Tuning::of(device.is_software(), device.limits.invocations));
+            let tuning =
+                Cell::new(Tuning::of(&device.vendor(), device.is_software(), device.limits.invocations));
             Self { device, tuning, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
         });
         if !owned && let Some(loss) = gpu.waits.find_loss().await {

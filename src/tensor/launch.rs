@@ -171,15 +171,21 @@ fn dispatch(gpu: &Rc<Gpu>, label: &str, recipe: &mut Recipe, buffers: &[(Buffer,
         let (wgsl, bindings) = recipe.wgsl();
         Shader { label: label.into(), wgsl, bindings, uniform_bytes: 4 * recipe.values.len() as u32 }
     })?;
-    let grid = Grid::Workgroups(recipe.grid(0..recipe.groups, gpu.limits().workgroups));
-    let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
-    resources.push(Resource::Value(bytemuck::cast_slice(&recipe.values)));
-    for (buffer, overwrites) in buffers {
-        resources.push(Resource::Buffer { buffer, offset: 0, size: buffer.size(), overwrites: *overwrites });
-    }
-    gpu.dispatch(&pipeline, &pipeline.label, &resources, &grid)?;
+    let (groups, effort) = (recipe.groups, recipe.effort);
+    let most = gpu.tuning.get().groups_per_dispatch(groups, effort);
     // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
-    let reach = u64::from(recipe.groups) * MOST_BYTES_PER_GROUP;
-    gpu.note_effort(buffers.iter().fold(recipe.effort, |sum, (buffer, _)| sum + buffer.size().min(reach)));
+    let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
+    let effort = buffers.iter().fold(effort, |sum, (buffer, _)| sum.saturating_add(buffer.size().min(reach)));
+    for first in (0..groups).step_by(most as usize) {
+        let grid = Grid::Workgroups(recipe.grid(first..groups.min(first + most), gpu.limits().workgroups));
+        let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
+        resources.push(Resource::Value(bytemuck::cast_slice(&recipe.values)));
+        for (buffer, overwritten) in buffers {
+            let overwrites = *overwritten && first == 0;
+            resources.push(Resource::Buffer { buffer, offset: 0, size: buffer.size(), overwrites });
+        }
+        gpu.dispatch(&pipeline, &pipeline.label, &resources, &grid)?;
+        gpu.note_effort(effort / u64::from(groups.div_ceil(most)));
+    }
     Ok(())
 }

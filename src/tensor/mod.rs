@@ -18,6 +18,7 @@ cfg_if::cfg_if! {
         mod version;
 
         pub use operations::*;
+        pub(crate) use ops::elements_per_part;
         pub use public::{Primitive, Tensor};
         pub(crate) use recording::record;
         pub(crate) use value::bytes_of;

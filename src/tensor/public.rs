@@ -90,7 +90,7 @@ impl Tensor {
 
     /// Adds to the batch now what fusion has put off.
     pub fn realize(&self) -> Result<()> {
-        self.contents().map(drop)
+        if self.0.parts().is_some() { Ok(()) } else { self.contents().map(drop) }
     }
 
     /// Its elements as they are at this call. `T` is its own type, or `f32` for half types and `u8` for bool.
@@ -152,6 +152,21 @@ impl Tensor {
             );
         }
         Self::publish(Value::stored(buffer, shape, dtype))
+    }
+
+    /// A tensor in `buffers`, which are cut as [`super::elements_per_part`] says.
+    pub(crate) fn over_parts(
+        gpu: &Rc<Gpu>,
+        buffers: Vec<Buffer>,
+        shape: &[u32],
+        dtype: DType,
+    ) -> Result<Self> {
+        if let [whole] = &*buffers {
+            return Self::over(gpu, whole.clone(), shape, dtype);
+        }
+        let value = Value::of_parts(gpu, buffers, shape, dtype);
+        value.0.published.set(true);
+        Ok(Self(value))
     }
 
     /// An image from rows of RGBA8 that may be padded.

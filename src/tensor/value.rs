@@ -16,6 +16,8 @@ pub(super) enum State {
     /// Contiguous, in a buffer of its own. Lazy values read it through the version.
     Stored(Buffer, Weak<Version>),
     Lazy(Program),
+    /// Blocks of rows, each stored.
+    Parts(Rc<[Value]>),
 }
 
 pub(super) struct Node {
@@ -35,10 +37,14 @@ pub(super) struct Node {
 #[derive(Clone)]
 pub(super) struct Value(pub Rc<Node>);
 
+pub(super) fn most_bytes(gpu: &Gpu) -> u64 {
+    gpu.limits().storage_binding_bytes.min(gpu.limits().buffer_bytes) & !15
+}
+
 /// The bytes of such a tensor, if a kernel can bind them.
 pub(crate) fn bytes_of(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u64> {
     let bytes = u64::from(checked_count(shape)?) * u64::from(dtype.bytes());
-    let limit = gpu.limits().storage_binding_bytes.min(gpu.limits().buffer_bytes) & !15;
+    let limit = most_bytes(gpu);
     if bytes > limit {
         bail!(
             Limit,
@@ -51,7 +57,7 @@ pub(crate) fn bytes_of(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u64> {
 }
 
 impl Value {
-    fn new(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType, state: State) -> Self {
+    pub fn new(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType, state: State) -> Self {
         Self(Rc::new(Node {
             gpu: gpu.clone(),
             shape: shape.iter().copied().collect(),
@@ -132,12 +138,16 @@ impl Value {
     pub fn peek<T>(&self, look: impl FnOnce(&Program) -> Option<T>) -> Option<T> {
         match &*self.0.state.borrow() {
             State::Lazy(program) => look(program),
-            State::Stored(..) => None,
+            _ => None,
         }
     }
 
     pub fn is_lazy_and(&self, holds: impl FnOnce(&Program) -> bool) -> bool {
         self.peek(|program| Some(holds(program))) == Some(true)
+    }
+
+    pub fn parts(&self) -> Option<Rc<[Self]>> {
+        if let State::Parts(parts) = &*self.0.state.borrow() { Some(parts.clone()) } else { None }
     }
 
     pub fn is_stored_in(&self, buffer: &Buffer) -> bool {
@@ -148,7 +158,7 @@ impl Value {
     pub fn version(&self) -> Option<Rc<Version>> {
         match &*self.0.state.borrow() {
             State::Stored(buffer, version) => version.upgrade().filter(|version| version.is_current(buffer)),
-            State::Lazy(_) => None,
+            _ => None,
         }
     }
 
@@ -186,6 +196,7 @@ impl Value {
         self.0.extended.set(true);
         match &mut *self.0.state.borrow_mut() {
             State::Lazy(program) => Ok(program.clone()),
+            State::Parts(_) => Err(self.too_large()),
             State::Stored(buffer, version) => {
                 buffer.check(self.gpu(), 0)?;
                 let current = version.upgrade().filter(|version| version.is_current(buffer));
@@ -257,8 +268,10 @@ impl Value {
 
     /// Its own buffer, computed if need be.
     pub fn storage(&self) -> Result<Buffer> {
-        if let State::Stored(buffer, _) = &*self.0.state.borrow() {
-            return Ok(buffer.clone());
+        match &*self.0.state.borrow() {
+            State::Stored(buffer, _) => return Ok(buffer.clone()),
+            State::Parts(_) => return Err(self.too_large()),
+            State::Lazy(_) => {}
         }
         let store = || -> Result<_> {
             let (gpu, origin) = (self.gpu(), self.whole_origin());

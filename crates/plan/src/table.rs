@@ -198,7 +198,7 @@ macro_rules! operation_options {
             }
             /// The options of `rand` and `randn`.
             RandomOptions {
-                /// Equal seeds give equal numbers.
+                /// Equal seeds give equal numbers. Without one they are new each time, also in a replay.
                 seed: [count],
             }
         }

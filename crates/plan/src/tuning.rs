@@ -12,6 +12,9 @@ pub struct Tuning {
     pub threads: u32,
     /// Workgroup barriers are worth their cost. On software adapters they are far from it.
     pub barriers: bool,
+    /// The most effort in one dispatch: well under the two seconds after which Windows resets a GPU, on the
+    /// slowest that the adapter may be. One unit is four multiply-adds.
+    pub effort: u64,
     /// Where not 0, these override the choice, so that tests reach every variant.
     pub tile: u32,
     pub lanes: u32,
@@ -20,7 +23,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { threads: 256, barriers: true, tile: 0, lanes: 0, attention: 0 }
+        Self { threads: 256, barriers: true, effort: 1 << 32, tile: 0, lanes: 0, attention: 0 }
     }
 }
 
@@ -60,8 +63,25 @@ impl Tile {
 
 impl Tuning {
     /// For an adapter, and the most threads that its device allows a workgroup.
-    pub fn of(software: bool, threads: u32) -> Self {
-        Self { barriers: !software, threads: if threads < 256 { 128 } else { 256 }, ..Self::default() }
+    pub fn of(vendor: &str, software: bool, threads: u32) -> Self {
+        let usual = Self::default();
+        // These make no GPU as slow as a cheap phone's, and their large ones need long dispatches to fill them.
+        let speed = match vendor {
+            "nvidia" => 8,
+            "amd" | "apple" => 4,
+            _ => 1,
+        };
+        Self {
+            barriers: !software,
+            threads: if threads < 256 { 128 } else { 256 },
+            effort: speed * usual.effort,
+            ..usual
+        }
+    }
+
+    /// How many of a kernel's workgroups one dispatch may have.
+    pub fn groups_per_dispatch(&self, groups: u32, effort: u64) -> u32 {
+        groups.div_ceil(effort.div_ceil(self.effort).clamp(1, u32::MAX.into()) as u32).max(1)
     }
 
     /// Threads to share each of `items` pieces of work that take `steps` loads, a power of two.

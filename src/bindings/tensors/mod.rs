@@ -9,7 +9,7 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use self::arguments::Reader;
-use super::arguments::{flag, list, number, optional, optional_text, options, whole};
+use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
 use super::objects::id_of;
 use super::promises::{ignorable, promise};
 use super::typed_arrays::as_class;
@@ -122,8 +122,8 @@ impl WebGpuContext {
     /// Overrides the choice of kernels, so that tests and benchmarks reach each variant.
     #[wasm_bindgen(js_name = tuneKernels)]
     pub fn tune_kernels(&self, settings: &JsValue) -> Js<()> {
-        let [barriers, tile, lanes, attention] =
-            options(settings, ["barriers", "tile", "lanes", "attention"])?;
+        let [barriers, tile, lanes, attention, effort] =
+            options(settings, ["barriers", "tile", "lanes", "attention", "effort"])?;
         let gpu = self.0.context.live_gpu()?;
         let choice = |value: &JsValue| {
             optional(value).map_or(Ok(0), |value| whole(value, "a choice").map(|n| n.min(256) as u32))
@@ -134,6 +134,7 @@ impl WebGpuContext {
             tile: choice(&tile)?,
             lanes: if lanes == 0 { 0 } else { lanes.next_power_of_two() },
             attention: choice(&attention)?,
+            effort: optional_whole(&effort, "effort")?.unwrap_or(gpu.tuning.get().effort).max(1),
             ..gpu.tuning.get()
         });
         Ok(())

@@ -11,7 +11,7 @@ use crate::formats::router::{about, check_size};
 use crate::formats::{Load, Source};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys::Thrown;
-use crate::tensor::{Tensor, bytes_of};
+use crate::tensor::{Tensor, elements_per_part};
 use sluice_error::error;
 
 /// The tensors of a source, in the order of their data.
@@ -23,9 +23,12 @@ pub(crate) async fn load(load: Load, mut source: Source) -> Thrown<Vec<(String, 
     }
     let Loader { load, tensors } = loader;
     let gpu = load.gpu.clone();
-    load.finish(tensors.iter().map(|(entry, buffer)| (entry.name.as_str(), buffer))).await?;
-    let stored = |(entry, buffer): (Entry, Buffer)| {
-        Ok((entry.name, Tensor::over(&gpu, buffer, &entry.shape, entry.element.dtype())?))
+    load.finish(
+        tensors.iter().flat_map(|(entry, parts)| parts.iter().map(|part| (entry.name.as_str(), part))),
+    )
+    .await?;
+    let stored = |(entry, parts): (Entry, Vec<Buffer>)| {
+        Ok((entry.name, Tensor::over_parts(&gpu, parts, &entry.shape, entry.element.dtype())?))
     };
     tensors.into_iter().map(stored).collect()
 }
@@ -42,7 +45,7 @@ async fn data_start(source: &mut Source) -> Thrown<Option<u64>> {
 
 struct Loader {
     load: Load,
-    tensors: Vec<(Entry, Buffer)>,
+    tensors: Vec<(Entry, Vec<Buffer>)>,
 }
 
 impl Loader {
@@ -85,15 +88,19 @@ impl Loader {
         check_size(source.size.unwrap_or(size), size).map_err(|error| source.blame(error))?;
         let to_the_end = entries.last().is_none_or(|last| last.wanted);
         entries.retain(|entry| entry.wanted);
-        for Entry { name, shape, element, .. } in &entries {
-            bytes_of(&self.load.gpu, shape, element.dtype())
-                .map_err(|error| source.blame(about(name, &error)))?;
+        let (mut ranges, mut counts) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            let elements = elements_per_part(&self.load.gpu, &entry.shape, entry.element.dtype())
+                .map_err(|error| source.blame(about(&entry.name, &error)))?;
+            let before = ranges.len();
+            ranges.extend(entry.range(data_start).cut(elements));
+            counts.push(ranges.len() - before);
         }
 
         self.load.promised = promised.saturating_sub(size - data_start);
-        let ranges: Vec<_> = entries.iter().map(|entry| entry.range(data_start)).collect();
-        let buffers = self.load.stream(source, &ranges, to_the_end.then_some(size)).await?;
-        self.tensors.extend(entries.into_iter().cloned().zip(buffers));
+        let mut buffers = self.load.stream(source, &ranges, to_the_end.then_some(size)).await?.into_iter();
+        let parts = counts.into_iter().map(|count| buffers.by_ref().take(count).collect());
+        self.tensors.extend(entries.into_iter().cloned().zip(parts));
         Ok(())
     }
 }

@@ -88,6 +88,11 @@ impl Device {
         })
     }
 
+    /// Who made the GPU, in lower case, if the browser says.
+    pub fn vendor(&self) -> String {
+        sys::get(&sys::get(&self.raw, "adapterInfo"), "vendor").as_string().unwrap_or_default()
+    }
+
     /// Whether a CPU stands in for the GPU.
     pub fn is_software(&self) -> bool {
         let info = sys::get(&self.raw, "adapterInfo");

@@ -26,21 +26,31 @@ fn scrambled(seed: u64) -> u64 {
 /// Where random numbers come from. Each depends only on this, its stream and its place.
 struct Generator {
     seed: u64,
+    /// In a sequence with no seed: a word on the GPU that each submit moves on.
+    turn: Option<Value>,
 }
 
 impl Generator {
-    fn new(options: &RandomOptions) -> Self {
-        Self { seed: options.seed.unwrap_or_else(|| (js_sys::Math::random() * (1u64 << 53) as f64) as u64) }
+    fn new(gpu: &Rc<Gpu>, options: &RandomOptions) -> Result<Self> {
+        let seed = options.seed.unwrap_or_else(|| (js_sys::Math::random() * (1u64 << 53) as f64) as u64);
+        if options.seed.is_some() || !gpu.is_recording() {
+            return Ok(Self { seed, turn: None });
+        }
+        let turn = gpu.unrecorded(|| gpu.zeros(4, None).map(|buffer| Value::stored(buffer, &[], U32)))?;
+        // An odd step comes back to its start only after 2^32 submits.
+        turn.assign((&turn.with(Op::Add, f64::from(0x9e37_79b9_u32))?).into(), None)?;
+        Ok(Self { seed, turn: Some(turn) })
     }
 
     /// In [0, 1).
     fn uniform(&self, gpu: &Rc<Gpu>, shape: &[u32], stream: u64) -> Result<Value> {
         let key = scrambled(self.seed ^ stream);
         let word = |word: u64| Value::full(gpu, &[], (word as u32).into(), U32);
+        let low = self.turn.iter().try_fold(word(key)?, |low, turn| low.with(Op::Add, turn))?;
         apply(
             Op::Random,
             F32,
-            &[(&Value::places(gpu, shape, U32)?, U32), (&word(key)?, U32), (&word(key >> 32)?, U32)],
+            &[(&Value::places(gpu, shape, U32)?, U32), (&low, U32), (&word(key >> 32)?, U32)],
         )
     }
 }
@@ -117,12 +127,12 @@ impl Value {
     }
 
     pub fn rand(gpu: &Rc<Gpu>, shape: &[u32], options: &RandomOptions) -> Result<Self> {
-        Generator::new(options).uniform(gpu, shape, 0)
+        Generator::new(gpu, options)?.uniform(gpu, shape, 0)
     }
 
     /// By the Box–Muller transform.
     pub fn randn(gpu: &Rc<Gpu>, shape: &[u32], options: &RandomOptions) -> Result<Self> {
-        let generator = Generator::new(options);
+        let generator = Generator::new(gpu, options)?;
         let above_zero = generator.uniform(gpu, shape, 1 << 62)?.unary(Op::Neg)?.with(Op::Add, 1.0)?;
         let radius = above_zero.unary(Op::Log)?.with(Op::Mul, -2.0)?.unary(Op::Sqrt)?;
         let angle = generator.uniform(gpu, shape, 1 << 61)?.with(Op::Mul, std::f64::consts::TAU)?;

@@ -29,6 +29,10 @@ impl Value {
         let missing = if dtype.is_float() { f64::NAN } else { 0.0 };
         if indices.count() == 0 || self.count() == 0 {
             return Self::full(self.gpu(), &shape, missing, dtype);
+        } else if let Some(parts) =
+            self.parts().filter(|_| picking.sizes[0] == 1 && picking.sizes[1] == self.shape()[0])
+        {
+            return self.take_from_parts(&parts, indices);
         }
         let spread = [View::Reshape(&[picking.count, 1]), View::Broadcast(&picking.picked())];
         let reads = [self.read(), indices.read().under(&spread)];

@@ -36,7 +36,9 @@ impl Value {
                 "linear needs shapes [..., in] and [out, in], not {shape} and {weights}."
             ),
         }
-        let product = self.multiply(weight, true)?;
+        let product = weight
+            .parts()
+            .map_or_else(|| self.multiply(weight, true), |parts| self.linear_by_parts(&parts))?;
         bias.map_or_else(|| Ok(product.clone()), |bias| product.with(Op::Add, bias))
     }
 

@@ -8,6 +8,7 @@ mod index;
 mod matmul;
 mod normalize;
 mod paint;
+mod parts;
 mod reduce;
 mod rope;
 mod scan;
@@ -16,3 +17,4 @@ mod update;
 mod view;
 
 pub(super) use elementwise::Operand;
+pub(crate) use parts::elements_per_part;

@@ -72,7 +72,12 @@ impl Value {
         self.settle_arithmetic()?;
         let centred = match kind {
             Softmax => self.with(Op::Sub, &self.max(LAST, true)?)?,
-            Layer => self.with(Op::Sub, &self.mean(LAST, true)?)?,
+            Layer => {
+                // The second mean is what rounding took from the first, which may dwarf the spread.
+                let near = self.with(Op::Sub, &self.mean(LAST, true)?)?;
+                near.storage()?;
+                near.with(Op::Sub, &near.mean(LAST, true)?)?
+            }
             Rms => self.clone(),
         };
         let Some([weight, bias]) = affine else {

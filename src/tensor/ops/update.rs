@@ -47,8 +47,10 @@ impl Value {
         let spread = [View::Reshape(&[picking.count, 1]), View::Broadcast(&picking.picked())];
         let filled = [View::Broadcast(&shape)];
         let reads = [source.read_as(self.dtype()).under(&filled), indices.read().under(&spread)];
-        let output = Output { buffer, dtype: self.dtype(), overwritten: false, kept: None };
-        Launch::new(&Scatter::Indexed(picking), &reads, &[])?.run(output)
+        (0..picking.phases(self.dtype())).try_for_each(|phase| {
+            let output = Output { buffer, dtype: self.dtype(), overwritten: false, kept: None };
+            Launch::new(&Scatter::Indexed(picking, phase), &reads, &[])?.run(output)
+        })
     }
 
     pub fn assign(&self, source: Operand<'_>, start: Option<&[i64]>) -> Result<()> {

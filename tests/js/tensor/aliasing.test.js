@@ -324,17 +324,34 @@ describe("tensor sequences", () => {
     await expectValues(gpu.concat([state, before, sequence.result]), [3, 6, 5, 5, 2, 4]);
   });
 
-  it("tensors made inside start afresh at each submit, with the same random values", async () => {
+  it("tensors made inside start afresh at each submit, with the same seeded numbers", async () => {
     const sequence = gpu.record(() => {
       const made = [gpu.zeros([2]), gpu.tensor([1, 2])];
       for (const x of made) x.assign(x.slice([1]).add(1), [1]);
-      return [gpu.concat(made), gpu.rand([4])];
+      return [gpu.concat(made), gpu.rand([4], { seed: 1 })];
     });
     sequence.submit();
     const first = await sequence.result[1].array();
     sequence.submit();
     await expectValues(sequence.result[0], [0, 1, 1, 3]);
     await expectValues(sequence.result[1], first);
+  });
+
+  it("random numbers with no seed are new at each submit, and agree within one", async () => {
+    const sequence = gpu.record(() => {
+      const [uniform, normal] = [gpu.rand([500]), gpu.randn([500])];
+      return { uniform, normal, other: gpu.rand([500]), doubled: uniform.mul(2) };
+    });
+    const seen = [];
+    for (let i = 0; i < 4; i++) {
+      sequence.submit();
+      const { uniform, normal, other, doubled } = sequence.result;
+      await expectValues(doubled.sub(uniform).sub(uniform), () => 0);
+      expect(await uniform.mean().item()).to.be.closeTo(0.5, 0.1);
+      for (const numbers of [uniform, normal, other]) seen.push(...(await numbers.data()));
+    }
+    // 24 random bits each leave room for a few to meet by chance.
+    expect(new Set(seen).size).to.be.above(seen.length - 15);
   });
 
   it("a view of an input that is disposed inside is still a fresh copy at each submit", async () => {

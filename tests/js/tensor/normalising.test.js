@@ -1,6 +1,8 @@
 // Softmax, the norms and rope agree with the reference in every kernel variant.
 
+import { expect } from "chai";
 import { DTYPES } from "./reference/dtypes.js";
+import { expectValues } from "./support/compare.js";
 import {
   cycle,
   eitherEnd,
@@ -13,7 +15,7 @@ import {
   stored,
 } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { CORE, LANES, PLAIN, SCALE } from "./support/variants.js";
+import { CORE, LANES, openVariant, PLAIN, SCALE, TIMEOUT_MS } from "./support/variants.js";
 
 const withAnAxis = (random) => randomShape(random, { rank: random.between(1, 8), most: 600 });
 
@@ -64,6 +66,20 @@ describe("tensor normalising", () => {
     property("layerNorm keeps a small variance beside a large mean", { cases: 1, variant }, (g, random) =>
       stored(g, random, [5, 32], "float32", () => () => 1000 + random.between(-16, 16) / 16).layerNorm(),
     );
+
+    property(
+      "layerNorm loses no digits to a mean that dwarfs the spread",
+      { cases: 4, variant },
+      (g, random, index) =>
+        stored(g, random, [2, cycle([768, 7, 2001, 20_000], index)], "float32", Fill.offset).layerNorm(),
+    );
+
+    it(`layerNorm gives the known values at large offsets, ${variant.name}`, async () => {
+      const gpu = await openVariant(variant);
+      await expectValues(gpu.full([768], 1234.567).realize().layerNorm(), () => 0);
+      const ramp = gpu.tensor(Float32Array.from({ length: 768 }, (_, i) => 10_000 + (i % 16) / 1024));
+      expect((await ramp.layerNorm().data())[0]).to.be.closeTo(-1.331, 5e-4);
+    }).timeout(TIMEOUT_MS);
 
     property("the default epsilons are 1e-5 and 1e-6", { cases: 1, variant }, (g, random) => {
       const x = stored(g, random, [3, 16]).mul(2 ** -10);

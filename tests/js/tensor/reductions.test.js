@@ -117,6 +117,15 @@ describe("tensor reductions", () => {
     );
   }
 
+  property("places are exact among subnormals and near-ties", { cases: 12 }, (g, random) => {
+    const x = stored(g, random, [3, randomSide(random, 300)], "float32", Fill.close);
+    const known = [
+      [1, 1e-40, 2],
+      [-1, 1e-40, -2],
+    ].map((values) => g.tensor(values));
+    return [x.argmax(1), x.argmin(1), x.argmin(0), x.topk(1).indices, known[0].argmin(), known[1].argmax()];
+  });
+
   property("topk works along any axis", { cases: 10 }, (g, random, index) => {
     const shape = randomShape(random, { rank: random.between(1, 4), most: 200 });
     const axis = random.between(-shape.length, shape.length - 1);

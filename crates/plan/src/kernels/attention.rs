@@ -66,11 +66,17 @@ impl Kernel for Attention {
             (dim.div_ceil(4), value_dim.div_ceil(4), value_dim.is_multiple_of(4));
         let slices = value_quads.div_ceil(MOST_QUADS);
         let items = batches * heads * queries * slices;
+        // Whether a slice has threads or turns for more vectors than are left.
+        let spills = !value_quads.is_multiple_of(MOST_QUADS) && (self.workgroup_per_query || slices > 1);
+        // It does half as much arithmetic in a given time as a matmul, at best.
+        recipe.effort = (u64::from(items) * u64::from(keys))
+            .saturating_mul((dim / 2 + 2 * value_quads.min(MOST_QUADS)).into());
         recipe.writes(F32, wide);
         recipe.constants(&[
             ("MASKED", (operands.strided.len() > 3).into()),
             ("BOUNDED", operands.fused.len() as u32),
             ("WIDE", wide.into()),
+            ("SPILLS", spills.into()),
             ("RAGGED", (dim % 4).min(1)),
             ("HELD", if quads <= MOST_QUADS { quads } else { 0 }),
         ]);

@@ -1,7 +1,8 @@
 //! Gathering and scattering.
 
 use super::{Kernel, Operands};
-use crate::layout::{Axis, Strides};
+use crate::DType;
+use crate::layout::{Axis, Layout, Quad, Strides};
 use crate::shader::{Recipe, wgsl};
 use crate::shape;
 
@@ -16,6 +17,17 @@ impl Picking {
     /// The shape of what is picked, to which the indices are broadcast.
     pub fn picked(&self) -> [u32; 3] {
         [self.sizes[0], self.count, self.sizes[2]]
+    }
+
+    /// Whether four neighbours share each index.
+    fn is_wide(&self) -> bool {
+        self.sizes[2].is_multiple_of(4)
+    }
+
+    /// How many dispatches scatter elements of `dtype`. Where an index may come twice and elements share words,
+    /// each dispatch writes one element of a word, so that two writers never mix their bits.
+    pub fn phases(&self, dtype: DType) -> u32 {
+        if self.count > 1 && !self.is_wide() { 4 / dtype.bytes() } else { 1 }
     }
 
     /// Where each picked element lies, but for its index times `inner`.
@@ -47,7 +59,7 @@ impl Kernel for Gather {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let (count, wide) = (shape::count(&self.picking.picked()), self.picking.sizes[2].is_multiple_of(4));
+        let (count, wide) = (shape::count(&self.picking.picked()), self.picking.is_wide());
         recipe.reads("x", &operands.fused[0], wide);
         self.picking.describe(operands, recipe);
         recipe.writes(operands.out, true);
@@ -59,30 +71,37 @@ impl Kernel for Gather {
 }
 
 /// Fused: what is written, and the indices if there are any.
+#[derive(Clone, Copy)]
 pub enum Scatter<'a> {
     Region(&'a Strides),
-    Indexed(Picking),
+    /// One of [`Picking::phases`].
+    Indexed(Picking, u32),
 }
 
 impl Kernel for Scatter<'_> {
     fn label(&self) -> &'static str {
-        if matches!(self, Self::Indexed(_)) { "put" } else { "assign" }
+        if matches!(self, Self::Indexed(..)) { "put" } else { "assign" }
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        recipe.reads("x", &operands.fused[0], false);
-        let count = match self {
+        let (count, wide) = match *self {
             Self::Region(region) => {
-                recipe.index("base", &(*region).clone().into());
-                shape::count(&region.shape())
+                let (count, layout) = (shape::count(&region.shape()), Layout::from(region.clone()));
+                recipe.index("base", &layout);
+                (count, count.is_multiple_of(4) && layout.quad() == Quad::Vector)
             }
-            Self::Indexed(picking) => {
+            Self::Indexed(picking, phase) => {
+                let phases = picking.phases(operands.out);
                 picking.describe(operands, recipe);
-                shape::count(&picking.picked())
+                recipe.constants(&[("INDEXED", 1), ("PHASED", if phases > 1 { phases } else { 0 })]);
+                recipe.values("phase", &[phase]);
+                (shape::count(&picking.picked()), picking.is_wide())
             }
         };
-        recipe.writes(operands.out, false);
-        recipe.constants(&[("INDEXED", matches!(self, Self::Indexed(_)).into())]);
-        recipe.run_each(wgsl!("scatter.wgsl"), count);
+        let width = if wide { 4 } else { 1 };
+        recipe.reads("x", &operands.fused[0], wide);
+        recipe.writes(operands.out, wide);
+        recipe.constants(&[("W", width)]);
+        recipe.run_each(wgsl!("scatter.wgsl"), count / width);
     }
 }

@@ -99,10 +99,10 @@ impl Kernel for Matmul {
         recipe.values("m n k", &[m, n, k]);
         recipe.include(wgsl!("matmul/epilogue.wgsl"));
 
-        add_matrix(recipe, ["a", "a_side a_depth"], a, [last - 1, last], self.deep[0]);
+        add_matrix(recipe, ["a", "a_side a_depth", "u.m"], a, [last - 1, last], self.deep[0]);
         match self.patches {
             Some(patches) => add_patches(recipe, b, patches),
-            None => add_matrix(recipe, ["b", "b_side b_depth"], b, [last, last - 1], self.deep[1]),
+            None => add_matrix(recipe, ["b", "b_side b_depth", "u.n"], b, [last, last - 1], self.deep[1]),
         }
         match self.variant {
             Variant::Tiled(tile) => self.run_tiled(tile, recipe),
@@ -125,7 +125,7 @@ fn add_batches(recipe: &mut Recipe, name: &'static str, strides: &Strides, axes:
 /// Gives the kernel `name_block()`.
 fn add_matrix(
     recipe: &mut Recipe,
-    [name, strides]: [&'static str; 2],
+    [name, strides, sides]: [&'static str; 3],
     matrix: &Strided<Feed>,
     [side, depth]: [usize; 2],
     deep: bool,
@@ -135,6 +135,7 @@ fn add_matrix(
     add_batches(recipe, name, &matrix.strides, axes.len() - 2);
     recipe.values(strides, &[axes[side].stride, axes[depth].stride]);
     recipe.word("X", name);
+    recipe.word("SIDES", sides);
     recipe.constants(&[("DEEP", deep.into())]);
     recipe.include(wgsl!("matmul/block.wgsl"));
 }

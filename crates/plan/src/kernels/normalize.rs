@@ -63,9 +63,12 @@ impl Kernel for Normalize {
             ("W", if wide { 4 } else { 1 }),
             ("HELD", self.held),
             ("SOFTMAX", (self.kind == Normalization::Softmax).into()),
-            ("CENTRED", (self.kind != Normalization::Rms).into()),
+            ("LAYER", (self.kind == Normalization::Layer).into()),
         ]);
-        recipe.values("rows length epsilon", &[self.rows, self.length, F32.register_bits(self.epsilon)]);
+        recipe.values(
+            "rows length epsilon zero",
+            &[self.rows, self.length, F32.register_bits(self.epsilon), 0],
+        );
         let groups = recipe.lanes(self.lanes, false, self.rows);
         recipe.run(wgsl!("normalize.wgsl"), groups);
     }

@@ -1,21 +1,37 @@
 // Softmax, layer norm and RMS norm along the rows of the program x. A short row is HELD in
 // registers, that many values to a lane; a long one is read again for each pass.
 
-alias V = f32;
+#if LAYER
+  alias V = vec2f;
+#else
+  alias V = f32;
+#end
 #if WIDE
   alias X = vec4f;
+  alias BITS = vec4u;
   fn sum_of(x: X) -> f32 { return (x.x + x.y) + (x.z + x.w); }
   fn top_of(x: X) -> f32 { return max(max(x.x, x.y), max(x.z, x.w)); }
 #else
   alias X = f32;
+  alias BITS = u32;
   fn sum_of(x: X) -> f32 { return x; }
   fn top_of(x: X) -> f32 { return x; }
 #end
 
 const SUM = 0u;
 const TOP = 1u;
+// Fast math may make anything of a constant infinity.
+const FLOOR = -0x1.fffffep127f;
 
 fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP); }
+
+#if LAYER
+  // Elements count from zero or from the first of their row, whichever is nearer their mean, so that a mean far
+  // larger than their spread costs no digits. The uniform zero keeps fast math from joining two subtractions.
+  fn from_origin(x: X, origin: f32) -> X { return bitcast<X>(bitcast<BITS>(x - origin) | BITS(u.zero)); }
+#else
+  fn from_origin(x: X, origin: f32) -> X { return x; }
+#end
 
 #if HELD
   var<private> held: array<X, $HELD>;
@@ -26,55 +42,64 @@ fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP
 
 const STEP = LANES * $W;
 
+fn power_of(x: X) -> X { return exp(max(x, X(-128))); }
+
 fn run(group: u32, thread: u32) {
   let row = item_of(group, thread);
-  let first = row * u.length + lane_of(thread) * $W;
+  let start = min(row, u.rows - 1) * u.length;
+  let first = start + lane_of(thread) * $W;
   // Lanes past the last row have no elements, but must reach the barriers.
   let left = select(0, u.length - min(lane_of(thread) * $W, u.length), row < u.rows);
   #if HELD
     const turns = $HELDu;
   #else
-    let turns = (u.length + STEP - 1) / STEP;
+    let turns = (left + STEP - 1) / STEP;
   #end
   #for t HELD
-    held[$t] = x_$W(first + select(0, $t * STEP, $t * STEP < left));
+    held[$t] = x_$W(select(start, first + $t * STEP, $t * STEP < left));
   #end
 
+  var origin = 0.0;
   var centre = 0.0;
-  #if CENTRED
-    #if SOFTMAX
-      const WAY = TOP;
-      centre = -infinity();
-    #else
-      const WAY = SUM;
-    #end
+  #if SOFTMAX
+    centre = FLOOR;
+    for (var t = 0u; t < turns; t++) {
+      centre = select(centre, max(centre, top_of(value(t, first + t * STEP))), t * STEP < left);
+    }
+    centre = across_lanes(centre, thread, TOP);
+  #end
+  #if LAYER
+    let leader = x_1(start);
+    var sums = V();
     for (var t = 0u; t < turns; t++) {
       let x = value(t, first + t * STEP);
-      centre = select(centre, merge(centre, select(sum_of(x), top_of(x), WAY == TOP), WAY), t * STEP < left);
+      sums += select(V(), V(sum_of(x), sum_of(from_origin(x, leader))), t * STEP < left);
     }
-    centre = across_lanes(centre, thread, WAY) / select(f32(u.length), 1, WAY == TOP);
+    let means = across_lanes(sums, thread, SUM) / f32(u.length);
+    origin = select(0, leader, abs(means.y) < abs(means.x));
+    centre = select(means.x, means.y, abs(means.y) < abs(means.x));
   #end
 
   var total = 0.0;
   for (var t = 0u; t < turns; t++) {
-    let x = value(t, first + t * STEP) - centre;
+    let x = from_origin(value(t, first + t * STEP), origin) - centre;
     #if SOFTMAX
-      // exp may turn NaN into a number. No x is above 0, so their sum is NaN only if one is.
-      total += select(0, or_nan(sum_of(x), sum_of(exp(x))), t * STEP < left);
+      // max may turn NaN into a number. No x is above 0, so their sum is NaN only if one is.
+      total += select(0, or_nan(sum_of(x), sum_of(power_of(x))), t * STEP < left);
     #else
       total += select(0, sum_of(x * x), t * STEP < left);
     #end
   }
-  total = across_lanes(total, thread, SUM);
+  total = vec2f(across_lanes(V(total), thread, SUM)).x;
 
   for (var t = 0u; t < turns; t++) {
     let i = first + t * STEP;
     if (t * STEP < left) {
       #if SOFTMAX
-        out_$W(i, exp(value(t, i) - centre) * (1 / total));
+        out_$W(i, power_of(value(t, i) - centre) * select(1 / total, nan(), total == 0));
       #else
         let scale = inverse_root(total / f32(u.length) + bitcast<f32>(u.epsilon));
-        out_$W(i, (value(t, i) - centre) * scale * weight_$W(i) + bias_$W(i));
+        out_$W(i, (from_origin(value(t, i), origin) - centre) * scale * weight_$W(i) + bias_$W(i));
       #end
     }
   }

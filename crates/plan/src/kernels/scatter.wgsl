@@ -1,12 +1,19 @@
-// Writes each element of the program x to its place in a view of the output.
+// Writes the program x to its places in a view of the output, W elements to a thread.
 
-fn each(i: u32) {
+fn each(item: u32) {
+  let i = item * $W;
+  var at = base_index(i);
   #if INDEXED
-    let at = place(i);
-    if (at < u.length) {
-      out_1(base_index(i) + at * u.inner, x_1(i));
+    let index = place(i);
+    at += index * u.inner;
+    if (index >= u.length) {
+      return;
     }
-  #else
-    out_1(base_index(i), x_1(i));
   #end
+  #if PHASED
+    if (at % $PHASED != u.phase) {
+      return;
+    }
+  #end
+  out_$W(at, x_$W(i));
 }

@@ -220,7 +220,7 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
             let fused = [checker.stored(dtype, &picking.sizes), checker.stored(index, &picking.picked())];
             checker.fused(&Gather { picking, missing: 0.0 }, &fused, dtype, tuning);
             checker.slot = 2;
-            checker.fused(&Scatter::Indexed(picking), &fused, dtype, tuning);
+            checker.fused(&Scatter::Indexed(picking, 0), &fused, dtype, tuning);
             checker.slot = 1;
             checker.fused(&Scatter::Region(&Strides::contiguous(&picking.sizes)), &fused[..1], dtype, tuning);
         }

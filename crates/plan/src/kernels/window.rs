@@ -71,12 +71,14 @@ impl Kernel for MaxPool {
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let (dtype, [size_y, size_x]) = (operands.out, self.windows.window.size);
+        let (items, [height, width]) = (self.planes * count(&self.windows.outputs), self.windows.image);
+        recipe.effort = u64::from(items) * u64::from(size_y.min(height) * size_x.min(width));
         recipe.reads("x", &operands.fused[0], false);
         recipe.writes(dtype, false);
         recipe.word("T", dtype.register());
         recipe.word("MAX", if dtype.is_float() { "maximum" } else { "max" });
         recipe.values("size_y size_x lowest", &[size_y, size_x, dtype.register_bits(f64::NEG_INFINITY)]);
         self.windows.describe(recipe);
-        recipe.run_each(wgsl!("pool.wgsl"), self.planes * count(&self.windows.outputs));
+        recipe.run_each(wgsl!("pool.wgsl"), items);
     }
 }

@@ -115,7 +115,8 @@ impl Writer {
         emit!(self.text, "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{element}>;\n");
         self.bindings.resize(self.bindings.len().max(binding + 1), BindingKind::Read);
         self.bindings[binding] = kind;
-        let mut variables = vec![
+        let mut variables = self.variables.clone();
+        variables.extend([
             ("X", name.to_string()),
             ("LOAD", format!("{}{name}", if writable { "old_" } else { "" })),
             ("T", ty.into()),
@@ -123,7 +124,7 @@ impl Writer {
             ("BITS", (8 * dtype.bytes()).to_string()),
             ("HALF", u32::from(dtype.bytes() == 2).to_string()),
             ("VECTOR", u32::from(vector).to_string()),
-        ];
+        ]);
         if writable {
             expand(wgsl!("store.wgsl"), &mut variables, &mut self.text);
         }

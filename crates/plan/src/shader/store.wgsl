@@ -14,7 +14,6 @@
   #end
 #else
   #if FORMAT
-    // Other threads write the rest of the word.
     fn $X_1(at: u32, v: $T) {
       let word = at / (32 / $BITS);
       let shift = at * $BITS % 32;
@@ -23,13 +22,16 @@
       #else
         let bits = v << shift;
       #end
-      loop {
-        let old = atomicLoad(&$X[word]);
-        let kept = old & ~(((1u << $BITS) - 1) << shift);
-        if (atomicCompareExchangeWeak(&$X[word], old, kept | bits).exchanged) {
-          break;
-        }
-      }
+      let kept = ~(((1u << $BITS) - 1) << shift);
+      // Safari has no atomicCompareExchangeWeak.
+      #if PHASED
+        // No other thread writes the rest of the word now, but several may write this element.
+        atomicStore(&$X[word], (atomicLoad(&$X[word]) & kept) | bits);
+      #else
+        // Other threads write the rest of the word, but only this one the element.
+        atomicAnd(&$X[word], kept);
+        atomicOr(&$X[word], bits);
+      #end
     }
   #else
     fn $X_1(at: u32, v: $T) { $X[at] = v; }

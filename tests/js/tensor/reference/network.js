@@ -39,7 +39,11 @@ export function rmsNorm(input, weight, eps = 1e-6) {
 
 export function layerNorm(input, weight, bias, eps = 1e-5) {
   const x = cast(input, "float32");
-  const scaled = rmsNorm(sub(x, mean(x, -1, true)), weight, eps);
+  const near = sub(x, slice(x, [], x.shape.with(-1, 1)));
+  const [centred, fromFirst] = [x, near].map((each) => sub(each, mean(each, -1, true)));
+  // A large mean must cost no digits, so the bound is that of counting from a row's first element, if tighter.
+  fromFirst.slack.forEach((slack, i) => slack < centred.slack[i] && (centred.slack[i] = slack));
+  const scaled = rmsNorm(centred, weight, eps);
   return bias ? add(scaled, bias) : scaled;
 }
 

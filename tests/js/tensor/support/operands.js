@@ -66,6 +66,21 @@ export const Fill = {
     if (isFloat(dtype)) return () => 2 ** (8 * unit(random) - 4);
     return () => random.between(1, Math.min(RANGES[dtype][1], 9));
   },
+  /** A spread of some hundred ULP around a large mean. */
+  offset(random) {
+    const mean = random.pick([1234.567, -1e4, 3e6]);
+    return () => mean * (1 + random.between(0, 300) * 2 ** -23);
+  },
+  /** Neighbouring floats, around zero and so subnormal, or around another number. */
+  close(random) {
+    const [middle, gap] = random.pick([
+      [0, 2 ** -140],
+      [0, 2 ** -149],
+      [1, 2 ** -23],
+      [-3e38, 2 ** 104],
+    ]);
+    return () => middle + gap * random.between(-3, 3);
+  },
   /** Few distinct values, and for floats some that are not finite. */
   awkward(random, dtype) {
     if (!isFloat(dtype)) return () => random.pick([...RANGES[dtype], 0, 1]);

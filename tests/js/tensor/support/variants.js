@@ -4,6 +4,7 @@
 
 import { openContext, openDevice } from "../../support/contexts.js";
 import { host, Usage } from "../../support/host.js";
+import { forbidStrays } from "./strict.js";
 
 export const SCALE = Number(host.env.SLUICE_TENSOR_SCALE ?? 1);
 export const FIRST_SEED = Number(host.env.SLUICE_TENSOR_SEED ?? 0);
@@ -17,6 +18,9 @@ export const CHOSEN = { name: "as the adapter chooses" };
 export const BARRIER_FREE = tuned("without barriers", { barriers: false });
 export const BY_SHAPE = tuned("with barriers");
 export const BASELINE = { ...tuned("on default limits and no features"), isBaseline: true };
+
+/** The least of a device in compatibility mode, whatever this host would give one. */
+export const COMPATIBLE = { ...BASELINE, name: "in compatibility mode", isCompatible: true };
 
 const IMPORTED = { name: "on imported buffers", isImported: true };
 
@@ -52,9 +56,23 @@ function importUploads(gpu) {
   };
 }
 
-export async function openVariant({ tuning, isBaseline, isImported }, options) {
-  const gpu = await openContext({ ...options, ...(isBaseline && { device: await openDevice() }) });
+/** It says that it has only the threads of a compatibility-mode device, and refuses a shader with more. */
+function limitThreads(device) {
+  const limits = { maxComputeInvocationsPerWorkgroup: 128, maxComputeWorkgroupSizeX: 128 };
+  for (const name in device.limits) limits[name] ??= device.limits[name];
+  Object.defineProperty(device, "limits", { value: limits });
+  const create = device.createShaderModule.bind(device);
+  device.createShaderModule = ({ code }) =>
+    create({ code: `${code} ${/const THREADS\b/.test(code) ? "const_assert THREADS <= 128;" : ""}` });
+}
+
+/** A variant that overrides the choice of kernels also has its loads checked, unless the cases are scaled. */
+export async function openVariant({ tuning, isBaseline, isCompatible, isImported }, options) {
+  const device = isBaseline ? await openDevice() : undefined;
+  if (isCompatible) limitThreads(device);
+  const gpu = await openContext({ ...options, device });
   if (tuning) gpu.$home.core.tuneKernels(tuning);
+  if ((tuning || isImported) && !isBaseline && SCALE === 1) forbidStrays(gpu.device);
   if (isImported) importUploads(gpu);
   return gpu;
 }

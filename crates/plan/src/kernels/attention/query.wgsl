@@ -73,7 +73,7 @@ fn key_quad(at: u32, d: u32) -> vec4f {
 }
 
 fn score(query: Query, key: u32) -> f32 {
-  let at = query.k + key * u.k_row;
+  let at = query.k + min(key, u.keys - 1) * u.k_row;
   var sums = vec4f();
   #if HELD
     #for d HELD
@@ -88,7 +88,11 @@ fn score(query: Query, key: u32) -> f32 {
 }
 
 fn value_quad(query: Query, key: u32, quad: u32) -> vec4f {
-  return vec4f(v_quad(query.v + key * u.v_row + quad * 4 * u.v_step, u.v_step));
+  var d = quad * 4;
+  #if SPILLS
+    d = min(d, (u.value_dim - 1 - query.first) / 4 * 4);
+  #end
+  return vec4f(v_quad(query.v + key * u.v_row + d * u.v_step, u.v_step));
 }
 
 // A query that sees no key gives zeros.

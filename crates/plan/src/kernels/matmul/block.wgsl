@@ -1,8 +1,11 @@
 // Loads a block of the matrix X that starts at `base`. DEEP loads run along k, and are turned.
+//
+// Past the SIDES rows or columns that X has, the last ones are loaded again, for results that are never stored.
 
 #if DEEP
   fn $X_along(base: u32, side: u32, k: u32) -> V {
-    return within_k(V($X_quad(base + side * u.$X_side + k * u.$X_depth, u.$X_depth)), k + QUAD);
+    let at = base + min(side, $SIDES - 1) * u.$X_side + up_to_k(k, 4) * u.$X_depth;
+    return within_k(V($X_quad(at, u.$X_depth)), k + QUAD);
   }
 #end
 
@@ -17,9 +20,10 @@ fn $X_block(base: u32, side: u32, k: u32) -> Block {
       #end
     );
   #else
+    let at = base + min(side, ($SIDES - 1) / 4 * 4) * u.$X_side;
     return Block(
       #for j 4
-        within_k(V($X_quad(base + side * u.$X_side + (k + $j) * u.$X_depth, u.$X_side)), vec4(k + $j)),
+        within_k(V($X_quad(at + up_to_k(k + $j, 1) * u.$X_depth, u.$X_side)), vec4(k + $j)),
       #end
     );
   #end

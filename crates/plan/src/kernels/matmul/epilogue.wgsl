@@ -1,8 +1,5 @@
 // What both matmul kernels share: their types, and storing results through the program `epilogue`.
 // If the product is KEPT, it is also stored as it is.
-//
-// Loads are not checked against m and n. WebGPU keeps them inside the buffer, and what they give
-// reaches only results that are never stored. Along k they are, as it would reach every result.
 
 alias T = $T;
 alias V = vec4<T>;
@@ -38,5 +35,14 @@ fn within_k(values: V, k: vec4u) -> V {
     return select(V(), values, k < vec4(u.k));
   #else
     return values;
+  #end
+}
+
+// k, or the last multiple of `step` before the end.
+fn up_to_k(k: u32, step: u32) -> u32 {
+  #if RAGGED
+    return min(k, (u.k - 1) / step * step);
+  #else
+    return k;
   #end
 }

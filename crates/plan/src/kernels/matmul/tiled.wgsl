@@ -23,15 +23,17 @@ fn shuffled(place: u32, quad: u32, deep: bool) -> u32 {
   return select(place, place ^ (quad * 8 / QUADS), deep);
 }
 
+// Some Adreno drivers refuse a function that returns arrays from its branches.
 fn load(block: u32, bases: vec2u, corner: vec2u, k: u32) -> Block {
+  var loaded: Block;
   if (block < A_BLOCKS) {
     let place = block_place(block, A_SIDE, bool($ADEEP)) * 4;
-    return a_block(bases.x, corner.x + place.x, k + place.y);
+    loaded = a_block(bases.x, corner.x + place.x, k + place.y);
   } else if (block < BLOCKS) {
     let place = block_place(block - A_BLOCKS, B_SIDE, bool($BDEEP)) * 4;
-    return b_block(bases.y, corner.y + place.x, k + place.y);
+    loaded = b_block(bases.y, corner.y + place.x, k + place.y);
   }
-  return Block();
+  return loaded;
 }
 
 fn store(block: u32, slice: u32, values: Block) {
