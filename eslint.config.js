@@ -27,6 +27,15 @@ export default defineConfig(
       "@typescript-eslint/no-unsafe-argument": "off",
       "@typescript-eslint/no-unsafe-assignment": "off",
       "@typescript-eslint/no-unsafe-return": "off",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "ClassBody:has(CallExpression[callee.name='publish']) > MethodDefinition[kind='method'][key.type='Identifier'] > FunctionExpression > AssignmentPattern",
+          message:
+            "js/public.ts takes a method's `length` for the most arguments, and a default shortens that.",
+        },
+      ],
     },
   },
 );

@@ -3,6 +3,7 @@
 declare class DeviceBuffer {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   readonly byteLength: number;
   get gpuBuffer(): GPUBuffer;
@@ -21,6 +22,7 @@ declare class DeviceBuffer {
 declare class CanvasTarget {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
   draw(image: Tensor, options?: { range?: readonly [number, number]; colormap?: "gray" | "viridis" }): void;
@@ -31,7 +33,7 @@ declare class WebGpuContext {
   [Symbol.dispose]: () => void;
   private constructor();
   static create(options?: ContextOptions): Promise<WebGpuContext>;
-  static shared(): Promise<WebGpuContext>;
+  static shared(options?: ContextOptions): Promise<WebGpuContext>;
   get device(): GPUDevice;
   get epoch(): number;
   get isLost(): boolean;
@@ -41,15 +43,15 @@ declare class WebGpuContext {
   importBuffer(buffer: GPUBuffer): DeviceBuffer;
   kernel(wgsl: string, options?: KernelOptions): Promise<Kernel>;
   tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor;
+  arange(stop: number): Tensor;
+  arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;
   zeros(shape: readonly number[], dtype?: DType): Tensor;
   ones(shape: readonly number[], dtype?: DType): Tensor;
   full(shape: readonly number[], value: number, dtype?: DType): Tensor;
-  arange(stop: number): Tensor;
-  arange(start: number, stop: number, step?: number): Tensor;
-  rand(shape: readonly number[], options?: { seed?: number }): Tensor;
-  randn(shape: readonly number[], options?: { seed?: number }): Tensor;
+  rand(shape: readonly number[], options?: RandomOptions): Tensor;
+  randn(shape: readonly number[], options?: RandomOptions): Tensor;
   concat(tensors: readonly Tensor[], axis?: number): Tensor;
-  where(condition: Tensor, a: Tensor | number, b: Tensor | number): Tensor;
+  where(condition: Tensor, a: Operand, b: Operand): Tensor;
   fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
@@ -59,11 +61,13 @@ declare class WebGpuContext {
   sync(): Promise<void>;
   scope<T, Then = never>(body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
   keep<T>(value: T): T;
+  label<T, Then = never>(name: string, body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T>;
   profile(body: () => unknown): Promise<Profile>;
   recover(options?: { device?: GPUDevice }): Promise<void>;
   stats(): Stats;
   runtimeStatsText(): string;
+  toString(): string;
   dispose(): void;
 }
 
@@ -91,6 +95,7 @@ type SluiceErrorCode =
 declare class BoundKernel {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   set(name: string, value: Binding): void;
   get(name: string): Binding | undefined;
@@ -102,18 +107,20 @@ declare class BoundKernel {
 declare class Kernel {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   readonly workgroupSize: [number, number, number];
   readonly bindings: BindingInfo[];
-  run(bindings: Bindings, threads: Size): void;
-  dispatch(bindings: Bindings, workgroups: Workgroups): void;
-  bind(bindings?: Bindings): BoundKernel;
+  run<Named>(bindings: Bindings | BindingsOf<Named>, threads: Size): void;
+  dispatch<Named>(bindings: Bindings | BindingsOf<Named>, workgroups: Workgroups): void;
+  bind<Named>(bindings?: Bindings | BindingsOf<Named>): BoundKernel;
   pack(name: string, value: UniformValue): Uint8Array;
 }
 
 declare class CallStack {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   allocRawBytes(size: number): number;
   storeRawBytes(offset: number, bytes: Bytes): void;
@@ -129,6 +136,7 @@ declare class CallStack {
 declare class LinearMemory {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   alloc(size: number): number;
   free(pointer: number): void;
@@ -153,29 +161,32 @@ interface Profile {
 declare class Sequence<T = unknown> {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   readonly result: T;
   get status(): "recording" | "idle" | "submitted" | "complete" | "failed";
   download(source: DeviceBuffer | Tensor, target: Bytes, offset?: number): void;
   submit(): void;
+  toString(): string;
   wait(): Promise<void>;
 }
 
 declare class Tensor {
   private constructor();
   [Symbol.dispose]: () => void;
+  toString(): string;
   dispose(): void;
   get shape(): number[];
   get dtype(): DType;
   get size(): number;
   get buffer(): DeviceBuffer;
   data(): Promise<TensorArray> & Read;
+  data<T extends TensorArray>(Type: TypedArrayClass<T>): Promise<T> & Read;
+  format(): Promise<string> & Read;
   array(): Promise<NestedArray<number>> & Read;
   item(): Promise<number> & Read;
   realize(): this;
   write(data: TensorData): void;
-  assign(source: Operand, start?: readonly number[]): void;
-  put(indices: Tensor, source: Operand, axis?: number): void;
   add(other: Operand): Tensor;
   sub(other: Operand): Tensor;
   mul(other: Operand): Tensor;
@@ -201,6 +212,8 @@ declare class Tensor {
   relu(): Tensor;
   sigmoid(): Tensor;
   silu(): Tensor;
+  assign(source: Operand, start?: readonly number[]): void;
+  put(indices: Tensor, source: Operand, axis?: number): void;
   gelu(approximate?: "tanh"): Tensor;
   clamp(min: Operand, max: Operand): Tensor;
   cast(dtype: DType): Tensor;
@@ -211,12 +224,12 @@ declare class Tensor {
   argmax(axis?: Axes, keepdims?: boolean): Tensor;
   argmin(axis?: Axes, keepdims?: boolean): Tensor;
   cumsum(axis: number): Tensor;
-  topk(k: number): { values: Tensor; indices: Tensor };
+  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
   reshape(shape: readonly number[]): Tensor;
   transpose(axes?: readonly number[]): Tensor;
   broadcastTo(shape: readonly number[]): Tensor;
   take(indices: Tensor, axis?: number): Tensor;
-  slice(start: readonly number[], end?: readonly number[]): Tensor;
+  slice(start: readonly number[], end?: readonly number[], step?: readonly number[]): Tensor;
   matmul(other: Tensor): Tensor;
   linear(weight: Tensor, bias?: Tensor): Tensor;
   softmax(axis?: number): Tensor;
@@ -224,12 +237,8 @@ declare class Tensor {
   rmsNorm(weight?: Tensor, eps?: number): Tensor;
   rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
-  conv2d(
-    weight: Tensor,
-    bias?: Tensor,
-    options?: { stride?: Pair; padding?: Pair; dilation?: Pair; groups?: number },
-  ): Tensor;
-  maxPool2d(size: Pair, options?: { stride?: Pair; padding?: Pair }): Tensor;
+  conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
+  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
 }
 
 interface Allocator {
@@ -273,13 +282,21 @@ interface ContextOptions {
   maxBatch?: number;
   allowReadback?: boolean;
   onLost?: (info: { reason: string; message: string }) => void;
+  debug?: boolean;
+}
+
+interface Conv2dOptions {
+  stride?: Pair;
+  padding?: Pair;
+  dilation?: Pair;
+  groups?: number;
 }
 
 type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
 
 interface KernelOptions {
   entryPoint?: string;
-  constants?: Record<string, number>;
+  constants?: Record<string, number | boolean>;
   label?: string;
 }
 
@@ -292,6 +309,17 @@ interface LoadOptions {
 }
 
 type NestedArray<T> = T | readonly NestedArray<T>[];
+
+type Operand = Tensor | number;
+
+interface Pool2dOptions {
+  stride?: Pair;
+  padding?: Pair;
+}
+
+interface RandomOptions {
+  seed?: number;
+}
 
 interface Read {
   readonly $read?: undefined;
@@ -320,7 +348,7 @@ type TensorData = Bytes | NestedArray<number | boolean | bigint | ArrayBufferVie
 
 type UniformValue = number | ArrayLike<number> | object;
 
-type Workgroups = Size | { indirect: DeviceBuffer; offset?: number };
+type Workgroups = Size | { indirect: DeviceBuffer | Tensor; offset?: number };
 
 interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
@@ -339,7 +367,7 @@ type Synchronous<T, Then> = [Then] extends [never]
       ? [theBodyMustBeSynchronous: never]
       : [];
 
-type Operand = Tensor | number;
+type BindingsOf<Named> = Named & object & { [Name in keyof Named]: Binding | undefined };
 
 type Axes = number | readonly number[];
 
@@ -366,10 +394,14 @@ export {
   type BufferRange,
   type Bytes,
   type ContextOptions,
+  type Conv2dOptions,
   type DType,
   type KernelOptions,
   type LoadOptions,
   type NestedArray,
+  type Operand,
+  type Pool2dOptions,
+  type RandomOptions,
   type Read,
   type Size,
   type Stats,

@@ -22,6 +22,7 @@ declare class TensorBridge {
     gpuToCpuTransfers: number;
     cachedBuffers: number;
   };
+  toString(): string;
   dispose(): void;
 }
 

@@ -17,6 +17,7 @@ declare class TvmContext {
   drawImageFromBuffer(handle: number, height: number, width: number): void;
   clearCanvas(): void;
   runtimeStatsText(): string;
+  toString(): string;
   dispose(): void;
 }
 

@@ -1,12 +1,24 @@
 // DeviceBuffer: memory on the GPU.
 
-import { Handle } from "./handle.js";
+import { Handle, type Home } from "./handle.js";
+import { publish } from "./public.js";
 import type { Bytes, Read, TypedArrayClass } from "./types.js";
 
 /** GPU memory for any use. Offsets and sizes are bytes, of any alignment. */
 export class DeviceBuffer extends Handle {
   /** Its size. A kernel sees this rounded up to a multiple of 4. */
-  readonly byteLength: number = this.$home.core.bufferSize(this.$id);
+  declare readonly byteLength: number;
+
+  static {
+    publish(this.prototype, "DeviceBuffer");
+  }
+
+  /** @internal */
+  constructor(home: Home, id: number, label?: string) {
+    const size = home.core.bufferSize(id);
+    super(home, id, label ? `"${label}" ${size} bytes` : `${size} bytes`);
+    this.byteLength = size;
+  }
 
   /** The raw buffer, which may be longer, after a submit. From then on only `dispose()` destroys it. */
   get gpuBuffer(): GPUBuffer {
@@ -14,7 +26,7 @@ export class DeviceBuffer extends Handle {
   }
 
   /** Takes `data` at the call, so the array can be reused at once. */
-  write(data: Bytes, offset = 0): void {
+  write(data: Bytes, offset?: number): void {
     this.$home.core.bufferWrite(this.$id, data, offset);
   }
 
@@ -26,12 +38,12 @@ export class DeviceBuffer extends Handle {
     offset?: number,
     length?: number,
   ): Promise<T> & Read;
-  read(Type: unknown = Uint8Array, offset = 0, length?: number): Promise<ArrayBufferView> & Read {
-    return this.$home.core.bufferRead(this.$id, Type, offset, length);
+  read(Type?: unknown, offset?: number, length?: number): Promise<ArrayBufferView> & Read {
+    return this.$home.core.bufferRead(this.$id, Type === undefined ? Uint8Array : Type, offset, length);
   }
 
   /** Fills `target` with the bytes from `offset`, as they are at this call. */
-  readInto(target: Bytes, offset = 0): Promise<void> & Read {
+  readInto(target: Bytes, offset?: number): Promise<void> & Read {
     return this.$home.core.bufferReadInto(this.$id, target, offset);
   }
 
@@ -41,7 +53,7 @@ export class DeviceBuffer extends Handle {
   }
 
   /** Sets every element on the GPU, by default as float32. A value that does not fit the dtype throws. */
-  fill(value: number, dtype: "float32" | "int32" | "uint32" = "float32"): void {
+  fill(value: number, dtype?: "float32" | "int32" | "uint32"): void {
     this.$home.core.bufferFill(this.$id, value, dtype);
   }
 }

@@ -2,10 +2,15 @@
 
 import type { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
+import { publish } from "./public.js";
 import type { Tensor } from "./tensor.js";
 
 /** A bound canvas. Each draw submits what is pending first, and reads nothing back. */
 export class CanvasTarget extends Handle {
+  static {
+    publish(this.prototype, "CanvasTarget");
+  }
+
   /** Draws rows of straight RGBA8 pixels, scaled to the canvas. */
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void {
     this.$home.core.drawImageFromBuffer(this.$id, rgba8, height, width);

@@ -10,6 +10,7 @@ import { LinearMemory } from "./memory.js";
 import { operate } from "./operate.js";
 import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
+import { publish, refuseSurplus, rejecting } from "./public.js";
 import { Sequence } from "./sequence.js";
 import { Tensor } from "./tensor.js";
 import type {
@@ -27,21 +28,32 @@ import type {
   TensorData,
 } from "./types.js";
 
+function adapterName({ adapterInfo }: GPUDevice): string {
+  return [adapterInfo?.vendor, adapterInfo?.architecture].filter(Boolean).join(" ");
+}
+
 /** A GPU and one batch of work for it. Calls take effect in program order. */
 export class WebGpuContext {
   static #shared: { making: Promise<WebGpuContext>; made?: WebGpuContext } | undefined;
 
+  /** Its adapter, for a browser's console. @internal */
+  readonly $about: string;
   /** @internal */
   readonly $home: Home;
+  /** @internal */
+  readonly $raw = () => this;
   #memory: LinearMemory | undefined;
   /** Calls `dispose()`, for `using`. */
   declare [Symbol.dispose]: () => void;
 
   static {
     makeDisposable(this.prototype);
+    publish(this.prototype, "WebGpuContext", ["kernel", "loadSafetensors", "profile", "recover", "sync"]);
+    this.create = rejecting("WebGpuContext", "create", this.create.bind(this));
   }
 
   private constructor(core: Core) {
+    this.$about = adapterName(core.device());
     this.$home = new Home(core);
   }
 
@@ -51,12 +63,20 @@ export class WebGpuContext {
     return new WebGpuContext(await Core.create(options, defaultGpu));
   }
 
-  /** One context for the whole realm, replaced after it is disposed or lost. */
-  static shared(): Promise<WebGpuContext> {
+  /** One context for the whole realm, replaced after it is disposed or lost. The call that makes it sets its options. */
+  static shared(options?: ContextOptions): Promise<WebGpuContext>;
+  static shared(...given: [ContextOptions?]): Promise<WebGpuContext> {
     const current = WebGpuContext.#shared;
-    if (current && current.made?.$home.core.isUsable() !== false) return current.making;
+    if (current && current.made?.$home.core.isUsable() !== false) {
+      if (given.length === 0) return current.making;
+      return current.making.then((made) => {
+        refuseSurplus("WebGpuContext.shared", 1, given);
+        Core.checkOptions(given[0]);
+        return made;
+      });
+    }
     const next: NonNullable<typeof current> = {
-      making: WebGpuContext.create().then(
+      making: WebGpuContext.create(...given).then(
         (made) => (next.made = made),
         (error) => {
           WebGpuContext.#shared = undefined;
@@ -85,22 +105,22 @@ export class WebGpuContext {
   /** The runtime's own wasm memory. Disposing of it frees all its allocations. */
   get memory(): LinearMemory {
     const id = this.$home.core.ownMemory(this.#memory?.$id);
-    return this.#memory?.$id === id ? this.#memory : (this.#memory = new LinearMemory(this.$home, id));
+    return this.#memory?.$id === id ? this.#memory : (this.#memory = new LinearMemory(this.$home, id, "own"));
   }
 
   /** Another module's memory: C++, Rust or Pyodide, shared or not. */
   attachMemory(memory: WebAssembly.Memory): LinearMemory {
-    return new LinearMemory(this.$home, this.$home.core.attachMemory(memory));
+    return new LinearMemory(this.$home, this.$home.core.attachMemory(memory), "attached");
   }
 
   /** A buffer that holds `data`, or that many bytes of zeros. */
   buffer(sizeOrData: number | Bytes, options?: { label?: string }): DeviceBuffer {
-    return new DeviceBuffer(this.$home, this.$home.core.buffer(sizeOrData, options));
+    return new DeviceBuffer(this.$home, this.$home.core.buffer(sizeOrData, options), options?.label);
   }
 
   /** Uses a buffer of this device in place. It stays the caller's. */
   importBuffer(buffer: GPUBuffer): DeviceBuffer {
-    return new DeviceBuffer(this.$home, this.$home.core.importBuffer(buffer));
+    return new DeviceBuffer(this.$home, this.$home.core.importBuffer(buffer), buffer.label);
   }
 
   /** Compiles WGSL without blocking the page. A fault in it rejects with its `line` and `column`. */
@@ -188,7 +208,8 @@ export class WebGpuContext {
 
   /** Takes over a canvas that has no 2D or WebGL context, to draw on it from the GPU. */
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {
-    return new CanvasTarget(this.$home, this.$home.core.bindCanvas(canvas));
+    const id = this.$home.core.bindCanvas(canvas);
+    return new CanvasTarget(this.$home, id, "id" in canvas && canvas.id ? `#${canvas.id}` : "");
   }
 
   /** Draws rows of straight RGBA8 pixels on the canvas bound last, scaled to it. */
@@ -223,10 +244,16 @@ export class WebGpuContext {
     return value;
   }
 
+  /** Puts `name` before the labels of a synchronous `body`'s dispatches in profiles, and before its errors. */
+  label<T, Then = never>(name: string, body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
+  label(name: string, body: () => unknown): unknown {
+    return this.$home.core.label(name, body);
+  }
+
   /** Stores the work that a synchronous `body` asks for, and runs none of it. */
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T> {
     let sequence!: Sequence<T>;
-    const start = (id: number) => body((sequence = new Sequence(this.$home, id)));
+    const start = (id: number) => body((sequence = new Sequence(this.$home, id, "")));
     const result: T = this.$home.core.record(typeof body === "function" ? start : body);
     return Object.assign(sequence, { result });
   }
@@ -249,6 +276,12 @@ export class WebGpuContext {
   /** `stats()` as one line. */
   runtimeStatsText(): string {
     return this.$home.core.runtimeStatsText();
+  }
+
+  /** Its class, its adapter, and whether it is lost or disposed, as `console.log` shows it. */
+  toString(): string {
+    const state = this.$home.core.isUsable() ? "" : this.isLost ? "(lost)" : "(disposed)";
+    return ["WebGpuContext", adapterName(this.device), state].filter(Boolean).join(" ");
   }
 
   /** Submits what is pending, rejects what still waits, and destroys all that the context made. */

@@ -32,3 +32,28 @@ export class SluiceError extends Error {
     if (line !== undefined) Object.assign(this, { line, column });
   }
 }
+
+/** Errors from the wasm whose stacks have not been replaced. */
+const fromWasm = new WeakSet<object>();
+
+/** What the wasm makes its errors with. @internal */
+export function makeError(
+  code: SluiceErrorCode,
+  message: string,
+  line?: number,
+  column?: number,
+): SluiceError {
+  const error = new SluiceError(code, message, line, column);
+  fromWasm.add(error);
+  return error;
+}
+
+/**
+ * Has the stack of an error from the wasm start at the caller of this. Engines keep about ten frames, and the
+ * wasm's would take them all. An error that only passes through, from a user's callback, keeps its own.
+ * @internal
+ */
+export function restack(error: unknown): unknown {
+  if (fromWasm.delete(error as object)) Error.captureStackTrace?.(error as object, restack);
+  return error;
+}

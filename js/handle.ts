@@ -1,4 +1,4 @@
-// What every object shares: an id in the Rust context, and disposal.
+// What every object shares: an id in the Rust context, its text, and disposal.
 
 import { ensureStack, type WebGpuContext as Core } from "../pkg/sluice.js";
 
@@ -23,6 +23,11 @@ export class Home {
     ensureStack();
     return this.#core;
   }
+
+  /** The dtype and shape of a tensor that a call has just made, and so has found the stack's room for. */
+  aboutTensor(id: number): string {
+    return this.#core.tensorAbout(id);
+  }
 }
 
 /** Gives a class `Symbol.dispose`, which calls its `dispose()`. @internal */
@@ -38,10 +43,16 @@ export function makeDisposable(prototype: { dispose(): void }): void {
 
 /** An object of a context. scripts/api/seal.js keeps this class out of the published types. */
 export abstract class Handle {
+  /** What follows the class's name in its text. A browser's console shows no getters, but does show this. @internal */
+  declare readonly $about: string;
   /** @internal */
   declare readonly $home: Home;
   /** Rust reads this when the object is an argument. @internal */
   declare readonly $id: number;
+  /** @internal */
+  declare readonly $raw: () => this;
+  /** @internal */
+  declare readonly [Symbol.toStringTag]: string;
   /** Calls `dispose()`, for `using`. */
   declare [Symbol.dispose]: () => void;
 
@@ -50,15 +61,23 @@ export abstract class Handle {
   }
 
   /** @internal */
-  constructor(home: Home, id: number) {
+  constructor(home: Home, id: number, about: string) {
+    this.$about = about;
     this.$home = home;
     this.$id = id;
+    this.$raw = () => this;
     // Ids are never reused, so being collected after dispose() is harmless and needs no unregistering.
     home.collector.register(this, id);
   }
 
+  /** What it is, in a line, as `console.log` shows it. It reads nothing from the GPU. */
+  toString(): string {
+    const state = this.$raw().$home.core.hasObject(this.$id) ? "" : " (disposed)";
+    return `${this[Symbol.toStringTag]} ${this.$about}`.trimEnd() + state;
+  }
+
   /** Frees it now; a second call does nothing. Work already asked for is not affected. */
   dispose(): void {
-    this.$home.core.disposeObject(this.$id);
+    this.$raw().$home.core.disposeObject(this.$id);
   }
 }

@@ -1,7 +1,8 @@
 // Kernel and BoundKernel: a user's WGSL, ready to run.
 
 import { Handle, type Home } from "./handle.js";
-import type { Binding, BindingInfo, Bindings, Size, UniformValue, Workgroups } from "./types.js";
+import { publish } from "./public.js";
+import type { Binding, BindingInfo, Bindings, BindingsOf, Size, UniformValue, Workgroups } from "./types.js";
 
 /** A compiled entry point. Its buffers and uniform values are bound by their WGSL names. */
 export class Kernel extends Handle {
@@ -12,25 +13,35 @@ export class Kernel extends Handle {
   /** The numbers that stand for names in its bound kernels, so that `set` passes no string. */
   readonly #members = new Map<string, number>();
 
+  static {
+    publish(this.prototype, "Kernel");
+  }
+
   /** @internal */
   constructor(home: Home, id: number) {
-    super(home, id);
-    Object.assign(this, home.core.kernelInfo(id));
+    const { label, ...info } = home.core.kernelInfo(id);
+    super(home, id, `"${label}"`);
+    Object.assign(this, info);
   }
 
   /** Runs at least this many threads, rounded up to whole workgroups. */
-  run(bindings: Bindings, threads: Size): void {
+  run<Named>(bindings: Bindings | BindingsOf<Named>, threads: Size): void {
     this.$home.core.kernelDispatch(this.$id, bindings, threads, true);
   }
 
   /** Runs this many workgroups. More than the device allows along an axis throws `limit`. */
-  dispatch(bindings: Bindings, workgroups: Workgroups): void {
+  dispatch<Named>(bindings: Bindings | BindingsOf<Named>, workgroups: Workgroups): void {
     this.$home.core.kernelDispatch(this.$id, bindings, workgroups, false);
   }
 
   /** Keeps bindings between dispatches, which is the fastest way to make many. */
-  bind(bindings?: Bindings): BoundKernel {
-    return new BoundKernel(this.$home, this.$home.core.kernelBind(this.$id, bindings), this.#members);
+  bind<Named>(bindings?: Bindings | BindingsOf<Named>): BoundKernel {
+    return new BoundKernel(
+      this.$home,
+      this.$home.core.kernelBind(this.$id, bindings),
+      this.$about,
+      this.#members,
+    );
   }
 
   /** The bytes of `value` as that binding lays them out, to write into a buffer. */
@@ -43,9 +54,13 @@ export class Kernel extends Handle {
 export class BoundKernel extends Handle {
   readonly #members: Map<string, number>;
 
+  static {
+    publish(this.prototype, "BoundKernel");
+  }
+
   /** @internal */
-  constructor(home: Home, id: number, members: Map<string, number>) {
-    super(home, id);
+  constructor(home: Home, id: number, about: string, members: Map<string, number>) {
+    super(home, id, about);
     this.#members = members;
   }
 

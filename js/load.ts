@@ -1,7 +1,7 @@
 // Loading the wasm, once.
 
-import init, { setErrorClass } from "../pkg/sluice.js";
-import { SluiceError } from "./error.js";
+import init, { setErrorMaker } from "../pkg/sluice.js";
+import { makeError, SluiceError } from "./error.js";
 import { defaultWasm, readWasm } from "./platform.js";
 import type { ContextOptions } from "./types.js";
 
@@ -32,5 +32,5 @@ async function load(source: NonNullable<ContextOptions["wasm"]>): Promise<void> 
     );
     throw shown === text ? Object.assign(error, { cause }) : error;
   }
-  setErrorClass(SluiceError);
+  setErrorMaker(makeError);
 }

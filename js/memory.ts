@@ -2,10 +2,15 @@
 
 import type { DeviceBuffer } from "./buffer.js";
 import { Handle } from "./handle.js";
+import { publish } from "./public.js";
 import type { Allocator, Bytes, Read, TypedArrayClass } from "./types.js";
 
 /** A wasm memory. In the runtime's own, only ranges from `alloc` can be used. */
 export class LinearMemory extends Handle {
+  static {
+    publish(this.prototype, "LinearMemory");
+  }
+
   /** A pointer to zeroed bytes, 16-byte aligned. Only on `gpu.memory`. */
   alloc(size: number): number {
     return this.$home.core.memoryAlloc(this.$id, size);
@@ -37,7 +42,7 @@ export class LinearMemory extends Handle {
   }
 
   /** Writes to the GPU straight from this memory. */
-  upload(pointer: number, size: number, target: DeviceBuffer, offset = 0): void {
+  upload(pointer: number, size: number, target: DeviceBuffer, offset?: number): void {
     this.$home.core.memoryUpload(this.$id, pointer, size, target, offset);
   }
 
@@ -48,12 +53,20 @@ export class LinearMemory extends Handle {
 
   /** A stack for call arguments in this memory. An attached memory needs its module's allocator. */
   callStack(allocator?: Allocator): CallStack {
-    return new CallStack(this.$home, this.$home.core.callStack(this.$id, allocator));
+    return new CallStack(
+      this.$home,
+      this.$home.core.callStack(this.$id, allocator),
+      `in ${this.$about} memory`,
+    );
   }
 }
 
 /** Gathers call arguments, then hands them to the memory in one store. */
 export class CallStack extends Handle {
+  static {
+    publish(this.prototype, "CallStack");
+  }
+
   /** The offset of `size` zeroed bytes, 8-byte aligned. Growth moves the stack, so take pointers last. */
   allocRawBytes(size: number): number {
     return this.$home.core.stackAlloc(this.$id, size);

@@ -1,8 +1,9 @@
 // Tensor: an array on the GPU.
 
 import { DeviceBuffer } from "./buffer.js";
-import { Handle } from "./handle.js";
+import { Handle, type Home } from "./handle.js";
 import { operate } from "./operate.js";
+import { publish } from "./public.js";
 import type {
   AttentionOptions,
   Axes,
@@ -15,6 +16,7 @@ import type {
   Read,
   TensorArray,
   TensorData,
+  TypedArrayClass,
 } from "./types.js";
 
 /**
@@ -23,6 +25,15 @@ import type {
  */
 export class Tensor extends Handle {
   #buffer: DeviceBuffer | undefined;
+
+  static {
+    publish(this.prototype, "Tensor");
+  }
+
+  /** @internal */
+  constructor(home: Home, id: number) {
+    super(home, id, home.aboutTensor(id));
+  }
 
   #call(name: string, given?: unknown[]): number {
     return operate(this.$home, this.$id, name, given);
@@ -54,18 +65,26 @@ export class Tensor extends Handle {
   }
 
   /** Its elements. Half types arrive as a `Float32Array`, and bool as a `Uint8Array`. */
-  data(): Promise<TensorArray> & Read {
-    return this.$home.core.tensorRead(this.$id, false, false);
+  data(): Promise<TensorArray> & Read;
+  /** The same, typed. It throws if the elements arrive as another class. */
+  data<T extends TensorArray>(Type: TypedArrayClass<T>): Promise<T> & Read;
+  data(Type?: unknown): Promise<TensorArray> & Read {
+    return this.$home.core.tensorRead(this.$id, false, false, Type);
+  }
+
+  /** Its elements as NumPy prints them. Of over 1,000, it reads and shows only the ends of long axes. */
+  format(): Promise<string> & Read {
+    return this.$home.core.tensorFormat(this.$id);
   }
 
   /** Its elements as nested arrays, or a number for shape `[]`. */
   array(): Promise<NestedArray<number>> & Read {
-    return this.$home.core.tensorRead(this.$id, true, false);
+    return this.$home.core.tensorRead(this.$id, true, false, undefined);
   }
 
   /** Its only element. */
   item(): Promise<number> & Read {
-    return this.$home.core.tensorRead(this.$id, true, true);
+    return this.$home.core.tensorRead(this.$id, true, true, undefined);
   }
 
   /** Adds to the batch now what fusion has put off. */

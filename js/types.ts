@@ -18,7 +18,7 @@ export interface TypedArrayClass<T extends ArrayBufferView> {
 export type Size = number | readonly [number, number?, number?];
 
 /** Workgroup counts, or three `u32` of them that the GPU reads from a buffer. */
-export type Workgroups = Size | { indirect: DeviceBuffer; offset?: number };
+export type Workgroups = Size | { indirect: DeviceBuffer | Tensor; offset?: number };
 
 /** Part of a buffer. The offset must be aligned as the device asks; 256 always is. */
 export interface BufferRange {
@@ -39,6 +39,9 @@ export type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
 /** Bindings by WGSL variable name. Those that the entry point does not reach are optional. */
 export type Bindings = Record<string, Binding | undefined>;
 
+/** The same for an `interface`, which TypeScript does not take for a `Record`. */
+export type BindingsOf<Named> = Named & object & { [Name in keyof Named]: Binding | undefined };
+
 /** A buffer binding that a shader declares. */
 export interface BindingInfo {
   /** The WGSL variable, which is its key in `Bindings`. */
@@ -56,12 +59,12 @@ export interface KernelOptions {
   /** Needed only when the shader has several `@compute` functions. */
   entryPoint?: string;
   /** Values of `override` declarations, by name or `@id`. */
-  constants?: Record<string, number>;
+  constants?: Record<string, number | boolean>;
   /** Its name in errors and profiles. The default is the entry point's. */
   label?: string;
 }
 
-/** The options of `WebGpuContext.create`. */
+/** The options of `WebGpuContext.create` and `WebGpuContext.shared`. */
 export interface ContextOptions {
   /** A device to adopt. It is never destroyed or modified. */
   device?: GPUDevice;
@@ -81,6 +84,8 @@ export interface ContextOptions {
   allowReadback?: boolean;
   /** Called once for each device that is lost, but not for `dispose()`. */
   onLost?: (info: { reason: string; message: string }) => void;
+  /** Warns on the console, once for each cause, of what is legal but probably a mistake. */
+  debug?: boolean;
 }
 
 /** Counts since the context was made, and the bytes it holds now. */

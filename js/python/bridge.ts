@@ -3,6 +3,7 @@
 import { SluiceError } from "../error.js";
 import { makeDisposable } from "../handle.js";
 import type { DType, Tensor, TensorArray, TensorData, WebGpuContext } from "../index.js";
+import { publish, refuseSurplus } from "../public.js";
 import { Table } from "./table.js";
 
 /** The size of each axis. */
@@ -10,6 +11,8 @@ type Shape = readonly number[];
 
 /** Tensors by integer id, for a caller in any language. Data stays on the GPU from `allocate` to `read`. */
 export class TensorBridge {
+  /** @internal */
+  readonly $raw = () => this;
   readonly #gpu: WebGpuContext;
   readonly #tensors = new Table<Tensor>("tensor");
   readonly #counts = { operations: 0, gpuTime: 0, cpuToGpuTransfers: 0, gpuToCpuTransfers: 0 };
@@ -20,19 +23,25 @@ export class TensorBridge {
 
   static {
     makeDisposable(this.prototype);
+    publish(this.prototype, "TensorBridge");
   }
 
   /** An empty bridge, whose tensors will live in `gpu`. */
-  constructor(gpu: WebGpuContext) {
+  constructor(gpu: WebGpuContext);
+  constructor(gpu: WebGpuContext, ...surplus: unknown[]) {
+    refuseSurplus("TensorBridge", 1, [gpu, ...surplus]);
     if (typeof gpu?.tensor !== "function")
       throw new SluiceError("invalid-argument", "TensorBridge needs a WebGpuContext.");
     this.#gpu = gpu;
   }
 
   /** Uploads `data`, flat or nested, as `dtype` (default float32). Without a shape, it keeps its own. */
-  allocate(data: TensorData, shape?: Shape, dtype: DType = "float32"): number {
+  allocate(data: TensorData, shape?: Shape, dtype?: DType): number {
     const before = this.#gpu.stats().uploadedBytes;
-    const tensor = this.#gpu.tensor(plain(data), { shape: plain(shape), dtype });
+    const tensor = this.#gpu.tensor(plain(data), {
+      shape: plain(shape),
+      dtype: dtype === undefined ? "float32" : dtype,
+    });
     if (this.#gpu.stats().uploadedBytes > before) this.#counts.cpuToGpuTransfers++;
     return this.#tensors.add(tensor);
   }
@@ -85,7 +94,7 @@ export class TensorBridge {
   /** Frees every tensor, and releases the context's idle GPU memory. The counts go on. */
   clearCache(): void {
     this.#tensors.clear();
-    this.#gpu.$home.core.emptyPool();
+    this.#gpu.$raw().$home.core.emptyPool();
   }
 
   /** Counts since the bridge was made. */
@@ -109,6 +118,11 @@ export class TensorBridge {
       avgGpuTime: operations > 0 ? gpuTime / operations : 0,
       cachedBuffers: this.#tensors.size,
     };
+  }
+
+  /** Its class, and how many tensors it holds. */
+  toString(): string {
+    return `TensorBridge holding ${this.#tensors.size}`;
   }
 
   /** The same as `clearCache()`. The context stays the caller's. */

@@ -2,6 +2,7 @@
 
 import { SluiceError } from "../error.js";
 import type { WebGpuContext } from "../index.js";
+import { refuseSurplus } from "../public.js";
 import { createHost } from "./host.js";
 import { sources } from "./sources.js";
 
@@ -21,8 +22,10 @@ const contexts = new WeakMap<Pyodide, WebGpuContext>();
  * Makes `import sluice_gpu` work in this Pyodide, on `gpu`, with no network. A later call moves the module to
  * another context, where the tensors made before cannot be used.
  */
-export function installPython(pyodide: Pyodide, gpu: WebGpuContext): Promise<void> {
+export function installPython(pyodide: Pyodide, gpu: WebGpuContext): Promise<void>;
+export function installPython(pyodide: Pyodide, gpu: WebGpuContext, ...surplus: unknown[]): Promise<void> {
   return new Promise((resolve) => {
+    refuseSurplus("installPython", 2, [pyodide, gpu, ...surplus]);
     if (typeof pyodide?.registerJsModule !== "function" || typeof gpu?.attachMemory !== "function") {
       const message = "installPython needs what loadPyodide() resolves to, and then a WebGpuContext.";
       throw new SluiceError("invalid-argument", message);

@@ -3,6 +3,7 @@
 import { WebGpuContext } from "../context.js";
 import { SluiceError } from "../error.js";
 import { makeDisposable } from "../handle.js";
+import { publish, refuseSurplus } from "../public.js";
 import { BufferTable } from "./buffers.js";
 import { compileNow } from "./compile.js";
 import { Screen } from "./screen.js";
@@ -30,7 +31,13 @@ export interface DeviceApi {
 }
 
 /** A replacement for TVM's `WebGPUContext`. As there, disposing of it destroys `device`. */
-export async function createTvmContext(memory: TvmMemory, device: GPUDevice): Promise<TvmContext> {
+export function createTvmContext(memory: TvmMemory, device: GPUDevice): Promise<TvmContext>;
+export async function createTvmContext(
+  memory: TvmMemory,
+  device: GPUDevice,
+  ...surplus: unknown[]
+): Promise<TvmContext> {
+  refuseSurplus("createTvmContext", 2, [memory, device, ...surplus]);
   // Without one, the context would request a device of its own.
   if (!device)
     throw new SluiceError("invalid-argument", `device must be a GPUDevice, not ${String(device)}.`);
@@ -49,6 +56,8 @@ export class TvmContext {
   readonly device: GPUDevice;
   /** The memory that it was given. */
   readonly memory: TvmMemory;
+  /** @internal */
+  readonly $raw = () => this;
   readonly #gpu: WebGpuContext;
   readonly #table: BufferTable;
   readonly #api: DeviceApi;
@@ -62,6 +71,7 @@ export class TvmContext {
 
   static {
     makeDisposable(this.prototype);
+    publish(this.prototype, "TvmContext", ["createShaderAsync"]);
   }
 
   /** @internal */
@@ -159,6 +169,11 @@ export class TvmContext {
       Math.ceil(n / 2 ** 20),
     );
     return `peak-memory=${peak} MB, all-memory=${all} MB, shader-submissions=${this.#tally.launches}`;
+  }
+
+  /** Its class, and the context that it runs on. */
+  toString(): string {
+    return `TvmContext on ${this.#gpu.toString()}`;
   }
 
   /** Submits what is pending, frees every buffer, and destroys the device, as TVM does. */

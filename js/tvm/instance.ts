@@ -1,6 +1,7 @@
 // Wiring a TvmContext into an Instance of TVM's web runtime.
 
 import { SluiceError } from "../error.js";
+import { refuseSurplus } from "../public.js";
 import { createTvmContext, type TvmContext, type TvmMemory } from "./context.js";
 import type { FunctionInfo } from "./signature.js";
 
@@ -28,7 +29,13 @@ interface Internals {
 }
 
 /** Call this in place of `instance.initWebGPU(device)`, and await it before the instance uses the GPU. */
-export async function initWebGPU(instance: TvmInstance, device: GPUDevice): Promise<void> {
+export function initWebGPU(instance: TvmInstance, device: GPUDevice): Promise<void>;
+export async function initWebGPU(
+  instance: TvmInstance,
+  device: GPUDevice,
+  ...surplus: unknown[]
+): Promise<void> {
+  refuseSurplus("initWebGPU", 2, [instance, device, ...surplus]);
   const internals = instance as unknown as Internals;
   const lib = internals?.lib;
   if (!lib) throw new SluiceError("invalid-argument", "instance must be an Instance of TVM's web runtime.");

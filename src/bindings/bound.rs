@@ -7,8 +7,8 @@ use wasm_bindgen::prelude::*;
 
 use super::arguments::text;
 use super::kernels::KernelObject;
-use super::resources::BufferRange;
-use super::values::{JsData, to_js};
+use super::resources::{BufferRange, set_value};
+use super::values::to_js;
 use super::{Js, WebGpuContext};
 use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Grid};
@@ -74,7 +74,7 @@ impl WebGpuContext {
                     self.bind_range(kernel, arguments, binding, range)?;
                     arguments.unset(binding);
                 }
-                None => arguments.set_value(member, &JsData(value.clone()))?,
+                None => set_value(kernel, arguments, member, value.clone())?,
             }
             buffers[binding] = range.map(|range| (range, value));
             Ok(())

@@ -63,6 +63,7 @@ impl WebGpuContext {
             )
             .into());
         }
+        self.debug_download(id, &class);
         let copy =
             move |bytes: &js_sys::Uint8Array| as_class(&class, &sys::new_bytes(bytes)?, size / element);
         Ok(ignorable(promise(buffer.read_with(offset, size, copy)?)))
@@ -71,6 +72,7 @@ impl WebGpuContext {
     /// Reads into the caller's bytes.
     #[wasm_bindgen(js_name = bufferReadInto)]
     pub fn buffer_read_into(&self, id: f64, target: &JsValue, offset: &JsValue) -> Js<Promise> {
+        self.debug_download(id, target);
         let (target, offset) = (HostBytes::of(target, "target")?, arguments::offset(offset, "offset")?);
         Ok(ignorable(promise_done(self.this::<Buffer>(id)?.read_into(offset, target)?)))
     }

@@ -8,13 +8,14 @@ use wasm_bindgen::prelude::*;
 
 use super::Js;
 use super::arguments::options;
+use super::debug::Debug;
 use super::objects::{Object, new_id};
 use super::options::{given, read_options};
 use super::promises::{or_rejection, promise, promise_done};
 use crate::ownership::Objects;
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context};
-use sluice_error::thrown::ERROR_CLASS;
+use sluice_error::thrown::MAKE_ERROR;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.
 #[wasm_bindgen]
@@ -27,12 +28,13 @@ pub(super) struct State {
     pub objects: Objects<Object>,
     /// The canvas bound last, and its id. It is kept even if the user drops its handle.
     pub canvas: RefCell<Option<(u64, Canvas)>>,
+    pub debug: Option<Debug>,
 }
 
-/// Makes errors instances of `class`.
-#[wasm_bindgen(js_name = setErrorClass)]
-pub fn set_error_class(class: Function) {
-    ERROR_CLASS.set(Some(class));
+/// Has `make` make the errors.
+#[wasm_bindgen(js_name = setErrorMaker)]
+pub fn set_error_maker(make: Function) {
+    MAKE_ERROR.set(Some(make));
 }
 
 /// Overflows the stack now, if a call made from here could.
@@ -47,13 +49,21 @@ impl WebGpuContext {
     pub fn create(options: &JsValue, default_gpu: JsValue) -> Promise {
         let options = read_options(options, default_gpu);
         promise(async move {
+            let (options, debug) = options?;
             Ok(Self(Rc::new(State {
-                context: Context::new(options?).await?,
+                debug: debug.then(Debug::default),
+                context: Context::new(options).await?,
                 id: new_id(),
                 objects: Objects::default(),
                 canvas: RefCell::default(),
             })))
         })
+    }
+
+    /// Throws what [`Self::create`] would for the options themselves.
+    #[wasm_bindgen(js_name = checkOptions)]
+    pub fn check_options(options: &JsValue) -> Js<()> {
+        Ok(read_options(options, JsValue::UNDEFINED).map(drop)?)
     }
 
     /// Tells this context's objects from another's.
@@ -136,6 +146,7 @@ impl WebGpuContext {
     /// Destroys all that the context made.
     pub fn dispose(&self) {
         self.0.context.dispose();
+        self.0.debug.as_ref().inspect(|debug| debug.note_end());
         self.0.objects.clear();
         drop(self.0.canvas.take());
     }

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 
 use super::arguments::{number, optional_text, options, text};
 use super::promises::promise;
-use super::resources::BufferRange;
+use super::resources::{BufferRange, set_value};
 use super::values::{JsData, interned};
 use super::{Js, WebGpuContext};
 use crate::runtime::access::{key_count, keys, property};
@@ -110,7 +110,7 @@ impl WebGpuContext {
                 return arguments.set_number(&kernel.whole(binding), number);
             }
             let Some(range) = BufferRange::of(&value)? else {
-                return arguments.set_value(&kernel.whole(binding), &JsData(value));
+                return set_value(kernel, arguments, &kernel.whole(binding), value);
             };
             given[binding] = Some(Given::Buffer(range.id, range.offset, range.size));
             ranges.push((binding, range));
@@ -190,7 +190,7 @@ impl WebGpuContext {
         Ok(object.number_for(object.kernel.word(&text(name, "name")?, offset)?))
     }
 
-    /// Its `workgroupSize` and `bindings`.
+    /// Its `label`, `workgroupSize` and `bindings`.
     #[wasm_bindgen(js_name = kernelInfo)]
     pub fn kernel_info(&self, id: f64) -> Js<JsValue> {
         let kernel = &self.this::<Rc<KernelObject>>(id)?.kernel;
@@ -204,7 +204,11 @@ impl WebGpuContext {
         };
         let size: Array = kernel.workgroup_size().into_iter().map(JsValue::from).collect();
         let bindings: Array = kernel.bindings().iter().map(describe).collect();
-        Ok(sys::object(&[("workgroupSize", size.into()), ("bindings", bindings.into())]))
+        Ok(sys::object(&[
+            ("label", kernel.label().into()),
+            ("workgroupSize", size.into()),
+            ("bindings", bindings.into()),
+        ]))
     }
 
     /// Dispatches with an object of bindings. `size` counts threads or workgroups.

@@ -8,6 +8,7 @@ mod bound;
 mod buffers;
 mod canvas;
 mod context;
+mod debug;
 mod kernels;
 mod loading;
 mod memory;

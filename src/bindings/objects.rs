@@ -104,6 +104,7 @@ impl WebGpuContext {
         }
         let buffer = new_id();
         self.0.objects.add_buffer_of(id as Id, buffer, tensor.buffer()?.into());
+        self.0.debug.as_ref().inspect(|debug| debug.note_buffer(id as Id, buffer));
         Ok(buffer as f64)
     }
 
@@ -116,6 +117,9 @@ impl WebGpuContext {
     /// The object with this id, if it is alive and of that kind.
     #[inline]
     pub(super) fn find<T: Kind>(&self, id: f64) -> Option<T> {
+        if let Some(debug) = &self.0.debug {
+            debug.note_use(id as Id);
+        }
         self.visit(id, T::clone)
     }
 
@@ -148,7 +152,7 @@ impl WebGpuContext {
     }
 
     #[cold]
-    fn gone(&self, name: &str) -> Error {
+    pub(super) fn gone(&self, name: &str) -> Error {
         self.0.context.undisposed().err().unwrap_or_else(|| error!(Disposed, "{name} was disposed."))
     }
 
@@ -156,6 +160,7 @@ impl WebGpuContext {
     pub(super) fn freeing(&self) -> impl Fn(Id, Object) {
         |id, object| {
             self.0.context.gpu().note_change();
+            self.0.debug.as_ref().inspect(|debug| debug.note_freed(id));
             match object {
                 Object::DeviceBuffer(buffer) => buffer.destroy(),
                 Object::CanvasTarget(_) => self.forget_canvas(id),
@@ -176,8 +181,17 @@ impl WebGpuContext {
     /// The garbage collector has found an object unreachable.
     #[wasm_bindgen(js_name = collectObject)]
     pub fn collect_object(&self, id: f64) {
-        if let Some(_object) = self.0.objects.forget(id as Id) {
-            self.0.context.gpu().note_change();
+        let Some(object) = self.0.objects.forget(id as Id) else { return };
+        self.0.context.gpu().note_change();
+        if let Some(debug) = &self.0.debug {
+            debug.note_freed(id as Id);
+            Tensor::within(&object).inspect(|tensor| debug.note_collected(tensor));
         }
+    }
+
+    /// Whether an object has not been disposed of.
+    #[wasm_bindgen(js_name = hasObject)]
+    pub fn has_object(&self, id: f64) -> bool {
+        self.0.objects.contains(id as Id)
     }
 }

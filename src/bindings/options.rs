@@ -24,8 +24,9 @@ fn loss_listener(callback: &JsValue) -> Result<LossListener> {
     }))
 }
 
-pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Options> {
-    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost] = options(
+/// The runtime's options, and whether to give warnings.
+pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<(Options, bool)> {
+    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost, debug] = options(
         value,
         [
             "device",
@@ -37,6 +38,7 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Opti
             "maxBatch",
             "allowReadback",
             "onLost",
+            "debug",
         ],
     )?;
     let power_preference = optional_text(&power, "powerPreference")?;
@@ -56,7 +58,7 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Opti
         _ => optional_whole(value, name),
     };
     let defaults = Options::default();
-    Ok(Options {
+    let options = Options {
         device: given(device),
         gpu: given(gpu),
         find_gpu: default_gpu.dyn_into().ok(),
@@ -67,5 +69,6 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<Opti
             .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
         allow_readback: flag(&allow_readback, "allowReadback", true)?,
         on_lost: given(on_lost).as_ref().map(loss_listener).transpose()?,
-    })
+    };
+    Ok((options, flag(&debug, "debug", false)?))
 }

@@ -5,12 +5,13 @@ use wasm_bindgen::JsValue;
 use super::WebGpuContext;
 use super::arguments::{self, optional_whole, options, size3};
 use super::objects::id_of;
-use super::values::interned;
+use super::values::{JsData, interned};
 use crate::runtime::access::property;
 use crate::runtime::device::sys;
+use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Buffer, Grid, Kernel};
 use crate::tensor::Tensor;
-use sluice_error::Result;
+use sluice_error::{Result, error};
 
 thread_local! {
     static BUFFER: JsValue = interned("buffer");
@@ -49,6 +50,25 @@ impl BufferRange {
     }
 }
 
+/// Sets a uniform, or a member of one, to what is none of our buffers.
+#[inline]
+pub(super) fn set_value(
+    kernel: &Kernel,
+    arguments: &mut Arguments,
+    member: &Member,
+    value: JsValue,
+) -> Result<()> {
+    let data = JsData(value);
+    arguments.set_value(member, &data).map_err(|error| {
+        if !sys::is_gpu_buffer(&data.0) && !sys::is_gpu_buffer(&sys::get(&data.0, "buffer")) {
+            return error;
+        }
+        let error =
+            error!(InvalidArgument, "a raw GPUBuffer cannot be bound. Bind gpu.importBuffer(buffer).");
+        kernel.blame_binding(member.binding, &error)
+    })
+}
+
 impl WebGpuContext {
     #[inline]
     pub(super) fn bind_range(
@@ -62,6 +82,9 @@ impl WebGpuContext {
         let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
         let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
         arguments.set_buffer(binding, buffer, range.offset, size);
+        if self.0.debug.is_some() {
+            self.debug_binding(kernel, binding, range.id);
+        }
         Ok(())
     }
 

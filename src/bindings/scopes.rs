@@ -1,9 +1,9 @@
-//! `scope()` and `keep()`: calling a body, and finding our objects in a JS value.
+//! `scope()`, `keep()` and `label()`: calling a body, and finding our objects in a JS value.
 
 use js_sys::{ArrayBuffer, Set};
 use wasm_bindgen::prelude::*;
 
-use super::arguments::call_body;
+use super::arguments::{call_body, text};
 use super::objects::id_of;
 use super::promises::is_read;
 use super::{Js, WebGpuContext};
@@ -11,6 +11,7 @@ use crate::ownership::Ids;
 use crate::runtime::access::{collected, members};
 use crate::runtime::device::sys;
 use crate::tensor::Tensor;
+use sluice_error::thrown::LABELS;
 use sluice_error::{Result, error};
 
 /// The ids of our objects in `value`: through arrays, plain objects, maps and sets, and through the
@@ -87,6 +88,23 @@ impl WebGpuContext {
             self.find::<Tensor>(id as f64).map(|tensor| tensor.realize()).transpose()?;
         }
         Ok(result)
+    }
+
+    /// Runs `body` with `name` before the labels of its dispatches, and before its errors.
+    pub fn label(&self, name: &JsValue, body: &JsValue) -> Js<JsValue> {
+        self.0.context.undisposed()?;
+        let (prefix, gpu) = (text(name, "name")? + ": ", self.0.context.gpu());
+        let outer = LABELS.replace(sluice_error::thrown::labelled(&prefix));
+        let result = gpu.with_prefix(&prefix, || {
+            let (result, returned) = run_body("label()", body, &JsValue::UNDEFINED)?;
+            // What fusion has put off would run later, under another label.
+            for id in returned.into_iter().filter(|_| gpu.shows_labels()) {
+                self.visit(id as f64, Tensor::clone).map(|tensor| tensor.realize()).transpose()?;
+            }
+            Ok(result)
+        });
+        LABELS.set(outer);
+        result
     }
 
     /// Takes the buffers and tensors in `value` out of every scope.

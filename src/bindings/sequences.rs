@@ -54,8 +54,10 @@ impl WebGpuContext {
     /// Records a download.
     #[wasm_bindgen(js_name = sequenceDownload)]
     pub fn sequence_download(&self, id: f64, source: &JsValue, target: &JsValue, offset: &JsValue) -> Js<()> {
+        let source_id = id_of(source).unwrap_or(0.0);
+        self.debug_download(source_id, target);
         let (target, sequence) = (HostBytes::of(target, "target")?, self.sequence(id)?);
-        let source = self.storage(id_of(source).unwrap_or(0.0), source, "source")?;
+        let source = self.storage(source_id, source, "source")?;
         Ok(sequence.download(&source, arguments::offset(offset, "offset")?, target)?)
     }
 

@@ -93,9 +93,6 @@ impl Buffer {
         gpu.queue.flush_now();
         if block.is_private() {
             gpu.heap.share(block, Sharing::Exported);
-            if let Some(label) = &self.lease.label {
-                let _ = js_sys::Reflect::set(&block.raw, &"label".into(), &(**label).into());
-            }
         }
         Ok(block.raw.clone().into())
     }

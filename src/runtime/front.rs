@@ -58,6 +58,17 @@ impl Gpu {
         Sequence::record(self, body)
     }
 
+    /// Whether a profile may show the label of a dispatch made now, as it can in any replay.
+    #[inline]
+    pub fn shows_labels(&self) -> bool {
+        self.is_recording() || self.queue.profiler.is_running()
+    }
+
+    /// Runs `body` with `prefix` before the labels of its dispatches.
+    pub fn with_prefix<T>(&self, prefix: &str, body: impl FnOnce() -> T) -> T {
+        self.queue.profiler.with_prefix(prefix, body)
+    }
+
     /// Times every dispatch from now until [`Profiling::finish`].
     pub fn begin_profile(self: &Rc<Self>) -> Result<Profiling> {
         self.alive()?;

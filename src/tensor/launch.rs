@@ -9,6 +9,7 @@ use super::kernels::{Elementwise, Kernel, Operands};
 use super::layout::View;
 use super::program::{self, MOST_INPUTS};
 use super::shader::{Feed, Recipe};
+use super::shape::Listed;
 use super::value::{Value, bytes_of};
 use super::version::Origin;
 use super::{DType, Program, Strided};
@@ -60,6 +61,8 @@ pub(super) struct Launch<'a> {
     kernel: &'a dyn Kernel,
     fused: SmallVec<[Program; 3]>,
     strided: &'a [Strided],
+    /// Those of the fused operands, as text, if a profile may show them.
+    shapes: String,
 }
 
 impl Value {
@@ -71,6 +74,10 @@ impl Value {
         Read { value: self, views: &[], dtype }
     }
 
+    fn shape_for_label(&self) -> String {
+        if self.gpu().shows_labels() { format!(" {}", Listed(self.shape())) } else { String::new() }
+    }
+
     /// Writes `program`, which has as many elements as this, to `out`: as its matmul's epilogue if it can.
     pub fn compute(&self, program: Program, out: &Buffer) -> Result<()> {
         let program = match program.inputs.iter().find_map(|input| input.source.pending().cloned()) {
@@ -79,7 +86,8 @@ impl Value {
         };
         program.map_or(Ok(()), |program| {
             let output = Output::of(&program, out);
-            Launch::of_program(&Elementwise { count: self.count() }, program, &[]).run(output)
+            let (kernel, shapes) = (Elementwise { count: self.count() }, self.shape_for_label());
+            Launch { shapes, ..Launch::of_program(&kernel, program, &[]) }.run(output)
         })
     }
 }
@@ -98,20 +106,21 @@ impl<'a> Launch<'a> {
         while values().map(|value| value.backlog().1).sum::<usize>() + strided.len() > MOST_INPUTS {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }
-        let mut fused = SmallVec::new();
+        let (mut fused, mut shapes) = (SmallVec::new(), String::new());
         for read in reads {
+            shapes += &read.value.shape_for_label();
             let mut program = read.value.program_under(read.views)?;
             program.cast(read.dtype);
             fused.push(program);
         }
-        Ok(Self { kernel, fused, strided })
+        Ok(Self { kernel, fused, strided, shapes })
     }
 
     /// A matmul that `program` waits for must be the kernel's own.
     pub fn of_program(kernel: &'a dyn Kernel, program: Program, strided: &'a [Strided]) -> Self {
         let mut fused = SmallVec::new();
         fused.push(program);
-        Self { kernel, fused, strided }
+        Self { kernel, fused, strided, shapes: String::new() }
     }
 
     /// Runs it into a new value.
@@ -159,18 +168,29 @@ impl<'a> Launch<'a> {
             &Operands { fused: &fused, strided: &strided, out: out.dtype },
             &gpu.tuning.get(),
         );
-        dispatch(gpu, self.kernel.label(), &mut recipe, &buffers)?;
+        let mut shapes = self.shapes;
+        for operand in self.strided.iter().rev().filter(|_| gpu.shows_labels()) {
+            shapes = format!(" {}{shapes}", Listed(&operand.strides.shape()));
+        }
+        dispatch(gpu, self.kernel.label(), &shapes, &mut recipe, &buffers)?;
         SPARE_RECIPE.set(recipe);
         Ok(())
     }
 }
 
 /// `buffers` are the bindings after the uniform, each with whether it is overwritten.
-fn dispatch(gpu: &Rc<Gpu>, label: &str, recipe: &mut Recipe, buffers: &[(Buffer, bool)]) -> Result<()> {
+fn dispatch(
+    gpu: &Rc<Gpu>,
+    label: &str,
+    shapes: &str,
+    recipe: &mut Recipe,
+    buffers: &[(Buffer, bool)],
+) -> Result<()> {
     let pipeline = gpu.builtin(&recipe.key, || {
         let (wgsl, bindings) = recipe.wgsl();
         Shader { label: label.into(), wgsl, bindings, uniform_bytes: 4 * recipe.values.len() as u32 }
     })?;
+    let shown = if shapes.is_empty() { pipeline.label.clone() } else { [label, shapes].concat().into() };
     let (groups, effort) = (recipe.groups, recipe.effort);
     let most = gpu.tuning.get().groups_per_dispatch(groups, effort);
     // A kernel may read only a corner of a buffer, so each counts for no more than the grid could read.
@@ -184,7 +204,7 @@ fn dispatch(gpu: &Rc<Gpu>, label: &str, recipe: &mut Recipe, buffers: &[(Buffer,
             let overwrites = *overwritten && first == 0;
             resources.push(Resource::Buffer { buffer, offset: 0, size: buffer.size(), overwrites });
         }
-        gpu.dispatch(&pipeline, &pipeline.label, &resources, &grid)?;
+        gpu.dispatch(&pipeline, &shown, &resources, &grid)?;
         gpu.note_effort(effort / u64::from(groups.div_ceil(most)));
     }
     Ok(())

@@ -6,6 +6,7 @@ pub mod element;
 pub mod kernels;
 pub mod layout;
 pub mod op;
+pub mod print;
 pub mod program;
 pub mod shader;
 pub mod shape;

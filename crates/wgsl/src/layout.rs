@@ -109,6 +109,18 @@ pub(super) struct Member {
 }
 
 impl Type {
+    /// Unless it holds a struct: the scalar that it is made of, and whether it has gaps, as after a `vec3`.
+    pub fn scalars(&self) -> Option<(&'static str, bool)> {
+        let (scalar, count) = self.flat?;
+        let (name, bytes) = match scalar {
+            Scalar::F16 => ("f16", 2),
+            Scalar::F32 => ("f32", 4),
+            Scalar::I32 => ("i32", 4),
+            _ => ("u32", 4),
+        };
+        Some((name, self.size / bytes > count))
+    }
+
     pub(super) fn scalar(scalar: Scalar) -> Rc<Self> {
         let size = if scalar == Scalar::F16 { 2 } else { 4 };
         let (shape, flat) = (Shape::Scalar(scalar), Some((scalar, 1)));

@@ -4,6 +4,7 @@ mod arguments;
 mod data;
 mod elements;
 mod operations;
+mod text;
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -12,7 +13,7 @@ use self::arguments::Reader;
 use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
 use super::objects::id_of;
 use super::promises::{ignorable, promise};
-use super::typed_arrays::as_class;
+use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys;
@@ -20,6 +21,19 @@ use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
 use crate::tensor::{DType, Tensor};
 use sluice_error::{Result, bail};
+
+impl WebGpuContext {
+    /// Looks at the tensor that a getter was called on, which is no use of its elements.
+    fn peek<R>(&self, id: f64, look: impl FnOnce(&Tensor) -> R) -> Result<R> {
+        self.visit(id, look).ok_or_else(|| self.gone("Tensor"))
+    }
+
+    /// The tensor that a read was called on.
+    fn read_tensor(&self, id: f64) -> Result<Tensor> {
+        self.0.debug.as_ref().inspect(|debug| debug.note_read(id as u64));
+        self.this(id)
+    }
+}
 
 #[wasm_bindgen]
 impl WebGpuContext {
@@ -56,25 +70,27 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = tensorWrite)]
     pub fn tensor_write(&self, id: f64, value: &JsValue) -> Js<()> {
         let tensor = self.this::<Tensor>(id)?;
-        Ok(data::write(&tensor.buffer()?, tensor.shape(), tensor.dtype(), value)?)
+        data::write(&tensor.buffer()?, tensor.shape(), tensor.dtype(), value)?;
+        self.debug_write(id);
+        Ok(())
     }
 
     /// Its sides.
     #[wasm_bindgen(js_name = tensorShape)]
     pub fn tensor_shape(&self, id: f64) -> Js<Array> {
-        Ok(self.this::<Tensor>(id)?.shape().iter().map(|side| JsValue::from(*side)).collect())
+        Ok(self.peek(id, |tensor| tensor.shape().iter().map(|side| JsValue::from(*side)).collect())?)
     }
 
     /// How many elements it has.
     #[wasm_bindgen(js_name = tensorSize)]
     pub fn tensor_size(&self, id: f64) -> Js<u32> {
-        Ok(self.this::<Tensor>(id)?.size())
+        Ok(self.peek(id, Tensor::size)?)
     }
 
     /// The name of its dtype.
     #[wasm_bindgen(js_name = tensorDtype)]
     pub fn tensor_dtype(&self, id: f64) -> Js<JsValue> {
-        Ok(self.this::<Tensor>(id)?.dtype().name().into())
+        Ok(self.peek(id, Tensor::dtype)?.name().into())
     }
 
     /// The id of its buffer: the same one each time, unless that was disposed.
@@ -84,9 +100,10 @@ impl WebGpuContext {
     }
 
     /// Reads it: as a typed array, or as nested arrays if `nested`, of one element if `single`.
+    /// `expected`, if given, must be the typed array's class.
     #[wasm_bindgen(js_name = tensorRead)]
-    pub fn tensor_read(&self, id: f64, nested: bool, single: bool) -> Js<Promise> {
-        let tensor = self.this::<Tensor>(id)?;
+    pub fn tensor_read(&self, id: f64, nested: bool, single: bool, expected: &JsValue) -> Js<Promise> {
+        let tensor = self.read_tensor(id)?;
         if single && tensor.size() != 1 {
             return Err(not_single(&tensor).into());
         }
@@ -96,6 +113,7 @@ impl WebGpuContext {
             DType::U32 => "Uint32Array",
             _ => "Uint8Array",
         };
+        check_class(expected, class, tensor.dtype())?;
         let (class, count) = (sys::get(&js_sys::global(), class), tensor.size());
         let shape = if single { Vec::new() } else { tensor.shape().to_vec() };
         if nested {
@@ -139,6 +157,19 @@ impl WebGpuContext {
         });
         Ok(())
     }
+}
+
+/// It goes by name, so that the class of another realm will do.
+fn check_class(expected: &JsValue, class: &str, dtype: DType) -> Result<()> {
+    if expected.is_undefined() {
+        return Ok(());
+    }
+    element_size(expected)?;
+    let name = sys::get(expected, "name").as_string().unwrap_or_default();
+    if name != class {
+        bail!(InvalidArgument, "this {dtype} tensor is read as {class}, not {name}. cast() it first.");
+    }
+    Ok(())
 }
 
 fn not_single(tensor: &Tensor) -> crate::Error {

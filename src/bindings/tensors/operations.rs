@@ -204,9 +204,15 @@ impl WebGpuContext {
             let x = self.this::<Tensor>(id)?;
             let other = binary.then(|| reader.operand(given.values[0], "other")).transpose()?;
             given.check(name, &["other"][..binary.into()])?;
-            Ok(self.add(x.elementwise(op, other)?))
-        } else if let Some((_, call)) = METHODS.get(method) {
-            call(&self.this(id)?, reader, given)
+            let result = x.elementwise(op, other)?;
+            self.0.debug.as_ref().inspect(|debug| debug.note_elementwise(name, op, &result));
+            Ok(self.add(result))
+        } else if let Some((name, call)) = METHODS.get(method) {
+            let result = call(&self.this(id)?, reader, given)?;
+            if self.0.debug.is_some() {
+                self.debug_method(name, id, result);
+            }
+            Ok(result)
         } else if let Some((_, call)) = FUNCTIONS.get(method - METHODS.len()) {
             call(&self.0.context, reader, given)
         } else {

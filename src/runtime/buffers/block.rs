@@ -75,6 +75,13 @@ impl Block {
         self.sharing.get() == Sharing::Private
     }
 
+    /// Names it to WebGPU's messages and tools, unless it is in a user's hands.
+    pub(super) fn set_label(&self, label: &str) {
+        if self.is_private() {
+            let _ = js_sys::Reflect::set(&self.raw, &"label".into(), &label.into());
+        }
+    }
+
     /// Whether only Sluice reaches it, and its allocation is not known to have failed.
     #[inline]
     pub fn is_ordinary(&self) -> bool {

@@ -45,6 +45,7 @@ impl Lease {
             home: home.map_or_else(Weak::new, Rc::downgrade),
             watchers: RefCell::default(),
         });
+        label.inspect(|label| lease.block.set_label(label));
         lease.block.lease.replace(Rc::downgrade(&lease));
         home.inspect(|home| home.made.borrow_mut().push(Rc::downgrade(&lease)));
         lease
@@ -53,7 +54,7 @@ impl Lease {
     /// The lease on a user's `GPUBuffer`, which is shared if there is one.
     pub fn import(heap: &Rc<Heap>, raw: &JsValue) -> Result<Rc<Self>> {
         let (size, usage) = (sys::get(raw, "size").as_f64(), sys::get(raw, "usage").as_f64());
-        let (Some(size), Some(usage), true) = (size, usage, sys::get(raw, "mapAsync").is_function()) else {
+        let (Some(size), Some(usage), true) = (size, usage, sys::is_gpu_buffer(raw)) else {
             bail!(InvalidArgument, "expected a GPUBuffer, got {}.", sys::describe(raw));
         };
         let size = size as u64;
@@ -85,6 +86,7 @@ impl Lease {
         }
         block.tracker.contents.replace(self.block.tracker.contents.take());
         block.lease.replace(Rc::downgrade(self));
+        self.label.as_ref().inspect(|label| block.set_label(label));
         if let Some(virtually) = &self.block.virtually {
             let _ = virtually.place.set(block);
         }
@@ -99,6 +101,9 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let block = self.block().clone();
+        if self.label.is_some() {
+            block.set_label("");
+        }
         match self.home.upgrade() {
             _ if block.is_virtual() => {}
             Some(home) => home.keep(block),

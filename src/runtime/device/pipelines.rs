@@ -25,6 +25,7 @@ pub(crate) struct LayoutEntry {
 
 /// What a compute pipeline is made from.
 pub(crate) struct ComputeStage<'a> {
+    pub label: &'a str,
     pub layout: &'a PipelineLayout,
     pub module: &'a Module,
     pub entry_point: &'a str,
@@ -32,13 +33,13 @@ pub(crate) struct ComputeStage<'a> {
 }
 
 impl Device {
-    pub fn create_module(&self, wgsl: &str) -> Module {
+    pub fn create_module(&self, label: &str, wgsl: &str) -> Module {
         let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-        self.wgpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+        self.wgpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
     }
 
     pub fn wrap_module(&self, raw: &JsValue) -> Module {
-        self.facade.wrap(raw, || self.create_module(""))
+        self.facade.wrap(raw, || self.create_module("", ""))
     }
 
     pub fn create_group_layout(
@@ -72,9 +73,9 @@ impl Device {
     }
 
     pub fn create_compute_pipeline(&self, stage: &ComputeStage<'_>) -> ComputePipeline {
-        let ComputeStage { layout, module, entry_point, constants } = *stage;
+        let ComputeStage { label, layout, module, entry_point, constants } = *stage;
         self.wgpu.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
+            label: Some(label),
             layout: Some(layout),
             module,
             entry_point: Some(entry_point),
@@ -97,12 +98,13 @@ impl Device {
     /// The module's entry points are `vertex` and `fragment`.
     pub fn create_render_pipeline(
         &self,
+        label: &str,
         layout: &PipelineLayout,
         module: &Module,
         format: Format,
     ) -> RenderPipeline {
         self.wgpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
+            label: Some(label),
             layout: Some(layout),
             vertex: wgpu::VertexState {
                 module,

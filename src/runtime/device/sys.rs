@@ -147,12 +147,18 @@ pub(crate) fn class_name(value: &JsValue) -> String {
     get(&get(value, "constructor"), "name").as_string().unwrap_or_default()
 }
 
+pub(crate) fn is_gpu_buffer(value: &JsValue) -> bool {
+    get(value, "mapAsync").is_function()
+}
+
 /// A value as an error message shows it.
 pub(crate) fn describe(value: &JsValue) -> String {
     if let Some(text) = value.as_string() {
         format!("\"{}\"", text.chars().take(40).collect::<String>())
     } else if value.is_function() {
         "a function".into()
+    } else if is_gpu_buffer(value) {
+        "a raw GPUBuffer, which gpu.importBuffer() would make a DeviceBuffer".into()
     } else if value.is_object() {
         match get(value, "length").as_f64() {
             Some(length) => format!("{} of length {}", class_name(value), length as u64),

@@ -25,6 +25,8 @@ struct Attempt {
 }
 
 pub(crate) struct UserShader {
+    /// What WebGPU knows it by: the label of the first kernel that was made of it.
+    label: Rc<str>,
     source: Rc<str>,
     entry_point: Option<String>,
     constants: Vec<(String, f64)>,
@@ -33,12 +35,13 @@ pub(crate) struct UserShader {
 }
 
 impl Attempt {
-    fn start(gpu: &Rc<Gpu>, source: &Rc<str>, reflection: &Result<Rc<Reflection>>) -> Self {
+    fn start(gpu: &Rc<Gpu>, label: Rc<str>, source: &Rc<str>, reflection: &Result<Rc<Reflection>>) -> Self {
         let outcome = Rc::new(RefCell::new(None));
         let (gpu, source, reflection, slot) =
             (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
         let done = future_to_promise(async move {
-            let compiled = compile(&gpu.device, &source, reflection.as_deref().map_err(Clone::clone)).await;
+            let compiled =
+                compile(&gpu.device, &label, &source, reflection.as_deref().map_err(Clone::clone)).await;
             slot.replace(Some(compiled));
             Ok(JsValue::UNDEFINED)
         });
@@ -55,6 +58,7 @@ impl UserShader {
         let outcome = Rc::new(RefCell::new(Some(Ok(gpu.queue.builtins.uncached(source, &reflection)?))));
         let shader = Self {
             attempt: RefCell::new(Attempt { done: Promise::resolve(&JsValue::UNDEFINED), outcome }),
+            label: entry_point.into(),
             source: source.into(),
             entry_point: None,
             constants: Vec::new(),
@@ -104,9 +108,12 @@ impl ShaderCache {
         let shader = cached.unwrap_or_else(|| {
             let reflection =
                 wgsl::reflect(source, options.entry_point.as_deref(), &options.constants).map(Rc::new);
-            let source = source.into();
+            let entry_point = reflection.as_ref().map_or("", |found| &found.entry_point);
+            let (label, source) =
+                (Rc::<str>::from(options.label.as_deref().unwrap_or(entry_point)), source.into());
             let shader = Rc::new(UserShader {
-                attempt: RefCell::new(Attempt::start(gpu, &source, &reflection)),
+                attempt: RefCell::new(Attempt::start(gpu, label.clone(), &source, &reflection)),
+                label,
                 source,
                 entry_point: options.entry_point.clone(),
                 constants: options.constants.clone(),
@@ -126,7 +133,12 @@ impl ShaderCache {
         self.recent.clear();
         let live: Vec<_> = self.all.iter().filter_map(Weak::upgrade).collect();
         for shader in &live {
-            shader.attempt.replace(Attempt::start(gpu, &shader.source, &shader.reflection));
+            shader.attempt.replace(Attempt::start(
+                gpu,
+                shader.label.clone(),
+                &shader.source,
+                &shader.reflection,
+            ));
         }
         live
     }

@@ -85,6 +85,10 @@ impl Kernel {
         Arguments::new(self.clone())
     }
 
+    pub(crate) fn label(&self) -> &str {
+        &self.0.label
+    }
+
     pub(crate) fn bindings(&self) -> &[Binding] {
         &self.0.reflection.bindings
     }

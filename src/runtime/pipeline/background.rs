@@ -9,17 +9,24 @@ use crate::runtime::device::{ComputePipeline, ComputeStage, Device, Module, Pipe
 /// A compute pipeline that may still be compiling.
 pub(crate) struct Background {
     ready: OnceCell<ComputePipeline>,
+    label: Box<str>,
     layout: PipelineLayout,
     module: Module,
 }
 
 impl Background {
-    pub(super) fn new(layout: PipelineLayout, module: Module) -> Self {
-        Self { ready: OnceCell::new(), layout, module }
+    pub(super) fn new(label: &str, layout: PipelineLayout, module: Module) -> Self {
+        Self { ready: OnceCell::new(), label: label.into(), layout, module }
     }
 
     pub(super) fn stage(&self) -> ComputeStage<'_> {
-        ComputeStage { layout: &self.layout, module: &self.module, entry_point: "main", constants: &[] }
+        ComputeStage {
+            label: &self.label,
+            layout: &self.layout,
+            module: &self.module,
+            entry_point: "main",
+            constants: &[],
+        }
     }
 
     pub(super) fn finish(&self, device: &Device, compiled: &JsValue) {

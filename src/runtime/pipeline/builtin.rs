@@ -91,7 +91,7 @@ impl Builtins {
         in_background: bool,
     ) -> Result<Rc<Pipeline>> {
         let pipeline = self.make_cached(key, shader, Visibility::COMPUTE, &|layout, module| {
-            let background = Background::new(layout, module);
+            let background = Background::new(&shader.label, layout, module);
             if in_background {
                 Stage::Background(background)
             } else {
@@ -105,7 +105,7 @@ impl Builtins {
     /// The entry points are `vertex` and `fragment`.
     pub fn render(self: &Rc<Self>, key: &[u64], shader: &Shader, format: Format) -> Result<Rc<Pipeline>> {
         self.make_cached(key, shader, Visibility::FRAGMENT, &|layout, module| {
-            Stage::Render(self.device.create_render_pipeline(&layout, &module, format))
+            Stage::Render(self.device.create_render_pipeline(&shader.label, &layout, &module, format))
         })
     }
 
@@ -116,7 +116,13 @@ impl Builtins {
         let (slots, entry_point) = (slots_of(&self.device, reflection)?, &*reflection.entry_point);
         let wgsl = reflection.restated.as_deref().unwrap_or(source);
         self.make("compiling a kernel", entry_point, wgsl, slots, Visibility::COMPUTE, &|layout, module| {
-            let stage = ComputeStage { layout: &layout, module: &module, entry_point, constants: &[] };
+            let stage = ComputeStage {
+                label: entry_point,
+                layout: &layout,
+                module: &module,
+                entry_point,
+                constants: &[],
+            };
             Stage::Compute(self.device.create_compute_pipeline(&stage))
         })
     }
@@ -151,7 +157,7 @@ impl Builtins {
         let (made, verdict) = device.scoped(Filters::All, doing, || {
             sys::guard(|| {
                 let (groups, layout) = lay_out(device, &slots, visibility);
-                (stage(layout, device.create_module(wgsl)), groups)
+                (stage(layout, device.create_module(label, wgsl)), groups)
             })
         });
         let (stage, groups) = made?;

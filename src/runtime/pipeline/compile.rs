@@ -17,6 +17,7 @@ const DOING: &str = "compiling a kernel";
 /// that, as browsers differ in which of them they call errors in the shader.
 pub(crate) async fn compile(
     device: &Device,
+    label: &str,
     source: &str,
     reflection: Result<&Reflection>,
 ) -> Result<Rc<Pipeline>> {
@@ -27,12 +28,12 @@ pub(crate) async fn compile(
         Err(error) => (source, Err(error)),
         Ok(plan) => (plan.0.restated.as_deref().unwrap_or(source), Ok(plan)),
     };
-    let descriptor = sys::object(&[("code", source.into())]);
+    let descriptor = sys::object(&[("label", label.into()), ("code", source.into())]);
     let create = || sys::call(&device.raw, "createShaderModule", &[&descriptor]);
     let (module, verdict) = device.scoped(Filters::All, DOING, create);
     let module = module?;
     let built = match plan {
-        Ok((reflection, slots)) => build(device, &module, reflection, slots).await,
+        Ok((reflection, slots)) => build(device, label, &module, reflection, slots).await,
         Err(error) => Err(error),
     };
     let built = verdict.heard().await.and(built);
@@ -74,6 +75,7 @@ pub(super) fn slots_of(device: &Device, reflection: &Reflection) -> Result<Vec<S
 
 async fn build(
     device: &Device,
+    label: &str,
     module: &JsValue,
     reflection: &Reflection,
     slots: Vec<Slot>,
@@ -83,7 +85,7 @@ async fn build(
     let lay_out = || sys::guard(|| lay_out(device, &slots, Visibility::COMPUTE));
     let (layout, verdict) = device.scoped(Filters::All, DOING, lay_out);
     let ((groups, layout), entry_point) = (layout?, &*reflection.entry_point);
-    let stage = ComputeStage { layout: &layout, module: &module, entry_point, constants: &constants };
+    let stage = ComputeStage { label, layout: &layout, module: &module, entry_point, constants: &constants };
     let compiled = device.compile_async(&stage);
     verdict.heard().await?;
     let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;

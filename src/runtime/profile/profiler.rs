@@ -50,6 +50,15 @@ struct State {
     marked: u64,
     /// Those in the open batch: their places in it, and their labels.
     open: (Vec<usize>, Vec<Rc<str>>),
+    /// What the labels that are open put before that of a dispatch.
+    prefix: String,
+}
+
+impl State {
+    fn prefixed(&self, label: &Rc<str>) -> Rc<str> {
+        // What was recorded under these labels has them already.
+        if label.starts_with(&self.prefix) { label.clone() } else { [&self.prefix, &**label].concat().into() }
+    }
 }
 
 /// What the encoder needs to time one batch.
@@ -79,10 +88,30 @@ impl Profiler {
     pub fn note_dispatch(&self, at: usize, label: &Rc<str>) {
         let mut state = self.state.borrow_mut();
         if state.running > 0 && state.timers.is_some() {
+            let label = state.prefixed(label);
             state.open.0.push(at);
-            state.open.1.push(label.clone());
+            state.open.1.push(label);
             state.marked += 1;
         }
+    }
+
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        self.state.borrow().running > 0
+    }
+
+    /// `label`, after the labels that are open.
+    pub fn prefixed(&self, label: &Rc<str>) -> Rc<str> {
+        self.state.borrow().prefixed(label)
+    }
+
+    /// Runs `body` with `prefix` before the labels of its dispatches.
+    pub fn with_prefix<T>(&self, prefix: &str, body: impl FnOnce() -> T) -> T {
+        let outer = self.state.borrow().prefix.len();
+        self.state.borrow_mut().prefix.push_str(prefix);
+        let value = body();
+        self.state.borrow_mut().prefix.truncate(outer);
+        value
     }
 
     pub fn holds_batch(&self) -> bool {

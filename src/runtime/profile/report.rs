@@ -1,5 +1,6 @@
 //! A finished profile: samples summed by label, and shown as a table.
 
+use std::collections::BinaryHeap;
 use std::fmt;
 use std::rc::Rc;
 
@@ -59,13 +60,13 @@ impl Profile {
             let total = totals.entry(&sample.label).or_default();
             *total = (total.0 + 1, total.1.saturating_add(sample.nanoseconds));
         }
-        // An insertion sort: labels are few, and the library's sort adds kilobytes to the download.
-        let mut entries: Vec<ProfileEntry> = Vec::new();
+        // A heap, since the library's sort adds kilobytes to the download.
+        let mut order = BinaryHeap::new();
         for (label, (calls, nanoseconds)) in totals {
-            let at = entries.partition_point(|entry| entry.nanoseconds >= nanoseconds);
-            entries.insert(at, ProfileEntry { label: label.clone(), calls, nanoseconds });
+            order.push((nanoseconds, calls, label.clone()));
         }
-        entries
+        let slowest = std::iter::from_fn(|| order.pop());
+        slowest.map(|(nanoseconds, calls, label)| ProfileEntry { label, calls, nanoseconds }).collect()
     }
 
     /// The time of all samples together.

@@ -75,8 +75,11 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn push(&self, command: Command) -> Result<()> {
+    pub fn push(&self, mut command: Command) -> Result<()> {
         if self.is_on() {
+            if let Command::Dispatch { label, .. } = &mut command {
+                *label = self.queue.profiler.prefixed(label);
+            }
             return self.add(Recorded::Command(command, 0));
         }
         self.queue.push(command);

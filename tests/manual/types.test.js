@@ -1,11 +1,15 @@
-// The types refuse the bodies that `scope` refuses when it runs, and no others.
+// Under `strict`, the types take what works when it runs, and refuse what they can tell would throw.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import ts from "typescript";
 import { root } from "../../scripts/process.js";
 
-const PRELUDE = `import type { DeviceBuffer, Tensor, WebGpuContext } from "sluice-gpu";
-declare const gpu: WebGpuContext, x: Tensor, buffer: DeviceBuffer, anything: any, flag: boolean;`;
+const PRELUDE = `import type { DeviceBuffer, Kernel, Operand, Tensor, WebGpuContext } from "sluice-gpu";
+declare const gpu: WebGpuContext, x: Tensor, buffer: DeviceBuffer, anything: any, flag: boolean;
+declare const kernel: Kernel;
+interface Step { data: DeviceBuffer; dt: number; mask?: Tensor }
+interface Wrong { dt: string }
+declare const step: Step, wrong: Wrong;`;
 
 const LEGAL = [
   "const item: number = await gpu.scope(() => x.sum().item());",
@@ -16,6 +20,14 @@ const LEGAL = [
   "gpu.scope<Tensor>(() => gpu.scope(() => x)).shape;",
   "gpu.scope(() => anything).whatever; gpu.scope(() => {}); gpu.scope(() => ({ then: 1 }));",
   "let pending = x.item(); pending = Promise.resolve(1);",
+  'const labelled: Tensor = gpu.label("a", () => x);',
+  "kernel.run(step, 1); kernel.dispatch(step, [1, 2]); kernel.bind(step); kernel.bind();",
+  "kernel.run({ data: { buffer: x, size: 4 }, params: { dt: 1 } }, 1);",
+  'await gpu.kernel("", { constants: { on: true, size: 4 } });',
+  "kernel.dispatch({}, { indirect: x }); kernel.bind().dispatch({ indirect: x, offset: 4 });",
+  "const operand: Operand = flag ? x : 1; x.add(operand);",
+  "const typed: Float32Array<ArrayBuffer> = await x.data(Float32Array);",
+  "const text: string = await gpu.scope(() => x.format());",
 ];
 const REFUSED = [
   "gpu.scope(async () => x);",
@@ -23,11 +35,16 @@ const REFUSED = [
   "gpu.scope(async () => x.item());",
   "gpu.scope(() => x.item().then(Math.abs));",
   "gpu.scope(() => (flag ? gpu.sync() : 1));",
+  'gpu.label("a", async () => x);',
+  "kernel.run(wrong, 1);",
+  'kernel.run({ dt: "1" }, 1);',
+  "kernel.run(1, 1);",
+  "x.data(Float64Array);",
 ];
 
-describe("the types of scope", () => {
-  it("take a read and generic code, and refuse any other promise", () => {
-    const [path, lines] = [join(root, "scope-types.ts"), [...PRELUDE.split("\n"), ...LEGAL, ...REFUSED]];
+describe("the types", () => {
+  it("take what is legal, and refuse the rest", () => {
+    const [path, lines] = [join(root, "types-test.ts"), [...PRELUDE.split("\n"), ...LEGAL, ...REFUSED]];
     const options = {
       strict: true,
       target: ts.ScriptTarget.ES2022,
