@@ -76,8 +76,8 @@ impl Kernel {
     }
 
     pub(crate) fn grid_of(&self, counts: [u64; 3]) -> Result<Grid> {
-        check_counts(self.0.current.gpu().limits(), counts).map_err(|error| self.blame(&error))?;
-        Ok(Grid::Workgroups(counts.map(|count| count as u32)))
+        check_counts(self.0.current.gpu.borrow().limits(), counts).map_err(|error| self.blame(&error))?;
+        Ok(Grid::Workgroups([counts[0] as u32, counts[1] as u32, counts[2] as u32]))
     }
 
     /// An empty set of arguments for this kernel.

@@ -60,7 +60,7 @@ pub(super) fn allocate(size: u64, owner: usize) -> Result<u64> {
     }
     // A host may stop the memory well short of 4 GiB.
     if start + size > room::AMPLE_BYTES as u64 {
-        room::ensure(SPARE_BYTES).map_err(|_| full())?;
+        room::ensure(SPARE_BYTES)?;
     }
     LIVE.with_borrow_mut(|live| {
         live.insert(live.partition_point(|other| other.start() < start), Rc::new(allocation));

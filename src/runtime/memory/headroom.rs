@@ -4,12 +4,13 @@
 //! submitted or the allocator half updated. So the overflow is brought forward, to where it does no harm.
 //!
 //! Wasm cannot read the stack pointer, but an engine checks a function's whole frame on entry, whichever
-//! branch will run. A few calls of a function with a large frame thus test the room in about 40 ns.
+//! branch will run. A few calls of a function with a large frame thus test the room in about 15 ns.
 
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Of 16 KiB each. V8 wants 40 KiB to compile a function at its first call, and the rest is for ours.
-const FRAMES: u32 = 6;
+const FRAMES: u32 = 5;
 
 /// Sums 32 values and `rest` from the right, so that each is held while those after it are computed.
 #[rustfmt::skip]
@@ -37,9 +38,11 @@ macro_rules! hold_256 {
 
 #[inline(never)]
 fn descend(frames: u32) -> f64 {
-    match black_box(frames) {
-        0 | 1 => 0.0,
-        // Never taken. The frame has a place for each of its 2,048 values.
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    match frames {
+        1 => 0.0,
+        // These two are never taken. The frame has a place for each of 2,048 values, which all differ.
+        0 => CALLS.fetch_add(1, Ordering::Relaxed).into(),
         u32::MAX => eight_times!(hold_256, descend(0), 0.0),
         _ => 1.0 - descend(frames - 1),
     }
@@ -47,5 +50,5 @@ fn descend(frames: u32) -> f64 {
 
 /// Throws the engine's own error for a stack overflow, unless there is room for any call of ours.
 pub(crate) fn ensure_stack() {
-    black_box(descend(FRAMES));
+    black_box(descend(black_box(FRAMES)));
 }

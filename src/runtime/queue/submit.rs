@@ -222,7 +222,7 @@ impl Queue {
 
         // The two vectors go back, so that a steady loop allocates nothing.
         commands.clear();
-        arena.bytes.clear();
+        arena.clear();
         let mut batch = self.batch.borrow_mut();
         (batch.commands, batch.arena) = (commands, arena);
         drop(batch);

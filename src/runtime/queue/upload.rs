@@ -28,7 +28,7 @@ impl Queue {
     /// between this and the command that uses them.
     #[inline]
     pub fn reserve(self: &Rc<Self>, size: u64) -> Result<Rc<Block>> {
-        let room = self.batch.borrow().arena.with_room(size, self.device.limits.uniform_alignment);
+        let room = self.batch.borrow().arena.with_room(size, self.device.limits.uniform_alignment).cloned();
         room.map_or_else(|| self.renew_arena(), Ok)
     }
 
@@ -36,7 +36,7 @@ impl Queue {
         let old = self.batch.borrow().arena.block.clone();
         if let Some(block) = old {
             self.flush_now();
-            self.batch.borrow_mut().arena.bytes.clear();
+            self.batch.borrow_mut().arena.clear();
             if block.tracker.broken().is_none() {
                 return Ok(block);
             }
@@ -66,14 +66,20 @@ impl Queue {
     /// Stages a uniform, if the arena is still the block `id` and has room.
     #[inline]
     pub fn stage_in(&self, id: BlockId, value: &[u8]) -> Option<u32> {
-        self.batch.borrow_mut().arena.stage_in(id, value, self.device.limits.uniform_alignment as usize)
+        let (arena, alignment) = (&mut self.batch.borrow_mut().arena, self.device.limits.uniform_alignment);
+        arena.with_room(value.len() as u64, alignment).filter(|block| block.id == id)?;
+        let copy = |staged: &mut [u8]| {
+            staged.copy_from_slice(value);
+            Ok(())
+        };
+        arena.stage(value.len(), alignment as usize, copy).ok()
     }
 
     pub(super) fn upload_arena(&self, arena: &Arena) -> sys::Thrown<()> {
-        let Some(block) = arena.block.as_ref().filter(|_| !arena.bytes.is_empty()) else {
+        let Some(block) = arena.block.as_ref().filter(|_| !arena.staged().is_empty()) else {
             return Ok(());
         };
-        HostBytes::with_slice(&arena.bytes, |bytes| self.write_raw(block, 0, bytes))?
+        HostBytes::with_slice(arena.staged(), |bytes| self.write_raw(block, 0, bytes))?
             .map_err(|error| JsValue::from(error.message()))
     }
 

@@ -143,7 +143,7 @@ impl Recorder {
         let mut capacity = FIRST_ARENA_BYTES;
         if let Some(Recording { arena, .. }) = &*self.current.borrow() {
             if let Some(block) = arena.with_room(size, self.device.limits.uniform_alignment) {
-                return Ok(block);
+                return Ok(block.clone());
             }
             capacity = arena.block.as_ref().map_or(capacity, |full| ARENA_BYTES.min(4 * full.class.capacity));
         }
@@ -159,9 +159,9 @@ impl Recorder {
 
     fn upload_arena(&self) -> Result<()> {
         let arena = self.current.borrow_mut().as_mut().map(|recording| std::mem::take(&mut recording.arena));
-        let Some(Arena { block: Some(block), bytes }) = arena else {
+        let Some(arena @ Arena { block: Some(block), .. }) = &arena else {
             return Ok(());
         };
-        HostBytes::with_slice(&bytes, |bytes| self.queue.write(&block, 0, bytes, Access::Overwrite))
+        HostBytes::with_slice(arena.staged(), |bytes| self.queue.write(block, 0, bytes, Access::Overwrite))
     }
 }

@@ -67,6 +67,15 @@ describe("wasm memory", function () {
 
   it("that fills up gives out-of-memory, and the context goes on", async () => {
     const outcomes = await host.isolated(async (load) => {
+      let memory;
+      for (const name of ["instantiate", "instantiateStreaming"]) {
+        const instantiate = WebAssembly[name];
+        WebAssembly[name] = async (...given) => {
+          const made = await instantiate(...given);
+          memory = (made.instance ?? made).exports.memory;
+          return made;
+        };
+      }
       const gpu = await (await load()).WebGpuContext.create();
       const kernel = await gpu.kernel(`
         @group(0) @binding(0) var<storage, read_write> n: u32;
@@ -79,16 +88,17 @@ describe("wasm memory", function () {
           return error.code ?? String(error);
         }
       };
-      const filled = [2 ** 28, 2 ** 24].map((size) => untilFailure(() => gpu.memory.alloc(size)));
+      // Pages that the allocator does not know of fill all but the last 64 MiB, and cost nothing.
+      memory.grow(65536 - 1024 - memory.buffer.byteLength / 65536);
       let recorded;
       gpu.record(() => (recorded = untilFailure(() => bound.run(1)))).dispose();
       const made = untilFailure(() => x.add(1));
       const sum = await x.add(x).array();
       gpu.dispose();
-      return { filled, recorded, made, sum };
+      return { recorded, made, sum };
     });
     const full = "out-of-memory";
-    expect(outcomes).to.deep.equal({ filled: [full, full], recorded: full, made: full, sum: [2, 4] });
+    expect(outcomes).to.deep.equal({ recorded: full, made: full, sum: [2, 4] });
   });
 
   it("grows in a few steps under half a million live tensors, as each can cost a collection", async () => {

@@ -58,6 +58,24 @@ describe("the package in Node", () => {
     expect(found).to.deep.equal([0x80, true, "the caller's"]);
   });
 
+  it("keeps room for itself in a wasm memory that the host stops short", async () => {
+    const outcome = await host.isolated(async (load) => {
+      (await import("node:v8")).setFlagsFromString("--wasm-max-mem-pages=5000");
+      const gpu = await (await load()).WebGpuContext.create();
+      const x = gpu.tensor([1, 2]);
+      const fillers = [2 ** 24, 2 ** 16, 16].map((size) => () => gpu.memory.alloc(size));
+      const codes = [...fillers, () => x.add(1)].map((call) => {
+        try {
+          for (;;) call();
+        } catch (error) {
+          return error.code;
+        }
+      });
+      return [[...new Set(codes)], await x.add(x).array()];
+    });
+    expect(outcome).to.deep.equal([["out-of-memory"], [2, 4]]);
+  });
+
   it("ships no script that makes code from text", () => {
     const scripts = shipped(".js");
     expect(scripts).to.include(entry);
