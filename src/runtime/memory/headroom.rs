@@ -4,25 +4,29 @@
 //! submitted or the allocator half updated. So the overflow is brought forward, to where it does no harm.
 //!
 //! Wasm cannot read the stack pointer, but an engine checks a function's whole frame on entry, whichever
-//! branch will run. A few calls of a function with a large frame thus test the room in about 15 ns.
+//! branch will run. Two calls of a function with a large frame thus test the room in about 10 ns.
 
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// Of 16 KiB each. V8 wants 40 KiB to compile a function at its first call, and the rest is for ours.
-const FRAMES: u32 = 5;
+/// Of 40 KiB each. V8 wants that much to compile a function at its first call, and the rest is for ours.
+/// They are few and large because Firefox's first tier checks a whole frame but calls on from its start.
+const FRAMES: u32 = 2;
 
-/// Sums 32 values and `rest` from the right, so that each is held while those after it are computed.
+/// Sums 80 values and `rest` from the right, so that each is held while those after it are computed.
 #[rustfmt::skip]
-macro_rules! hold_32 {
+macro_rules! hold_80 {
     ($v:expr, $rest:expr) => {
         $v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
         ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
-        $rest)))))))))))))))))))))))))))))))
+        ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
+        ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
+        ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v + ($v +
+        $rest)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))
     };
 }
 
-/// Applies a macro such as [`hold_32`] to its own result, eight times.
+/// Applies a macro such as [`hold_80`] to its own result, eight times.
 #[rustfmt::skip]
 macro_rules! eight_times {
     ($m:ident, $v:expr, $rest:expr) => {
@@ -30,9 +34,9 @@ macro_rules! eight_times {
     };
 }
 
-macro_rules! hold_256 {
+macro_rules! hold_640 {
     ($v:expr, $rest:expr) => {
-        eight_times!(hold_32, $v, $rest)
+        eight_times!(hold_80, $v, $rest)
     };
 }
 
@@ -41,9 +45,9 @@ fn descend(frames: u32) -> f64 {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     match frames {
         1 => 0.0,
-        // These two are never taken. The frame has a place for each of 2,048 values, which all differ.
+        // These two are never taken. The frame has a place for each of 5,120 values, which all differ.
         0 => CALLS.fetch_add(1, Ordering::Relaxed).into(),
-        u32::MAX => eight_times!(hold_256, descend(0), 0.0),
+        u32::MAX => eight_times!(hold_640, descend(0), 0.0),
         _ => 1.0 - descend(frames - 1),
     }
 }
