@@ -10,11 +10,19 @@ import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
 import { pythonSuite } from "./python/suite.js";
 import { runtimeSuite } from "./runtime/suite.js";
+import { markdown as sweepMarkdown } from "./sweep/report.js";
+import { sweepSuite } from "./sweep/suite.js";
 import { tensorSuite } from "./tensor/suite.js";
 import { timeBoxed } from "./timebox/suite.js";
 
 export async function runBenchmarks(machine: Machine): Promise<void> {
-  const options = readOptions([runtimeSuite, timeBoxed(tensorSuite), timeBoxed(pythonSuite), modelsSuite]);
+  const options = readOptions([
+    runtimeSuite,
+    timeBoxed(tensorSuite),
+    timeBoxed(sweepSuite, sweepMarkdown),
+    timeBoxed(pythonSuite),
+    modelsSuite,
+  ]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const about = { date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
   const suites: Record<string, object> = {};

@@ -13,31 +13,36 @@ function usage(suites: Suite[]): string {
   return `Usage: npm run bench -- [suite...] [row...] [contender...] [option...]
 
 ${lists.join("\n")}
-The start of a row's name, such as "matmul", chooses every row that continues it with a hyphen.
+The start of a row's name, such as "matmul", chooses every row that continues it with a hyphen, and * stands
+for any text. Where a suite that is named has such rows, those of other suites are left out.
 
   --rounds N         runtime: alternating rounds, of three timed runs each (default 7)
-  --budget MS        other suites: timed work for each row and way (default 100)
+  --budget MS        other suites: timed work for each row and way (default 100; the sweep takes half)
   --max-batch A,B,C  run Sluice once with each maxBatch (or set SLUICE_MAX_BATCH)
   --profile          models: print the GPU time of each of Sluice's kernels
   --against FOLDER   compare with the build of the package in that folder, and with no peers
   --passes N         with --against: fresh pairs of processes for each row (default 1, or 3 where the builds differ)
   --dawn FLAG        a flag for Dawn, in place of the one that unlocks every feature; may be repeated
   --json FILE        where to write every sample
+  --reuse FILE       tensor, sweep, python: take the contenders that do not run from that JSON; may be repeated
 `;
 }
 
 /** Naming no rows of a suite means all of them, unless only other suites or their rows were named. */
 function choose(suites: Suite[], words: string[]) {
-  const names = (word: string, row: string) => row === word || row.startsWith(`${word}-`);
+  const names = (word: string, row: string) =>
+    new RegExp(`^${word.replaceAll(/[^\w*-]/g, "\\$&").replaceAll("*", ".*")}(-|$)`).test(row);
+  const has = ({ rows }: Suite, word: string) => rows.some((row) => names(word, row));
+  const asked = suites.filter(({ name }) => words.includes(name));
   const isContender = (word: string) => suites.some(({ contenders }) => contenders.includes(word));
-  const isWork = (word: string) =>
-    suites.some(({ name, rows }) => name === word || rows.some((row) => names(word, row)));
+  const isWork = (word: string) => suites.some((suite) => suite.name === word || has(suite, word));
   const unknown = words.find((word) => !isContender(word) && !isWork(word));
   if (unknown !== undefined) throw new Error(`"${unknown}" is not a suite, a row or a contender.`);
 
   const chosen = suites
     .map((suite) => {
-      const named = suite.rows.filter((row) => words.some((word) => names(word, row)));
+      const mine = words.filter((word) => asked.includes(suite) || !asked.some((other) => has(other, word)));
+      const named = suite.rows.filter((row) => mine.some((word) => names(word, row)));
       const whole = named.length === 0 && (words.includes(suite.name) || !words.some(isWork));
       const contenders = suite.contenders.filter((name) => words.includes(name) || !words.some(isContender));
       return { suite, rows: whole ? suite.rows : named, contenders };
@@ -59,6 +64,7 @@ function read(suites: Suite[], args: string[]) {
       profile: { type: "boolean", default: false },
       against: { type: "string" },
       passes: { type: "string" },
+      reuse: { type: "string", multiple: true, default: [] },
       json: { type: "string" },
       help: { type: "boolean" },
     },
@@ -73,6 +79,7 @@ function read(suites: Suite[], args: string[]) {
     profile: values.profile,
     dawnFlags: values.dawn,
     json: values.json,
+    reuse: values.reuse.map((file) => resolve(process.env.INIT_CWD ?? "", file)),
     against: values.against === undefined ? undefined : builtPackage(values.against),
     passes: values.passes === undefined ? undefined : positive(values.passes),
   };

@@ -5,10 +5,18 @@ export interface Input {
   data: Float32Array<ArrayBuffer>;
 }
 
+/** An input, or indices. */
+export interface Source {
+  shape: number[];
+  data: Input["data"] | Int32Array<ArrayBuffer>;
+}
+
 export const sizeOf = (shape: number[]): number => shape.reduce((size, length) => size * length, 1);
 
 export const TO_NHWC = [0, 2, 3, 1];
 export const TO_NCHW = [0, 3, 1, 2];
+/** Between [batch, heads, length, size] and [batch, length, heads, size]. */
+export const SWAP_HEADS = [0, 2, 1, 3];
 
 /** So that a peer can be given, outside the timing, the layout that suits it. */
 export function permute({ shape, data }: Input, axes: number[]): Input {
@@ -16,16 +24,19 @@ export function permute({ shape, data }: Input, axes: number[]): Input {
   const result = { shape: axes.map((axis) => shape[axis]), data: new Float32Array(data.length) };
   let next = 0;
   const copy = (axis: number, from: number) => {
-    for (let i = 0; i < result.shape[axis]; i++, from += strides[axis]) {
-      if (axis === axes.length - 1) result.data[next++] = data[from];
-      else copy(axis + 1, from);
-    }
+    const [length, stride, to] = [result.shape[axis], strides[axis], result.data];
+    if (axis < axes.length - 1) for (let i = 0; i < length; i++) copy(axis + 1, from + i * stride);
+    else for (let i = 0; i < length; i++) to[next++] = data[from + i * stride];
   };
   copy(0, 0);
   return result;
 }
 
-/** Puts a channels-last result into the order of `shape`, which is NCHW. */
-export function fromNhwc(data: Float32Array, shape: number[]): Float32Array {
-  return permute({ shape: TO_NHWC.map((axis) => shape[axis]), data: data as Input["data"] }, TO_NCHW).data;
+/** Puts a result whose axes are in the order of `layout` back into that of `shape`. */
+export function restore(data: ArrayLike<number>, shape: number[], layout: number[]): Float32Array {
+  const laidOut = { shape: layout.map((axis) => shape[axis]), data: data as Input["data"] };
+  return permute(
+    laidOut,
+    shape.map((_, axis) => layout.indexOf(axis)),
+  ).data;
 }

@@ -3,6 +3,8 @@ import { fork } from "node:child_process";
 import type { Methods, Remote, Reply, Request } from "./remote.js";
 
 const EXIT_MS = 2000;
+// Loading PyTorch or Pyodide from a cold disk takes longer than any row.
+const SLOW_START = 4;
 
 /** Runs the suite's child.ts, bundled beside this file. A process that leaves a call unanswered for `patienceMs` is killed. */
 export function nodeProcess<Session extends Methods<Session>>(
@@ -24,10 +26,11 @@ export function nodeProcess<Session extends Methods<Session>>(
 
   const ask = (request: Request) =>
     new Promise((resolve, reject) => {
+      const limitMs = patienceMs * (request.method === "open" ? SLOW_START : 1);
       const watchdog = setTimeout(() => {
-        log += `\nNo answer in ${patienceMs / 1000} s.`;
+        log += `\nNo answer in ${limitMs / 1000} s.`;
         child.kill("SIGKILL");
-      }, patienceMs).unref();
+      }, limitMs).unref();
       child.once("message", ({ value, error }: Reply) => {
         clearTimeout(watchdog);
         if (error === undefined) resolve(value);

@@ -15,6 +15,8 @@ export interface Options {
   maxBatches: (number | undefined)[];
   dawnFlags: string[];
   profile: boolean;
+  /** The JSON files of earlier runs. */
+  reuse: string[];
 }
 
 export interface Suite {

@@ -1,7 +1,7 @@
 // The work that the Python suite times, and the check of its results.
 import type { Input } from "../harness/arrays.js";
 import { WrongResult } from "../harness/outcomes.js";
-import { check as checkOp, TOLERANCE } from "../tensor/reference.js";
+import { check as checkOp, TOLERANCE } from "../tensor/check.js";
 
 export interface Job {
   /** `network` takes a batch, then a weight `[in, out]` and a bias for each layer, with relu between layers. */
@@ -10,7 +10,7 @@ export interface Job {
   outputShape: number[];
 }
 
-export function check({ op, inputs, outputShape }: Job, output: Float32Array): void {
+export function check({ op, inputs, outputShape }: Job, output: ArrayLike<number>): void {
   if (op !== "network") return checkOp({ op, inputs, outputShape }, output);
   const [batch, width] = outputShape;
   if (output.length !== batch * width) throw new WrongResult(`${output.length} elements`);

@@ -1,43 +1,73 @@
-// The operations that the tensor suite times, and the random f32 inputs that they are given.
+// The operations that the tensor suite and the sweep time, and the random inputs that they are given.
 import { type Input, sizeOf } from "../harness/arrays.js";
 import { randomFloats } from "../harness/random.js";
+import type { Formula } from "./formula.js";
+
+type Pair = [number, number];
 
 /** What each takes and gives is stated by its reference, in reference.ts. */
-export type Op =
-  | "matmul"
-  | "linear"
-  | "matvec"
-  | "add"
-  | "tiny"
-  | "chain"
-  | "softmax"
-  | "layerNorm"
-  | "sumAll"
-  | "sumRows"
-  | "sumColumns"
-  | "transpose"
-  | "conv2d";
+export type Operation =
+  | { op: "linear" | "matvec" | "add" | "tiny" | "chain" | "softmax" | "layerNorm" | "rmsNorm" }
+  | { op: "sumAll" | "sumRows" | "sumColumns" | "argmax" | "topk" | "take" }
+  | { op: "matmul"; transposed?: "a" | "b" }
+  | { op: "attention"; causal?: boolean; byParts?: boolean }
+  | { op: "conv2d"; stride: Pair; padding: Pair; groups: number }
+  | { op: "maxPool"; size: Pair; stride: Pair }
+  | { op: "transpose"; axes: number[] }
+  | { op: "cumsum"; axis: number }
+  | { op: "formula"; formula: Formula };
 
-export interface Job {
-  op: Op;
-  inputs: Input[];
-  outputShape: number[];
-}
+export type Half = "float16" | "bfloat16";
+
+/** With `half`, the inputs hold values that fit that type exactly, and are to be stored in it. */
+export type Job = Operation & { inputs: Input[]; outputShape: number[]; half?: Half };
 
 export const CHAIN_OFFSET = 0.25;
 export const EPSILON = 1e-5;
+/** Attention's fourth input, if it has one, is [queries, keys], and hides a key unless it is above this. */
+export const MASK_LEVEL = -0.5;
 
 // Inputs are overlapping windows on one stream, which is made once. A prime step keeps their rows from lining up.
 const WINDOW_STEP = 10_007;
 const SEED = 0x2545f491;
-let stream = new Float32Array(0);
+// bfloat16 has eight bits.
+const HALF_STEPS = 128;
+const streams = { fine: new Float32Array(0), coarse: new Float32Array(0) };
 
 /** Uniform in [-1, 1), and the same in every process. */
-export function randomInputs(shapes: number[][]): Input[] {
+export function randomInputs(shapes: number[][], half?: Half): Input[] {
   const needed = Math.max(...shapes.map(sizeOf)) + shapes.length * WINDOW_STEP;
-  if (stream.length < needed) stream = randomFloats(needed, SEED);
+  const kind = half ? "coarse" : "fine";
+  if (streams[kind].length < needed) {
+    const stream = (streams[kind] = randomFloats(Math.ceil(needed * 1.5), SEED));
+    if (half)
+      for (let i = 0; i < stream.length; i++) stream[i] = Math.round(stream[i] * HALF_STEPS) / HALF_STEPS;
+  }
   return shapes.map((shape, i) => ({
     shape,
-    data: stream.subarray(i * WINDOW_STEP, i * WINDOW_STEP + sizeOf(shape)),
+    data: streams[kind].subarray(i * WINDOW_STEP, i * WINDOW_STEP + sizeOf(shape)),
   }));
+}
+
+/** The rows of its first input that `take` takes, one for each element of its second. */
+export function takenRows([table, picks]: Input[]): Int32Array<ArrayBuffer> {
+  return Int32Array.from(picks.data, (pick) => Math.floor(Math.abs(pick) * (table.shape[0] - 1)));
+}
+
+/** Whether attention's query sees the key. Causal attention has as many of one as of the other. */
+export function sees(
+  { causal, inputs: [, , , mask] }: Job & { op: "attention" },
+  query: number,
+  key: number,
+) {
+  return !(causal && key > query) && (!mask || mask.data[query * mask.shape[1] + key] > MASK_LEVEL);
+}
+
+/** For contenders that hide keys by adding to the scores: one input of [queries, keys], or none. */
+export function scoreBias(job: Job & { op: "attention" }): Input[] {
+  if (!job.causal && job.inputs.length < 4) return [];
+  const [queries, keys] = job.inputs.map(({ shape }) => shape[2]);
+  const data = new Float32Array(queries * keys);
+  for (let i = 0; i < data.length; i++) data[i] = sees(job, Math.floor(i / keys), i % keys) ? 0 : -1e4;
+  return [{ shape: [queries, keys], data }];
 }

@@ -1,25 +1,8 @@
 // The tensor suite's rows.
 import { sizeOf } from "../harness/arrays.js";
-import type { Row, Work } from "../timebox/types.js";
-import { randomInputs, type Job, type Op } from "./job.js";
-import { check } from "./reference.js";
-
-type Unit = Work<Job>["unit"];
-
-const teraflops = (multiplyAdds: number): Unit => ({
-  name: "TFLOP/s",
-  from: (ms) => (2 * multiplyAdds) / ms / 1e9,
-});
-
-/** Counts the least traffic that the work needs: each input read once, and the output written once. */
-function bandwidth(shapes: number[][]): Unit {
-  const bytes = shapes.reduce((sum, shape) => sum + 4 * sizeOf(shape), 0);
-  return { name: "GB/s", from: (ms) => bytes / ms / 1e6 };
-}
-
-function work(title: string, unit: Unit, op: Op, shapes: number[][], outputShape: number[]): Work<Job> {
-  return { title, unit, check, job: () => ({ op, inputs: randomInputs(shapes), outputShape }) };
-}
+import type { Row } from "../timebox/types.js";
+import type { Job, Operation } from "./job.js";
+import { bandwidth, teraflops, work } from "./work.js";
 
 /** For a software adapter. What is odd stays odd. */
 const shrink = (length: number) => Math.ceil(length / 64) * 2 + (length % 2);
@@ -39,7 +22,7 @@ function product(id: string, op: "matmul" | "linear", sizes: number[]): Row<Job>
               [...batch, k, n],
             ];
       const title = `${batch.map((count) => `${count} batches of `).join("")}${m}×${k}×${n}`;
-      return work(`\`${op}\`, ${title}`, teraflops(sizeOf(lengths)), op, shapes, [...batch, m, n]);
+      return work(`\`${op}\`, ${title}`, teraflops(sizeOf(lengths)), { op }, shapes, [...batch, m, n]);
     },
   };
 }
@@ -49,7 +32,7 @@ function streaming(
   side: number,
   id: string,
   title: string,
-  op: Op,
+  op: Operation,
   shapes: (n: number) => number[][],
 ): Row<Job> {
   return {
@@ -81,16 +64,16 @@ export const tensorRows = (side: number): Row<Job>[] => [
   product("matmul-linear", "linear", [4096, 384, 1536]),
   product("matmul-skinny", "matmul", [16, 384, 1536]),
   product("matmul-batched", "matmul", [384, 128, 32, 128]),
-  streaming(side, "add", "Add", "add", squares(3)),
-  streaming(side, "fused", "Five element-wise ops", "chain", squares(3)),
-  streaming(side, "vector-kn", "Vector × matrix [in, out]", "matmul", vectorByMatrix),
-  streaming(side, "vector-nk", "Vector × matrix [out, in]", "matvec", vectorByMatrix),
-  streaming(side, "softmax", "Softmax", "softmax", squares(2)),
-  streaming(side, "layer-norm", "Layer norm", "layerNorm", (n) => [[n, n], [n], [n], [n, n]]),
-  streaming(side, "sum-all", "Sum to a scalar", "sumAll", (n) => [[n, n], []]),
-  streaming(side, "sum-rows", "Sum of each row", "sumRows", reduction),
-  streaming(side, "sum-columns", "Sum of each column", "sumColumns", reduction),
-  streaming(side, "transpose", "Transpose", "transpose", squares(2)),
+  streaming(side, "add", "Add", { op: "add" }, squares(3)),
+  streaming(side, "fused", "Five element-wise ops", { op: "chain" }, squares(3)),
+  streaming(side, "vector-kn", "Vector × matrix [in, out]", { op: "matmul" }, vectorByMatrix),
+  streaming(side, "vector-nk", "Vector × matrix [out, in]", { op: "matvec" }, vectorByMatrix),
+  streaming(side, "softmax", "Softmax", { op: "softmax" }, squares(2)),
+  streaming(side, "layer-norm", "Layer norm", { op: "layerNorm" }, (n) => [[n, n], [n], [n], [n, n]]),
+  streaming(side, "sum-all", "Sum to a scalar", { op: "sumAll" }, (n) => [[n, n], []]),
+  streaming(side, "sum-rows", "Sum of each row", { op: "sumRows" }, reduction),
+  streaming(side, "sum-columns", "Sum of each column", { op: "sumColumns" }, reduction),
+  streaming(side, "transpose", "Transpose", { op: "transpose", axes: [1, 0] }, squares(2)),
   {
     id: "conv2d",
     work(software) {
@@ -100,7 +83,7 @@ export const tensorRows = (side: number): Row<Job>[] => [
       return work(
         title,
         teraflops(sizeOf(image) * channels * 9),
-        "conv2d",
+        { op: "conv2d", stride: [1, 1], padding: [1, 1], groups: 1 },
         [image, [channels, channels, 3, 3]],
         image,
       );
@@ -109,6 +92,7 @@ export const tensorRows = (side: number): Row<Job>[] => [
   {
     id: "tiny",
     warmUpMs: 300,
-    work: () => work("Add, 64 elements", { name: "µs", from: (ms) => ms * 1000 }, "tiny", [[64], [64]], [64]),
+    work: () =>
+      work("Add, 64 elements", { name: "µs", from: (ms) => ms * 1000 }, { op: "tiny" }, [[64], [64]], [64]),
   },
 ];

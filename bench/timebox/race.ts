@@ -21,10 +21,12 @@ export async function race(
     }
   }
   const entrants = await Promise.all(
-    field.map(async (runner) => {
-      const outcomes = await runner.attempt((session) => session.call("finish"));
-      return { ...runner.entrant, outcomes: outcomes ?? runner.crash ?? {} };
-    }),
+    field
+      .filter(({ absence }) => absence === undefined)
+      .map(async (runner) => {
+        const outcomes = await runner.attempt((session) => session.call("finish"));
+        return { ...runner.entrant, outcomes: outcomes ?? runner.crash ?? {} };
+      }),
   );
   const adapter = field.find((runner) => runner.adapter)?.adapter;
   return adapter && { id, adapter, entrants };

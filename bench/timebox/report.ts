@@ -26,7 +26,6 @@ export function figuresTable(definition: Definition<unknown>, results: RowResult
 }
 
 export function markdown(definition: Definition<unknown>, results: RowResult[]): string {
-  if (results.length === 0) return "Nothing was measured.";
   return [adapterNote(results[0].adapter), figuresTable(definition, results), ...failureNotes(results)].join(
     "\n\n",
   );

@@ -1,11 +1,12 @@
 // Runs one contender on row after row, in that contender's process, and checks what each of its ways computed.
 import { describeAdapter } from "../harness/adapter.js";
+import { openHeater } from "../harness/heater.js";
 import { measure, pooled } from "../harness/measure.js";
 import { failure, type Outcomes } from "../harness/outcomes.js";
 import type { Definition, Engine, Row, Session, Trial, Work } from "./types.js";
 
 export function createSession<Job>(gpu: GPU, suite: Definition<Job>): Session {
-  let engine: Engine<Job>, software: boolean;
+  let engine: Engine<Job>, software: boolean, heat: (() => Promise<void>) | undefined;
   let row: Row<Job>, work: Work<Job>, job: Job, outcomes: Outcomes;
   const trials = new Map<string, Trial>();
 
@@ -19,6 +20,7 @@ export function createSession<Job>(gpu: GPU, suite: Definition<Job>): Session {
     async open({ contender, maxBatch }) {
       const adapter = await describeAdapter(gpu);
       software = adapter.software;
+      if (!software) heat = await openHeater(gpu);
       engine = await (await suite.contenders[contender].load()).open({ gpu, maxBatch });
       return adapter;
     },
@@ -39,9 +41,13 @@ export function createSession<Job>(gpu: GPU, suite: Definition<Job>): Session {
     },
 
     async measure(budgetMs) {
+      if (trials.size > 0) await heat?.();
       for (const [way, trial] of trials) {
         await attempt(way, async () => {
-          const [earlier, timing] = [outcomes[way], await measure(trial, budgetMs, row.warmUpMs)];
+          const [earlier, timing] = [
+            outcomes[way],
+            await measure(trial, budgetMs * (suite.budgetShare ?? 1), row.warmUpMs),
+          ];
           outcomes[way] = earlier && "samplesMs" in earlier ? pooled(earlier, timing) : timing;
         });
       }
@@ -49,7 +55,7 @@ export function createSession<Job>(gpu: GPU, suite: Definition<Job>): Session {
 
     async finish() {
       for (const [way, trial] of trials) {
-        await attempt(way, async () => work.check(job, await trial.result()));
+        await attempt(way, async () => work.check(job, await trial.result(), trial.inHalves));
         await trial.dispose();
       }
       trials.clear();

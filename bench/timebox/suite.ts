@@ -7,12 +7,16 @@ import { logged } from "../harness/timing.js";
 import type { Machine, Options, Suite } from "../harness/types.js";
 import { race } from "./race.js";
 import { markdown } from "./report.js";
+import { filledIn, readSaved, reuseNote } from "./reuse.js";
 import { timeBoxedSide } from "./side.js";
 import type { Definition, RowResult, Session } from "./types.js";
 
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = 30_000;
 
-export function timeBoxed(definition: Definition<unknown>): Suite {
+export function timeBoxed(
+  definition: Definition<unknown>,
+  report = (results: RowResult[]) => markdown(definition, results),
+): Suite {
   const { name, rows, contenders } = definition;
   const spawner =
     ({ dawnFlags }: Options, { env }: Machine) =>
@@ -26,15 +30,20 @@ export function timeBoxed(definition: Definition<unknown>): Suite {
     async run(choice, options, machine, save) {
       const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
       const runners = entrants.map((entrant) => new Runner(entrant, spawner(options, machine)));
+      const saved = options.reuse.map((file) => readSaved(file, name));
       const results: RowResult[] = [];
       for (const id of choice.rows) {
         const result = await logged(id, () => race(id, runners, options.budgetMs));
-        if (result) results.push(result);
+        if (result) results.push(filledIn(result, saved.flat()));
         save({ results });
       }
       await Promise.all(runners.map((runner) => runner.close()));
       return {
-        markdown: [markdown(definition, results), ...absenceNotes(runners)].join("\n\n"),
+        markdown: [
+          results.length > 0 ? report(results) : "Nothing was measured.",
+          ...absenceNotes(runners),
+          ...saved.map((each, i) => reuseNote(options.reuse[i], each)),
+        ].join("\n\n"),
         failed: oursFailed(runners, results),
       };
     },

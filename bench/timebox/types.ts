@@ -7,7 +7,9 @@ import type { Adapter, Contenders, Entrant, Setting, Ways } from "../harness/typ
 /** A job made ready: its inputs are on the GPU. */
 export interface Trial extends Repeatable {
   /** What the last run produced. Not timed. */
-  result(): Promise<Float32Array>;
+  result(): Promise<ArrayLike<number>>;
+  /** It rounds its sums or its result to a half type. */
+  inHalves?: boolean;
   dispose(): void | Promise<void>;
 }
 
@@ -18,7 +20,7 @@ export interface Work<Job> {
   unit: { name: string; from(ms: number): number };
   job(): Job;
   /** Throws unless the output is right. */
-  check(job: Job, output: Float32Array): void;
+  check(job: Job, output: ArrayLike<number>, inHalves?: boolean): void;
 }
 
 export interface Row<Job> {
@@ -33,6 +35,8 @@ export interface Definition<Job> {
   name: string;
   rows: Row<Job>[];
   contenders: Contenders<{ open(setting: Setting): Promise<Engine<Job>> }>;
+  /** The part of the usual budget that a row gets, in a suite of many. */
+  budgetShare?: number;
 }
 
 export interface RowResult {

@@ -1,6 +1,6 @@
 // MiniLM as an ONNX graph of fixed shapes, with the fused ops that ONNX Runtime's transformer optimiser emits.
 import { type Input, permute } from "../../harness/arrays.js";
-import type { Constant, Graph, Node } from "../../peers/onnx.js";
+import { type Graph, GraphWriter, integers } from "../../peers/onnx.js";
 import type { BertConfig } from "../configs.js";
 
 /** How attention is written. Layer norm and GELU are fused in all of them. */
@@ -15,19 +15,7 @@ export function miniLmGraph(
 ): Graph {
   const { hidden_size: width, num_attention_heads: heads } = config;
   const epsilon = { float: config.layer_norm_eps };
-  const nodes: Node[] = [];
-  const constants: Record<string, Constant> = {};
-
-  function op(name: string, inputs: (string | Constant)[], attributes?: Node[3]): string {
-    const output = `node${nodes.length}`;
-    const names = inputs.map((input, index) => {
-      if (typeof input === "string") return input;
-      constants[`${output}.${index}`] = input;
-      return `${output}.${index}`;
-    });
-    nodes.push([name, names, output, attributes]);
-    return output;
-  }
+  const { nodes, constants, op } = new GraphWriter();
   const weight = (name: string) => weights[`${name}.weight`];
   const bias = (name: string) => weights[`${name}.bias`];
   const product = (x: string, name: string) => op("MatMul", [x, permute(weight(name), [1, 0])]);
@@ -76,14 +64,10 @@ export function miniLmGraph(
     x = addAndNorm(op("com.microsoft.BiasGelu", [product(mixed, up), bias(up)]), mixed, `${layer}.output`);
   }
   const mean = op("ReduceMean", [x], { axes: [1], keepdims: 0 });
-  nodes.push(["Div", [mean, op("ReduceL2", [mean], { axes: [1] })], "embeddings"]);
+  nodes.push(["Div", [mean, op("ReduceL2", [mean], { axes: [1] })], ["embeddings"]]);
 
   const outputs = { embeddings: [batch, width] };
   return { nodes, constants, inputs: { ids: [batch, length] }, integers: ["ids"], outputs };
-}
-
-function integers(...values: number[]): Constant {
-  return { shape: [values.length], data: BigInt64Array.from(values, BigInt) };
 }
 
 /** Joins tensors of one shape along the first axis. */

@@ -14,7 +14,7 @@ export const open: Open = async () => {
   configureOrt();
   // Its wasm and its device are made with the first session. This one never runs, so it compiles no shader.
   const trivial = writeModel({
-    nodes: [["Neg", ["x"], "y"]],
+    nodes: [["Neg", ["x"], ["y"]]],
     inputs: { x: [1] },
     outputs: { y: [1] },
     constants: {},

@@ -1,10 +1,11 @@
 // jax-js on its WebGPU backend, with every op under `jit`.
 import { defaultDevice, getWebGPUDevice, init, jit, lax, nn, numpy as np } from "@jax-js/jax";
-import { type Input, permute } from "../../harness/arrays.js";
+import { permute, restore, type Source, SWAP_HEADS } from "../../harness/arrays.js";
 import type { Ways } from "../../harness/types.js";
 import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
-import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
+import { type Algebra, evaluate } from "../formula.js";
+import { CHAIN_OFFSET, EPSILON, type Job, scoreBias, takenRows } from "../job.js";
 
 type Compute = (...inputs: np.Array[]) => np.Array;
 
@@ -14,17 +15,48 @@ export async function open(): Promise<Engine<Job>> {
   return { ways };
 }
 
-function ways({ op, inputs }: Job): Ways<Trial> {
-  const way = (compute: Compute) => () => trial(inputs, compute);
-  switch (op) {
+const algebra: Algebra<np.Array> = {
+  add: np.add,
+  sub: np.subtract,
+  mul: np.multiply,
+  square: np.square,
+  sigmoid: nn.sigmoid,
+  tanh: np.tanh,
+  silu: nn.silu,
+  gelu: (x) => nn.gelu(x, { approximate: true }),
+  sum: (x, axes) => x.sum(axes, { keepdims: true }),
+  slice: (x, start, end) => x.slice(...start.map((from, axis): [number, number] => [from, end[axis]])),
+  concat: (a, b, axis) => np.concatenate([a, b], axis),
+};
+
+const turned = (x: np.Array, when = true) => (when ? np.matrixTranspose(x) : x);
+
+/** It does rows of half types in float32, and those of float16 in that too. */
+function ways(job: Job): Ways<Trial> {
+  const plain = waysIn(job, np.float32);
+  if (job.half !== "float16" || !getWebGPUDevice().features.has("shader-f16")) return plain;
+  const halves = Object.entries(waysIn(job, np.float16)).map(
+    ([name, make]) => [`${name}, in float16`, make] as const,
+  );
+  return { ...plain, ...Object.fromEntries(halves) };
+}
+
+function waysIn(job: Job, dtype: np.DType): Ways<Trial> {
+  const { inputs, outputShape } = job;
+  const on = (sources: Source[], compute: Compute) => trial(sources, compute, dtype);
+  const way = (compute: Compute) => () => on(inputs, compute);
+  switch (job.op) {
     case "matmul":
-      return { jit: way((a, b) => np.matmul(a, b)) };
-    case "linear": {
-      const [x, weight, bias] = inputs;
       return {
-        jit: way((x, weight, bias) => np.matmul(x, weight.transpose()).add(bias)),
-        "weight transposed ahead": () =>
-          trial([x, permute(weight, [1, 0]), bias], (x, weight, bias) => np.matmul(x, weight).add(bias)),
+        jit: way((a, b) => np.matmul(turned(a, job.transposed === "a"), turned(b, job.transposed === "b"))),
+      };
+    case "linear": {
+      const [x, weight, ...bias] = inputs;
+      const affine = (x: np.Array, weight: np.Array, bias?: np.Array) =>
+        bias ? np.matmul(x, weight).add(bias) : np.matmul(x, weight);
+      return {
+        jit: way((x, weight, bias) => affine(x, weight.transpose(), bias)),
+        "weight transposed ahead": () => on([x, permute(weight, [1, 0]), ...bias], affine),
       };
     }
     case "matvec":
@@ -46,18 +78,73 @@ function ways({ op, inputs }: Job): Ways<Trial> {
       return { jit: way((x) => x.sum(1)) };
     case "sumColumns":
       return { jit: way((x) => x.sum(0)) };
+    case "formula":
+      return { jit: way((...arrays) => evaluate(job.formula, algebra, (index) => arrays[index].ref)) };
+    case "rmsNorm":
+      return {
+        jit: way((x, weight) =>
+          x.ref.div(np.sqrt(np.square(x).mean(1, { keepdims: true }).add(EPSILON))).mul(weight),
+        ),
+      };
+    case "cumsum":
+      return { jit: way((x) => np.cumsum(x, job.axis)) };
+    case "argmax":
+      return { jit: way((x) => np.argmax(x, 1)) };
+    case "topk":
+      return { jit: way((x) => lax.topK(x, outputShape[1])[0]) };
+    case "take":
+      return {
+        jit: () =>
+          on([inputs[0], { ...inputs[1], data: takenRows(inputs) }], (table, rows) =>
+            np.take(table, rows, 0),
+          ),
+      };
     case "transpose":
-      return { jit: way((x) => x.transpose()) };
-    case "conv2d":
-      return { jit: way((image, weight) => lax.conv(image, weight, [1, 1], "SAME")) };
+      return { jit: way((x) => x.transpose(job.axes)) };
+    case "attention": {
+      const qkv = inputs.slice(0, 3);
+      const byParts = { "matmul and softmax": () => on([...qkv, ...scoreBias(job)], attention) };
+      const dotProductAttention = (): Trial => {
+        const sources = [...qkv.map((x) => permute(x, SWAP_HEADS)), ...(job.causal ? [] : scoreBias(job))];
+        const made = on(sources, (q, k, v, bias) =>
+          nn.dotProductAttention(q, k, v, { bias, isCausal: job.causal }),
+        );
+        return { ...made, result: async () => restore(await made.result(), outputShape, SWAP_HEADS) };
+      };
+      return job.byParts ? byParts : { ...byParts, dotProductAttention };
+    }
+    case "conv2d": {
+      const pads = job.padding.map((pad): [number, number] => [pad, pad]);
+      return {
+        jit: way((image, weight) =>
+          lax.convGeneralDilated(image, weight, job.stride, pads, { featureGroupCount: job.groups }),
+        ),
+      };
+    }
+    case "maxPool":
+      return { jit: way((image) => lax.reduceWindow(image, np.max, job.size, job.stride)) };
   }
 }
 
-function trial(sources: Input[], compute: Compute): Trial {
-  const inputs = sources.map(({ data, shape }) => np.array(data, { shape }));
+/** The heads that share keys are taken as one, with more queries. */
+function attention(q: np.Array, k: np.Array, v: np.Array, bias?: np.Array): np.Array {
+  const [batch, keyHeads, keys, size] = k.shape;
+  const scores = np.matmul(q.reshape([batch, keyHeads, -1, size]), turned(k)).mul(size ** -0.5);
+  const biased = bias ? scores.reshape([-1, ...bias.shape]).add(bias) : scores;
+  return np.matmul(nn.softmax(biased).reshape([batch, keyHeads, -1, keys]), v);
+}
+
+function trial(sources: Source[], compute: Compute, dtype: np.DType): Trial {
+  const inHalves = dtype === np.float16;
+  const inputs = sources
+    .map(({ data, shape }) => np.array(data, { shape }))
+    .map((x) => (inHalves ? x.astype(dtype) : x));
+  // So that the casts are not part of every run.
+  for (const input of inputs) input.ref.gpuBufferSync();
   const compiled = jit(compute);
   let output: np.Array | undefined;
   return {
+    inHalves,
     async run(count) {
       for (let i = 0; i < count; i++) {
         output?.dispose();
@@ -67,7 +154,7 @@ function trial(sources: Input[], compute: Compute): Trial {
       }
       await finished(getWebGPUDevice().queue);
     },
-    result: async () => (await output!.ref.data()) as Float32Array,
+    result: () => output!.ref.astype(np.float32).data(),
     dispose: () => [compiled, ...inputs, output].forEach((owned) => owned?.dispose()),
   };
 }

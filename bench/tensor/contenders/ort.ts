@@ -1,17 +1,17 @@
 // ONNX Runtime Web on its WebGPU provider, with inputs and outputs bound to GPU buffers, and graph capture.
 import * as ort from "onnxruntime-web/webgpu";
-import { fromNhwc, sizeOf, TO_NHWC } from "../../harness/arrays.js";
+import { sizeOf } from "../../harness/arrays.js";
 import { download, upload } from "../../peers/buffers.js";
 import { writeModel } from "../../peers/onnx.js";
 import { configureOrt } from "../../peers/ort.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import type { Job } from "../job.js";
-import { plans, type Plan } from "./ort-graphs.js";
+import { Plan, plans } from "./ort-graphs.js";
 
 export function open(): Promise<Engine<Job>> {
   configureOrt();
   return Promise.resolve({
-    ways: (job) => mapValues(plans(job), (plan) => () => trial(job, plan)),
+    ways: (job) => mapValues(plans(job), (write) => () => trial(job, write)),
   });
 }
 
@@ -19,20 +19,18 @@ function mapValues<A, B>(record: Record<string, A>, change: (value: A) => B): Re
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 }
 
-async function trial(job: Job, plan: Plan): Promise<Trial> {
-  const { nodes, constants = {}, channelsLast } = plan;
-  const shape = channelsLast
-    ? TO_NHWC.map((axis) => job.outputShape[axis])
-    : (plan.outputShape ?? job.outputShape);
+async function trial({ outputShape }: Job, write: (plan: Plan) => unknown): Promise<Trial> {
+  const plan = new Plan();
+  write(plan);
+  const { nodes, constants, layout, shape = outputShape } = plan;
+  nodes.at(-1)![2][0] = "y";
   const inputs = mapValues(plan.feeds, (input) => input.shape);
   const session = await ort.InferenceSession.create(
     writeModel({ nodes, constants, inputs, outputs: { y: shape } }),
     {
-      executionProviders: [
-        { name: "webgpu", preferredLayout: channelsLast ? "NHWC" : "NCHW", validationMode: "wgpuOnly" },
-      ],
+      executionProviders: [{ name: "webgpu", preferredLayout: layout, validationMode: "wgpuOnly" }],
       preferredOutputLocation: "gpu-buffer",
-      enableGraphCapture: true,
+      enableGraphCapture: plan.isCaptured,
       // A node on the CPU would be no test of the GPU.
       extra: { session: { disable_cpu_ep_fallback: "1" } },
     },
@@ -42,10 +40,10 @@ async function trial(job: Job, plan: Plan): Promise<Trial> {
     ort.Tensor.fromGpuBuffer(buffer, { dataType: "float32", dims });
   const feeds = mapValues(plan.feeds, ({ data, shape }) => bind(upload(device, data), shape));
   // ORT allocates the output: it frees its handle to a given one after the capture, and replays may then throw.
-  let { y } = await session.run(feeds);
+  let { y } = await session.run(feeds, ["y"]);
   const replay = async () => {
     y.dispose();
-    ({ y } = await session.run(feeds));
+    ({ y } = await session.run(feeds, ["y"]));
   };
 
   // The output is cleared after the capture, so that the check sees what the replays wrote.
@@ -59,10 +57,7 @@ async function trial(job: Job, plan: Plan): Promise<Trial> {
       for (let i = 0; i < count; i++) await replay();
       await device.queue.onSubmittedWorkDone();
     },
-    async result() {
-      const values = await download(device, y.gpuBuffer, sizeOf(shape));
-      return channelsLast ? fromNhwc(values, job.outputShape) : values;
-    },
+    result: async () => plan.restore(await download(device, y.gpuBuffer, sizeOf(shape))),
     async dispose() {
       y.dispose();
       for (const { gpuBuffer } of Object.values(feeds)) gpuBuffer.destroy();

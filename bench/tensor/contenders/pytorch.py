@@ -1,37 +1,107 @@
 """Runs the tensor suite's ops with PyTorch on CUDA, answering each line of JSON with another."""
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+import numpy
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-# As in job.ts. Layer norm's default epsilon is the suite's.
-CHAIN_OFFSET = 0.25
+DEVICE = "cuda"
 
-OPS: dict[str, Callable[..., torch.Tensor]] = {
-    "matmul": torch.matmul,
-    "linear": functional.linear,
-    "matvec": functional.linear,
+# As in job.ts.
+CHAIN_OFFSET = 0.25
+EPSILON = 1e-5
+MASK_LEVEL = -0.5
+
+Compute = Callable[[], Tensor]
+
+ALGEBRA: dict[str, Callable[..., Tensor]] = {
     "add": torch.add,
-    "tiny": torch.add,
-    "chain": lambda a, b: ((a * b + CHAIN_OFFSET).relu() - b).sigmoid(),
-    "softmax": lambda x: x.softmax(-1),
-    "layerNorm": lambda x, weight, bias: functional.layer_norm(x, weight.shape, weight, bias),
-    "sumAll": lambda x: x.sum(),
-    "sumRows": lambda x: x.sum(1),
-    "sumColumns": lambda x: x.sum(0),
-    "transpose": lambda x: x.t().contiguous(),
-    "conv2d": lambda image, weight: functional.conv2d(image, weight, padding=1),
+    "sub": torch.sub,
+    "mul": torch.mul,
+    "square": torch.square,
+    "sigmoid": torch.sigmoid,
+    "tanh": torch.tanh,
+    "silu": functional.silu,
+    "gelu": lambda x: functional.gelu(x, approximate="tanh"),
+    "sum": lambda x, axes: x.sum(axes, keepdim=True),
+    "slice": lambda x, start, end: x[tuple(map(slice, start, end))],
+    "concat": lambda a, b, axis: torch.cat((a, b), axis),
 }
 
 
+def formula(node: Any, inputs: list[Tensor]) -> Compute:
+    if isinstance(node, int):
+        return lambda: inputs[node]
+    op, settings = ALGEBRA[node["op"]], node["settings"]
+    parts = [formula(part, inputs) for part in node["of"]]
+    return lambda: op(*[part() for part in parts], *settings)
+
+
+def attention(
+    job: dict[str, Any], way: str, q: Tensor, k: Tensor, v: Tensor, extra: Tensor | None
+) -> Compute:
+    """`extra` is what to add to the scores, if the job is by parts, and otherwise its mask."""
+    if job.get("byParts"):
+        scale = q.shape[3] ** -0.5
+        if extra is None:
+            return lambda: (q * scale @ k.mT).softmax(-1) @ v
+        return lambda: (q * scale @ k.mT + extra).softmax(-1) @ v
+    attend, group = functional.scaled_dot_product_attention, q.shape[1] // k.shape[1]
+    mask, causal = None if extra is None else extra > MASK_LEVEL, job.get("causal", False)
+    if way == "keys repeated":
+        return lambda: attend(
+            q, k.repeat_interleave(group, 1), v.repeat_interleave(group, 1), mask, is_causal=causal
+        )
+    return lambda: attend(q, k, v, mask, is_causal=causal, enable_gqa=group > 1)
+
+
+def computation(job: dict[str, Any], way: str, inputs: list[Tensor]) -> Compute:
+    padded: list[Any] = [*inputs, None, None, None]
+    a, b, c, d = padded[:4]
+    if job["op"] == "formula":
+        return formula(job["formula"], inputs)
+    if job["op"] == "attention":
+        return attention(job, way, a, b, c, d)
+    a = a.mT if job.get("transposed") == "a" else a
+    b = b.mT if job.get("transposed") == "b" else b
+    ops: dict[str, Compute] = {
+        "matmul": lambda: torch.matmul(a, b),
+        "linear": lambda: functional.linear(a, b, c),
+        "matvec": lambda: functional.linear(a, b),
+        "add": lambda: torch.add(a, b),
+        "tiny": lambda: torch.add(a, b),
+        "chain": lambda: ((a * b + CHAIN_OFFSET).relu() - b).sigmoid(),
+        "softmax": lambda: a.softmax(-1),
+        "layerNorm": lambda: functional.layer_norm(a, b.shape, b, c, EPSILON),
+        "rmsNorm": lambda: functional.rms_norm(a, b.shape, b, EPSILON),
+        "sumAll": lambda: a.sum(),
+        "sumRows": lambda: a.sum(1),
+        "sumColumns": lambda: a.sum(0),
+        "cumsum": lambda: a.cumsum(job["axis"]),
+        "argmax": lambda: a.argmax(1),
+        "topk": lambda: a.topk(job["outputShape"][1]).values,
+        "take": lambda: a.index_select(0, b),
+        "transpose": lambda: a.permute(job["axes"]).contiguous(),
+        "conv2d": lambda: functional.conv2d(a, b, None, job["stride"], job["padding"], 1, job["groups"]),
+        "maxPool": lambda: functional.max_pool2d(a, job["size"], job["stride"]),
+    }
+    return ops[job["op"]]
+
+
 class Bench:
-    """Holds one job at a time. Each public method is a request."""
+    """Holds the ways of one job at a time. Each public method is a request."""
+
+    def __init__(self) -> None:
+        self.stores: dict[str, Tensor] = {}
+        self.ways: dict[str, Compute] = {}
+        self.outputs: dict[str, Tensor] = {}
 
     def start(self) -> None:
         if not torch.cuda.is_available():
@@ -42,26 +112,29 @@ class Bench:
         torch.backends.cudnn.benchmark = True
         torch.set_grad_enabled(False)
 
-    def load(self, op: str, inputs: list[dict[str, Any]]) -> None:
-        self.op = OPS[op]
-        self.inputs = [read_tensor(each["path"], each["shape"]) for each in inputs]
+    def store(self, path: str, dtype: str) -> None:
+        """Keeps a file's numbers on the GPU, under its path."""
+        self.stores[path] = torch.from_numpy(numpy.fromfile(path, dtype)).to(DEVICE)
 
-    def run(self, count: int) -> float:
+    def load(self, job: dict[str, Any], way: str) -> None:
+        def window(store: str, start: int, shape: list[int]) -> Tensor:
+            values = self.stores[store][start : start + math.prod(shape)].reshape(shape).clone()
+            return values.to(getattr(torch, job["half"])) if "half" in job else values
+
+        self.ways[way] = computation(job, way, [window(**each) for each in job["inputs"]])
+
+    def run(self, way: str, count: int) -> float:
         """Returns milliseconds, the final wait included."""
-        op, inputs = self.op, self.inputs
+        compute = self.ways[way]
         start = time.perf_counter()
         for _ in range(count):
-            self.output = op(*inputs)
+            output = compute()
         torch.cuda.synchronize()
+        self.outputs[way] = output
         return (time.perf_counter() - start) * 1000
 
-    def save(self, path: str) -> None:
-        Path(path).write_bytes(self.output.cpu().numpy().tobytes())
-
-
-def read_tensor(path: str, shape: list[int]) -> torch.Tensor:
-    data = bytearray(Path(path).read_bytes())
-    return torch.frombuffer(data, dtype=torch.float32).reshape(shape).cuda()
+    def save(self, way: str, path: str) -> None:
+        self.outputs.pop(way).float().contiguous().cpu().numpy().tofile(path)
 
 
 def main() -> None:

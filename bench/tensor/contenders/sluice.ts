@@ -1,35 +1,100 @@
 // Sluice's tensor ops, through the public API alone, with its defaults.
 import { WebGpuContext, type Tensor } from "sluice-gpu";
+import type { Input } from "../../harness/arrays.js";
 import type { Setting } from "../../harness/types.js";
 import type { Engine, Trial } from "../../timebox/types.js";
-import { CHAIN_OFFSET, EPSILON, type Job, type Op } from "../job.js";
-
-const ops: Record<Op, (...inputs: Tensor[]) => Tensor> = {
-  matmul: (a, b) => a.matmul(b),
-  linear: (x, weight, bias) => x.linear(weight, bias),
-  matvec: (x, weight) => x.linear(weight),
-  add: (a, b) => a.add(b),
-  tiny: (a, b) => a.add(b),
-  chain: (a, b) => a.mul(b).add(CHAIN_OFFSET).relu().sub(b).sigmoid(),
-  softmax: (x) => x.softmax(),
-  layerNorm: (x, weight, bias) => x.layerNorm(weight, bias, EPSILON),
-  sumAll: (x) => x.sum(),
-  sumRows: (x) => x.sum(1),
-  sumColumns: (x) => x.sum(0),
-  transpose: (x) => x.transpose(),
-  conv2d: (image, weight) => image.conv2d(weight, undefined, { padding: 1 }),
-};
+import { type Algebra, evaluate } from "../formula.js";
+import { CHAIN_OFFSET, EPSILON, type Job, MASK_LEVEL, scoreBias, takenRows } from "../job.js";
 
 export async function open(setting: Setting): Promise<Engine<Job>> {
   const gpu = await WebGpuContext.create({ ...setting, powerPreference: "high-performance" });
   return { ways: (job) => ({ eager: () => trial(gpu, job) }) };
 }
 
+const algebraOf = (gpu: WebGpuContext): Algebra<Tensor> => ({
+  add: (a, b) => a.add(b),
+  sub: (a, b) => a.sub(b),
+  mul: (a, b) => a.mul(b),
+  square: (x) => x.mul(x),
+  sigmoid: (x) => x.sigmoid(),
+  tanh: (x) => x.tanh(),
+  silu: (x) => x.silu(),
+  gelu: (x) => x.gelu("tanh"),
+  sum: (x, axes) => x.sum(axes, true),
+  slice: (x, start, end) => x.slice(start, end),
+  concat: (a, b, axis) => gpu.concat([a, b], axis),
+});
+
+function upload(gpu: WebGpuContext, job: Job): Tensor[] {
+  const tensor = ({ data, shape }: Input) => gpu.tensor(data, { shape });
+  const [a, b, c, mask] = job.inputs;
+  if (job.op === "take") return [tensor(a), gpu.tensor(takenRows(job.inputs))];
+  if (job.op === "attention" && job.byParts) return [a, b, c, ...scoreBias(job)].map(tensor);
+  if (job.op === "attention" && mask) return [...[a, b, c].map(tensor), tensor(mask).greater(MASK_LEVEL)];
+  return job.inputs.map((input) => (job.half ? tensor(input).cast(job.half) : tensor(input)));
+}
+
+function computation(gpu: WebGpuContext, job: Job, inputs: Tensor[]): () => Tensor {
+  const [a, b, c, mask] = inputs;
+  // For work that has intermediate results to dispose.
+  const scoped = (body: () => Tensor) => () => gpu.scope(body);
+  const lastAxes = a.shape.map((_, axis) => axis);
+  const swapped = [...lastAxes.slice(0, -2), ...lastAxes.slice(-2).reverse()];
+  switch (job.op) {
+    case "matmul":
+      if (job.transposed === "a") return scoped(() => a.transpose(swapped).matmul(b));
+      if (job.transposed === "b") return scoped(() => a.matmul(b.transpose(swapped)));
+      return () => a.matmul(b);
+    case "linear":
+    case "matvec":
+      return () => a.linear(b, c);
+    case "add":
+    case "tiny":
+      return () => a.add(b);
+    case "chain":
+      return scoped(() => a.mul(b).add(CHAIN_OFFSET).relu().sub(b).sigmoid());
+    case "formula": {
+      const algebra = algebraOf(gpu);
+      return scoped(() => evaluate(job.formula, algebra, (index) => inputs[index]));
+    }
+    case "softmax":
+      return () => a.softmax();
+    case "layerNorm":
+      return () => a.layerNorm(b, c, EPSILON);
+    case "rmsNorm":
+      return () => a.rmsNorm(b, EPSILON);
+    case "sumAll":
+      return () => a.sum();
+    case "sumRows":
+      return () => a.sum(1);
+    case "sumColumns":
+      return () => a.sum(0);
+    case "cumsum":
+      return () => a.cumsum(job.axis);
+    case "argmax":
+      return () => a.argmax(1);
+    case "topk":
+      return scoped(() => a.topk(job.outputShape[1]).values);
+    case "take":
+      return () => a.take(b, 0);
+    case "transpose":
+      return () => a.transpose(job.axes);
+    case "attention":
+      if (!job.byParts) return () => a.attention(b, c, { causal: job.causal, mask });
+      return scoped(() => {
+        const scores = a.matmul(b.transpose(swapped)).mul(job.outputShape[3] ** -0.5);
+        return (mask ? scores.add(mask) : scores).softmax().matmul(c);
+      });
+    case "conv2d":
+      return () => a.conv2d(b, undefined, { stride: job.stride, padding: job.padding, groups: job.groups });
+    case "maxPool":
+      return () => a.maxPool2d(job.size, { stride: job.stride });
+  }
+}
+
 function trial(gpu: WebGpuContext, job: Job): Trial {
-  const inputs = job.inputs.map(({ data, shape }) => gpu.tensor(data, { shape }));
-  const op = ops[job.op];
-  // Only the chain has intermediate results to dispose.
-  const compute = job.op === "chain" ? () => gpu.scope(() => op(...inputs)) : () => op(...inputs);
+  const inputs = gpu.scope(() => upload(gpu, job).map((input) => input.realize()));
+  const compute = computation(gpu, job, inputs);
   let output: Tensor | undefined;
   return {
     async run(count) {
@@ -43,7 +108,7 @@ function trial(gpu: WebGpuContext, job: Job): Trial {
       const dispatches = gpu.stats().dispatches - before;
       if (dispatches < count) throw new Error(`${count} ops made only ${dispatches} dispatches.`);
     },
-    result: async () => (await output!.data()) as Float32Array,
+    result: () => output!.data(),
     dispose: () => [...inputs, output].forEach((tensor) => tensor?.dispose()),
   };
 }

@@ -2,11 +2,12 @@
 import type { WebGPUBackend } from "@tensorflow/tfjs-backend-webgpu";
 import "@tensorflow/tfjs-backend-webgpu";
 import * as tf from "@tensorflow/tfjs-core";
-import { fromNhwc, type Input, permute, TO_NHWC } from "../../harness/arrays.js";
+import { type Input, permute, restore, type Source, TO_NHWC } from "../../harness/arrays.js";
 import type { Ways } from "../../harness/types.js";
 import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
-import { CHAIN_OFFSET, EPSILON, type Job } from "../job.js";
+import { type Algebra, evaluate } from "../formula.js";
+import { CHAIN_OFFSET, EPSILON, type Job, scoreBias, takenRows } from "../job.js";
 
 type Compute = (...inputs: tf.Tensor[]) => tf.Tensor;
 
@@ -21,17 +22,60 @@ export async function open(): Promise<Engine<Job>> {
   return { ways };
 }
 
-function ways({ op, inputs, outputShape }: Job): Ways<Trial> {
+const scalars = new Map<number, tf.Tensor>();
+
+/** A plain number would be uploaded at every use. */
+function scalar(value: number): tf.Tensor {
+  if (!scalars.has(value)) scalars.set(value, tf.keep(tf.scalar(value)));
+  return scalars.get(value)!;
+}
+
+const GELU_SLOPE = 2 * Math.sqrt(2 / Math.PI);
+
+const algebra: Algebra<tf.Tensor> = {
+  add: tf.add,
+  sub: tf.sub,
+  mul: tf.mul,
+  square: tf.square,
+  sigmoid: tf.sigmoid,
+  tanh: tf.tanh,
+  silu: (x) => tf.mul(x, tf.sigmoid(x)),
+  gelu(x) {
+    const slope = tf.add(tf.mul(tf.square(x), scalar(GELU_SLOPE * 0.044715)), scalar(GELU_SLOPE));
+    return tf.mul(x, tf.sigmoid(tf.mul(x, slope)));
+  },
+  sum: (x, axes) => tf.sum(x, axes, true),
+  slice: (x, start, end) =>
+    tf.slice(
+      x,
+      start,
+      end.map((to, axis) => to - start[axis]),
+    ),
+  concat: (a, b, axis) => tf.concat([a, b], axis),
+};
+
+/** It has no half types, so it does those rows in float32. */
+function ways(job: Job): Ways<Trial> {
+  const { inputs, outputShape } = job;
+  const channelsLast = (
+    others: () => Input[],
+    compute: (...inputs: tf.Tensor4D[]) => tf.Tensor,
+  ): Ways<Trial> => ({
+    NHWC() {
+      const made = trial([permute(inputs[0], TO_NHWC), ...others()], compute as Compute);
+      return { ...made, result: async () => restore(await made.result(), outputShape, TO_NHWC) };
+    },
+  });
   const way = (compute: Compute, batch?: number) => () => trial(inputs, compute, batch);
-  switch (op) {
+  switch (job.op) {
     case "matmul":
-      return { matMul: way((a, b) => tf.matMul(a, b)) };
+      return { matMul: way((a, b) => tf.matMul(a, b, job.transposed === "a", job.transposed === "b")) };
     case "linear": {
-      const [x, weight, bias] = inputs;
+      const [x, weight, ...bias] = inputs;
       return {
         fused: way((a, b, bias) => tf.fused.matMul({ a, b, bias, transposeB: true })),
         "fused, weight transposed ahead": () =>
-          trial([x, permute(weight, [1, 0]), bias], (a, b, bias) => tf.fused.matMul({ a, b, bias })),
+          trial([x, permute(weight, [1, 0]), ...bias], (a, b, bias) => tf.fused.matMul({ a, b, bias })),
       };
     }
     case "matvec":
@@ -43,11 +87,12 @@ function ways({ op, inputs, outputShape }: Job): Ways<Trial> {
       return { add: way(tf.add) };
     case "tiny":
       return { add: way(tf.add), "batches of 128": way(tf.add, 128) };
-    case "chain": {
-      const offset = { shape: [], data: Float32Array.of(CHAIN_OFFSET) };
-      const chain: Compute = (a, b, c) => tf.sigmoid(tf.sub(tf.relu(tf.add(tf.mul(a, b), c)), b));
-      return { "five ops": () => trial([...inputs, offset], chain) };
-    }
+    case "chain":
+      return {
+        "five ops": way((a, b) => tf.sigmoid(tf.sub(tf.relu(tf.add(tf.mul(a, b), scalar(CHAIN_OFFSET))), b))),
+      };
+    case "formula":
+      return { ops: way((...tensors) => evaluate(job.formula, algebra, (index) => tensors[index])) };
     case "softmax":
       return { softmax: way((x) => tf.softmax(x)) };
     case "layerNorm":
@@ -58,18 +103,65 @@ function ways({ op, inputs, outputShape }: Job): Ways<Trial> {
       return { sum: way((x) => tf.sum(x, 1)) };
     case "sumColumns":
       return { sum: way((x) => tf.sum(x, 0)) };
-    case "transpose":
-      return { transpose: way((x) => tf.transpose(x)) };
-    case "conv2d":
+    case "rmsNorm":
       return {
-        NHWC() {
-          const conv = trial([permute(inputs[0], TO_NHWC), permute(inputs[1], [2, 3, 1, 0])], (x, filter) =>
-            tf.conv2d(x as tf.Tensor4D, filter as tf.Tensor4D, 1, "same"),
-          );
-          return { ...conv, result: async () => fromNhwc(await conv.result(), outputShape) };
-        },
+        batchNorm: way((x, weight) =>
+          tf.batchNorm(
+            x,
+            tf.reshape(scalar(0), [1, 1]),
+            tf.mean(tf.square(x), 1, true),
+            undefined,
+            tf.reshape(weight, [1, -1]),
+            EPSILON,
+          ),
+        ),
       };
+    case "cumsum":
+      return { cumsum: way((x) => tf.cumsum(x, job.axis)) };
+    case "argmax":
+      return { argMax: way((x) => tf.argMax(x, 1)) };
+    case "topk":
+      return { topk: way((x) => tf.topk(x, outputShape[1]).values) };
+    case "take":
+      return {
+        gather: () =>
+          trial([inputs[0], { ...inputs[1], data: takenRows(inputs) }], (table, rows) =>
+            tf.gather(table, rows),
+          ),
+      };
+    case "transpose":
+      return { transpose: way((x) => tf.transpose(x, job.axes)) };
+    case "attention":
+      return { "matMul and softmax": () => trial([...inputs.slice(0, 3), ...scoreBias(job)], attention) };
+    case "conv2d": {
+      const [y, x] = job.padding;
+      const pads: tf.backend_util.ExplicitPadding = [
+        [0, 0],
+        [y, y],
+        [x, x],
+        [0, 0],
+      ];
+      const [conv, axes] = job.groups > 1 ? [tf.depthwiseConv2d, [2, 3, 0, 1]] : [tf.conv2d, [2, 3, 1, 0]];
+      return channelsLast(
+        () => [permute(inputs[1], axes)],
+        (image, filter) => conv(image, filter, job.stride, pads),
+      );
+    }
+    case "maxPool":
+      return channelsLast(
+        () => [],
+        (image) => tf.maxPool(image, job.size, job.stride, "valid"),
+      );
   }
+}
+
+/** The heads that share keys are taken as one, with more queries. */
+function attention(q: tf.Tensor, k: tf.Tensor, v: tf.Tensor, bias?: tf.Tensor): tf.Tensor {
+  const [batch, keyHeads, , size] = k.shape;
+  const folded = tf.reshape(tf.mul(q, scalar(size ** -0.5)), [batch, keyHeads, -1, size]);
+  const scores = tf.matMul(folded, k, false, true);
+  const biased = bias ? tf.add(tf.reshape(scores, [-1, ...bias.shape]), bias) : scores;
+  return tf.matMul(tf.reshape(tf.softmax(biased), scores.shape), v);
 }
 
 /** It has no layer norm, but `batchNorm` does all that follows the moments in one kernel. */
@@ -79,7 +171,7 @@ function layerNorm(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor 
   return tf.batchNorm(x, mean, variance, tf.reshape(bias, [1, -1]), tf.reshape(weight, [1, -1]), EPSILON);
 }
 
-function trial(sources: Input[], compute: Compute, batch = DEFAULT_BATCH): Trial {
+function trial(sources: Source[], compute: Compute, batch = DEFAULT_BATCH): Trial {
   const backend = tf.backend() as WebGPUBackend;
   const inputs = sources.map(({ data, shape }) => tf.tensor(data, shape));
   let output: tf.Tensor | undefined;
@@ -96,7 +188,7 @@ function trial(sources: Input[], compute: Compute, batch = DEFAULT_BATCH): Trial
       backend.submitQueue();
       await finished(backend.queue);
     },
-    result: () => output!.data<"float32">(),
+    result: () => output!.data(),
     dispose: () => tf.dispose([...inputs, output]),
   };
 }

@@ -1,0 +1,14 @@
+// The sweep: the tensor suite's contenders on the shapes that real programs use, in search of cliffs.
+import type { Job } from "../tensor/job.js";
+import { tensorSuite } from "../tensor/suite.js";
+import type { Definition } from "../timebox/types.js";
+import { sweepRows } from "./rows.js";
+
+const { sluice, tfjs, jax, ort, torch } = tensorSuite.contenders;
+
+export const sweepSuite: Definition<Job> = {
+  name: "sweep",
+  rows: sweepRows,
+  contenders: { sluice, torch, tfjs, jax, ort },
+  budgetShare: 0.5,
+};
