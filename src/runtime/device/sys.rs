@@ -90,6 +90,10 @@ pub(crate) fn guard<T>(body: impl FnOnce() -> T) -> Thrown<T> {
 
 /// `object[name]`, or `undefined` where that would throw.
 pub(crate) fn get(object: &JsValue, name: &str) -> JsValue {
+    // wasm-bindgen loses a place in its table to each import that throws instead of giving a value.
+    if !object.is_object() && !object.is_function() {
+        return JsValue::UNDEFINED;
+    }
     Reflect::get(object, &name.into()).unwrap_or(JsValue::UNDEFINED)
 }
 
