@@ -45,7 +45,7 @@ impl Reader<'_> {
     }
 
     pub fn operand(self, value: &JsValue, name: &str) -> Result<Operand> {
-        if let Some(number) = value.as_f64() {
+        if let Some(number) = sys::number(value) {
             return Ok(Operand::Number(number));
         }
         match crate::bindings::objects::id_of(value).and_then(|id| self.0.find(id)) {
@@ -60,7 +60,7 @@ impl Reader<'_> {
 
     /// A whole number of either sign. Infinities stand for "past the end".
     pub fn axis(self, value: &JsValue, name: &str) -> Result<i64> {
-        match value.as_f64() {
+        match sys::number(value) {
             Some(number) if number.trunc() == number => Ok(number.clamp(-1e15, 1e15) as i64),
             _ => bail!(InvalidArgument, "{name} must be a whole number, not {}.", sys::describe(value)),
         }
