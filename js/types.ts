@@ -82,6 +82,8 @@ export interface ContextOptions {
   maxBatch?: number;
   /** When false every read throws, which proves that a loop stays on the GPU. */
   allowReadback?: boolean;
+  /** Lets products round their operands to float16 where that is faster. Sums stay float32. */
+  precision?: "half";
   /** Called once for each device that is lost, but not for `dispose()`. */
   onLost?: (info: { reason: string; message: string }) => void;
   /** Warns on the console, once for each cause, of what is legal but probably a mistake. */

@@ -26,21 +26,23 @@ fn loss_listener(callback: &JsValue) -> Result<LossListener> {
 
 /// The runtime's options, and whether to give warnings.
 pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<(Options, bool)> {
-    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, on_lost, debug] = options(
-        value,
-        [
-            "device",
-            "gpu",
-            "powerPreference",
-            "requiredFeatures",
-            "wasm",
-            "poolBytes",
-            "maxBatch",
-            "allowReadback",
-            "onLost",
-            "debug",
-        ],
-    )?;
+    let [device, gpu, power, features, _, pool_bytes, max_batch, allow_readback, precision, on_lost, debug] =
+        options(
+            value,
+            [
+                "device",
+                "gpu",
+                "powerPreference",
+                "requiredFeatures",
+                "wasm",
+                "poolBytes",
+                "maxBatch",
+                "allowReadback",
+                "precision",
+                "onLost",
+                "debug",
+            ],
+        )?;
     let power_preference = optional_text(&power, "powerPreference")?;
     if power_preference.as_deref().is_some_and(|name| name != "low-power" && name != "high-performance") {
         bail!(
@@ -68,6 +70,11 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<(Opt
         max_batch: cap(&max_batch, "maxBatch")?
             .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
         allow_readback: flag(&allow_readback, "allowReadback", true)?,
+        half_precision: match optional_text(&precision, "precision")?.as_deref() {
+            None => false,
+            Some("half") => true,
+            Some(other) => bail!(InvalidArgument, "precision must be \"half\" or left out, not \"{other}\"."),
+        },
         on_lost: given(on_lost).as_ref().map(loss_listener).transpose()?,
     };
     Ok((options, flag(&debug, "debug", false)?))

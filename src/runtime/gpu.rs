@@ -40,14 +40,18 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub(super) async fn open(raw: JsValue, owned: bool, common: Rc<Common>) -> Result<Rc<Self>> {
         let device = Rc::new(Device::new(raw, owned, common.stats.clone()).await?);
+        let usual = Tuning::of(&device.vendor(), device.is_software(), device.limits.invocations);
+        let tuning = Cell::new(Tuning {
+            matrices: device.matrices().await,
+            half: common.options.half_precision,
+            ..usual
+        });
         let gpu = Rc::new_cyclic(|this| {
             let timeline = Rc::new(Timeline::default());
             let heap = Heap::new(device.clone(), timeline.clone(), common.options.pool_bytes);
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
-            let tuning =
-                Cell::new(Tuning::of(&device.vendor(), device.is_software(), device.limits.invocations));
             Self { device, tuning, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
         });
         if !owned && let Some(loss) = gpu.waits.find_loss().await {

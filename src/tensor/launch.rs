@@ -132,6 +132,13 @@ impl<'a> Launch<'a> {
         Ok(Value::stored(buffer, shape, dtype))
     }
 
+    /// The same for a kernel with a second result, which has `more` elements.
+    pub fn make_two(self, gpu: &Rc<Gpu>, shape: &[u32], dtypes: [DType; 2], more: u32) -> Result<[Value; 2]> {
+        let values = [Value::blank(gpu, shape, dtypes[0])?, Value::blank(gpu, &[more], dtypes[1])?];
+        let (buffer, kept) = (&values[0].storage()?, Some(&values[1].storage()?));
+        self.run(Output { buffer, dtype: dtypes[0], overwritten: true, kept }).map(|()| values)
+    }
+
     pub fn run(self, out: Output<'_>) -> Result<()> {
         let mut buffers: SmallVec<[(Buffer, bool); 8]> = SmallVec::new();
         let mut bind = |buffer: Buffer, overwritten| {

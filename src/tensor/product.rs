@@ -104,13 +104,14 @@ impl Product {
         version
     }
 
+    /// The program that only reads `count` of its results.
+    fn bare(self: &Rc<Self>, count: u32) -> Program {
+        let layout = Strides::contiguous(&[count]).into();
+        Program::of_input(Input { source: Origin::Product(self.clone()), dtype: self.dtype, layout })
+    }
+
     fn run_bare(self: &Rc<Self>, out: &Buffer) -> Result<()> {
-        let layout = Strides::contiguous(&self.sizes()[..3]).into();
-        self.run(
-            Program::of_input(Input { source: Origin::Product(self.clone()), dtype: self.dtype, layout }),
-            out,
-            None,
-        )
+        self.run(self.bare(count(&self.sizes()[..3])), out, None)
     }
 
     /// Computes it for all its readers, of which `reader` is one.
@@ -146,12 +147,19 @@ impl Product {
         Ok(None)
     }
 
-    fn run(&self, epilogue: Program, out: &Buffer, kept: Option<&Buffer>) -> Result<()> {
-        let [a, b] = &self.operands;
-        let mut kernel =
-            Matmul::choose(&a.strides, &b.strides, self.patches, self.dtype, &out.gpu().tuning.get());
+    fn run(self: &Rc<Self>, epilogue: Program, out: &Buffer, kept: Option<&Buffer>) -> Result<()> {
+        let (gpu, tuning) = (out.gpu(), &out.gpu().tuning.get());
+        let mut kernel = Matmul::choose(&self.operands, self.patches, self.dtype, tuning);
+        let mut parts = None;
+        if kernel.parts() > 1 {
+            let count = kernel.parts() * count(&self.sizes()[..3]);
+            let launch = Launch::of_program(&kernel, self.bare(count), &self.operands);
+            parts = Some([launch.make(gpu, &[count], self.dtype)?.strided()?]);
+            kernel = kernel.total(tuning);
+        }
         kernel.kept = kept.is_some();
         let output = Output { kept, ..Output::of(&epilogue, out) };
-        Launch::of_program(&kernel, epilogue, &self.operands).run(output)
+        Launch::of_program(&kernel, epilogue, parts.as_ref().map_or(&self.operands, |parts| parts))
+            .run(output)
     }
 }

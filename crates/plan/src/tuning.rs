@@ -15,15 +15,48 @@ pub struct Tuning {
     /// The most effort in one dispatch: well under the two seconds after which Windows resets a GPU, on the
     /// slowest that the adapter may be. One unit is four multiply-adds.
     pub effort: u64,
+    /// `unpack2x16float` keeps subnormals, infinities and NaN, which WGSL does not promise.
+    pub native_halves: bool,
+    pub matrices: Option<Matrices>,
+    /// Products may round their operands to float16, where that is faster.
+    pub half: bool,
     /// Where not 0, these override the choice, so that tests reach every variant.
     pub tile: u32,
     pub lanes: u32,
     pub attention: u32,
+    pub parts: u32,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { threads: 256, barriers: true, effort: 1 << 32, tile: 0, lanes: 0, attention: 0 }
+        Self {
+            threads: 256,
+            barriers: true,
+            effort: 1 << 32,
+            tile: 0,
+            lanes: 0,
+            attention: 0,
+            parts: 0,
+            native_halves: false,
+            matrices: None,
+            half: false,
+        }
+    }
+}
+
+/// A device's subgroup matrices: of float16 for operands, and of float32 for results.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrices {
+    /// They are square.
+    pub side: u32,
+    /// Threads in a subgroup.
+    pub lanes: u32,
+}
+
+impl Matrices {
+    /// Whether the kernels fit a device with that many threads and bytes for a workgroup.
+    pub fn fit(&self, threads: u32, bytes: u32) -> bool {
+        self.lanes <= 32 && 4 * self.lanes <= threads && self.side * 1280 <= bytes
     }
 }
 
@@ -75,6 +108,7 @@ impl Tuning {
             barriers: !software,
             threads: if threads < 256 { 128 } else { 256 },
             effort: speed * usual.effort,
+            native_halves: !software && matches!(vendor, "nvidia" | "amd" | "intel" | "apple"),
             ..usual
         }
     }
@@ -106,15 +140,33 @@ impl Tuning {
         for_accuracy.max(for_speed).max(1)
     }
 
-    /// None where the thin kernel is better: few rows, or a small result of long sums.
-    pub fn tile(&self, batches: u32, m: u32, n: u32, k: u32) -> Option<Tile> {
+    /// Into how many parts to cut the inner axis of a product, so that a small result still fills the GPU.
+    pub fn product_parts(&self, [batches, m, n, k]: [u32; 4]) -> u32 {
+        if self.parts > 0 {
+            return self.parts;
+        } else if !self.barriers || k < 1024 {
+            return 1;
+        }
+        let tiles = TILES[0].count(batches, m, n);
+        match m.min(n) {
+            // The thin kernel has lanes for that, up to a point.
+            ..16 => (BUSY_THREADS / self.threads / (batches * m * n).div_ceil(16)).min(k / 8192),
+            _ if tiles < 256 && u64::from(batches * m * n) * u64::from(k) >= 1 << 26 => {
+                (1024 / tiles).min(k / 256)
+            }
+            _ => 1,
+        }
+    }
+
+    /// None where the thin kernel is better: few rows or columns, or a small result of long sums.
+    pub fn tile(&self, [batches, m, n, k]: [u32; 4]) -> Option<Tile> {
         if !self.barriers || self.lanes > 0 {
             return None;
         } else if self.tile > 0 {
             return TILES.get(self.tile as usize - 1).copied();
         }
         let outputs = batches * m * n;
-        if m < 16 || (outputs <= 1 << 16 && k >= 128) {
+        if m < 16 || (n <= 8 && k <= 32) || (outputs <= 1 << 16 && k >= 128) {
             return None;
         }
         let large_tiles = TILES[0].count(batches, m, n);
@@ -123,11 +175,5 @@ impl Tuning {
             ..1024 => TILES[1],
             _ => TILES[0],
         })
-    }
-
-    /// Whether attention gives each query a workgroup, and not a thread.
-    pub fn workgroup_per_query(&self, queries: u32, all_queries: u32) -> bool {
-        self.barriers
-            && if self.attention > 0 { self.attention == 2 } else { queries == 1 || all_queries <= 16384 }
     }
 }

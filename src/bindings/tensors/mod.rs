@@ -140,8 +140,8 @@ impl WebGpuContext {
     /// Overrides the choice of kernels, so that tests and benchmarks reach each variant.
     #[wasm_bindgen(js_name = tuneKernels)]
     pub fn tune_kernels(&self, settings: &JsValue) -> Js<()> {
-        let [barriers, tile, lanes, attention, effort] =
-            options(settings, ["barriers", "tile", "lanes", "attention", "effort"])?;
+        let [barriers, tile, lanes, attention, parts, effort] =
+            options(settings, ["barriers", "tile", "lanes", "attention", "parts", "effort"])?;
         let gpu = self.0.context.live_gpu()?;
         let choice = |value: &JsValue| {
             optional(value).map_or(Ok(0), |value| whole(value, "a choice").map(|n| n.min(256) as u32))
@@ -152,6 +152,7 @@ impl WebGpuContext {
             tile: choice(&tile)?,
             lanes: if lanes == 0 { 0 } else { lanes.next_power_of_two() },
             attention: choice(&attention)?,
+            parts: choice(&parts)?,
             effort: optional_whole(&effort, "effort")?.unwrap_or(gpu.tuning.get().effort).max(1),
             ..gpu.tuning.get()
         });

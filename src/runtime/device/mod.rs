@@ -4,6 +4,7 @@ mod encoder;
 mod facade;
 mod limits;
 mod loss;
+mod matrices;
 mod nudge;
 mod offsets;
 mod options;

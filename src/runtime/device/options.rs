@@ -29,6 +29,8 @@ pub struct Options {
     pub max_batch: u32,
     /// When false, every read fails.
     pub allow_readback: bool,
+    /// Lets products round their operands to float16 where that is faster. Sums stay float32.
+    pub half_precision: bool,
     /// Called once for each device that is lost.
     pub on_lost: Option<LossListener>,
 }
@@ -44,6 +46,7 @@ impl Default for Options {
             pool_bytes: 512 << 20,
             max_batch: 256,
             allow_readback: true,
+            half_precision: false,
             on_lost: None,
         }
     }

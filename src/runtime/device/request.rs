@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use super::{Options, sys};
 use sluice_error::{Result, bail, error};
 
-const OPTIONAL_FEATURES: [&str; 3] = ["timestamp-query", "shader-f16", "subgroups"];
+const OPTIONAL_FEATURES: [&str; 4] = ["timestamp-query", "shader-f16", "subgroups", super::matrices::FEATURE];
 
 const LIMITS: &str = "maxTextureDimension1D maxTextureDimension2D maxTextureDimension3D \
     maxTextureArrayLayers maxBindGroups maxBindGroupsPlusVertexBuffers maxBindingsPerBindGroup \

@@ -77,10 +77,18 @@ impl Value {
         let per_batch = [View::Reshape(&[lengths.map_or(1, Self::count)]), View::Broadcast(&[batches])];
         let lengths = lengths.map(|lengths| lengths.read().under(&per_batch));
         let (causal, scale) = (options.causal, options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()));
-        let problem = AttentionProblem { scores, key_heads, dim, value_dim, causal, scale };
+        let problem =
+            AttentionProblem { scores, key_heads, dim, value_dim, causal, bounded: lengths.is_some(), scale };
         let kernel = Attention::choose(problem, &gpu.tuning.get());
         // Heads lie side by side, as the projection that usually follows wants them.
         let shape = [batches, queries, heads, value_dim];
-        Launch::new(&kernel, lengths.as_slice(), &strided)?.make(gpu, &shape, F32)?.swapped(1, 2)
+        let (launch, rows) =
+            (Launch::new(&kernel, lengths.as_slice(), &strided)?, kernel.parts * batches * heads * queries);
+        if kernel.parts == 1 {
+            return launch.make(gpu, &shape, F32)?.swapped(1, 2);
+        }
+        let [results, weights] = launch.make_two(gpu, &[rows, value_dim], [F32; 2], 2 * rows)?;
+        let join = kernel.join(&gpu.tuning.get());
+        Launch::new(&join, &[results.read(), weights.read()], &[])?.make(gpu, &shape, F32)?.swapped(1, 2)
     }
 }

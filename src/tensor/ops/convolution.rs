@@ -52,7 +52,17 @@ impl Value {
         } else {
             let rows = weight.strided_as(&[1, groups, filters / groups, depth * size_y * size_x])?;
             let image = self.strided_as(&[images, groups, depth, height, width])?;
-            Self::of_product([rows.batched(&[images, groups], 2), image], Some(patches), F32, &shape)?
+            // Windows of one pixel that leave none out are the image itself, which loads faster as a matrix.
+            let pointwise = ([size_y, size_x], stride, padding) == ([1, 1], [1, 1], [0, 0]);
+            let matrix =
+                image.viewed(View::Reshape(&[images, groups, depth, height * width])).filter(|_| pointwise);
+            let patches = Some(patches).filter(|_| matrix.is_none());
+            Self::of_product(
+                [rows.batched(&[images, groups], 2), matrix.unwrap_or(image)],
+                patches,
+                F32,
+                &shape,
+            )?
         };
         bias.map_or(Ok(result.clone()), |bias| result.with(Op::Add, &bias.shaped(&[filters, 1, 1])?))
     }

@@ -10,10 +10,6 @@ use sluice_error::{Result, bail};
 /// Past this length, the matmul kernel's running sum of a dot product drifts.
 const LONG_DOT: u32 = 1 << 14;
 
-/// From this length on, a product with a small result is summed in stretches, which also gives it enough threads.
-const LONG_SUM: u32 = 1 << 15;
-const STRETCH: u32 = 1 << 12;
-
 impl Value {
     pub fn matmul(&self, other: &Self) -> Result<Self> {
         self.multiply(other, false)
@@ -74,22 +70,6 @@ impl Value {
             let terms = row(self, batch_a)?.with(Op::Mul, &row(other, batch_b)?)?;
             return terms.sum(Some(&[-1]), false)?.shaped(&shape);
         }
-        // The partial results are no larger than the larger operand.
-        if let Some(k @ LONG_SUM..) = k
-            && dtype.is_float()
-            && batch.len() + 3 <= shape::MOST_AXES
-            && shape::count(&shape) <= self.count().max(other.count()) / (k / STRETCH) / 4
-        {
-            let right = if transposed {
-                other.swapped(0, 1)?
-            } else {
-                other.shaped(&[batch_b, &[k, n.unwrap_or(1)]].concat())?
-            };
-            return self
-                .shaped(&[batch_a, &[m.unwrap_or(1), k]].concat())?
-                .multiply_in_stretches(&right)?
-                .shaped(&shape);
-        }
 
         let (mut a, mut b) = (self.strided()?, other.strided()?);
         let single = Axis { size: 1, stride: 0 };
@@ -110,22 +90,5 @@ impl Value {
         // One column lies in memory as one row does, and the kernels are made for wide results.
         let (a, b) = if n.unwrap_or(1) == 1 { (b.transposed(), a.transposed()) } else { (a, b) };
         Self::of_product([a, b], None, dtype, &shape)
-    }
-
-    /// [batch…, m, k] times [batch…, k, n], as the sum of a batch of shorter products.
-    fn multiply_in_stretches(&self, other: &Self) -> Result<Self> {
-        let (across, down) = (self.shape().len() - 1, other.shape().len() - 2);
-        let k = self.shape()[across];
-        let (stretches, rest) = (k / STRETCH, k % STRETCH);
-        let folded = |x: &Self, axis| {
-            let shape = [&x.shape()[..axis], &[stretches, STRETCH], &x.shape()[axis + 1..]].concat();
-            x.part(axis, 0, k - rest)?.shaped(&shape)
-        };
-        let products = folded(self, across)?.swapped(across - 1, across)?.matmul(&folded(other, down)?)?;
-        let sum = products.sum(Some(&[-3]), false)?;
-        if rest == 0 {
-            return Ok(sum);
-        }
-        sum.with(Op::Add, &self.part(across, k - rest, rest)?.matmul(&other.part(down, k - rest, rest)?)?)
     }
 }

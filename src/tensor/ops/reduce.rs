@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::tensor::DType::{self, F32, I32, U32};
-use crate::tensor::kernels::Reduce;
 use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Sum};
+use crate::tensor::kernels::{ArgMax, Reduce};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
 use crate::tensor::op::Op;
@@ -101,16 +101,23 @@ impl Gathered {
 
     /// The first place with the top key. Keys are integers, so that no flushing of subnormals can lose it.
     fn place_of_top(self, order: Op) -> Result<Value> {
-        let Self { value, sizes: sizes @ [outer, length, inner], result } = self;
+        let Self { value, sizes, result } = self;
         let gpu = value.gpu();
         if value.count() == 0 {
             return Value::zeros(gpu, &result, I32);
         }
-        value.settle_arithmetic()?;
-        let keys = value.shaped(&sizes)?.keys(order)?;
-        let found = keys.with(Op::Equal, &keys.reduce_middle(Max, sizes, U32, &[outer, 1, inner])?)?;
-        let places = Value::places(gpu, &[length, 1], I32)?;
-        Value::r#where(gpu, &found, (&places).into(), f64::from(length).into())?
-            .reduce_middle(Min, sizes, I32, &result)
+        let (mut keys, mut places, mut left) = (value.keys(order)?, None, sizes);
+        loop {
+            let pass = ArgMax::choose(left, places.is_none(), &gpu.tuning.get());
+            let reads: SmallVec<[_; 2]> = [&keys].into_iter().chain(&places).map(Value::read).collect();
+            let launch = Launch::new(&pass, &reads, &[])?;
+            drop(reads);
+            if pass.parts() == 1 {
+                return launch.make(gpu, &result, I32);
+            }
+            left[1] = pass.parts();
+            let [found, top] = launch.make_two(gpu, &left, [I32, U32], count(&left))?;
+            (keys, places) = (top, Some(found));
+        }
     }
 }

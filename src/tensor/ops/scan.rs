@@ -13,8 +13,8 @@ impl Value {
         if self.count() == 0 {
             return Self::blank(gpu, self.shape(), dtype);
         }
-        let (x, totals, sums) =
-            (self.read_as(dtype), Scan { sizes, totals: true }, Scan { sizes, totals: false });
+        let (x, sums) = (self.read_as(dtype), Scan::choose(sizes, &gpu.tuning.get()));
+        let totals = sums.totals();
         if totals.chunks()[1] == 1 {
             return Launch::new(&sums, &[x], &[])?.make(gpu, self.shape(), dtype);
         }

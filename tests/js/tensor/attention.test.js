@@ -2,7 +2,7 @@
 
 import { cycle, Fill, narrowed, operand, randomFloat, randomSide, stored } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { ATTENTIONS, CORE, SCALE } from "./support/variants.js";
+import { ATTENTIONS, CORE, PARTED_ATTENTIONS, SCALE } from "./support/variants.js";
 
 /** Values of about 1, as after a norm, so that the weights are spread over many keys. */
 const unitFill = (random) => () => random.word() / 2 ** 31 - 1;
@@ -118,6 +118,29 @@ describe("tensor attention", () => {
       const [q, k, v] = inputs(g, random, sizes(random, { depth: 4, keys: 37 }));
       return q.attention(k, v, { scale: 500 });
     });
+  }
+
+  for (const variant of [ATTENTIONS.at(-1), ...PARTED_ATTENTIONS]) {
+    property(
+      "several tiles of grouped queries see their own keys",
+      { cases: 8, variant },
+      (g, random, index) => {
+        const [queries, keys] = [
+          variant.tuning.attention === 3 ? random.between(30, 70) : 2,
+          random.between(130, 200),
+        ];
+        const size = sizes(random, { heads: 4, keyHeads: 2, queries, keys, depth: random.pick([8, 40]) });
+        const [q, k] = inputs(g, random, size);
+        const v = stored(g, random, k.shape.with(3, random.pick([6, 64, 132])));
+        // Only the last queries may see it.
+        v.assign(g.full([1, 1, 1, 1], NaN), [0, 0, keys - 1, 1]);
+        return q.attention(k, v, {
+          causal: true,
+          mask: index & 1 ? stored(g, random, [queries, keys], "bool") : undefined,
+          keyLength: index & 2 ? lengths(g, [random.pick([5, 70, keys])]) : undefined,
+        });
+      },
+    );
   }
 
   property("no queries give nothing, and no keys give zeros", { cases: 4 }, (g, random, index) => {

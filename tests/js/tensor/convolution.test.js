@@ -3,7 +3,7 @@
 import { DTYPES } from "./reference/dtypes.js";
 import { cycle, Fill, operand, randomFloat, stored } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { CORE, PLAIN, SCALE, SOME_TILES, TILES } from "./support/variants.js";
+import { CORE, PARTED_PRODUCTS, PLAIN, SCALE, SOME_TILES, TILES } from "./support/variants.js";
 
 /** A number for both directions, or one for each. */
 const setting = (random, low, high) =>
@@ -38,6 +38,42 @@ describe("tensor convolution", () => {
 
   for (const variant of SOME_TILES) {
     property("any settings are right", { cases: 2, variant }, anyConvolution);
+  }
+
+  for (const variant of CORE) {
+    property(
+      "depthwise filters and stencils are right, with what follows",
+      { cases: 8, variant },
+      (g, random) => {
+        const [groups, size] = [random.pick([1, 5]), random.pick([3, 5, 7])];
+        const x = stored(
+          g,
+          random,
+          [2, groups, random.between(7, 20), random.between(7, 20)],
+          randomFloat(random),
+        );
+        const weight = stored(g, random, [groups * random.between(1, 2), 1, size, size]);
+        const options = { groups, stride: setting(random, 1, 2), padding: size >> 1 };
+        return x.conv2d(weight, stored(g, random, [weight.shape[0]]), options).relu();
+      },
+    );
+  }
+
+  for (const variant of PARTED_PRODUCTS) {
+    property(
+      "deep convolutions and products are right, with what follows",
+      { cases: 4, variant },
+      (g, random) => {
+        const [x, weight] = [stored(g, random, [2, 11, 5, 6]), stored(g, random, [7, 11, 3, 3])];
+        const [m, n, k] = [random.between(1, 40), random.pick([8, 13]), random.between(65, 330)];
+        const product = operand(g, random, [2, m, k], randomFloat(random)).linear(stored(g, random, [n, k]));
+        return [
+          x.conv2d(weight, stored(g, random, [7]), { padding: 1 }),
+          product.add(1).relu(),
+          product.neg(),
+        ];
+      },
+    );
   }
 
   for (const variant of TILES) {

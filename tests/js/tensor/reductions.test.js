@@ -12,7 +12,7 @@ import {
   stored,
 } from "./support/operands.js";
 import { property } from "./support/property.js";
-import { CORE, LANES, SCALE } from "./support/variants.js";
+import { BY_SHAPE, CORE, LANES, SCALE } from "./support/variants.js";
 
 const NAMES = ["sum", "mean", "max", "min", "argmax", "argmin"];
 
@@ -113,6 +113,26 @@ describe("tensor reductions", () => {
         const x = stored(g, random, shape, "float32", index % 2 ? Fill.small : Fill.full);
         const { values, indices } = x.topk(random.between(5, 50));
         return [values, indices];
+      },
+    );
+  }
+
+  for (const variant of [BY_SHAPE, LANES[1], LANES[3]]) {
+    property(
+      "long rows are scanned and searched in several chunks",
+      { cases: 12, variant },
+      (g, random, index) => {
+        const shape = cycle(
+          [
+            [1, 9001],
+            [3, 8200],
+            [2, 1027],
+            [5000, 3],
+          ],
+          index,
+        );
+        const x = stored(g, random, shape, cycle(["float32", "int32", "uint8"], index), Fill.small);
+        return [x.cumsum(1), x.argmax(1), x.argmin(0)];
       },
     );
   }

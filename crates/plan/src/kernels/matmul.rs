@@ -1,4 +1,4 @@
-//! Matrix products and convolutions: a tiled kernel and a thin one, which load their blocks alike.
+//! Matrix products and convolutions: the choice among kernels that load their blocks and store their results alike.
 
 use super::{Kernel, Operands, Windows};
 use crate::DType;
@@ -6,10 +6,19 @@ use crate::layout::Strides;
 use crate::program::Strided;
 use crate::shader::{Feed, Recipe, wgsl};
 use crate::shape::count;
-use crate::tuning::{Tile, Tuning};
+use crate::tuning::{Matrices, Tile, Tuning};
+
+/// From this length on, a product with a small result is summed in stretches, since a longer sum drifts.
+const LONG_SUM: u32 = 1 << 15;
+const STRETCH: u32 = 1 << 12;
+/// The parts of a result must fit the least binding that a device has.
+const MOST_PARTIAL_RESULTS: u32 = 1 << 25;
 
 /// Strided: [batch…, m, k], and [batch…, k, n] or the image [batch…, c, h, w] whose patches are the columns.
 /// Fused: the epilogue.
+///
+/// With several parts, the result has a first axis for them, and [`Matmul::total`] must follow.
+#[derive(Clone, Copy)]
 pub struct Matmul {
     /// The number of batches, and m, n and k.
     sizes: [u32; 4],
@@ -18,13 +27,32 @@ pub struct Matmul {
     /// Whether each operand's loads run along k, the "depth".
     deep: [bool; 2],
     variant: Variant,
+    /// How much of k each part has.
+    chunk: u32,
     /// The product is also stored as it is, in the second buffer.
     pub kept: bool,
 }
 
+#[derive(Clone, Copy)]
 enum Variant {
     Tiled(Tile),
-    Thin { rows: u32, lanes: u32, ahead: u32 },
+    /// Each subgroup has `count` × `count` of them.
+    Matrices {
+        matrices: Matrices,
+        count: u32,
+    },
+    Thin {
+        rows: u32,
+        lanes: u32,
+        ahead: u32,
+    },
+    Direct {
+        rows: u32,
+        windows: Windows,
+    },
+    Total {
+        lanes: u32,
+    },
 }
 
 /// Pieces of work of the thin kernel.
@@ -32,28 +60,100 @@ fn items([batches, m, n, _]: [u32; 4], rows: u32) -> u32 {
     batches * m.div_ceil(rows) * n.div_ceil(4)
 }
 
+/// How much of k to give each part.
+fn chunk(sizes: [u32; 4], tuning: &Tuning) -> u32 {
+    let [batches, m, n, k] = sizes;
+    let small = u64::from(m.min(n)) * 4 * u64::from(k / STRETCH) <= k.into();
+    let for_accuracy = if k >= LONG_SUM && small { k.div_ceil(STRETCH) } else { 1 };
+    let parts = tuning.product_parts(sizes).max(for_accuracy).min(MOST_PARTIAL_RESULTS / (batches * m * n));
+    k.div_ceil(parts.max(1)).next_multiple_of(32)
+}
+
+/// The rows of the image that a thread of the direct kernel loads for `rows` results.
+fn span(windows: &Windows, rows: u32) -> u32 {
+    let window = &windows.window;
+    (rows - 1).saturating_mul(window.stride[0]).saturating_add((window.size[0] - 1) * window.dilation[0] + 1)
+}
+
+/// The direct kernel, if it suits.
+fn direct([batches, m, n, k]: [u32; 4], windows: Windows) -> Option<Variant> {
+    let (height, most) = (windows.outputs[0], if batches * m * n >= 1 << 19 { 8 } else { 4 });
+    let rows = height.div_ceil(height.div_ceil(most));
+    (m <= 4 && k <= 256 && span(&windows, rows) <= 32).then_some(Variant::Direct { rows, windows })
+}
+
 impl Matmul {
     /// The number of batches, and m, n and k.
     pub fn sizes(a: &Strides, b: &Strides, patches: Option<Windows>) -> [u32; 4] {
-        let (shape, last) = (a.shape(), a.axes.len() - 1);
+        let last = a.axes.len() - 1;
         let n = patches.map_or_else(|| b.axes[last].size, |patches| count(&patches.outputs));
-        [count(&shape[..last - 1]), shape[last - 1], n, shape[last]]
+        [
+            a.axes[..last - 1].iter().map(|axis| axis.size).product(),
+            a.axes[last - 1].size,
+            n,
+            a.axes[last].size,
+        ]
     }
 
     /// `dtype` is that of the sums.
-    pub fn choose(a: &Strides, b: &Strides, patches: Option<Windows>, dtype: DType, tuning: &Tuning) -> Self {
+    pub fn choose<S>(
+        operands: &[Strided<S>; 2],
+        patches: Option<Windows>,
+        dtype: DType,
+        tuning: &Tuning,
+    ) -> Self {
+        let halves =
+            dtype.is_float() && (tuning.half || operands.iter().all(|operand| operand.dtype == DType::F16));
+        Self::choose_for(&operands[0].strides, &operands[1].strides, patches, dtype, halves, tuning)
+    }
+
+    /// With `halves`, the operands are float16, or may be rounded to it.
+    fn choose_for(
+        a: &Strides,
+        b: &Strides,
+        patches: Option<Windows>,
+        dtype: DType,
+        halves: bool,
+        tuning: &Tuning,
+    ) -> Self {
         let (sizes @ [batches, m, n, k], last) = (Self::sizes(a, b, patches), a.axes.len() - 1);
-        let tile = tuning.tile(batches, m, n, k);
+        let overridden = tuning.tile + tuning.lanes + tuning.parts > 0;
+        if let Some(variant) = patches.filter(|_| !overridden).and_then(|windows| direct(sizes, windows)) {
+            return Self { sizes, dtype, patches, deep: [true, false], variant, chunk: k, kept: false };
+        }
+        let chunk = chunk(sizes, tuning);
+        let part = [batches * k.div_ceil(chunk), m, n, k.min(chunk)];
+        let tile = tuning.tile(part);
         let is_deep =
             |matrix: &Strides, side: usize| matrix.axes[side].stride != 1 || matrix.axes[side].size == 1;
         let deep = [tile.is_none() || is_deep(a, last - 1), patches.is_none() && is_deep(b, last)];
-        let variant = tile.map(Variant::Tiled).unwrap_or_else(|| {
+        let on_matrices =
+            tuning.matrices.filter(|_| halves && tile.is_some() && m.min(n).min(k) >= 16).map(|matrices| {
+                let tiles = part[0] * m.div_ceil(8 * matrices.side) * n.div_ceil(8 * matrices.side);
+                let large = if tuning.tile > 0 {
+                    tuning.tile == 1
+                } else {
+                    tiles >= 192 && m.min(n) > 4 * matrices.side
+                };
+                Variant::Matrices { matrices, count: if large { 4 } else { 2 } }
+            });
+        let variant = on_matrices.or(tile.map(Variant::Tiled)).unwrap_or_else(|| {
             let rows = m.next_power_of_two().min(if tuning.barriers { 4 } else { 8 });
             let (least, most) = if deep[1] { (8, tuning.threads) } else { (1, tuning.threads / 4) };
-            let lanes = tuning.lanes(items(sizes, rows) * rows, k.div_ceil(8), least, most);
+            let lanes = tuning.lanes(items(part, rows) * rows, part[3].div_ceil(8), least, most);
             Variant::Thin { rows, lanes, ahead: if rows == 1 && tuning.barriers { 2 } else { 1 } }
         });
-        Self { sizes, dtype, patches, deep, variant, kept: false }
+        Self { sizes, dtype, patches, deep, variant, chunk, kept: false }
+    }
+
+    pub fn parts(&self) -> u32 {
+        self.sizes[3].div_ceil(self.chunk)
+    }
+
+    /// The kernel that adds up the parts, which are its one strided operand.
+    pub fn total(&self, tuning: &Tuning) -> Self {
+        let lanes = tuning.lanes(items(self.sizes, 1), self.parts().div_ceil(4), 1, tuning.threads);
+        Self { variant: Variant::Total { lanes }, ..*self }
     }
 
     fn run_tiled(&self, tile: Tile, recipe: &mut Recipe) {
@@ -64,6 +164,7 @@ impl Matmul {
             ("ACROSS", tile.threads[1]),
             ("ROWS", tile.blocks[0]),
             ("COLUMNS", tile.blocks[1]),
+            ("REST", (4 * tile.blocks[0] - 1) * tile.blocks[1]),
             ("DEPTH", tile.depth),
             ("QUADS", tile.depth / 4),
             ("SPARE", tile.stages - 1),
@@ -71,7 +172,36 @@ impl Matmul {
             ("ADEEP", self.deep[0].into()),
             ("BDEEP", self.deep[1].into()),
         ]);
-        recipe.run(wgsl!("matmul/tiled.wgsl"), tile.count(batches, m, n));
+        recipe.run(wgsl!("matmul/tiled.wgsl"), tile.count(batches * self.parts(), m, n));
+    }
+
+    fn run_on_matrices(&self, Matrices { side, lanes }: Matrices, count: u32, recipe: &mut Recipe) {
+        let ([batches, m, n, _], tile) = (self.sizes, 2 * count * side);
+        (recipe.threads, recipe.matrices) = (4 * lanes, true);
+        recipe.effort /= 4;
+        recipe.constants(&[
+            ("SIDE", side),
+            ("MATRICES", count),
+            ("DEPTHS", 32 / side),
+            ("LOADS", tile / lanes),
+            ("ADEEP", self.deep[0].into()),
+            ("BDEEP", self.deep[1].into()),
+        ]);
+        recipe.word("AORDER", if self.deep[0] { "row_major" } else { "col_major" });
+        recipe.word("BORDER", if self.deep[1] { "col_major" } else { "row_major" });
+        recipe
+            .run(wgsl!("matmul/matrices.wgsl"), batches * self.parts() * m.div_ceil(tile) * n.div_ceil(tile));
+    }
+
+    fn add_operands(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let ([batches, m, n, k], a, b) = (self.sizes, &operands.strided[0], &operands.strided[1]);
+        let last = a.strides.axes.len() - 1;
+        recipe.effort = u64::from(batches * m * n) * u64::from(k) / 4;
+        add_matrix(recipe, ["a", "a_side a_depth", "u.m"], a, [last - 1, last], self.deep[0]);
+        match self.patches {
+            Some(patches) => add_patches(recipe, b, patches),
+            None => add_matrix(recipe, ["b", "b_side b_depth", "u.n"], b, [last, last - 1], self.deep[1]),
+        }
     }
 }
 
@@ -81,10 +211,13 @@ impl Kernel for Matmul {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let ([batches, m, n, k], a, b) = (self.sizes, &operands.strided[0], &operands.strided[1]);
-        let (wide, last) = (n.is_multiple_of(4), a.strides.axes.len() - 1);
-        let depth = if let Variant::Tiled(tile) = self.variant { tile.depth } else { 4 };
-        recipe.effort = u64::from(batches * m * n) * u64::from(k) / 4;
+        let [batches, m, n, k] = self.sizes;
+        let wide = n.is_multiple_of(4) && !matches!(self.variant, Variant::Direct { .. });
+        let depth = match self.variant {
+            Variant::Tiled(tile) => tile.depth,
+            Variant::Matrices { .. } => 32,
+            _ => 4,
+        };
         recipe.reads("epilogue", &operands.fused[0], wide);
         recipe.writes(operands.out, wide);
         if self.kept {
@@ -96,22 +229,37 @@ impl Kernel for Matmul {
             ("RAGGED", (k % depth).min(1)),
             ("KEPT", self.kept.into()),
         ]);
-        recipe.values("m n k", &[m, n, k]);
+        recipe.values("batches m n k chunk", &[batches, m, n, k, self.chunk]);
         recipe.include(wgsl!("matmul/epilogue.wgsl"));
-
-        add_matrix(recipe, ["a", "a_side a_depth", "u.m"], a, [last - 1, last], self.deep[0]);
-        match self.patches {
-            Some(patches) => add_patches(recipe, b, patches),
-            None => add_matrix(recipe, ["b", "b_side b_depth", "u.n"], b, [last, last - 1], self.deep[1]),
+        if !matches!(self.variant, Variant::Total { .. }) {
+            self.add_operands(operands, recipe);
         }
         match self.variant {
             Variant::Tiled(tile) => self.run_tiled(tile, recipe),
+            Variant::Matrices { matrices, count } => self.run_on_matrices(matrices, count, recipe),
             Variant::Thin { rows, lanes, ahead } => {
-                let items = items(self.sizes, rows);
+                let items = items(self.sizes, rows) * self.parts();
                 recipe.constants(&[("ROWS", rows), ("AHEAD", ahead)]);
                 recipe.values("items", &[items]);
                 let groups = recipe.lanes(lanes, !self.deep[1], items);
                 recipe.run(wgsl!("matmul/thin.wgsl"), groups);
+            }
+            Variant::Direct { rows, windows } => {
+                let (window, [height, width]) = (windows.window, windows.outputs);
+                recipe.constants(&[
+                    ("ROWS", rows),
+                    ("SPAN", span(&windows, rows)),
+                    ("STRIDE", window.stride[0]),
+                    ("DILATION", window.dilation[0]),
+                ]);
+                recipe.run_each(wgsl!("matmul/direct.wgsl"), batches * m * height.div_ceil(rows) * width);
+            }
+            Variant::Total { lanes } => {
+                let items = items(self.sizes, 1);
+                recipe.reads_strided("parts", &operands.strided[0], wide.then_some(0));
+                recipe.values("items parts", &[items, self.parts()]);
+                let groups = recipe.lanes(lanes, true, items);
+                recipe.run(wgsl!("matmul/total.wgsl"), groups);
             }
         }
     }

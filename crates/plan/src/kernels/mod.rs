@@ -19,9 +19,9 @@ pub use index::{Gather, Picking, Scatter};
 pub use matmul::Matmul;
 pub use normalize::{Normalization, Normalize};
 pub use paint::Paint;
-pub use reduce::{Reduce, Reduction};
+pub use reduce::{ArgMax, Reduce, Reduction};
 pub use scan::Scan;
-pub use topk::TopKRound;
+pub use topk::{Select, TopKRound};
 pub use window::{MaxPool, Window, Windows};
 
 use crate::DType;
@@ -54,6 +54,8 @@ impl Recipe {
     /// Becomes the recipe of `kernel` on these operands.
     pub fn plan(&mut self, kernel: &dyn Kernel, operands: &Operands<'_>, tuning: &Tuning) {
         self.start(kernel.label(), tuning.threads);
+        // Programs keep the exact way, since they may only move an element, and must then keep its bits.
+        self.constants(&[("NATIVE", (tuning.native_halves && !operands.strided.is_empty()).into())]);
         kernel.describe(operands, self);
     }
 }

@@ -39,7 +39,9 @@ impl Normalize {
         let steps = if length.is_multiple_of(4) { length / 4 } else { length };
         let lanes = tuning.lanes(rows, steps, steps.div_ceil(MOST_HELD).max(8), tuning.threads);
         let held = Some(steps.div_ceil(lanes)).filter(|held| *held <= MOST_HELD).unwrap_or(0);
-        (steps / lanes <= MOST_TURNS).then_some(Self { kind, rows, length, epsilon, lanes, held })
+        // A few long rows would leave most of a GPU idle, which reductions in parts do not.
+        let idle = tuning.barriers && tuning.lanes == 0 && rows <= 32 && steps / lanes > 48;
+        (steps / lanes <= MOST_TURNS && !idle).then_some(Self { kind, rows, length, epsilon, lanes, held })
     }
 }
 

@@ -1,5 +1,6 @@
 //! One pass of a reduction, from [outer, length, inner] to [outer, parts, inner].
 
+use super::topk::describe_ranking;
 use super::{Kernel, Operands};
 use crate::DType;
 use crate::shader::{Recipe, wgsl};
@@ -54,15 +55,31 @@ impl Reduce {
     /// The last pass of a mean divides by `divisor`.
     pub fn choose(reduction: Reduction, sizes: [u32; 3], divisor: u32, tuning: &Tuning) -> Self {
         let [outer, length, inner] = sizes;
-        let spread = inner > 1;
-        let wide = if spread { inner.is_multiple_of(4) } else { length.is_multiple_of(4) || outer == 1 };
-        let width = if wide { 4 } else { 1 };
+        let wide = if inner > 1 { inner.is_multiple_of(4) } else { length.is_multiple_of(4) || outer == 1 };
+        Self::of_width(reduction, sizes, divisor, if wide { 4 } else { 1 }, tuning)
+    }
+
+    fn of_width(reduction: Reduction, sizes: [u32; 3], divisor: u32, width: u32, tuning: &Tuning) -> Self {
+        let (outer, spread) = (sizes[0], sizes[2] > 1);
         let [columns, steps, _] = walk(sizes, width);
         let most = tuning.threads / columns.min(4).next_power_of_two();
         let lanes = tuning.lanes(outer * columns, steps.div_ceil(4), if spread { 1 } else { 32 }, most);
         let parts = tuning.parts((outer * columns).saturating_mul(lanes), steps.div_ceil(lanes));
         let ahead = if spread && tuning.barriers { 8 } else { 4 };
         Self { reduction, sizes, divisor, width, lanes, ahead, parts }
+    }
+
+    /// Gives the kernel its lanes and the way through its elements, and gives the workgroups.
+    fn describe_walk(&self, recipe: &mut Recipe) -> u32 {
+        let Self { sizes: sizes @ [outer, length, inner], width, parts, .. } = *self;
+        let [columns, steps, stride] = walk(sizes, width);
+        let items = outer * parts * columns;
+        recipe.constants(&[("W", width), ("WIDE", (width > 1).into())]);
+        recipe.values(
+            "items columns parts span chunk steps stride",
+            &[items, columns, parts, length * inner, steps.div_ceil(parts), steps, stride],
+        );
+        recipe.lanes(self.lanes, inner > 1, items)
     }
 }
 
@@ -76,27 +93,47 @@ impl Kernel for Reduce {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let Self { reduction, sizes: sizes @ [outer, length, inner], divisor, width, parts, .. } = *self;
-        let ([columns, steps, stride], dtype) = (walk(sizes, width), operands.out);
-        let (items, wide, spread) = (outer * parts * columns, width > 1, inner > 1);
-        let (join, identity) = reduction.join(dtype);
+        let (dtype, wide, spread) = (operands.out, self.width > 1, self.sizes[2] > 1);
+        let (join, identity) = self.reduction.join(dtype);
         recipe.reads("x", &operands.fused[0], wide);
         recipe.writes(dtype, wide && spread);
         recipe.word("T", dtype.register());
         recipe.word("JOIN", join);
-        recipe.word("SCALE", if reduction == Mean && parts == 1 { "/ f32(u.divisor)" } else { "" });
-        recipe.constants(&[
-            ("W", width),
-            ("WIDE", wide.into()),
-            ("FOLDS", (wide && !spread).into()),
-            ("AHEAD", self.ahead),
-        ]);
-        let (chunk, identity) = (steps.div_ceil(parts), dtype.register_bits(identity));
-        recipe.values(
-            "items columns parts span chunk steps stride identity divisor",
-            &[items, columns, parts, length * inner, chunk, steps, stride, identity, divisor],
-        );
-        let groups = recipe.lanes(self.lanes, spread, items);
+        recipe.word("SCALE", if self.reduction == Mean && self.parts == 1 { "/ f32(u.divisor)" } else { "" });
+        recipe.constants(&[("FOLDS", (wide && !spread).into()), ("AHEAD", self.ahead)]);
+        recipe.values("identity divisor", &[dtype.register_bits(identity), self.divisor]);
+        let groups = self.describe_walk(recipe);
         recipe.run(wgsl!("reduce.wgsl"), groups);
+    }
+}
+
+/// The places of the top keys. With several parts, the second buffer gets those keys.
+/// Fused: the keys, and after the first pass their places.
+pub struct ArgMax(Reduce);
+
+impl ArgMax {
+    pub fn choose(sizes: [u32; 3], first_pass: bool, tuning: &Tuning) -> Self {
+        let wide = first_pass && sizes[2] == 1 && sizes[1].is_multiple_of(4);
+        Self(Reduce::of_width(Max, sizes, 1, if wide { 4 } else { 1 }, tuning))
+    }
+
+    pub fn parts(&self) -> u32 {
+        self.0.parts
+    }
+}
+
+impl Kernel for ArgMax {
+    fn label(&self) -> &'static str {
+        "argmax"
+    }
+
+    fn unrolls(&self) -> bool {
+        true
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        describe_ranking(operands, self.0.width > 1, self.parts() > 1, recipe);
+        let groups = self.0.describe_walk(recipe);
+        recipe.run(wgsl!("argmax.wgsl"), groups);
     }
 }

@@ -21,7 +21,8 @@ fn tunings() -> Vec<Tuning> {
     let mut all = vec![usual, Tuning { barriers: false, ..usual }, Tuning { threads: 128, ..usual }];
     all.extend((1..=TILES.len() as u32).map(|tile| Tuning { tile, ..usual }));
     all.extend([2, 256].map(|lanes| Tuning { lanes, ..usual }));
-    all.extend([1, 2].map(|attention| Tuning { attention, ..usual }));
+    all.extend([1, 2, 3].map(|attention| Tuning { attention, ..usual }));
+    all.extend([2, 3].map(|attention| Tuning { attention, parts: 2, native_halves: true, ..usual }));
     all
 }
 
@@ -162,13 +163,17 @@ fn products(checker: &mut Checker, tuning: &Tuning) {
         let [product, old] = [Feed::Product, Feed::Output]
             .map(|feed| viewing(feed, sums, Strides::contiguous(&[2, m, n]).into()));
         let epilogue = applied(Op::Add, &[product, old], [sums; 2]);
-        let mut kernel = Matmul::choose(&strided[0].strides, &strided[1].strides, None, sums, tuning);
+        let mut kernel = Matmul::choose(&strided, None, sums, tuning);
         kernel.kept = kept;
-        checker.check(&kernel, &Operands { fused: &[epilogue], strided: &strided, out: sums }, tuning);
+        let fused = &[epilogue];
+        checker.check(&kernel, &Operands { fused, strided: &strided, out: sums }, tuning);
+        checker.slot = kept.into();
+        let strided = &[checker.strided(sums, &[2 * m * n])];
+        checker.check(&kernel.total(tuning), &Operands { fused, strided, out: sums }, tuning);
     }
-    for (filters, dtype) in [(2, U8), (64, F32)] {
+    for (filters, dtype) in [(2, U8), (8, F16), (64, F32)] {
         let strided = [checker.strided(F32, &[1, 1, filters, 27]), checker.strided(dtype, &[1, 1, 3, 8, 8])];
-        let kernel = Matmul::choose(&strided[0].strides, &strided[1].strides, Some(windows()), F32, tuning);
+        let kernel = Matmul::choose(&strided, Some(windows()), F32, tuning);
         let product = viewing(Feed::Product, F32, Strides::contiguous(&[filters, 64]).into());
         checker.check(&kernel, &Operands { fused: &[product], strided: &strided, out: F32 }, tuning);
     }
@@ -182,14 +187,18 @@ fn attention(checker: &mut Checker, tuning: &Tuning) {
     for (dtype, dim, value_dim, extras) in
         [(F32, 8, 8, 0), (F16, 5, 3, 1), (BF16, 128, 128, 2), (I32, 70, 4, 3)]
     {
+        let (scores, bounded) = ([1, 2, 9, 9], extras & 2 > 0);
+        let problem =
+            AttentionProblem { scores, key_heads: 2, dim, value_dim, causal: true, bounded, scale: 1.0 };
+        let kernel = Attention::choose(problem, tuning);
+        checker.slot = (kernel.parts > 1).into();
         let mut strided: Vec<_> =
             [dim, dim, value_dim].map(|dim| checker.strided(dtype, &[1, 2, 9, dim])).into();
-        strided.extend((extras & 1 > 0).then(|| checker.strided(Bool, &[1, 2, 9, 9])));
-        let lengths = (extras & 2 > 0).then(|| checker.stored([I32, U32][extras & 1], &[1]));
-        let problem =
-            AttentionProblem { scores: [1, 2, 9, 9], key_heads: 2, dim, value_dim, causal: true, scale: 1.0 };
-        let operands = Operands { fused: lengths.as_slice(), strided: &strided, out: F32 };
-        checker.check(&Attention::choose(problem, tuning), &operands, tuning);
+        strided.extend((extras & 1 > 0).then(|| checker.strided(Bool, &scores)));
+        let lengths = bounded.then(|| checker.stored([I32, U32][extras & 1], &[1]));
+        checker.check(&kernel, &Operands { fused: lengths.as_slice(), strided: &strided, out: F32 }, tuning);
+        let parts = [checker.stored(F32, &[64]), checker.stored(F32, &[64])];
+        checker.fused(&kernel.join(tuning), &parts, F32, tuning);
     }
 }
 
@@ -202,6 +211,12 @@ fn rows(checker: &mut Checker, tuning: &Tuning) {
         {
             let x = checker.stored(dtype, &sizes);
             checker.fused(&Reduce::choose(reduction, sizes, 1, tuning), &[x], dtype, tuning);
+        }
+        for dtypes in [&[U32][..], &[U32, I32]] {
+            let kernel = ArgMax::choose(sizes, dtypes.len() == 1, tuning);
+            checker.slot = (kernel.parts() > 1).into();
+            let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &sizes)).collect();
+            checker.fused(&kernel, &fused, I32, tuning);
         }
     }
     for (kind, operands) in [(Normalization::Softmax, 1), (Normalization::Layer, 3), (Normalization::Rms, 3)]
@@ -237,10 +252,18 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
     for dtype in WORDS {
         let images = checker.stored(dtype, &[3, 8, 8]);
         checker.fused(&MaxPool { planes: 3, windows: windows() }, &[images], dtype, tuning);
-        for (totals, operands) in [(true, 1), (false, 1), (false, 2)] {
-            let fused: Vec<_> = (0..operands).map(|_| checker.stored(dtype, &[100])).collect();
-            checker.fused(&Scan { sizes: [1, 100, 1], totals }, &fused, dtype, tuning);
+        for sums in [[1, 100, 1], [2, 99, 1], [2, 100, 3]].map(|sizes| Scan::choose(sizes, tuning)) {
+            for (kernel, operands) in [(sums.totals(), 1), (sums, 1), (sums, 2)] {
+                let fused: Vec<_> = (0..operands).map(|_| checker.stored(dtype, &[100])).collect();
+                checker.fused(&kernel, &fused, dtype, tuning);
+            }
         }
+    }
+    for (length, dtypes) in [(10, &[U32][..]), (10_000, &[U32, I32])] {
+        let kernel = Select::choose(2, length, 3, tuning).unwrap();
+        checker.slot = (kernel.chunks > 1).into();
+        let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[2, length])).collect();
+        checker.fused(&kernel, &fused, I32, tuning);
     }
     let first = TopKRound::first(2, 100, 3);
     for (round, dtypes) in [(first, &[U32][..]), (first.next().unwrap(), &[U32, I32])] {
@@ -256,6 +279,8 @@ fn template_lines(folder: &std::path::Path, lines: &mut Vec<Vec<String>>) {
             template_lines(&path, lines);
         } else if path.extension().is_some_and(|extension| extension == "wgsl") {
             let text = std::fs::read_to_string(path).unwrap();
+            // naga does not know Chromium's subgroup matrices. The tests of optional features run those kernels.
+            let text = if text.contains("subgroupMatrix") { "" } else { &text };
             let code = text.lines().filter_map(|line| line.split("//").next()).map(str::trim);
             let after_variable = |(at, piece): (usize, &str)| match at {
                 0 => piece.to_string(),

@@ -3,13 +3,18 @@
 use std::fmt::{self, Write};
 
 use super::prune::prune;
-use super::template::{Variables, expand, substitute};
+use super::template::{Variables, expand, substitute, value};
 use super::{Feed, Name, Part, Recipe, wgsl};
 use crate::DType;
 use crate::layout::Quad;
 use crate::op::Op;
 use crate::program::Step;
+use crate::tuning::Matrices;
 use sluice_wgsl::BindingKind;
+
+/// Each subgroup has its own offsets, which the analysis of uniformity cannot see.
+const MATRIX_DIRECTIVES: &str = "enable f16; enable chromium_experimental_subgroup_matrix; \
+    diagnostic(off, chromium.subgroup_matrix_uniformity);\n";
 
 /// Writing to a `String` cannot fail.
 macro_rules! emit {
@@ -45,7 +50,17 @@ impl Recipe {
         expand(wgsl!("main.wgsl"), &mut variables, &mut text);
         text.push_str(wgsl!("formats.wgsl"));
         text.push_str(wgsl!("math.wgsl"));
-        (prune(&text), bindings)
+        ([if self.matrices { MATRIX_DIRECTIVES } else { "" }, &prune(&text)].concat(), bindings)
+    }
+}
+
+impl Matrices {
+    /// A small shader that compiles only if they can be used.
+    pub fn probe(&self) -> String {
+        let mut variables = vec![("SIDE", self.side.to_string()), ("THREADS", self.lanes.to_string())];
+        let mut text = MATRIX_DIRECTIVES.into();
+        expand(wgsl!("../kernels/matmul/probe.wgsl"), &mut variables, &mut text);
+        text
     }
 }
 
@@ -123,6 +138,10 @@ impl Writer {
             ("FORMAT", format.into()),
             ("BITS", (8 * dtype.bytes()).to_string()),
             ("HALF", u32::from(dtype.bytes() == 2).to_string()),
+            (
+                "UNPACKS",
+                value(&self.variables, "NATIVE").filter(|_| dtype == DType::F16).unwrap_or("0").into(),
+            ),
             ("VECTOR", u32::from(vector).to_string()),
         ]);
         if writable {

@@ -11,7 +11,11 @@ fn $LOAD_at(entry: u32) -> u32 { return min(entry, arrayLength(&$X) - 1); }
       fn $LOAD_word(at: u32) -> u32 { return $X[$LOAD_at(at / 2)][at % 2]; }
       fn $LOAD_4(at: u32) -> vec4f {
         let w = $X[at / 4];
-        return vec4(from_$FORMAT(w.x), from_$FORMAT(w.x >> 16), from_$FORMAT(w.y), from_$FORMAT(w.y >> 16));
+        #if UNPACKS
+          return vec4(unpack2x16float(w.x), unpack2x16float(w.y));
+        #else
+          return vec4(from_$FORMAT(w.x), from_$FORMAT(w.x >> 16), from_$FORMAT(w.y), from_$FORMAT(w.y >> 16));
+        #end
       }
     #else
       fn $LOAD_word(at: u32) -> u32 { return $X[$LOAD_at(at)]; }

@@ -57,6 +57,8 @@ pub struct Recipe {
     parts: Vec<Part>,
     pub key: Vec<u64>,
     pub values: Vec<u32>,
+    /// Whether it uses subgroup matrices.
+    pub(crate) matrices: bool,
     /// In a workgroup.
     pub(crate) threads: u32,
     /// How many workgroups do the whole of the work.
@@ -108,7 +110,7 @@ impl Recipe {
         self.parts.clear();
         self.key.clear();
         self.values.clear();
-        (self.threads, self.effort) = (threads, 0);
+        (self.threads, self.effort, self.matrices) = (threads, 0, false);
         self.word("LABEL", label);
     }
 

@@ -41,7 +41,7 @@ pub const fn strip<const N: usize>(text: &[u8]) -> ([u8; N], usize) {
     (kept, length)
 }
 
-fn value<'a>(variables: &'a Variables, name: &'a str) -> Option<&'a str> {
+pub(super) fn value<'a>(variables: &'a Variables, name: &'a str) -> Option<&'a str> {
     variables.iter().rev().find(|(known, _)| *known == name).map(|(_, value)| &**value)
 }
 

@@ -40,6 +40,16 @@ export const LANES = [1, 2, 4, 8, 16, 32, 64, 128, 256].map((lanes) =>
 export const ATTENTIONS = [
   tuned("in the many-query kernel", { attention: 1 }),
   tuned("in the single-query kernel", { attention: 2 }),
+  tuned("in the tiled kernel", { attention: 3 }),
+];
+/** With the keys, or the inner axis of a product, cut into parts. */
+export const PARTED_ATTENTIONS = [2, 3].map((attention) =>
+  tuned(`in parts, in kernel ${attention}`, { attention, parts: 3 }),
+);
+export const PARTED_PRODUCTS = [
+  tuned("in parts, without barriers", { barriers: false, parts: 3 }),
+  tuned("in parts, with tile 3", { tile: 3, parts: 2 }),
+  tuned("in parts, with 4 to a row", { lanes: 4, parts: 9 }),
 ];
 
 /** Puts uploads in buffers of the test's own, which have no padding for a kernel to rely on. */

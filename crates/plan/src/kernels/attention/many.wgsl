@@ -35,6 +35,6 @@ fn each(item: u32) {
     #end
   }
   #for d QUADS
-    finish(query, $d, sum$d, total);
+    finish(query, $d, sum$d, total, top);
   #end
 }

@@ -1,15 +1,17 @@
-// What both attention kernels share: finding a query's data, scoring a key, storing a result.
+// What the attention kernels share: finding a query's data, scoring a key, storing a result.
 
 // Below every score that matters, and finite, so that differences of it are not NaN.
 const FLOOR = -0x1.fffffep127f;
 
 struct Query {
-  // Where it, its first key, its slice of the first value, its mask and its result lie.
+  // Where it, its first key, its slice of the first value, and its mask lie.
   q: u32,
   k: u32,
   v: u32,
   mask: u32,
-  out: u32,
+  // Its place among the results, and which part of the keys it is for.
+  place: u32,
+  part: u32,
   // The first dimension of its slice of the values.
   first: u32,
   // It sees the keys before this one.
@@ -28,20 +30,26 @@ fn within_dim(values: vec4f, d: u32) -> vec4f {
   #end
 }
 
-fn query_quad(at: u32, d: u32) -> vec4f {
-  return within_dim(vec4f(q_quad(at + d * u.q_step, u.q_step)), d);
+fn up_to_dim(d: u32) -> u32 {
+  #if RAGGED
+    return min(d, (u.dim - 1) / 4 * 4);
+  #else
+    return d;
+  #end
 }
 
-fn find_query(item: u32) -> Query {
-  let row = item % u.queries;
-  let first = item / u.queries % u.slices * 64;
-  let head = item / u.queries / u.slices % u.heads;
-  let batch = item / u.queries / u.slices / u.heads;
+fn query_quad(at: u32, d: u32) -> vec4f {
+  return within_dim(vec4f(q_quad(at + up_to_dim(d) * u.q_step, u.q_step)), d);
+}
+
+fn query_at(batch: u32, head: u32, row: u32, slice: u32, part: u32) -> Query {
+  let first = slice * $WIDTH;
   var query: Query;
   query.q = u.q0 + batch * u.q_batch + head * u.q_head + row * u.q_row;
   query.k = u.k0 + batch * u.k_batch + head / u.sharing * u.k_head;
   query.v = u.v0 + batch * u.v_batch + head / u.sharing * u.v_head + first * u.v_step;
-  query.out = ((batch * u.queries + row) * u.heads + head) * u.value_dim;
+  query.place = ((part * u.batches + batch) * u.queries + row) * u.heads + head;
+  query.part = part;
   query.first = first;
   query.end = u.keys;
   #if MASKED
@@ -52,6 +60,22 @@ fn find_query(item: u32) -> Query {
   #end
   query.end -= min(query.end, u.causal * (u.queries - 1 - row));
   return query;
+}
+
+fn find_query(item: u32) -> Query {
+  let head = item / u.queries / u.slices;
+  let batch = head / u.heads;
+  return query_at(batch % u.batches, head % u.heads, item % u.queries, item / u.queries % u.slices, batch / u.batches);
+}
+
+// The first key of the query's part, which is a multiple of `step`, and the one after its last.
+fn keys_of(query: Query, step: u32) -> vec2u {
+  #if PARTED
+    let chunk = (query.end + u.parts * step - 1) / (u.parts * step) * step;
+    return min(vec2(query.part, query.part + 1) * chunk, vec2(query.end));
+  #else
+    return vec2(0, query.end);
+  #end
 }
 
 fn hold(query: Query) {
@@ -69,7 +93,7 @@ fn sees(query: Query, key: u32) -> bool {
 }
 
 fn key_quad(at: u32, d: u32) -> vec4f {
-  return within_dim(vec4f(k_quad(at + d * u.k_step, u.k_step)), d);
+  return within_dim(vec4f(k_quad(at + up_to_dim(d) * u.k_step, u.k_step)), d);
 }
 
 fn score(query: Query, key: u32) -> f32 {
@@ -96,16 +120,23 @@ fn value_quad(query: Query, key: u32, quad: u32) -> vec4f {
 }
 
 // A query that sees no key gives zeros.
-fn finish(query: Query, quad: u32, sums: vec4f, total: f32) {
+fn finish(query: Query, quad: u32, sums: vec4f, total: f32, top: f32) {
   let d = query.first + quad * 4;
+  let at = query.place * u.value_dim + d;
+  #if PARTED
+    if (d == 0) {
+      kept_1(query.place * 2, top);
+      kept_1(query.place * 2 + 1, total);
+    }
+  #end
   let result = select(sums / total, vec4f(), bitcast<u32>(total) == 0);
   #if WIDE
     if (d < u.value_dim) {
-      out_4(query.out + d, result);
+      out_4(at, result);
     }
   #else
     for (var j = 0u; j < 4 && d + j < u.value_dim; j++) {
-      out_1(query.out + d + j, result[j]);
+      out_1(at + j, result[j]);
     }
   #end
 }

@@ -13,12 +13,14 @@ var<workgroup> team_sums: array<vec4f, THREADS>;
 fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP); }
 
 fn run(group: u32, thread: u32) {
-  let query = find_query(group);
+  var query = find_query(group);
+  let range = keys_of(query, 32);
+  query.end = range.y;
   hold(query);
   var top = FLOOR;
   var total = 0.0;
   var sums = vec4f();
-  for (var first = 0u; first < query.end; first += THREADS) {
+  for (var first = range.x; first < query.end; first += THREADS) {
     let seen = sees(query, first + thread);
     var own = FLOOR;
     if (seen) {
@@ -48,6 +50,6 @@ fn run(group: u32, thread: u32) {
     for (var team = 1u; team < TEAMS; team++) {
       sums += team_sums[team * 16 + thread];
     }
-    finish(query, thread, sums, total);
+    finish(query, thread, sums, total, top);
   }
 }

@@ -1,7 +1,9 @@
 // Loads a block of an image's patches as the matrix B: k is a channel and a place in the window,
 // and a column is one window.
 
-fn patch_row(base: u32, top: vec4u, left: vec4u, k: u32) -> V {
+fn b_line(base: u32, side: u32, k: u32) -> V {
+  let top = (side + QUAD) / u.out_width * u.stride_y - u.pad_y;
+  let left = (side + QUAD) % u.out_width * u.stride_x - u.pad_x;
   // Places in the padding wrap around, and so fail the one comparison.
   let y = top + k / $BROAD % $HIGH * u.dilation_y;
   let x = left + k % $BROAD * u.dilation_x;
@@ -11,11 +13,9 @@ fn patch_row(base: u32, top: vec4u, left: vec4u, k: u32) -> V {
 }
 
 fn b_block(base: u32, side: u32, k: u32) -> Block {
-  let top = (side + QUAD) / u.out_width * u.stride_y - u.pad_y;
-  let left = (side + QUAD) % u.out_width * u.stride_x - u.pad_x;
   return Block(
     #for j 4
-      patch_row(base, top, left, k + $j),
+      b_line(base, side, k + $j),
     #end
   );
 }

@@ -10,13 +10,14 @@ fn run(group: u32, thread: u32) {
   let column = item % across * 4;
   let row = item / across % down * $ROWS;
   let batch = item / across / down;
-  let a_base = a_index(batch);
-  let b_base = b_index(batch);
+  let a_base = a_index(batch % u.batches);
+  let b_base = b_index(batch % u.batches);
   #for r ROWS
     var sum$r = V();
   #end
-  let first = lane_of(thread) * 4;
-  let steps = select(0, (u.k + LANES * 4 - 1 - first) / (LANES * 4), item < u.items);
+  let range = range_of(batch);
+  let first = range.x + lane_of(thread) * 4;
+  let steps = select(0, (range.x + range.y + LANES * 4 - 1 - first) / (LANES * 4), item < u.items);
   // With one row there is so little arithmetic that two blocks must be on their way at once.
   let rounds = (steps + $AHEAD - 1) / $AHEAD;
   for (var round = 0u; round < rounds; round++) {
@@ -25,7 +26,7 @@ fn run(group: u32, thread: u32) {
       let k$s = first + select(0, (round * $AHEAD + $s) * LANES * 4, due$s);
       let block$s = b_block(b_base, column, k$s);
       #for r ROWS
-        let a$s_$r = a_along(a_base, row + $r, k$s);
+        let a$s_$r = a_line(a_base, row + $r, k$s);
       #end
     #end
     #for s AHEAD

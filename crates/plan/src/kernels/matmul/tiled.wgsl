@@ -54,7 +54,8 @@ fn run(group: u32, thread: u32) {
   let down = (u.m + A_SIDE * 4 - 1) / (A_SIDE * 4);
   let batch = group / across / down;
   let corner = vec2(group / across % down * A_SIDE, group % across * B_SIDE) * 4;
-  let bases = vec2(a_index(batch), b_index(batch));
+  let bases = vec2(a_index(batch % u.batches), b_index(batch % u.batches));
+  let range = range_of(batch);
   // Each 32 threads cover 4 × 8 blocks, in an order that lets pairs of them share each read.
   let x = (thread & 1) | ((thread >> 1) & 6) | ((thread >> 2) & 0xf8);
   let y = ((thread >> 1) & 1) | ((thread >> 3) & 2) | (thread / (4 * $ACROSS) * 4);
@@ -72,10 +73,10 @@ fn run(group: u32, thread: u32) {
     #end
   #end
   #for l LOADS
-    var next$l = load(thread + $l * THREADS, bases, corner, 0);
+    var next$l = load(thread + $l * THREADS, bases, corner, range.x);
   #end
   // It also leaves out its guard against endless loops if the counter goes up by one to a `let`.
-  let steps = (u.k + $DEPTH - 1) / $DEPTH;
+  let steps = (range.y + $DEPTH - 1) / $DEPTH;
   for (var step = 0u; step < steps; step++) {
     let slice = step % (1 + $SPARE) * SLICE;
     #for l LOADS
@@ -84,7 +85,7 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
     if (step + 1 < steps) {
       #for l LOADS
-        next$l = load(thread + $l * THREADS, bases, corner, (step + 1) * $DEPTH);
+        next$l = load(thread + $l * THREADS, bases, corner, range.x + (step + 1) * $DEPTH);
       #end
     }
     #for q QUADS
@@ -111,11 +112,22 @@ fn run(group: u32, thread: u32) {
       workgroupBarrier();
     #end
   }
-  #for r ROWS
-    #for i 4
-      #for c COLUMNS
-        finish(batch, corner.x + (y + $r * $DOWN) * 4 + $i, corner.y + (x % $ACROSS + $c * $ACROSS) * 4, sum$r_$c_$i);
+  // A loop that moves the sums up each time, so that the epilogue is compiled for one row and they stay in registers.
+  var sums = array(
+    #for r ROWS
+      #for i 4
+        #for c COLUMNS
+          sum$r_$c_$i,
+        #end
       #end
     #end
-  #end
+  );
+  for (var row = 0u; row < $ROWS * 4; row++) {
+    #for c COLUMNS
+      finish(batch, corner.x + (y + row / 4 * $DOWN) * 4 + row % 4, corner.y + (x % $ACROSS + $c * $ACROSS) * 4, sums[$c]);
+    #end
+    #for s REST
+      sums[$s] = sums[$s + $COLUMNS];
+    #end
+  }
 }

@@ -1,0 +1,75 @@
+// Products on subgroup matrices agree with the reference.
+
+import { expect } from "chai";
+import { range } from "../support/bytes.js";
+import { openSpied } from "../support/contexts.js";
+import { needFeatures, SUBGROUP_MATRIX } from "../support/features.js";
+import { Random } from "../support/random.js";
+import { expectValues } from "./support/compare.js";
+import { Fill, stored } from "./support/operands.js";
+import { expectAgreement } from "./support/property.js";
+import { SCALE, TIMEOUT_MS } from "./support/variants.js";
+
+describe("tensor products with optional features", function () {
+  this.timeout(TIMEOUT_MS);
+
+  /** A context, and how many of its shaders since have used the matrices. */
+  async function open(test, tuning, options) {
+    await needFeatures(test, "shader-f16", "subgroups", SUBGROUP_MATRIX);
+    const { gpu, spy } = await openSpied(options);
+    gpu.$home.core.tuneKernels({ barriers: true, ...tuning });
+    const shaders = spy.log("createShaderModule");
+    return { gpu, uses: () => shaders.filter(([{ code }]) => code.includes("subgroupMatrix")).length };
+  }
+
+  // lavapipe takes many seconds to compile each, so at scale 1 the layouts are shared out among the variants.
+  for (const [tuning, layouts] of [
+    [{ tile: 1 }, [2]],
+    [{ tile: 2 }, [1]],
+    [{ tile: 2, parts: 3 }, [0]],
+  ]) {
+    it(`multiply float16 in every layout, with what follows, tuned as ${JSON.stringify(tuning)}`, async function () {
+      const { gpu, uses } = await open(this, tuning);
+      for (const index of SCALE > 1 ? range(4 * SCALE) : layouts) {
+        await expectAgreement(gpu, (g) => {
+          const random = new Random(index);
+          const [m, n, k] = [0, 1, 2].map(() => random.pick([64, 96, 160, random.between(17, 150)]));
+          const matrix = (rows, columns, turned) =>
+            turned
+              ? stored(g, random, [2, columns, rows], "float16").transpose([0, 2, 1])
+              : stored(g, random, [2, rows, columns], "float16");
+          return matrix(m, k, index & 1)
+            .matmul(matrix(k, n, index & 2))
+            .add(stored(g, random, [n]))
+            .relu();
+        });
+      }
+      expect(uses()).to.be.at.least(1);
+    });
+  }
+
+  it("convolve float16, and keep subnormals, infinities and NaN", async function () {
+    const { gpu, uses } = await open(this, { tile: 2 });
+    await expectAgreement(gpu, (g) => {
+      const random = new Random(1);
+      const of = (shape, fill) => stored(g, random, shape, "float16", fill);
+      const tiny = () => () => random.between(-900, 900) * 2 ** -24;
+      return [
+        of([2, 5, 9, 7]).conv2d(of([20, 5, 3, 3]), undefined, { padding: 1 }),
+        of([32, 32], tiny).matmul(of([32, 32], Fill.small)),
+        of([32, 17], Fill.awkward).matmul(of([17, 32], Fill.small)),
+      ];
+    });
+    expect(uses()).to.equal(3);
+  });
+
+  for (const precision of [undefined, "half"]) {
+    it(`round float32 operands only if asked: precision is ${precision}`, async function () {
+      const { gpu, uses } = await open(this, { tile: 2 }, { precision });
+      const [x, ones] = [gpu.full([32, 32], 1 + 2 ** -12), gpu.ones([32, 32])];
+      await expectValues(x.matmul(ones), () => (precision ? 32 : 32 + 2 ** -7));
+      await expectValues(ones.cast("int32").mul(2049).matmul(ones.cast("int32")), () => 32 * 2049);
+      expect(uses()).to.equal(precision ? 1 : 0);
+    });
+  }
+});
