@@ -75,6 +75,8 @@ impl Strides {
     pub fn viewed(&self, view: View<'_>) -> Option<Self> {
         let mut result = self.clone();
         match view {
+            // Every product of two matrices asks for this. A side of 1 would get another stride.
+            View::Reshape(shape) if self.has_shape(shape) && shape.iter().all(|side| *side > 1) => {}
             View::Reshape(shape) => return self.reshaped(shape),
             View::Permute(order) => result.axes = order.iter().map(|&axis| self.axes[axis]).collect(),
             View::Broadcast(shape) => {
@@ -90,6 +92,10 @@ impl Strides {
             }
         }
         Some(result)
+    }
+
+    fn has_shape(&self, shape: &[u32]) -> bool {
+        self.axes.iter().map(|axis| &axis.size).eq(shape)
     }
 
     fn reshaped(&self, shape: &[u32]) -> Option<Self> {
