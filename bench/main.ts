@@ -5,7 +5,9 @@ import { fileURLToPath } from "node:url";
 import { compareBuilds } from "./against/compare.js";
 import * as comparing from "./against/report.js";
 import type { Comparison } from "./against/types.js";
-import type { Machine } from "./harness/types.js";
+import { describeChromium } from "./harness/chromium.js";
+import { launchOf } from "./harness/hosts.js";
+import type { Machine, Options } from "./harness/types.js";
 import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
 import { pythonSuite } from "./python/suite.js";
@@ -14,6 +16,19 @@ import { markdown as sweepMarkdown } from "./sweep/report.js";
 import { sweepSuite } from "./sweep/suite.js";
 import { tensorSuite } from "./tensor/suite.js";
 import { timeBoxed } from "./timebox/suite.js";
+
+/** Fails at once, and not row by row, if Chromium cannot reach the GPU. */
+async function checkChromium(options: Options, machine: Machine) {
+  const browser = await describeChromium(launchOf("", 0, options, machine)).catch((error: Error) => {
+    console.error(error.message);
+    process.exit(2);
+  });
+  const { version, adapter, features, tickMs } = browser;
+  console.log(
+    `Chromium ${version} on ${adapter.name}, with ${features.join(", ")}. Its clock ticks every ${Math.round(tickMs * 1000)} µs.`,
+  );
+  return browser;
+}
 
 export async function runBenchmarks(machine: Machine): Promise<void> {
   const options = readOptions([
@@ -24,7 +39,8 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     modelsSuite,
   ]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
-  const about = { date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
+  const browser = options.chromium ? await checkChromium(options, machine) : undefined;
+  const about = { browser, date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };
   const suites: Record<string, object> = {};
 
   const { against } = options;
@@ -43,7 +59,8 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     const { markdown, failed } = await (against
       ? compare(against)
       : suite.run(choice, options, machine, save));
-    console.log(`\n## ${suite.name}\n\nNode ${about.node} on ${about.cpu}. Medians; results are checked.\n`);
+    const host = browser && !suite.needsNode ? `Chromium ${browser.version}` : `Node ${about.node}`;
+    console.log(`\n## ${suite.name}\n\n${host} on ${about.cpu}. Medians; results are checked.\n`);
     console.log(markdown);
     if (failed) process.exitCode = 1;
   }

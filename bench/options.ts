@@ -16,6 +16,8 @@ ${lists.join("\n")}
 The start of a row's name, such as "matmul", chooses every row that continues it with a hyphen, and * stands
 for any text. Where a suite that is named has such rows, those of other suites are left out.
 
+  --chromium         run the contenders in headless Chromium on the GPU, but for PyTorch, the soak and the python suite
+  --software         with --chromium: accept a software adapter
   --rounds N         runtime: alternating rounds, of three timed runs each (default 7)
   --budget MS        other suites: timed work for each row and way (default 100; the sweep takes half)
   --max-batch A,B,C  run Sluice once with each maxBatch (or set SLUICE_MAX_BATCH)
@@ -61,6 +63,8 @@ function read(suites: Suite[], args: string[]) {
       budget: { type: "string", default: "100" },
       "max-batch": { type: "string" },
       dawn: { type: "string", multiple: true, default: [ALL_FEATURES] },
+      chromium: { type: "boolean", default: false },
+      software: { type: "boolean", default: false },
       profile: { type: "boolean", default: false },
       against: { type: "string" },
       passes: { type: "string" },
@@ -76,6 +80,8 @@ function read(suites: Suite[], args: string[]) {
     rounds: positive(values.rounds),
     budgetMs: positive(values.budget),
     maxBatches: maxBatches ? maxBatches.split(",").map(positive) : [undefined],
+    chromium: values.chromium,
+    software: values.software,
     profile: values.profile,
     dawnFlags: values.dawn,
     json: values.json,

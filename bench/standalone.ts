@@ -1,4 +1,4 @@
-// The benchmark's entry point in the pack, where there is Node and nothing else.
+// The benchmark's entry point in the pack, which has Chromium only if that is asked for.
 import { runBenchmarks } from "./main.js";
 
-await runBenchmarks({});
+await runBenchmarks({ hasChromium: process.argv.includes("--chromium") });

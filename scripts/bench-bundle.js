@@ -26,41 +26,37 @@ async function bundle(outdir, options) {
   });
 }
 
-/** @param {string} outdir */
-export function bundleForNode(outdir) {
-  return bundle(outdir, {
-    entryPoints: [
-      "bench/main.ts",
-      "bench/standalone.ts",
-      ...SUITES.map((suite) => ({ in: `bench/${suite}/child.ts`, out: `${suite}-child` })),
-    ],
-    platform: "node",
-    external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web", "pyodide"],
-    // TensorFlow.js's builds for Node are CommonJS, and ask for Node's own modules.
-    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
-  });
-}
+/** The soak's census and the contenders that need Node name its modules, in code that a page never reaches. */
+const NOT_IN_PAGES = ["node:*", ...tvmNodeModules];
 
 /**
  * @param {string} outdir
- * @param {{ entry?: string, from?: string }} [options] `from` is the folder of the build of the package to use.
+ * @param {{ withPage?: boolean }} [options] whether to add the page that contenders run in under Chromium
  */
-export async function bundleForPage(outdir, { entry = "bench/runtime/page.ts", from = root } = {}) {
-  /** @type {import("esbuild").Plugin} */
-  const packageFrom = {
-    name: "package-from",
-    setup(builder) {
-      builder.onResolve({ filter: /^sluice-gpu(\/|$)/ }, ({ path, kind, pluginData }) => {
-        return pluginData ? undefined : builder.resolve(path, { kind, resolveDir: from, pluginData: true });
-      });
-    },
-  };
+export async function bundleForNode(outdir, { withPage = false } = {}) {
   await bundle(outdir, {
-    entryPoints: [entry],
-    plugins: [exposeTvm, packageFrom],
-    // The soak's census names Node's modules, in code that a page never reaches.
-    external: ["node:*", ...tvmNodeModules],
+    entryPoints: [
+      "bench/main.ts",
+      "bench/standalone.ts",
+      "bench/visit.ts",
+      ...SUITES.map((suite) => ({ in: `bench/${suite}/child.ts`, out: `${suite}-child` })),
+    ],
+    platform: "node",
+    external: ["sluice-gpu", "webgpu", "ws", "onnxruntime-web", "pyodide", "playwright-core"],
+    // TensorFlow.js's builds for Node are CommonJS, and ask for Node's own modules.
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
   });
+  if (!withPage) return;
+  const external = ["sluice-gpu", "onnxruntime-web", ...NOT_IN_PAGES];
+  await bundle(join(outdir, "page"), { entryPoints: ["bench/harness/page.ts"], external });
+  cpSync(join(root, "bench/harness/index.html"), join(outdir, "page/index.html"));
+  // The bundled launcher looks for its flags one folder up.
+  cpSync(join(root, "webdriver.json"), join(outdir, "../webdriver.json"));
+}
+
+/** @param {string} outdir */
+export async function bundleForFirefox(outdir) {
+  await bundle(outdir, { entryPoints: ["bench/firefox/page.ts"], external: NOT_IN_PAGES });
   // esbuild leaves `new URL(…, import.meta.url)` alone, so the wasm must be where the package has it.
-  cpSync(join(from, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));
+  cpSync(join(root, "pkg/sluice_bg.wasm"), join(outdir, "pkg/sluice_bg.wasm"));
 }

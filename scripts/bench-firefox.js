@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { bundleForPage } from "./bench-bundle.js";
+import { bundleForFirefox } from "./bench-bundle.js";
 import { ISOLATED, launchFirefox } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main, ScriptError } from "./process.js";
@@ -19,7 +19,7 @@ const TYPES = new Map([
 await main(async () => {
   await buildPackage();
   await setUpBrowser();
-  await bundleForPage(folder, { entry: "bench/firefox/page.ts" });
+  await bundleForFirefox(folder);
   const server = createServer(async (request, response) => {
     const path = request.url ?? "";
     if (request.method === "POST") server.emit("report", path === "/done", await text(request));

@@ -1,38 +1,34 @@
 // `npm run bench:pack`: makes build/pack/, which runs the benchmark and the tests on a GPU host with no Node.
-// `-- --against FOLDER` adds the build of the package in that folder, as other/.
+// `-- --against FOLDER` adds the build of the package in that folder, as other/. `--chromium` adds Chromium in place of
+// Pyodide, and `--demo` the demo too. What does not fit in `--megabytes N` goes in build/pack-1/ and so on.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { bundleForNode } from "./bench-bundle.js";
 import { buildFolder, buildPackage, filesAt } from "./package.js";
-import { main, root, run, ScriptError } from "./process.js";
-import { cache } from "./setup/cache.js";
+import { packChromium } from "./pack/chromium.js";
+import { compressed, tarred } from "./pack/compress.js";
+import { main, npmBin, root, run, ScriptError } from "./process.js";
 import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/pyodide.js";
 import { setUpSystem } from "./setup/system.js";
 
-const LIMIT_MB = 55;
 const PACKAGE = ["package.json", "dist", "pkg"];
 
 const pack = join(buildFolder, "pack");
 const app = join(pack, "app");
 
 /**
- * Compressing Node takes most of a minute, so the result is kept under the hash of its source.
  * @param {string} source
  * @param {string} name
  */
-async function addCompressed(source, name) {
-  const hash = createHash("sha256").update(fs.readFileSync(source)).digest("hex").slice(0, 16);
-  const plain = join(cache, "pack", `${basename(name)}-${hash}`);
-  if (!fs.existsSync(`${plain}.xz`)) {
-    const draft = `${plain}.${process.pid}`;
-    fs.cpSync(source, draft, { dereference: true });
-    await run("xz", ["-3", "--threads=0", draft]);
-    fs.renameSync(`${draft}.xz`, `${plain}.xz`);
-  }
-  fs.copyFileSync(`${plain}.xz`, join(pack, `${name}.xz`));
+async function addCompressed(source, name, isProgram = false) {
+  fs.copyFileSync(await compressed(source, { name: basename(name), isProgram }), join(pack, `${name}.xz`));
 }
+
+/** @param {string} folder under build/ */
+const bytesIn = (folder) =>
+  filesAt(`build/${folder}`).reduce((sum, file) => sum + fs.statSync(join(root, file)).size, 0);
 
 /**
  * @param {string} name
@@ -61,7 +57,46 @@ async function addPyodide() {
   fs.rmSync(slim);
 }
 
-const { against } = parseArgs({ options: { against: { type: "string" } } }).values;
+/**
+ * Cuts Chromium into pieces. Each that does not fit in the pack gets a part of its own. Gives those parts.
+ * @param {number} limit in bytes
+ */
+async function addChromium(limit) {
+  await run("node", ["tests/js/run.js", "bundle", join(app, "tests/chromium.mjs"), "--browser"]);
+  addModule("playwright-core", join(root, "node_modules/playwright-core"), ["."]);
+  // Its viewers of traces and reports.
+  fs.rmSync(join(app, "node_modules/playwright-core/lib/vite"), { recursive: true });
+  if (demo) await run(npmBin("webpack"), ["--mode", "production", "--output-path", join(app, "www")]);
+  await run("xz", ["-2", "--threads=0", await tarred(app)]);
+
+  // The script, and the list of pieces.
+  const room = limit - 10_000;
+  const [pieces, parts] = /** @type {string[][]} */ ([[], []]);
+  for (const [kind, file] of Object.entries(await packChromium(join(pack, "chromium")))) {
+    const bytes = fs.readFileSync(file);
+    for (let at = 0; at < bytes.length; at += room) {
+      const piece = bytes.subarray(at, at + room);
+      const part = bytesIn("pack") + piece.length < room ? "pack" : `pack-${parts.length + 1}`;
+      // So that a piece staged from another pack is not taken for it.
+      const name = `chromium-${kind}-${createHash("sha256").update(piece).digest("hex").slice(0, 16)}`;
+      fs.cpSync(join(root, "bench/run.sh"), join(buildFolder, part, "run.sh"));
+      fs.writeFileSync(join(buildFolder, part, name), piece);
+      pieces.push(name);
+      if (part !== "pack") parts.push(part);
+    }
+  }
+  fs.writeFileSync(join(pack, "pieces"), `${pieces.join("\n")}\n`);
+  return parts;
+}
+
+const { against, chromium, demo, megabytes } = parseArgs({
+  options: {
+    against: { type: "string" },
+    chromium: { type: "boolean" },
+    demo: { type: "boolean" },
+    megabytes: { type: "string", default: "58" },
+  },
+}).values;
 const other = against && resolve(process.env.INIT_CWD ?? "", against);
 
 await main(async () => {
@@ -69,12 +104,15 @@ await main(async () => {
     throw new ScriptError(`${other} is not a build of the package, with ${PACKAGE.join(", ")}.`);
   if (process.platform !== "linux")
     throw new ScriptError("The pack carries this machine's Node: make it on Linux.");
+  const limit = Number(megabytes) * 1e6;
+  if (!(limit >= 1e6)) throw new ScriptError(`"${megabytes}" is not a number of megabytes.`);
   await buildPackage();
   await setUpSystem(["xz-utils"]);
-  fs.rmSync(pack, { recursive: true, force: true });
+  for (const name of fs.readdirSync(buildFolder))
+    if (/^pack(-\d+)?$/.test(name)) fs.rmSync(join(buildFolder, name), { recursive: true });
 
-  await bundleForNode(join(app, "bench"));
-  await run("node", ["tests/js/run.js", "bundle", join(app, "tests.mjs")]);
+  await bundleForNode(join(app, "bench"), { withPage: chromium || demo });
+  await run("node", ["tests/js/run.js", "bundle", join(app, "tests/node.mjs")]);
   fs.writeFileSync(join(app, "package.json"), '{ "type": "module" }\n');
   fs.copyFileSync(join(root, "bench/run.sh"), join(pack, "run.sh"));
 
@@ -91,13 +129,14 @@ await main(async () => {
   const ort = join(root, "node_modules/onnxruntime-web");
   addModule("onnxruntime-web", ort, ["package.json", "dist/ort.webgpu.bundle.min.mjs"]);
   await addCompressed(join(ort, "dist/ort-wasm-simd-threaded.asyncify.wasm"), "ort.wasm");
-  await addPyodide();
-  await addCompressed(process.execPath, "node");
+  await addCompressed(process.execPath, "node", true);
+  const parts = chromium || demo ? await addChromium(limit) : await addPyodide().then(() => []);
 
-  const megabytes =
-    filesAt("build/pack").reduce((sum, file) => sum + fs.statSync(join(root, file)).size, 0) / 1e6;
-  if (megabytes >= LIMIT_MB) throw new ScriptError(`The pack is ${megabytes} MB; the limit is ${LIMIT_MB}.`);
+  const size = (/** @type {string} */ part) => `build/${part} is ${(bytesIn(part) / 1e6).toFixed(1)} MB.`;
+  if (bytesIn("pack") > limit)
+    throw new ScriptError(`${size("pack")} The limit is --megabytes ${megabytes}.`);
+  for (const part of parts) console.log(`${size(part)} On the host, first run there: sh run.sh stage`);
   console.log(
-    `build/pack is ${megabytes.toFixed(1)} MB. On the host, run: sh run.sh bench|test [argument...]`,
+    `${size("pack")} On the host, run there: sh run.sh bench|test${demo ? "|demo" : ""} [argument...]`,
   );
 });

@@ -2,30 +2,20 @@
 import { copyFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { bundleForNode, bundleForPage } from "./bench-bundle.js";
-import { findChromium, launchChromium, openFolder, softwareVulkanEnv } from "./browser.js";
+import { bundleForNode } from "./bench-bundle.js";
+import { findChromium, softwareVulkanEnv } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main } from "./process.js";
 import { setUpNumpy } from "./setup/pyodide.js";
 
-const forNode = join(buildFolder, "bench");
-
-/** @param {string} [from] the folder of another build of the package */
-async function openPage(from) {
-  const forPage = join(buildFolder, from ? "bench-page-other" : "bench-page");
-  await bundleForPage(forPage, { from });
-  const browser = await launchChromium();
-  const page = await openFolder(browser, forPage);
-  page.on("close", () => void browser.close());
-  return page;
-}
+const folder = join(buildFolder, "bench");
 
 await main(async () => {
   await buildPackage();
-  await bundleForNode(forNode);
+  await bundleForNode(folder, { withPage: true });
   const numpy = await setUpNumpy();
-  copyFileSync(numpy, join(forNode, basename(numpy)));
+  copyFileSync(numpy, join(folder, basename(numpy)));
   /** @type {typeof import("../bench/main.js")} */
-  const { runBenchmarks } = await import(pathToFileURL(join(forNode, "main.js")).href);
-  await runBenchmarks({ env: softwareVulkanEnv(), openPage: findChromium() ? openPage : undefined });
+  const { runBenchmarks } = await import(pathToFileURL(join(folder, "main.js")).href);
+  await runBenchmarks({ env: softwareVulkanEnv(), hasChromium: findChromium() !== undefined });
 });

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { isProgram, root, ScriptError, which } from "./process.js";
+import { isProgram, ScriptError, which } from "./process.js";
 
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
@@ -38,19 +38,32 @@ export function findFirefox() {
   return process.env.FIREFOX_BIN || (which("firefox-esr", "firefox") ?? [MAC_FIREFOX].find(isProgram));
 }
 
+/** In place of those that choose SwiftShader. The last two name the adapter in full, and let a slow kernel end. */
+const GPU_FLAGS = [
+  "--enable-gpu",
+  "--ignore-gpu-blocklist",
+  "--enable-dawn-features=vulkan_enable_f16_on_nvidia",
+  ...(process.platform === "linux" ? ["--use-angle=vulkan", "--disable-vulkan-surface"] : []),
+  "--enable-webgpu-developer-features",
+  "--disable-gpu-watchdog",
+];
+
 /**
- * Starts headless Chromium with WebGPU on SwiftShader.
- * @param {{ args?: string[] }} [options] more flags
+ * Starts headless Chromium with WebGPU on SwiftShader, or else on the machine's GPU.
+ * @param {{ args?: string[], onGpu?: boolean, env?: NodeJS.ProcessEnv }} [options] `args` are more flags.
  */
-export async function launchChromium({ args = [] } = {}) {
+export async function launchChromium({ args = [], onGpu = false, env } = {}) {
   const executablePath = findChromium();
   if (!executablePath) throw new ScriptError("No Chromium on PATH. Run `npm run setup`, or set CHROME_BIN.");
   // The flags live in webdriver.json because `wasm-pack test` can read them from nowhere else.
   /** @type {{ "goog:chromeOptions": { args: string[] } }} */
-  const webdriver = JSON.parse(readFileSync(join(root, "webdriver.json"), "utf8"));
+  const webdriver = JSON.parse(readFileSync(new URL("../webdriver.json", import.meta.url), "utf8"));
+  const usual = webdriver["goog:chromeOptions"].args;
+  const flags = onGpu ? [...usual.filter((flag) => !flag.includes("swiftshader")), ...GPU_FLAGS] : usual;
+  const more = process.env.SLUICE_CHROMIUM_FLAGS?.split(" ") ?? [];
   // Imported late: set-up uses this file before the npm dependencies exist.
   const { chromium } = await import("playwright-core");
-  return chromium.launch({ executablePath, args: [...webdriver["goog:chromeOptions"].args, ...args] });
+  return chromium.launch({ executablePath, env, args: [...flags, ...args, ...more] });
 }
 
 /**

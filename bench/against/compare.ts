@@ -21,11 +21,7 @@ export async function compareBuilds(
   machine: Machine,
   save: (measured: object) => void,
 ): Promise<Comparison[]> {
-  const { env = process.env, openPage } = machine;
-  const other = {
-    env: { ...env, [OTHER_PACKAGE]: options.against },
-    openPage: openPage && (() => openPage(options.against)),
-  };
+  const other = { ...machine, env: { ...(machine.env ?? process.env), [OTHER_PACKAGE]: options.against } };
   const sides: Sides = [suite.side(options, machine), suite.side(options, other)];
   const close = () => Promise.all(sides.map((side) => side.close()));
   const isDue = (comparison: Comparison) =>

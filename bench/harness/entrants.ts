@@ -7,11 +7,12 @@ export function entrantsOf(
   maxBatches: (number | undefined)[] = [undefined],
 ): Entrant[] {
   return chosen.flatMap((contender) => {
-    const { title, role } = contenders[contender];
+    const { title, role, needsNode } = contenders[contender];
     return (role === "ours" ? maxBatches : [undefined]).map((maxBatch) => ({
       contender,
       title: qualified(title, { maxBatch }),
       role,
+      needsNode,
       maxBatch,
     }));
   });

@@ -1,18 +1,12 @@
 // Starts a Node process for one contender, and speaks to its session.
 import { fork } from "node:child_process";
-import type { Methods, Remote, Reply, Request } from "./remote.js";
+import { type Launch, type Methods, patienceFor, type Remote, type Reply, type Request } from "./remote.js";
 
 const EXIT_MS = 2000;
-// Loading PyTorch or Pyodide from a cold disk takes longer than any row.
-const SLOW_START = 4;
 
-/** Runs the suite's child.ts, bundled beside this file. A process that leaves a call unanswered for `patienceMs` is killed. */
-export function nodeProcess<Session extends Methods<Session>>(
-  suite: string,
-  dawnFlags: string[],
-  env: NodeJS.ProcessEnv | undefined,
-  patienceMs: number,
-): Remote<Session> {
+/** Runs the suite's child.ts, bundled beside this file. */
+export function nodeProcess<Session extends Methods<Session>>(launch: Launch): Remote<Session> {
+  const { suite, dawnFlags, env } = launch;
   const child = fork(new URL(`${suite}-child.js`, import.meta.url), dawnFlags, {
     env,
     execArgv: ["--expose-gc"],
@@ -26,7 +20,7 @@ export function nodeProcess<Session extends Methods<Session>>(
 
   const ask = (request: Request) =>
     new Promise((resolve, reject) => {
-      const limitMs = patienceMs * (request.method === "open" ? SLOW_START : 1);
+      const limitMs = patienceFor(request, launch);
       const watchdog = setTimeout(() => {
         log += `\nNo answer in ${limitMs / 1000} s.`;
         child.kill("SIGKILL");

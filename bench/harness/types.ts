@@ -1,12 +1,10 @@
 // What every suite, its contenders and the harness agree on.
-import type { Page } from "playwright-core";
 import type { Side } from "../against/types.js";
 
-/** What a checkout can offer beyond a bare Node. */
+/** What the machine offers beyond a bare Node. */
 export interface Machine {
   env?: NodeJS.ProcessEnv;
-  /** Opens a page, in a browser of its own, whose origin serves the bundle for this or another build. */
-  openPage?: (otherPackage?: string) => Promise<Page>;
+  hasChromium: boolean;
 }
 
 export interface Options {
@@ -14,6 +12,9 @@ export interface Options {
   budgetMs: number;
   maxBatches: (number | undefined)[];
   dawnFlags: string[];
+  /** Whether contenders run in Chromium on the GPU, and whether a software adapter will do for that. */
+  chromium: boolean;
+  software: boolean;
   profile: boolean;
   /** The JSON files of earlier runs. */
   reuse: string[];
@@ -23,6 +24,7 @@ export interface Suite {
   name: string;
   rows: string[];
   contenders: string[];
+  needsNode?: boolean;
   /** Calls `save` after every row, so that a run that is cut short keeps what it has measured. */
   run(
     choice: { rows: string[]; contenders: string[] },
@@ -43,13 +45,17 @@ export interface Adapter {
 export type Role = "ours" | "peer" | "yardstick";
 
 /** By name. Each is loaded on demand, so that no process holds another contender's code. */
-export type Contenders<Module> = Record<string, { title: string; role: Role; load(): Promise<Module> }>;
+export type Contenders<Module> = Record<
+  string,
+  { title: string; role: Role; needsNode?: boolean; load(): Promise<Module> }
+>;
 
 /** One column of a table: a contender, or Sluice with one `maxBatch` of a sweep. Plain data, as it crosses processes. */
 export interface Entrant {
   contender: string;
   title: string;
   role: Role;
+  needsNode?: boolean;
   maxBatch?: number;
 }
 

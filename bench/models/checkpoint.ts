@@ -1,15 +1,12 @@
-// Writes a model with random weights in its publisher's layout, and reads such a folder back.
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+// Writes a model with random weights in its publisher's layout.
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sizeOf, type Input } from "../harness/arrays.js";
+import { sizeOf } from "../harness/arrays.js";
 import { nthSeed, randomFloats } from "../harness/random.js";
 import type { BertConfig, LlamaConfig } from "./configs.js";
+import { CONFIG, type Header, WEIGHTS } from "./read.js";
 
 type Shapes = Record<string, number[]>;
-type Header = Record<string, { dtype: string; shape: number[]; data_offsets: number[] }>;
-
-const CONFIG = "config.json";
-const WEIGHTS = "model.safetensors";
 
 export function writeBert(folder: string, config: BertConfig): void {
   const { hidden_size: width, intermediate_size: wide } = config;
@@ -56,25 +53,6 @@ export function writeLlama(folder: string, config: LlamaConfig): void {
     for (const [part, shape] of Object.entries(layer)) shapes[`model.layers.${index}.${part}.weight`] = shape;
   }
   write(folder, config, shapes, "BF16");
-}
-
-export function readCheckpoint<Config>(folder: string): { config: Config; bytes: Buffer<ArrayBuffer> } {
-  const config = JSON.parse(readFileSync(join(folder, CONFIG), "utf8")) as Config;
-  return { config, bytes: readFileSync(join(folder, WEIGHTS)) };
-}
-
-/** Views of the tensors in an f32 file that was written here. */
-export function floatTensors(bytes: Buffer<ArrayBuffer>): Record<string, Input> {
-  const start = 8 + bytes.readUInt32LE();
-  const header = JSON.parse(bytes.toString("utf8", 8, start)) as Header;
-  const tensors = Object.entries(header).map(([name, { shape, data_offsets }]): [string, Input] => [
-    name,
-    {
-      shape,
-      data: new Float32Array(bytes.buffer, bytes.byteOffset + start + data_offsets[0], sizeOf(shape)),
-    },
-  ]);
-  return Object.fromEntries(tensors);
 }
 
 function write(folder: string, config: object, shapes: Shapes, dtype: "F32" | "BF16"): void {

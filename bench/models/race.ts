@@ -15,7 +15,7 @@ export interface Rules {
   starts: number;
   budgetMs: number;
   profile: boolean;
-  spawn: (env: NodeJS.ProcessEnv) => Remote<Session>;
+  spawn: (entrant: Entrant, env?: NodeJS.ProcessEnv) => Remote<Session>;
 }
 
 export const isWarm = ({ kind }: Job) => kind === "embed" || kind === "decode";
@@ -54,7 +54,7 @@ async function timeStarts(entrant: Entrant, job: Job, way: string, rules: Rules)
   const samplesMs: number[] = [];
   const deadline = performance.now() + STARTS_MS;
   for (;;) {
-    const session = rules.spawn(NO_SHADER_CACHE);
+    const session = rules.spawn(entrant, NO_SHADER_CACHE);
     try {
       await session.call("open", entrant);
       const success = await session.call("once", job, way, rules.profile);

@@ -15,13 +15,15 @@ export interface Row {
 
 let root: string | undefined;
 
-function folderOf(model: string): string {
+export function modelsFolder(): string {
   if (!root) {
     root = mkdtempSync(join(tmpdir(), "sluice-models-"));
     process.on("exit", () => rmSync(root!, { recursive: true, force: true }));
   }
-  return join(root, model);
+  return root;
 }
+
+const folderOf = (model: string) => join(modelsFolder(), model);
 
 function randomIds(length: number, vocabulary: number, seed: number): number[] {
   const half = (vocabulary - 1) / 2;

@@ -13,7 +13,7 @@ export function modelsSide(entrant: Entrant, rules: Rules): Side<Cost & { output
   let session: Remote<Session> | undefined, adapter: Adapter, job: Job, turns: Success[];
   return {
     async prepare(id) {
-      if (!session) adapter = await (session = rules.spawn({})).call("open", entrant);
+      if (!session) adapter = await (session = rules.spawn(entrant)).call("open", entrant);
       job = rows.find((row) => row.id === id)!.job(adapter.software);
       turns = [];
       if (isWarm(job)) await prepare(session, job);

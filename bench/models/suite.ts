@@ -1,7 +1,7 @@
 // The models suite: runs the chosen rows on models of random weights.
 import { entrantsOf } from "../harness/entrants.js";
 import { absenceNotes } from "../harness/markdown.js";
-import { nodeProcess } from "../harness/process.js";
+import { launchOf, spawn } from "../harness/hosts.js";
 import { oursFailed, Runner } from "../harness/runner.js";
 import { logged } from "../harness/timing.js";
 import type { Machine, Options, Suite } from "../harness/types.js";
@@ -9,19 +9,24 @@ import { Checker } from "./check.js";
 import { contenders } from "./contenders/index.js";
 import { race, type Rules } from "./race.js";
 import { markdown, record } from "./report.js";
-import { rows } from "./rows.js";
+import { modelsFolder, rows } from "./rows.js";
 import { modelsSide } from "./side.js";
-import type { RowResult, Session } from "./types.js";
+import type { RowResult } from "./types.js";
 
 // Importing transformers from a cold disk can take most of a minute.
 const PATIENCE_MS = 90_000;
 /** A model's run is far longer than an op's, so it gets this many budgets. */
 const BUDGETS = 3;
 
-function rulesOf({ budgetMs, dawnFlags, profile }: Options, { env = process.env }: Machine): Rules {
-  const spawn = (extra: NodeJS.ProcessEnv) =>
-    nodeProcess<Session>("models", dawnFlags, { ...env, ...extra }, PATIENCE_MS);
-  return { budgetMs: BUDGETS * budgetMs, starts: 3, profile, spawn };
+function rulesOf(options: Options, machine: Machine): Rules {
+  const launch = { ...launchOf("models", PATIENCE_MS, options, machine), folders: [modelsFolder()] };
+  return {
+    budgetMs: BUDGETS * options.budgetMs,
+    starts: 3,
+    profile: options.profile,
+    spawn: ({ needsNode }, extra) =>
+      spawn({ ...launch, env: { ...(machine.env ?? process.env), ...extra } }, needsNode),
+  };
 }
 
 export const modelsSuite: Suite = {
@@ -32,7 +37,7 @@ export const modelsSuite: Suite = {
   async run(choice, options, machine, save) {
     const rules = rulesOf(options, machine);
     const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
-    const runners = entrants.map((entrant) => new Runner(entrant, () => rules.spawn({})));
+    const runners = entrants.map((entrant) => new Runner(entrant, () => rules.spawn(entrant)));
     await Promise.all(runners.map((runner) => runner.open()));
     const adapter = runners.find((runner) => runner.adapter)?.adapter;
 

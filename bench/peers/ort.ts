@@ -1,14 +1,14 @@
-// Makes ONNX Runtime Web run under Node, on Dawn.
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
+// Sets ONNX Runtime Web up, in a page or under Node on Dawn.
 import * as ort from "onnxruntime-web/webgpu";
 
 const WASM = "onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm";
 
-export function configureOrt(): void {
-  ort.env.wasm.wasmBinary = readFileSync(createRequire(import.meta.url).resolve(WASM));
+export async function configureOrt(): Promise<void> {
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";
+  if ("document" in globalThis) return;
+  const { readFileSync } = await import("node:fs");
+  ort.env.wasm.wasmBinary = readFileSync(new URL(import.meta.resolve(WASM)));
   acceptSharedMemory();
 }
 

@@ -41,6 +41,7 @@ const rows: Row<Job>[] = [
 
 export const pythonSuite: Definition<Job> = {
   name: "python",
+  needsNode: true,
   rows,
   contenders: {
     pyodide: {

@@ -19,7 +19,7 @@ export async function race(
   row: Row,
   entrants: Entrant[],
   rounds: number,
-  openSession: () => Remote<Session> | Promise<Remote<Session>>,
+  openSession: () => Remote<Session>,
 ): Promise<RowResult> {
   const result: RowResult = {
     id: row.id,
@@ -42,7 +42,7 @@ export async function race(
     });
 
   for (const entrant of entrants) {
-    const racer: Racer = { entrant, session: await openSession(), samplesMs: [], gauges: [] };
+    const racer: Racer = { entrant, session: openSession(), samplesMs: [], gauges: [] };
     running.add(racer);
     await attempt(racer, async () => {
       const started = await racer.session.call("start", row.id, entrant);

@@ -76,6 +76,8 @@ export const rows: Row[] = [
     trial: "soak",
     workload: fold(changingSlice),
     sizes: [10_000, 500],
+    // Its census needs Node.
+    host: "node",
     laps: SOAK_LAPS,
     unit: microsecondsEach,
   },

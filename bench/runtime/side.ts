@@ -19,7 +19,7 @@ export function runtimeSide(hosts: Hosts, maxBatch?: number): Side {
   };
   return {
     async prepare(id) {
-      session = await hosts[rows.find((row) => row.id === id)!.host ?? "node"]?.();
+      session = hosts[rows.find((row) => row.id === id)!.host ?? "chosen"]?.();
       if (!session) return undefined;
       const started = await session.call("start", id, entrant);
       await warmUp(session);

@@ -1,21 +1,23 @@
 // The runtime suite: each row gets fresh processes, which are timed in alternating rounds.
 import { entrantsOf } from "../harness/entrants.js";
-import { nodeProcess } from "../harness/process.js";
+import { chromiumPage } from "../harness/chromium.js";
+import { launchOf, spawn } from "../harness/hosts.js";
 import type { Machine, Options, Suite } from "../harness/types.js";
-import { chromiumSession } from "./chromium.js";
 import { contenders } from "./contenders/index.js";
 import { race } from "./race.js";
 import { markdown } from "./report.js";
 import { rows } from "./rows.js";
 import { runtimeSide } from "./side.js";
-import type { Hosts, RowResult, Session } from "./types.js";
+import type { Hosts, RowResult } from "./types.js";
 
 const PATIENCE_MS = 120_000;
 
-function hostsOf({ dawnFlags }: Options, { env, openPage }: Machine): Hosts {
+function hostsOf(options: Options, machine: Machine): Hosts {
+  const launch = launchOf("runtime", PATIENCE_MS, options, machine);
   return {
-    node: () => nodeProcess<Session>("runtime", dawnFlags, env, PATIENCE_MS),
-    chromium: openPage && (() => openPage().then(chromiumSession)),
+    chosen: () => spawn(launch),
+    node: () => spawn(launch, true),
+    chromium: machine.hasChromium ? () => chromiumPage(launch) : undefined,
   };
 }
 
@@ -29,7 +31,7 @@ export const runtimeSuite: Suite = {
     const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
     const results: RowResult[] = [];
     for (const row of rows.filter(({ id }) => choice.rows.includes(id))) {
-      const host = hosts[row.host ?? "node"];
+      const host = hosts[row.host ?? "chosen"];
       console.error(host ? `${row.id}…` : `${row.id}: left out, since there is no Chromium here.`);
       if (!host) continue;
       results.push(await race(row, entrants, options.rounds, host));

@@ -41,8 +41,8 @@ export interface Row {
   /** The second size is for software adapters. */
   sizes: [real: number, rehearsal: number];
   unit: { name: string; from(ms: number, size: number): number };
-  /** Default: Node. */
-  host?: "chromium";
+  /** Default: as the command line chooses. */
+  host?: "node" | "chromium";
   /** Default: wall. */
   clock?: Clock;
   /** For a row that is one long run rather than alternating rounds. */
@@ -66,7 +66,7 @@ export interface RowResult {
 }
 
 /** How to start a session in each host that this machine has. */
-export type Hosts = Partial<Record<"node" | "chromium", () => Remote<Session> | Promise<Remote<Session>>>>;
+export type Hosts = Partial<Record<"chosen" | "node" | "chromium", () => Remote<Session>>>;
 
 /** One entrant on one row, in a process of its own. */
 export interface Session {

@@ -11,6 +11,11 @@ export const tensorSuite: Definition<Job> = {
     ...portableContenders,
     ort: { title: "ORT Web", role: "peer", load: () => import("./contenders/ort.js") },
     floor: { title: "`vec4` add", role: "yardstick", load: () => import("./contenders/floor.js") },
-    torch: { title: "PyTorch CUDA", role: "yardstick", load: () => import("./contenders/pytorch.js") },
+    torch: {
+      title: "PyTorch CUDA",
+      role: "yardstick",
+      needsNode: true,
+      load: () => import("./contenders/pytorch.js"),
+    },
   },
 };

@@ -29,5 +29,8 @@ export async function race(
       }),
   );
   const adapter = field.find((runner) => runner.adapter)?.adapter;
+  if (field.some((runner) => runner.adapter && runner.adapter.software !== adapter?.software)) {
+    throw new Error("Only some contenders have a software adapter, so their rows differ in size.");
+  }
   return adapter && { id, adapter, entrants };
 }

@@ -1,10 +1,10 @@
-// Makes a suite of a definition, with a Node process for each entrant.
+// Makes a suite of a definition, with a process or a browser for each entrant.
 import { entrantsOf } from "../harness/entrants.js";
 import { absenceNotes } from "../harness/markdown.js";
-import { nodeProcess } from "../harness/process.js";
+import { launchOf, spawn } from "../harness/hosts.js";
 import { oursFailed, Runner } from "../harness/runner.js";
 import { logged } from "../harness/timing.js";
-import type { Machine, Options, Suite } from "../harness/types.js";
+import type { Entrant, Machine, Options, Suite } from "../harness/types.js";
 import { race } from "./race.js";
 import { markdown } from "./report.js";
 import { filledIn, readSaved, reuseNote } from "./reuse.js";
@@ -17,19 +17,18 @@ export function timeBoxed(
   definition: Definition<unknown>,
   report = (results: RowResult[]) => markdown(definition, results),
 ): Suite {
-  const { name, rows, contenders } = definition;
-  const spawner =
-    ({ dawnFlags }: Options, { env }: Machine) =>
-    () =>
-      nodeProcess<Session>(name, dawnFlags, env, PATIENCE_MS);
+  const { name, rows, contenders, needsNode } = definition;
+  const spawner = (entrant: Entrant, options: Options, machine: Machine) => () =>
+    spawn<Session>(launchOf(name, PATIENCE_MS, options, machine), needsNode ?? entrant.needsNode);
   return {
     name,
+    needsNode,
     rows: rows.map(({ id }) => id),
     contenders: Object.keys(contenders),
 
     async run(choice, options, machine, save) {
       const entrants = entrantsOf(contenders, choice.contenders, options.maxBatches);
-      const runners = entrants.map((entrant) => new Runner(entrant, spawner(options, machine)));
+      const runners = entrants.map((entrant) => new Runner(entrant, spawner(entrant, options, machine)));
       const saved = options.reuse.map((file) => readSaved(file, name));
       const results: RowResult[] = [];
       for (const id of choice.rows) {
@@ -52,7 +51,7 @@ export function timeBoxed(
       const ours = entrantsOf(contenders, Object.keys(contenders), options.maxBatches).find(
         ({ role }) => role === "ours",
       )!;
-      return timeBoxedSide(ours, spawner(options, machine), options.budgetMs);
+      return timeBoxedSide(ours, spawner(ours, options, machine), options.budgetMs);
     },
   };
 }

@@ -35,6 +35,7 @@ export interface Definition<Job> {
   name: string;
   rows: Row<Job>[];
   contenders: Contenders<{ open(setting: Setting): Promise<Engine<Job>> }>;
+  needsNode?: boolean;
   /** The part of the usual budget that a row gets, in a suite of many. */
   budgetShare?: number;
 }

@@ -4,11 +4,15 @@ import { findChromium, findFirefox } from "../browser.js";
 import { ask, runAside, ScriptError, which } from "../process.js";
 
 const VULKAN_DRIVERS = "/usr/share/vulkan/icd.d";
+export const HEADLESS_SHELL = "/usr/lib/chromium/chromium-headless-shell";
+export const SYSTEM_FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf";
 
 /** For each Debian package, whether the machine has what it provides. */
 const present = {
   chromium: () => findChromium() !== undefined,
   "chromium-driver": () => which("chromedriver") !== undefined,
+  "chromium-headless-shell": () => existsSync(HEADLESS_SHELL),
+  "fonts-dejavu-core": () => existsSync(SYSTEM_FONT),
   "firefox-esr": () => findFirefox() !== undefined,
   // Dawn for Node reaches every Linux adapter, SwiftShader included, through the Vulkan loader.
   libvulkan1: () =>

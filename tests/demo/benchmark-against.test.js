@@ -12,7 +12,7 @@ describe("the benchmark against another build", () => {
   const bundle = join(buildFolder, "bench-test");
   let other;
 
-  before(() => bundleForNode(bundle));
+  before(() => bundleForNode(bundle, { withPage: true }));
   beforeEach(() => (other = fs.mkdtempSync(join(tmpdir(), "sluice-other-"))));
   afterEach(() => fs.rmSync(other, { recursive: true }));
 
@@ -50,6 +50,14 @@ describe("the benchmark against another build", () => {
     assert.match(stdout, /add failed:\*\* the other build: Wrong result/);
     assert.match(stdout, /minilm-1x16 failed:\*\* Wrong result: by the other build's/);
     assert.match(stdout, /Not measured: add minilm-1x16\n/);
+  });
+
+  it("runs the other build in Chromium too", () => {
+    copyWith("Tensor.prototype.add = Tensor.prototype.sub;");
+    const { status, stdout } = compare("--chromium", "--software", "add", "transpose-points");
+    assert.equal(status, 1);
+    assert.match(stdout, /add failed:\*\* the other build: Wrong result/);
+    assert.match(stdout, /Not measured: add\n/);
   });
 
   it("refuses a folder that is no build of the package", () => {

@@ -4,52 +4,18 @@ import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleForBrowser, bundleForNode, root } from "./harness/bundle.js";
-import { serve } from "./harness/server.js";
-import { deferred } from "./support/promises.js";
-import { launchChromium, launchFirefox, softwareVulkanEnv } from "../../scripts/browser.js";
+import { inBrowser } from "./harness/browser.js";
+import { bundleForBrowser, bundleForNode, bundleWithBrowser, root } from "./harness/bundle.js";
+import { softwareVulkanEnv } from "../../scripts/browser.js";
 import { lavapipeEnv } from "../../scripts/setup/lavapipe.js";
 
 const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]
+       node tests/js/run.js chromium|node --adapter gpu [--grep PATTERN]
        node tests/js/run.js node --adapter lavapipe [--grep PATTERN]
-       node tests/js/run.js bundle OUTFILE [--grep PATTERN]`;
+       node tests/js/run.js bundle OUTFILE [--grep PATTERN | --browser]`;
 
-/** Longer than any test's own timeout, which cannot fire in a page that has crashed. */
-const SILENCE_MS = 300_000;
-
-/** Runs the suite in the page that `open(url)` starts. That gives `{ ended, close }`. */
-async function inBrowser(name, grep, open) {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => key.startsWith("SLUICE_")));
-  const { promise, resolve: finish } = deferred();
-  const fail = (why) => finish({ passed: false, why });
-  const silence = setTimeout(fail, SILENCE_MS * (env.SLUICE_TENSOR_SCALE ?? 1), "The page fell silent.");
-  const server = await serve(root, await bundleForBrowser({ name, grep, env }), ({ line, passed }) => {
-    silence.refresh();
-    if (line === undefined) finish({ passed });
-    else console.log(line);
-  });
-  const browser = await open(server.url);
-  browser.ended.then((printed) => fail(`The browser ended early.\n${printed}`));
-  const { passed, why } = await promise;
-  if (why) console.error(why);
-  clearTimeout(silence);
-  await browser.close();
-  server.close();
-  return passed;
-}
-
-async function openChromium(url) {
-  const browser = await launchChromium({ args: ["--js-flags=--expose-gc"] });
-  const page = await browser.newPage({ deviceScaleFactor: 2 });
-  const ended = new Promise((end) => page.on("crash", () => end("It crashed.")).on("close", () => end("")));
-  await page.goto(url, { waitUntil: "commit" });
-  return { ended, close: () => browser.close() };
-}
-
-function openFirefox(url) {
-  const prefs = { "dom.testing.testutils.enabled": true, "layout.css.devPixelsPerPx": "2" };
-  return launchFirefox(url, { prefs });
-}
+const browser = (name) => async (grep, adapter) =>
+  inBrowser(name, { root, scripts: await bundleForBrowser(), grep, adapter });
 
 async function inRuntime(grep, program, args, env) {
   // Inside the package, where its public name resolves to the build.
@@ -62,8 +28,8 @@ async function inRuntime(grep, program, args, env) {
 }
 
 const HOSTS = {
-  chromium: (grep) => inBrowser("chromium", grep, openChromium),
-  firefox: (grep) => inBrowser("firefox", grep, openFirefox),
+  chromium: browser("chromium"),
+  firefox: browser("firefox"),
   node: async (grep, adapter) =>
     inRuntime(grep, process.execPath, ["--expose-gc", "--enable-source-maps"], {
       ...(adapter === "lavapipe" ? await lavapipeEnv() : softwareVulkanEnv()),
@@ -74,16 +40,16 @@ const HOSTS = {
 };
 
 /** Besides each host's usual one. */
-const ADAPTERS = { node: ["lavapipe"] };
+const ADAPTERS = { chromium: ["gpu"], node: ["gpu", "lavapipe"] };
 
 const { values, positionals } = parseArgs({
-  options: { grep: { type: "string" }, adapter: { type: "string" } },
+  options: { grep: { type: "string" }, adapter: { type: "string" }, browser: { type: "boolean" } },
   allowPositionals: true,
 });
 const [command, outfile] = positionals;
 
 if (command === "bundle" && outfile) {
-  await bundleForNode(resolve(outfile), values.grep);
+  await (values.browser ? bundleWithBrowser(resolve(outfile)) : bundleForNode(resolve(outfile), values.grep));
 } else if (
   Object.hasOwn(HOSTS, command) &&
   [undefined, ...(ADAPTERS[command] ?? [])].includes(values.adapter)

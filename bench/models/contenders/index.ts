@@ -5,5 +5,5 @@ import type { Open } from "../types.js";
 export const contenders: Contenders<{ open: Open }> = {
   sluice: { title: "Sluice", role: "ours", load: () => import("./sluice.js") },
   ort: { title: "ORT Web", role: "peer", load: () => import("./ort.js") },
-  torch: { title: "PyTorch", role: "yardstick", load: () => import("./pytorch.js") },
+  torch: { title: "PyTorch", role: "yardstick", needsNode: true, load: () => import("./pytorch.js") },
 };

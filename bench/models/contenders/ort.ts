@@ -5,13 +5,13 @@ import type { Ways } from "../../harness/types.js";
 import { allocate } from "../../peers/buffers.js";
 import { writeModel } from "../../peers/onnx.js";
 import { configureOrt } from "../../peers/ort.js";
-import { floatTensors, readCheckpoint } from "../checkpoint.js";
+import { floatTensors, readCheckpoint } from "../read.js";
 import type { BertConfig } from "../configs.js";
 import type { EmbedJob, Open, Trial } from "../types.js";
 import { miniLmGraph, type Attention } from "./ort-graph.js";
 
 export const open: Open = async () => {
-  configureOrt();
+  await configureOrt();
   // Its wasm and its device are made with the first session. This one never runs, so it compiles no shader.
   const trivial = writeModel({
     nodes: [["Neg", ["x"], ["y"]]],
@@ -50,13 +50,16 @@ function createSession(model: Uint8Array, enableGraphCapture: boolean) {
   });
 }
 
-function serialize({ folder, ids }: EmbedJob, attention: Attention) {
-  const { config, bytes } = readCheckpoint<BertConfig>(folder);
+async function serialize({ folder, ids }: EmbedJob, attention: Attention) {
+  const { config, bytes } = await readCheckpoint<BertConfig>(folder);
   const graph = miniLmGraph(config, floatTensors(bytes), [ids.length, ids[0].length], attention);
   return { model: writeModel(graph), idsShape: graph.inputs.ids, outputShape: graph.outputs.embeddings };
 }
 
-async function load({ model, idsShape, outputShape }: ReturnType<typeof serialize>, capture: boolean) {
+async function load(
+  { model, idsShape, outputShape }: Awaited<ReturnType<typeof serialize>>,
+  capture: boolean,
+) {
   const session = await createSession(model, capture);
   const device = await ort.env.webgpu.device;
   const input = allocate(device, sizeOf(idsShape));
@@ -85,7 +88,7 @@ async function load({ model, idsShape, outputShape }: ReturnType<typeof serializ
 }
 
 async function embed(job: EmbedJob, attention: Attention, capture: boolean): Promise<Trial> {
-  const model = await load(serialize(job, attention), capture);
+  const model = await load(await serialize(job, attention), capture);
   const ids = Int32Array.from(job.ids.flat());
   let values: Float32Array;
   // Captured on other ids, so that the check sees what the replays computed.
@@ -100,8 +103,8 @@ async function embed(job: EmbedJob, attention: Attention, capture: boolean): Pro
 }
 
 /** Capture would only add to a first run. */
-function start(job: EmbedJob, attention: Attention): Trial {
-  const serialized = serialize(job, attention);
+async function start(job: EmbedJob, attention: Attention): Promise<Trial> {
+  const serialized = await serialize(job, attention);
   const ids = Int32Array.from(job.ids.flat());
   let values: Float32Array;
   return {

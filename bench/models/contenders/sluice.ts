@@ -3,8 +3,8 @@ import { WebGpuContext } from "sluice-gpu";
 import { MiniLm } from "../../../examples/minilm/model.js";
 import { SmolLm } from "../../../examples/smollm/model.js";
 import type { Ways } from "../../harness/types.js";
-import { readCheckpoint } from "../checkpoint.js";
 import type { BertConfig, LlamaConfig } from "../configs.js";
+import { type Checkpoint, readCheckpoint, weightsStart } from "../read.js";
 import type { DecodeJob, EmbedJob, Open, Trial } from "../types.js";
 
 type Chat = Awaited<ReturnType<typeof loadChat>>;
@@ -13,7 +13,8 @@ export const open: Open = async ({ gpu: entry, maxBatch }) => {
   const create = () => WebGpuContext.create({ gpu: entry, maxBatch, powerPreference: "high-performance" });
   const gpu = await create();
   let encoder: Promise<MiniLm> | undefined, chat: Promise<Chat> | undefined;
-  const sharedEncoder = (folder: string) => (encoder ??= loadEncoder(gpu, readCheckpoint(folder)));
+  const sharedEncoder = (folder: string) =>
+    (encoder ??= readCheckpoint<BertConfig>(folder).then((read) => loadEncoder(gpu, read)));
   // In a context of its own, so that the peak is this model's alone.
   const sharedChat = (folder: string) => (chat ??= create().then((own) => loadChat(own, folder)));
 
@@ -34,19 +35,16 @@ export const open: Open = async ({ gpu: entry, maxBatch }) => {
   };
 };
 
-async function loadEncoder(
-  gpu: WebGpuContext,
-  { config, bytes }: ReturnType<typeof readCheckpoint<BertConfig>>,
-) {
+async function loadEncoder(gpu: WebGpuContext, { config, bytes }: Checkpoint<BertConfig>) {
   return new MiniLm(gpu, config, await gpu.loadSafetensors(bytes));
 }
 
 async function loadChat(gpu: WebGpuContext, folder: string) {
-  const { config, bytes } = readCheckpoint<LlamaConfig>(folder);
+  const { config, bytes } = await readCheckpoint<LlamaConfig>(folder);
   const model = new SmolLm(gpu, config, await gpu.loadSafetensors(bytes));
   const keyWidth = (config.hidden_size / config.num_attention_heads) * config.num_key_value_heads;
   const cacheBytes = 2 * config.num_hidden_layers * model.context * keyWidth * Float32Array.BYTES_PER_ELEMENT;
-  const weightBytes = bytes.length - 8 - bytes.readUInt32LE();
+  const weightBytes = bytes.length - weightsStart(bytes);
   return { gpu, model, neededBytes: weightBytes + cacheBytes, loadedBytes: held(gpu) };
 }
 
@@ -75,8 +73,8 @@ async function embed(gpu: WebGpuContext, model: MiniLm, { ids }: EmbedJob): Prom
   };
 }
 
-function start(gpu: WebGpuContext, { folder, ids }: EmbedJob): Trial {
-  const checkpoint = readCheckpoint<BertConfig>(folder);
+async function start(gpu: WebGpuContext, { folder, ids }: EmbedJob): Promise<Trial> {
+  const checkpoint = await readCheckpoint<BertConfig>(folder);
   let rows: Float32Array[], phases: string;
   return {
     async run() {

@@ -8,11 +8,9 @@ import type { Engine, Trial } from "../../timebox/types.js";
 import type { Job } from "../job.js";
 import { Plan, plans } from "./ort-graphs.js";
 
-export function open(): Promise<Engine<Job>> {
-  configureOrt();
-  return Promise.resolve({
-    ways: (job) => mapValues(plans(job), (write) => () => trial(job, write)),
-  });
+export async function open(): Promise<Engine<Job>> {
+  await configureOrt();
+  return { ways: (job) => mapValues(plans(job), (write) => () => trial(job, write)) };
 }
 
 function mapValues<A, B>(record: Record<string, A>, change: (value: A) => B): Record<string, B> {

@@ -56,15 +56,15 @@ const packageByUrl = {
   },
 };
 
-/** The scripts that the server holds in memory, by URL path. `settings` go to the page's `main`. */
-export async function bundleForBrowser(settings) {
+/** The scripts that the server holds in memory, by URL path. The page also asks for "/settings.js". */
+export async function bundleForBrowser() {
   const bundle = async (input) => {
     const options = {
       bundle: true,
       format: "esm",
       write: false,
       plugins: [packageByUrl, exposeTvm],
-      external: tvmNodeModules,
+      external: ["/settings.js", ...tvmNodeModules],
     };
     return (await build({ ...input, ...options, logLevel: "error" })).outputFiles[0].text;
   };
@@ -75,7 +75,8 @@ export async function bundleForBrowser(settings) {
     "/suite.js",
     await fromText(`
       import { main } from "./harness/page.js";
-      main(${loader("node")}, ${JSON.stringify(settings)});`),
+      import settings from "/settings.js";
+      main(${loader("node")}, settings);`),
   );
   const fixtures = join(tests, "browser", "fixtures");
   for (const file of readdirSync(fixtures)) {
@@ -83,4 +84,13 @@ export async function bundleForBrowser(settings) {
     scripts.set(`/fixtures/${basename(file)}`, await bundle({ entryPoints }));
   }
   return scripts;
+}
+
+/** A program for Node that holds those scripts, and runs them in Chromium. */
+export async function bundleWithBrowser(outfile) {
+  const contents = `
+    import { main } from "./harness/packed.js";
+    await main(${JSON.stringify([...(await bundleForBrowser())])});`;
+  const options = { bundle: true, format: "esm", platform: "node", external: ["playwright-core"] };
+  await build({ stdin: { contents, resolveDir: tests }, outfile, ...options, logLevel: "error" });
 }

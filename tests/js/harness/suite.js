@@ -1,5 +1,6 @@
 // Runs the tests under Mocha in any host, and fails the run for errors that no test caught.
 
+import { describeAdapter } from "../../../bench/harness/adapter.ts";
 import { cleanUp } from "../support/cleanup.js";
 import { host } from "../support/host.js";
 import { turn } from "../support/promises.js";
@@ -73,8 +74,12 @@ export async function runSuite({ Mocha, load, grep, print }) {
     });
   }
 
-  const { vendor, architecture, description } = (await host.gpu.requestAdapter()).info;
-  print(`Adapter: ${[vendor, architecture, description].filter(Boolean).join(", ")}`);
+  const adapter = await describeAdapter(host.gpu);
+  print(`Adapter: ${adapter.name}`);
+  if (host.env.SLUICE_ADAPTER === "gpu" && adapter.software) {
+    print("It is software, and a GPU was asked for.");
+    return false;
+  }
 
   const drainErrors = watchDevices();
   const mocha = new Mocha({ reporter: Reporter, timeout: TIMEOUT_MS, fullTrace: true });
