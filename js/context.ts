@@ -169,18 +169,6 @@ export class WebGpuContext {
     return this.#tensor(this.#call("full", given));
   }
 
-  /** float32, uniform in [0, 1). */
-  rand(shape: readonly number[], options?: RandomOptions): Tensor;
-  rand(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("rand", given));
-  }
-
-  /** float32, with mean 0 and variance 1. */
-  randn(shape: readonly number[], options?: RandomOptions): Tensor;
-  randn(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("randn", given));
-  }
-
   /** Joins tensors whose shapes differ only along `axis`. `axis` defaults to 0. */
   concat(tensors: readonly Tensor[], axis?: number): Tensor;
   concat(...given: unknown[]): Tensor {
@@ -191,6 +179,18 @@ export class WebGpuContext {
   where(condition: Tensor, a: Operand, b: Operand): Tensor;
   where(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("where", given));
+  }
+
+  /** float32, uniform in [0, 1). */
+  rand(shape: readonly number[], options?: RandomOptions): Tensor;
+  rand(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("rand", given));
+  }
+
+  /** float32, with mean 0 and variance 1. */
+  randn(shape: readonly number[], options?: RandomOptions): Tensor;
+  randn(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("randn", given));
   }
 
   // End of the table.

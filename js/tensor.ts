@@ -241,21 +241,6 @@ export class Tensor extends Handle {
     this.#call("assign", given);
   }
 
-  /**
-   * Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped.
-   * `axis` defaults to 0.
-   */
-  put(indices: Tensor, source: Operand, axis?: number): void;
-  put(...given: unknown[]): void {
-    this.#call("put", given);
-  }
-
-  /** x · Φ(x) by the error function, or with `"tanh"` by the usual approximation. */
-  gelu(approximate?: "tanh"): Tensor;
-  gelu(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("gelu", given));
-  }
-
   /** `maximum(min)`, and then `minimum(max)`. An infinite bound is no bound. */
   clamp(min: Operand, max: Operand): Tensor;
   clamp(...given: unknown[]): Tensor {
@@ -307,22 +292,6 @@ export class Tensor extends Handle {
     return this.#tensor(this.#call("argmin", given));
   }
 
-  /** Running totals along an axis, each with its own element. */
-  cumsum(axis: number): Tensor;
-  cumsum(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("cumsum", given));
-  }
-
-  /**
-   * The `k` largest along an axis and their places, descending, with the lowest index first among equals.
-   * `axis` defaults to -1.
-   */
-  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
-  topk(...given: unknown[]): { values: Tensor; indices: Tensor } {
-    const id = this.#call("topk", given);
-    return { values: this.#tensor(id), indices: this.#tensor(id + 1) };
-  }
-
   /** The same elements, in row-major order, in another shape. One side may be -1. */
   reshape(shape: readonly number[]): Tensor;
   reshape(...given: unknown[]): Tensor {
@@ -342,15 +311,6 @@ export class Tensor extends Handle {
   }
 
   /**
-   * The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it. `axis`
-   * defaults to 0.
-   */
-  take(indices: Tensor, axis?: number): Tensor;
-  take(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("take", given));
-  }
-
-  /**
    * From `start` towards `end` by `step`, as NumPy's `start:end:step` on each axis. Axes that are left
    * out are whole, and negative bounds count from the end.
    */
@@ -363,6 +323,46 @@ export class Tensor extends Handle {
   matmul(other: Tensor): Tensor;
   matmul(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("matmul", given));
+  }
+
+  /**
+   * Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped.
+   * `axis` defaults to 0.
+   */
+  put(indices: Tensor, source: Operand, axis?: number): void;
+  put(...given: unknown[]): void {
+    this.#call("put", given);
+  }
+
+  /** Running totals along an axis, each with its own element. */
+  cumsum(axis: number): Tensor;
+  cumsum(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("cumsum", given));
+  }
+
+  /**
+   * The `k` largest along an axis and their places, descending, with the lowest index first among equals.
+   * `axis` defaults to -1.
+   */
+  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
+  topk(...given: unknown[]): { values: Tensor; indices: Tensor } {
+    const id = this.#call("topk", given);
+    return { values: this.#tensor(id), indices: this.#tensor(id + 1) };
+  }
+
+  /**
+   * The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it. `axis`
+   * defaults to 0.
+   */
+  take(indices: Tensor, axis?: number): Tensor;
+  take(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("take", given));
+  }
+
+  /** x · Φ(x) by the error function, or with `"tanh"` by the usual approximation. */
+  gelu(approximate?: "tanh"): Tensor;
+  gelu(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("gelu", given));
   }
 
   /** x · weightᵀ + bias, where `weight` has shape `[out, in]`. */
@@ -389,6 +389,18 @@ export class Tensor extends Handle {
     return this.#tensor(this.#call("rmsNorm", given));
   }
 
+  /** PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros. */
+  conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
+  conv2d(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("conv2d", given));
+  }
+
+  /** The largest element in each window of `[n, c, h, w]`. */
+  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  maxPool2d(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("maxPool2d", given));
+  }
+
   /**
    * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves,
    * as Llama does.
@@ -405,18 +417,6 @@ export class Tensor extends Handle {
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
   attention(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("attention", given));
-  }
-
-  /** PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros. */
-  conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
-  conv2d(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("conv2d", given));
-  }
-
-  /** The largest element in each window of `[n, c, h, w]`. */
-  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
-  maxPool2d(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("maxPool2d", given));
   }
 
   // End of the table.

@@ -168,16 +168,10 @@ export type Operand = Tensor | number;
 
 // From the table of operations, by `npm run docs`:
 
-/** The options of `attention`. */
-export interface AttentionOptions {
-  /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
-  mask?: Tensor;
-  /** Aligns the last query with the last key. */
-  causal?: boolean;
-  /** Int32, read on the GPU: how many keys count, for all the batch or for each entry. */
-  keyLength?: Tensor;
-  /** What the scores are multiplied by. The default is 1 / √dim. */
-  scale?: number;
+/** The options of `rand` and `randn`. */
+export interface RandomOptions {
+  /** Equal seeds give equal numbers. Without one they are new each time, also in a replay. */
+  seed?: number;
 }
 
 /** The options of `conv2d`. */
@@ -200,10 +194,16 @@ export interface Pool2dOptions {
   padding?: Pair;
 }
 
-/** The options of `rand` and `randn`. */
-export interface RandomOptions {
-  /** Equal seeds give equal numbers. Without one they are new each time, also in a replay. */
-  seed?: number;
+/** The options of `attention`. */
+export interface AttentionOptions {
+  /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
+  mask?: Tensor;
+  /** Aligns the last query with the last key. */
+  causal?: boolean;
+  /** Int32, read on the GPU: how many keys count, for all the batch or for each entry. */
+  keyLength?: Tensor;
+  /** What the scores are multiplied by. The default is 1 / √dim. */
+  scale?: number;
 }
 
 // End of the table.

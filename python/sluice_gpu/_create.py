@@ -85,6 +85,11 @@ def full(shape: Shape, value: float, dtype: object = "float32") -> _tensor.Tenso
     return _made("full", sides(shape), value, None if dtype is None else dtype_name(dtype))
 
 
+def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
+    """Joins tensors whose shapes differ only along `axis`."""
+    return _made("concat", [as_tensor(each) for each in tensors], axis)
+
+
 def rand(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
     """float32, uniform in [0, 1)."""
     options = {"seed": seed}
@@ -95,11 +100,6 @@ def randn(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
     """float32, with mean 0 and variance 1."""
     options = {"seed": seed}
     return _made("randn", sides(shape), options)
-
-
-def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
-    """Joins tensors whose shapes differ only along `axis`."""
-    return _made("concat", [as_tensor(each) for each in tensors], axis)
 
 
 # End of the table.

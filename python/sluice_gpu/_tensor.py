@@ -243,14 +243,6 @@ class Tensor(Handle):
         """Writes `source` in place: at `start`, or else broadcast over the whole."""
         call(self._id, "assign", self._incoming(source), start)
 
-    def put(self, indices: Data, source: Data, axis: int = 0) -> None:
-        """Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped."""
-        call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis)
-
-    def gelu(self, approximate: Literal["tanh"] | None = None) -> Tensor:
-        """x · Φ(x) by the error function, or with `'tanh'` by the usual approximation."""
-        return self._op("gelu", approximate)
-
     def cast(self, dtype: object) -> Tensor:
         """Converts by value. Floats become int32 and uint32 by truncation, and saturate; NaN becomes 0.
         Integers wrap.
@@ -287,12 +279,6 @@ class Tensor(Handle):
         """
         return self._op("argmin", axis, keepdims)
 
-    def topk(self, k: int, axis: int = -1) -> TopK:
-        """The `k` largest along an axis and their places, descending, with the lowest index first among
-        equals.
-        """
-        return self._pair("topk", k, axis)
-
     def reshape(self, *shape: Shape) -> Tensor:
         """The same elements, in row-major order, in another shape. One side may be -1."""
         return self._op("reshape", _gathered(shape))
@@ -304,10 +290,6 @@ class Tensor(Handle):
     def broadcast_to(self, shape: Shape) -> Tensor:
         """Repeats it along axes of size 1, and along new ones in front."""
         return self._op("broadcastTo", _create.sides(shape))
-
-    def take(self, indices: Data, axis: int = 0) -> Tensor:
-        """The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it."""
-        return self._op("take", _indexing.along(self, indices, axis), axis)
 
     def slice(
         self,
@@ -323,6 +305,24 @@ class Tensor(Handle):
     def matmul(self, other: Data) -> Tensor:
         """The matrix product, as NumPy's `@`: leading axes broadcast, and either side may be a vector."""
         return self._op("matmul", _create.as_tensor(other))
+
+    def put(self, indices: Data, source: Data, axis: int = 0) -> None:
+        """Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped."""
+        call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis)
+
+    def topk(self, k: int, axis: int = -1) -> TopK:
+        """The `k` largest along an axis and their places, descending, with the lowest index first among
+        equals.
+        """
+        return self._pair("topk", k, axis)
+
+    def take(self, indices: Data, axis: int = 0) -> Tensor:
+        """The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it."""
+        return self._op("take", _indexing.along(self, indices, axis), axis)
+
+    def gelu(self, approximate: Literal["tanh"] | None = None) -> Tensor:
+        """x · Φ(x) by the error function, or with `'tanh'` by the usual approximation."""
+        return self._op("gelu", approximate)
 
     def linear(self, weight: Data, bias: Data = None) -> Tensor:
         """x · weightᵀ + bias, where `weight` has shape `[out, in]`."""
@@ -348,6 +348,30 @@ class Tensor(Handle):
     def rms_norm(self, weight: Data = None, eps: float = 1e-6) -> Tensor:
         """Divides the last axis by its root mean square, then multiplies by `weight`."""
         return self._op("rmsNorm", None if weight is None else _create.as_tensor(weight), eps)
+
+    def conv2d(
+        self,
+        weight: Data,
+        bias: Data = None,
+        *,
+        stride: Pair = 1,
+        padding: Pair = 0,
+        dilation: Pair = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        """PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros."""
+        options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        return self._op(
+            "conv2d",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            options,
+        )
+
+    def max_pool2d(self, size: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
+        """The largest element in each window of `[n, c, h, w]`."""
+        options = {"stride": stride, "padding": padding}
+        return self._op("maxPool2d", size, options)
 
     def rope(self, positions: Data, inverse_frequencies: Data) -> Tensor:
         """Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates
@@ -375,30 +399,6 @@ class Tensor(Handle):
             "scale": scale,
         }
         return self._op("attention", _create.as_tensor(k), _create.as_tensor(v), options)
-
-    def conv2d(
-        self,
-        weight: Data,
-        bias: Data = None,
-        *,
-        stride: Pair = 1,
-        padding: Pair = 0,
-        dilation: Pair = 1,
-        groups: int = 1,
-    ) -> Tensor:
-        """PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros."""
-        options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
-        return self._op(
-            "conv2d",
-            _create.as_tensor(weight),
-            None if bias is None else _create.as_tensor(bias),
-            options,
-        )
-
-    def max_pool2d(self, size: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
-        """The largest element in each window of `[n, c, h, w]`."""
-        options = {"stride": stride, "padding": padding}
-        return self._op("maxPool2d", size, options)
 
     # End of the table.
 

@@ -1,4 +1,4 @@
-// Reads the table of operations, which is crates/plan/src/table.rs.
+// Reads the table of operations, which is in crates/plan/src/table/.
 import { execFileSync } from "node:child_process";
 import { root } from "../process.js";
 

@@ -225,6 +225,6 @@ macro_rules! options {
 }
 
 sluice_plan::elementwise_operations!(elementwise);
-sluice_plan::tensor_methods!(methods);
-sluice_plan::tensor_functions!(functions);
-sluice_plan::operation_options!(options);
+sluice_plan::rows!(methods, methods);
+sluice_plan::rows!(functions, functions);
+sluice_plan::rows!(options, options);

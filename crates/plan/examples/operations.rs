@@ -46,8 +46,8 @@ fn main() {
     println!(
         r#"{{"elementwise":{},"methods":{},"functions":{},"options":{}}}"#,
         sluice_plan::elementwise_operations!(elementwise),
-        sluice_plan::tensor_methods!(calls),
-        sluice_plan::tensor_functions!(calls),
-        sluice_plan::operation_options!(options),
+        sluice_plan::rows!(methods, calls),
+        sluice_plan::rows!(functions, calls),
+        sluice_plan::rows!(options, options),
     );
 }

@@ -168,9 +168,9 @@ macro_rules! option_readers {
 
 /// Each with whether it has a second operand.
 const ELEMENTWISE: &[(&str, Op, bool)] = sluice_plan::elementwise_operations!(elementwise);
-const METHODS: &[Call<Tensor>] = sluice_plan::tensor_methods!(calls);
-const FUNCTIONS: &[Call<crate::Context>] = sluice_plan::tensor_functions!(calls);
-sluice_plan::operation_options!(option_readers);
+const METHODS: &[Call<Tensor>] = sluice_plan::rows!(methods, calls);
+const FUNCTIONS: &[Call<crate::Context>] = sluice_plan::rows!(functions, calls);
+sluice_plan::rows!(options, option_readers);
 
 /// The code of an operation, which counts through the element-wise ones, the methods and the functions.
 #[wasm_bindgen(js_name = operationCode)]

@@ -24,8 +24,6 @@ export const BINARY = ["add", "sub", "mul", "div", "pow", "maximum", "minimum", 
 
 export const METHODS = [
   "assign",
-  "put",
-  "gelu",
   "clamp",
   "cast",
   "sum",
@@ -34,24 +32,26 @@ export const METHODS = [
   "min",
   "argmax",
   "argmin",
-  "cumsum",
-  "topk",
   "reshape",
   "transpose",
   "broadcastTo",
-  "take",
   "slice",
   "matmul",
+  "put",
+  "cumsum",
+  "topk",
+  "take",
+  "gelu",
   "linear",
   "softmax",
   "layerNorm",
   "rmsNorm",
-  "rope",
-  "attention",
   "conv2d",
   "maxPool2d",
+  "rope",
+  "attention",
 ];
 
-export const FUNCTIONS = ["zeros", "ones", "full", "arange", "rand", "randn", "concat", "where"];
+export const FUNCTIONS = ["zeros", "ones", "full", "arange", "concat", "where", "rand", "randn"];
 
 // End of the table.
