@@ -2,20 +2,9 @@
 
 from ._canvas import Canvas, bind_canvas
 from ._context import stats, sync
-from ._create import (
-    arange,
-    concat,
-    from_pixels,
-    full,
-    load_safetensors,
-    ones,
-    rand,
-    randn,
-    tensor,
-    where,
-    zeros,
-)
+from ._create import arange, from_pixels, load_safetensors, tensor, where
 from ._errors import SluiceError
+from ._functions import concat, full, ones, rand, randn, zeros
 from ._kernel import Kernel, kernel
 from ._profile import Profile, profile
 from ._tensor import Tensor

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from . import _tensor
+from . import _functions, _tensor
 from ._data import dtype_name, elements_of
 from ._host import CONTEXT, JsProxy, Pending, adopt, attempt, js, make
 
@@ -24,7 +24,7 @@ def sides(shape: Shape) -> object:
     return [shape] if isinstance(shape, int | Integral) else shape
 
 
-def _made(method: str, *arguments: object) -> _tensor.Tensor:
+def made(method: str, *arguments: object) -> _tensor.Tensor:
     return _tensor.Tensor._own(make(CONTEXT, method, *arguments))
 
 
@@ -36,10 +36,10 @@ def tensor(data: Data, dtype: object = None) -> _tensor.Tensor:
     wanted = elements.dtype if dtype is None else dtype_name(dtype)
     # Not every JavaScript engine has an array of half floats to convert from.
     stored = "float16" if elements.element == "float16" else wanted
-    made = _tensor.Tensor._own(
+    uploaded = _tensor.Tensor._own(
         attempt(_upload, elements.data, elements.element, str(list(elements.shape)), stored)
     )
-    return made if stored == wanted else made.cast(wanted)
+    return uploaded if stored == wanted else uploaded.cast(wanted)
 
 
 def as_tensor(data: Data) -> _tensor.Tensor:
@@ -51,58 +51,20 @@ def operand(data: Data, beside: object) -> _tensor.Tensor | float:
     if isinstance(data, _tensor.Tensor):
         return data
     if isinstance(data, bool):
-        return full((), data, "bool")
+        return _functions.full((), data, "bool")
     if isinstance(data, int):
         return int(data)
     if isinstance(data, Integral):
         # A NumPy integer has a width of its own, which matters beside the one narrow integer dtype.
         widens = isinstance(beside, _tensor.Tensor) and beside.dtype == "uint8" and hasattr(data, "dtype")
-        return full((), int(data), elements_of(data).dtype) if widens else int(data)
+        return _functions.full((), int(data), elements_of(data).dtype) if widens else int(data)
     if not isinstance(data, float | Real):
         return tensor(data)
     number = float(data)
     # JavaScript cannot tell 2.0 from 2, and with integers only the second keeps them integers.
     if number.is_integer() and isinstance(beside, _tensor.Tensor) and "float" not in beside.dtype:
-        return full((), number)
+        return _functions.full((), number)
     return number
-
-
-# From the table of operations, by `npm run docs`:
-
-
-def zeros(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
-    """A tensor of zeros."""
-    return _made("zeros", sides(shape), None if dtype is None else dtype_name(dtype))
-
-
-def ones(shape: Shape, dtype: object = "float32") -> _tensor.Tensor:
-    """A tensor of ones."""
-    return _made("ones", sides(shape), None if dtype is None else dtype_name(dtype))
-
-
-def full(shape: Shape, value: float, dtype: object = "float32") -> _tensor.Tensor:
-    """A tensor with `value` in every element."""
-    return _made("full", sides(shape), value, None if dtype is None else dtype_name(dtype))
-
-
-def concat(tensors: Iterable[Data], axis: int = 0) -> _tensor.Tensor:
-    """Joins tensors whose shapes differ only along `axis`."""
-    return _made("concat", [as_tensor(each) for each in tensors], axis)
-
-
-def rand(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
-    """float32, uniform in [0, 1)."""
-    options = {"seed": seed}
-    return _made("rand", sides(shape), options)
-
-
-def randn(shape: Shape, *, seed: int | None = None) -> _tensor.Tensor:
-    """float32, with mean 0 and variance 1."""
-    options = {"seed": seed}
-    return _made("randn", sides(shape), options)
-
-
-# End of the table.
 
 
 def arange(start: float, stop: float | None = None, step: float = 1, dtype: object = None) -> _tensor.Tensor:
@@ -114,19 +76,19 @@ def arange(start: float, stop: float | None = None, step: float = 1, dtype: obje
     name = dtype_name(dtype)
     if name in ("uint8", "bool"):
         # NumPy's bytes wrap round, where the runtime refuses a range that does not fit.
-        return _made("arange", start, stop, step, "int32" if name == "uint8" else None).cast(name)
-    return _made("arange", start, stop, step, name)
+        return made("arange", start, stop, step, "int32" if name == "uint8" else None).cast(name)
+    return made("arange", start, stop, step, name)
 
 
 def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
     """`a` where the condition is not zero, and `b` elsewhere."""
     a, b = (each if isinstance(each, Real) else as_tensor(each) for each in (a, b))
-    return _made("where", as_tensor(condition), operand(a, b), operand(b, a))
+    return made("where", as_tensor(condition), operand(a, b), operand(b, a))
 
 
 def from_pixels(source: object, *, flip_y: bool = False) -> _tensor.Tensor:
     """sRGB as uint8 of shape (h, w, 4), from JavaScript's image, bitmap, canvas, video or `ImageData`."""
-    return _made("fromPixels", source, {"flipY": flip_y})
+    return made("fromPixels", source, {"flipY": flip_y})
 
 
 def load_safetensors(

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from . import _create, _tensor
+from . import _create, _functions, _tensor
 from ._data import elements_of
 from ._errors import failure
 from ._host import attempt, js
 
 if TYPE_CHECKING:
+    from ._base import Base
     from ._tensor import Tensor
 
 
@@ -73,7 +74,7 @@ class _Selection:
         if len(axes) == 1:
             return tensor.take(self.picks[axes[0]], first)
         count = math.prod(sides)
-        flat, inside = _create.zeros((), "int32"), _create.ones((), "bool")
+        flat, inside = _functions.zeros((), "int32"), _functions.ones((), "bool")
         for index, side in zip(self.picks.values(), sides, strict=True):
             index = index.cast("int32")
             index = _create.where(index < 0, index + side, index)
@@ -129,7 +130,7 @@ def _indices(item: Any, axis: int, side: int) -> Tensor:
     return _create.tensor(item, "int32")
 
 
-def along(tensor: Tensor, item: Any, axis: int) -> Tensor:
+def along(tensor: Base, item: Any, axis: int) -> Tensor:
     """Indices for `take` or `put`."""
     if isinstance(item, _tensor.Tensor):
         return item

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 
 HEADING = "# The module sluice_gpu as it was released. Written by `npm run api:record`."
 # These have no name in the module, but users get them as results.
-RESULTS = ["_profile.Entry", "_tensor.TopK"]
+RESULTS = ["_profile.Entry", "_base.TopK"]
 # What Python adds to a class, or calls only to make and unmake its objects.
 NOT_API = {
     "__del__",

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { format, resolveConfig } from "prettier";
 import { root, ScriptError } from "../process.js";
-import { pythonFunction } from "./python.js";
+import { pythonRegion } from "./python.js";
 import { camelCase } from "./table.js";
 import { typescriptInterface, typescriptMethod } from "./typescript.js";
 
@@ -23,11 +23,6 @@ export async function writeOperations({ elementwise, methods, functions, options
   /** @param {Operation[]} operations */
   const typescript = (operations) => (/** @type {string} */ rest) =>
     operations.filter(({ name }) => !rest.includes(`\n  ${camelCase(name)}(`)).map(typescriptMethod);
-  /** @param {Operation[]} operations @param {boolean} areMethods */
-  const python = (operations, areMethods) => (/** @type {string} */ rest) =>
-    operations
-      .filter(({ name }) => !rest.includes(`def ${name}(`))
-      .map((each) => pythonFunction(each, areMethods));
   /** @param {string} name @param {Operation[]} operations */
   const names = (name, operations) =>
     `export const ${name} = ${JSON.stringify(operations.map((each) => camelCase(each.name)))};`;
@@ -39,8 +34,9 @@ export async function writeOperations({ elementwise, methods, functions, options
     "js/tensor.ts": typescript(ofTensors),
     "js/context.ts": typescript(functions),
     "js/types.ts": () => options.map(typescriptInterface),
-    "python/sluice_gpu/_tensor.py": python(ofTensors, true),
-    "python/sluice_gpu/_create.py": python(functions, false),
+    "python/sluice_gpu/_elementwise.py": pythonRegion(elementwise, true),
+    "python/sluice_gpu/_methods.py": pythonRegion(methods, true),
+    "python/sluice_gpu/_functions.py": pythonRegion(functions, false),
     "tests/js/tensor/support/operations.js": () => [
       names("UNARY", withOperands(0)),
       names("BINARY", withOperands(1)),
@@ -51,7 +47,7 @@ export async function writeOperations({ elementwise, methods, functions, options
 
   const files = new Map();
   for (const [name, write] of Object.entries(regions)) {
-    const [path, gap] = [join(root, name), name.endsWith("_create.py") ? "\n\n" : "\n"];
+    const [path, gap] = [join(root, name), name.endsWith("_functions.py") ? "\n\n" : "\n"];
     const old = readFileSync(path, "utf8");
     if (!REGION.test(old)) throw new ScriptError(`${name} has lost the marks around the table's operations.`);
     const items = write(old.replace(REGION, "")).map((item) => `${item}\n`);

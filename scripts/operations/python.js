@@ -1,4 +1,7 @@
 // The table's operations as Python, laid out as ruff would.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../process.js";
 import { KINDS } from "./kinds.js";
 import { camelCase, wrap } from "./table.js";
 
@@ -57,7 +60,7 @@ function docstring(indent, text) {
  * @param {import("./table.js").Operation} operation
  * @param {boolean} isMethod
  */
-export function pythonFunction({ name, doc, parameters, results }, isMethod) {
+function pythonFunction({ name, doc, parameters, results }, isMethod) {
   const [outer, inner] = isMethod ? ["    ", "        "] : ["", "    "];
   const [type, open, ...first] = isMethod
     ? [
@@ -65,12 +68,10 @@ export function pythonFunction({ name, doc, parameters, results }, isMethod) {
         ["Tensor", "return self._op("],
         ["TopK", "return self._pair("],
       ][results.length]
-    : ["_tensor.Tensor", "return _made("];
+    : ["Tensor", "return _create.made("];
   const options = parameters.find(({ fields }) => fields)?.fields;
   const entries = options?.map((field) => `"${camelCase(field.name)}": ${pass(field)}`);
-  // The functions are written into that very module.
-  const local = (/** @type {string} */ code) => (isMethod ? code : code.replaceAll("_create.", ""));
-  const passed = [...first, `"${camelCase(name)}"`, ...parameters.map(pass).map(local)];
+  const passed = [...first, `"${camelCase(name)}"`, ...parameters.map(pass)];
   return [
     ...bracketed(
       outer,
@@ -82,4 +83,18 @@ export function pythonFunction({ name, doc, parameters, results }, isMethod) {
     ...(entries ? bracketed(inner, "options = {", entries, "}") : []),
     ...bracketed(inner, open, passed, ")"),
   ].join("\n");
+}
+
+/**
+ * The operations that the module does not define by hand.
+ * @param {import("./table.js").Operation[]} operations
+ * @param {boolean} areMethods
+ */
+export function pythonRegion(operations, areMethods) {
+  const files = areMethods ? ["_base.py", "_tensor.py"] : ["_create.py"];
+  const byHand = files.map((name) => readFileSync(join(root, "python/sluice_gpu", name), "utf8")).join("");
+  return (/** @type {string} */ rest) =>
+    operations
+      .filter(({ name }) => !(byHand + rest).includes(`def ${name}(`))
+      .map((each) => pythonFunction(each, areMethods));
 }

@@ -1,0 +1,57 @@
+"""What the table's methods need of a tensor."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from . import _create, _tensor
+from ._data import DTypeName
+from ._host import Handle, attempt, describe, flatten, js, make
+
+if TYPE_CHECKING:
+    from ._create import Data
+    from ._tensor import Tensor
+
+Axes: TypeAlias = int | Sequence[int] | None
+Pair: TypeAlias = int | Sequence[int]
+
+
+class TopK(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+class Base(Handle):
+    def _op(self, method: str, *arguments: object) -> Tensor:
+        return _tensor.Tensor._own(make(self._id, method, *arguments))
+
+    def _pair(self, method: str, *arguments: object) -> TopK:
+        values: list[object] = []
+        ids = json.loads(attempt(js.pair, self._id, method, flatten(arguments, values), *values))
+        return TopK(*map(_tensor.Tensor._own, ids))
+
+    def _incoming(self, value: Data) -> Tensor:
+        """What is to be written here. Lists and integers skip float32, which would round the large ones."""
+        exact = "int" in self.dtype and isinstance(value, list | tuple | range | int)
+        return _create.tensor(value, self.dtype) if exact else _create.as_tensor(value)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(describe(self._id, "shape"))
+
+    @cached_property
+    def dtype(self) -> str:
+        """float32, float16, bfloat16, int32, uint32, uint8 or bool. It equals NumPy's dtype of that name."""
+        return DTypeName(describe(self._id, "dtype"))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
