@@ -1,6 +1,6 @@
 // The functions that python/sluice_gpu/ calls. Objects cross as ids, and facts about them as JSON.
 
-import type { DType, LoadOptions, Profile, Tensor, WebGpuContext } from "../index.js";
+import type { DType, LoadOptions, Profile, Sequence, Tensor, WebGpuContext } from "../index.js";
 import type { LoadSource } from "../types.js";
 import { unflatten } from "./arguments.js";
 import { borrow, download, type Element, elementsOf, type PythonBytes } from "./heap.js";
@@ -9,6 +9,12 @@ import { Table } from "./table.js";
 interface Held {
   dispose(): void;
 }
+
+/** Runs a Python function. It gives the ids of its tensors as JSON, or nothing if it raised. */
+type Body = () => string | undefined;
+
+/** Ends the call around a body that raised. Python has kept the exception. */
+const RAISED = new Error("the body raised an exception");
 
 /** The id that stands for the context. */
 const CONTEXT = 0;
@@ -32,6 +38,12 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
     return JSON.stringify(Array.from(tensors, ([name, tensor]) => [name, table.add(tensor)]));
   }
 
+  function run(body: Body): Tensor[] {
+    const ids = body();
+    if (ids === undefined) throw RAISED;
+    return (JSON.parse(ids) as number[]).map(tensorOf);
+  }
+
   return {
     /** Calls a method for its effect. */
     call: (id: number, method: string, signature: string, ...values: unknown[]) =>
@@ -48,9 +60,11 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       ),
     download: (id: number, target: PythonBytes) => download(current(), heap, tensorOf(id), target),
 
-    /** A tensor of one axis that shares the storage of another. */
-    flatAlias(id: number) {
-      const { buffer, size, dtype } = tensorOf(id);
+    format: (id: number) => tensorOf(id).format(),
+
+    /** A tensor of one axis that shares the storage of another, and reads it as `dtype`. */
+    flatAlias(id: number, dtype: DType) {
+      const { buffer, size } = tensorOf(id);
       return table.add(current().tensor(buffer, { shape: [size], dtype }));
     },
     pair(id: number, method: string, signature: string, ...values: unknown[]) {
@@ -70,6 +84,10 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
     stats: () => JSON.stringify(current().stats()),
     sync: () => current().sync(),
 
+    record: (body: Body) => unlessRaised(() => table.add(current().record(() => run(body)))),
+    wait: (id: number) => (table.get(id) as Sequence).wait(),
+    label: (name: string, body: Body) => unlessRaised(() => void current().label(name, () => run(body))),
+
     /** Python runs the body itself, so that no proxy of it is needed and its exceptions stay as they are. */
     beginProfile() {
       let end: (() => void) | undefined;
@@ -83,6 +101,14 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       };
     },
   };
+}
+
+function unlessRaised<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch (error) {
+    if (error !== RAISED) throw error;
+  }
 }
 
 function profileAsJson(profile: Profile): string {

@@ -7,12 +7,14 @@ from ._errors import SluiceError
 from ._functions import concat, full, ones, rand, randn, zeros
 from ._kernel import Kernel, kernel
 from ._profile import Profile, profile
+from ._sequence import Sequence, keep, label, record
 from ._tensor import Tensor
 
 __all__ = [
     "Canvas",
     "Kernel",
     "Profile",
+    "Sequence",
     "SluiceError",
     "Tensor",
     "arange",
@@ -20,12 +22,15 @@ __all__ = [
     "concat",
     "from_pixels",
     "full",
+    "keep",
     "kernel",
+    "label",
     "load_safetensors",
     "ones",
     "profile",
     "rand",
     "randn",
+    "record",
     "stats",
     "sync",
     "tensor",

@@ -11,13 +11,13 @@ from ._errors import failure
 
 try:
     import _sluice_gpu_js as js
-    from pyodide.ffi import JsException, JsProxy
+    from pyodide.ffi import JsException, JsProxy, can_run_sync, run_sync
 except ImportError:
     raise ImportError(
         'sluice_gpu runs in Pyodide, after JavaScript has called installPython from "sluice-gpu/python".'
     ) from None
 
-__all__ = ["JsProxy", "js"]
+__all__ = ["JsProxy", "can_run_sync", "js"]
 
 T = TypeVar("T")
 Pending: TypeAlias = Coroutine[Any, Any, T]
@@ -31,6 +31,9 @@ _LARGEST_NUMBER = 2**53 - 1
 
 # Each look-up on a JavaScript object makes a new proxy.
 _call, _make, _describe, _free = js.call, js.make, js.describe, js.free
+
+effects = 0
+"""How many calls may have written to a tensor. While it stays the same, so does every tensor."""
 
 
 class Handle:
@@ -120,9 +123,23 @@ async def settle(promise: Awaitable[Any]) -> Any:
         raise _translated(error) from None
 
 
+def waited(start: Callable[[], Pending[T]], advice: str, kind: type[Exception] = TypeError) -> T:
+    """The result with no `await`, where Pyodide can suspend. Elsewhere it raises, with what to write."""
+    if not can_run_sync():
+        raise kind(f"This needs values that are on the GPU, and Python cannot wait for them here. {advice}")
+    result: T = run_sync(start())
+    return result
+
+
 def call(id: int, method: str, *arguments: object) -> None:
+    global effects
+    effects += 1
     values: list[object] = []
-    attempt(_call, id, method, flatten(arguments, values), *values)
+    signature = flatten(arguments, values) if arguments else ""
+    try:
+        _call(id, method, signature, *values)
+    except JsException as error:
+        raise _translated(error) from None
 
 
 def make(id: int, method: str, *arguments: object) -> int:

@@ -152,7 +152,9 @@ def put(tensor: Tensor, key: Any, value: Tensor) -> None:
         return tensor.assign(_fitted(value, selection.shape).reshape(selection.box), selection.start)
     # Counting up to 0 turns the 0 that `take` gives for a stray index into a place that `put` skips.
     places = selection.apply(_create.arange(-tensor.size, 0).reshape(tensor.shape)) + tensor.size
-    tensor._own(attempt(js.flatAlias, tensor._id)).put(places, _fitted(value, places.shape))
+    tensor._own(attempt(js.flatAlias, tensor._id, str(tensor.dtype))).put(
+        places, _fitted(value, places.shape)
+    )
 
 
 def _put_where(tensor: Tensor, mask: Tensor, value: Tensor) -> None:

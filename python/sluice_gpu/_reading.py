@@ -60,6 +60,10 @@ def to_item(tensor: Tensor) -> Pending[Any]:
     return to_lists(tensor, ())
 
 
+def to_text(tensor: Tensor) -> Pending[str]:
+    return settle(attempt(js.format, tensor._id))
+
+
 def _nest(flat: list[Any], shape: Sequence[int]) -> Any:
     if len(shape) < 2:
         return flat if shape else flat[0]

@@ -6,11 +6,11 @@ import math
 from array import array
 from collections.abc import Callable, Iterator
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from . import _create, _functions, _indexing, _reading
 from ._errors import SluiceError, failure
-from ._host import Pending, call, describe
+from ._host import Pending, call, can_run_sync, describe, waited
 from ._methods import Methods
 
 if TYPE_CHECKING:
@@ -71,6 +71,10 @@ class Tensor(Methods):
     def item(self) -> Pending[Any]:
         """Its only element."""
         return _reading.to_item(self)
+
+    def format(self) -> Pending[str]:
+        """Its elements as NumPy prints them. Of over 1,000, it reads and shows only the ends of long axes."""
+        return _reading.to_text(self)
 
     def realize(self) -> Self:
         """Adds to the batch now what fusion has put off."""
@@ -192,13 +196,46 @@ class Tensor(Methods):
     def __iter__(self) -> Iterator[Tensor]:
         return (self[row] for row in range(len(self)))
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("A tensor's value is on the GPU. Get it with `await tensor.item()`.")
+    def _number(self, kind: type[Exception] = TypeError) -> Any:
+        if self.size != 1:
+            raise kind(f"A tensor of shape {self.shape} is not one value. Reduce it, as with any() or max().")
+        return waited(self.item, "Write `await tensor.item()`.")
 
-    __float__ = __int__ = __bool__
+    def __bool__(self) -> bool:
+        return bool(self._number(ValueError))
 
-    def __array__(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("A tensor's elements are on the GPU. Get them with `await tensor.numpy()`.")
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __index__(self) -> int:
+        if self.ndim or "int" not in self.dtype:
+            raise TypeError(f"An index is an integer tensor of shape (), not {self!r}.")
+        return int(self)
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("A tensor is on the GPU, so NumPy cannot have its elements without a copy.")
+        elements = waited(self.numpy, "Write `await tensor.numpy()`.")
+        return elements if dtype is None else elements.astype(dtype, copy=False)
+
+    def __format__(self, spec: str) -> str:
+        return format(self._number(), spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        if not can_run_sync():
+            return f"{self!r}, whose values need `await tensor.format()`"
+        try:
+            return waited(self.format, "")
+        except SluiceError as error:
+            if error.code != "disposed":
+                raise
+            return repr(self)
 
     def __repr__(self) -> str:
         try:

@@ -14,7 +14,7 @@ def ripple(cx, cy):
 waves = (ripple(-0.22, 0.1) + ripple(0.25, -0.12)).realize()
 canvas.draw(waves, range=(-1.1, 1.1), colormap="viridis")
 
-print(waves)
+print(repr(waves))
 print("highest:", round(await waves.max().item(), 2))
 
 a = sg.tensor([[1, -2], [3, 4]])

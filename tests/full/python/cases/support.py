@@ -5,7 +5,9 @@ import importlib
 import inspect
 from contextlib import contextmanager
 
+import probe
 import sluice_gpu as sg
+from pyodide.ffi import can_run_sync
 
 
 async def run(module, name):
@@ -20,6 +22,23 @@ async def run(module, name):
     await sg.sync()
     gc.collect()
     equal(sg.stats()["live_bytes"], before)
+
+
+def unsuspended(body):
+    """The result of `body`, run where Python cannot wait for the GPU."""
+    outcome = []
+
+    def run():
+        assert not can_run_sync()
+        try:
+            outcome.extend([body(), None])
+        except Exception as error:  # noqa: BLE001
+            outcome.extend([None, error])
+
+    probe.callSync(run)
+    if outcome[1]:
+        raise outcome.pop()
+    return outcome[0]
 
 
 def fail():

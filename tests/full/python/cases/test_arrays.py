@@ -129,11 +129,6 @@ def test_other_dtypes_are_refused_by_name():
             sg.tensor(data)
 
 
-def test_numpy_cannot_take_a_tensor_without_an_await():
-    with raises(TypeError, "await tensor.numpy()"):
-        np.asarray(sg.ones(2))
-
-
 async def test_a_read_gives_an_array_of_its_own():
     x = sg.ones((2, 2))
     first = await x.numpy()

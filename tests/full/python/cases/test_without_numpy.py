@@ -6,10 +6,11 @@ import ctypes
 import importlib.util
 import pickle
 from array import array
+from functools import partial
 
 import probe
 import sluice_gpu as sg
-from support import equal, raises
+from support import equal, raises, unsuspended
 
 
 async def test_lists_go_in_and_come_out():
@@ -80,8 +81,9 @@ def test_a_tensor_describes_itself():
 
 def test_a_value_that_is_on_the_gpu_is_never_guessed():
     for convert in (bool, float, int):
+        equal(convert(sg.ones(1)), convert(1))
         with raises(TypeError, "await"):
-            convert(sg.ones(1))
+            unsuspended(partial(convert, sg.ones(1)))
     with raises(TypeError, "no length"):
         len(sg.ones(()))
     with raises(ValueError, "one element"):

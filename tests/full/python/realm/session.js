@@ -20,6 +20,8 @@ const probe = {
   heapBytes: () => heap().byteLength,
   /** Proxies of Python's objects that JavaScript holds, and values of JavaScript that Python holds. */
   proxies: () => JSON.stringify([pyodide._module.pyproxy_alloc_map.size, pyodide._module._hiwire_num_refs()]),
+  /** Calls back into Python as an event handler does, where it cannot suspend. */
+  callSync: (body) => void body(),
   bridge: () => new TensorBridge(gpu),
 
   /** Gives a function that stops, and lists the address and size of each write that came from Python's heap. */

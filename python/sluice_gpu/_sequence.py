@@ -1,0 +1,98 @@
+"""Record and replay, and the other calls that run a body."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
+from typing import Any, Generic, Literal, TypeVar
+
+from ._host import CONTEXT, Handle, Pending, attempt, call, describe, js, settle
+from ._tensor import Tensor
+
+T = TypeVar("T")
+
+
+class Sequence(Handle, Generic[T]):
+    """Work that was recorded once. It keeps alive everything it uses."""
+
+    result: T
+    """What the body returned. Its tensors are refilled by each submit."""
+
+    @property
+    def status(self) -> Literal["idle", "submitted", "complete", "failed"]:
+        """`"idle"` until the first submit, `"submitted"` while any is pending, and then how they ended."""
+        return describe(self._id, "status")  # type: ignore[no-any-return]
+
+    def submit(self) -> None:
+        """Adds the work to the batch, any number of times, also while an earlier submit is pending."""
+        call(self._id, "submit")
+
+    def wait(self) -> Pending[None]:
+        """Waits for every submit so far."""
+        return settle(attempt(js.wait, self._id))
+
+
+class _Body(Generic[T]):
+    """A function for JavaScript to call, whose result and exception never leave Python."""
+
+    result: T
+
+    def __init__(self, function: Callable[[], T], finish: Callable[[T], list[Tensor]]) -> None:
+        self.function, self.finish = function, finish
+        self.raised: list[BaseException] = []
+
+    def __call__(self) -> str | None:
+        """The ids of the tensors that it gives, or None if it raised."""
+        try:
+            self.result = result = self.function()
+            if hasattr(result, "cr_frame"):
+                result.close()  # type: ignore[attr-defined]
+                raise TypeError("The body must be synchronous: await, and read tensors, outside it.")
+            return json.dumps([tensor._id for tensor in self.finish(result)])
+        except BaseException as error:  # noqa: BLE001
+            self.raised.append(error)
+            return None
+
+    def checked(self, outcome: Any) -> Any:
+        if self.raised:
+            raise self.raised.pop()
+        return outcome
+
+
+def record(body: Callable[[], T]) -> Sequence[T]:
+    """Stores the work that `body` asks for, and runs none of it. Of its tensors, those that it returns or keeps stay."""
+    # Kept, a result lives as long as Python holds it, and not only as long as its sequence.
+    run = _Body(body, lambda result: list(_within(keep(result))))
+    sequence: Sequence[T] = Sequence._own(run.checked(attempt(js.record, run)))
+    sequence.result = run.result
+    return sequence
+
+
+def keep(value: T) -> T:
+    """In a recorded body, lets a tensor, or all those within `value`, outlive it. It gives `value`."""
+    for tensor in _within(value):
+        call(CONTEXT, "keep", tensor)
+    return value
+
+
+def label(name: str, body: Callable[[], T]) -> T:
+    """Puts `name` before the labels of the body's dispatches in profiles, and before its errors."""
+    run = _Body(body, lambda result: [each for each in _within(result) if type(each) is Tensor])
+    run.checked(attempt(js.label, name, run))
+    return run.result
+
+
+def _within(value: object) -> Iterator[Tensor]:
+    queue, seen = [value], set()
+    for each in queue:
+        if id(each) in seen:
+            continue
+        seen.add(id(each))
+        if isinstance(each, Tensor):
+            yield each
+        elif isinstance(each, Mapping):
+            queue += each.values()
+        elif isinstance(each, list | tuple):
+            queue += each
+        elif not isinstance(each, type | ModuleType):
+            slots = [name for base in type(each).__mro__ for name in vars(base).get("__slots__", ())]
+            queue += [*getattr(each, "__dict__", {}).values(), *(getattr(each, name, None) for name in slots)]
