@@ -48,10 +48,11 @@ declare class WebGpuContext {
   zeros(shape: readonly number[], dtype?: DType): Tensor;
   ones(shape: readonly number[], dtype?: DType): Tensor;
   full(shape: readonly number[], value: number, dtype?: DType): Tensor;
-  rand(shape: readonly number[], options?: RandomOptions): Tensor;
-  randn(shape: readonly number[], options?: RandomOptions): Tensor;
   concat(tensors: readonly Tensor[], axis?: number): Tensor;
   where(condition: Tensor, a: Operand, b: Operand): Tensor;
+  rand(shape: readonly number[], options?: RandomOptions): Tensor;
+  randn(shape: readonly number[], options?: RandomOptions): Tensor;
+  compact(values: Tensor, mask: Tensor): { values: Tensor; count: Tensor };
   fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
@@ -185,6 +186,7 @@ declare class Tensor {
   format(): Promise<string> & Read;
   array(): Promise<NestedArray<number>> & Read;
   item(): Promise<number> & Read;
+  nonzero(): Promise<Tensor[]>;
   realize(): this;
   write(data: TensorData): void;
   add(other: Operand): Tensor;
@@ -213,8 +215,6 @@ declare class Tensor {
   sigmoid(): Tensor;
   silu(): Tensor;
   assign(source: Operand, start?: readonly number[]): void;
-  put(indices: Tensor, source: Operand, axis?: number): void;
-  gelu(approximate?: "tanh"): Tensor;
   clamp(min: Operand, max: Operand): Tensor;
   cast(dtype: DType): Tensor;
   sum(axis?: Axes, keepdims?: boolean): Tensor;
@@ -223,22 +223,36 @@ declare class Tensor {
   min(axis?: Axes, keepdims?: boolean): Tensor;
   argmax(axis?: Axes, keepdims?: boolean): Tensor;
   argmin(axis?: Axes, keepdims?: boolean): Tensor;
-  cumsum(axis: number): Tensor;
-  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
   reshape(shape: readonly number[]): Tensor;
   transpose(axes?: readonly number[]): Tensor;
   broadcastTo(shape: readonly number[]): Tensor;
-  take(indices: Tensor, axis?: number): Tensor;
   slice(start: readonly number[], end?: readonly number[], step?: readonly number[]): Tensor;
   matmul(other: Tensor): Tensor;
+  put(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
+  putAlongAxis(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
+  cumsum(axis: number, options?: CumsumOptions): Tensor;
+  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
+  sort(axis?: number, options?: SortOptions): Tensor;
+  argsort(axis?: number, options?: SortOptions): Tensor;
+  searchSorted(values: Tensor, options?: SearchOptions): Tensor;
+  multinomial(count: number, options?: RandomOptions): Tensor;
+  take(indices: Tensor, axis?: number): Tensor;
+  takeAlongAxis(indices: Tensor, axis?: number): Tensor;
+  bincount(length: number, weights?: Tensor): Tensor;
+  fft(n?: number): Tensor;
+  ifft(n?: number): Tensor;
+  rfft(n?: number): Tensor;
+  irfft(n?: number): Tensor;
+  stft(nFft: number, options?: StftOptions): Tensor;
+  gelu(approximate?: "tanh"): Tensor;
   linear(weight: Tensor, bias?: Tensor): Tensor;
   softmax(axis?: number): Tensor;
   layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
   rmsNorm(weight?: Tensor, eps?: number): Tensor;
-  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
-  attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
   conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
   maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
+  attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
 }
 
 interface Allocator {
@@ -281,6 +295,7 @@ interface ContextOptions {
   poolBytes?: number;
   maxBatch?: number;
   allowReadback?: boolean;
+  precision?: "half";
   onLost?: (info: { reason: string; message: string }) => void;
   debug?: boolean;
 }
@@ -290,6 +305,11 @@ interface Conv2dOptions {
   padding?: Pair;
   dilation?: Pair;
   groups?: number;
+}
+
+interface CumsumOptions {
+  exclusive?: boolean;
+  reverse?: boolean;
 }
 
 type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
@@ -317,6 +337,10 @@ interface Pool2dOptions {
   padding?: Pair;
 }
 
+interface PutOptions {
+  accumulate?: boolean;
+}
+
 interface RandomOptions {
   seed?: number;
 }
@@ -325,7 +349,15 @@ interface Read {
   readonly $read?: undefined;
 }
 
+interface SearchOptions {
+  right?: boolean;
+}
+
 type Size = number | readonly [number, number?, number?];
+
+interface SortOptions {
+  descending?: boolean;
+}
 
 interface Stats {
   submits: number;
@@ -340,6 +372,12 @@ interface Stats {
   uploadedBytes: number;
   downloadedBytes: number;
   lastSubmitMs: number;
+}
+
+interface StftOptions {
+  hopLength?: number;
+  window?: Tensor;
+  center?: boolean;
 }
 
 type TensorArray = Float32Array | Int32Array | Uint32Array | Uint8Array;
@@ -395,16 +433,21 @@ export {
   type Bytes,
   type ContextOptions,
   type Conv2dOptions,
+  type CumsumOptions,
   type DType,
   type KernelOptions,
   type LoadOptions,
   type NestedArray,
   type Operand,
   type Pool2dOptions,
+  type PutOptions,
   type RandomOptions,
   type Read,
+  type SearchOptions,
   type Size,
+  type SortOptions,
   type Stats,
+  type StftOptions,
   type TensorArray,
   type TensorData,
   type UniformValue,

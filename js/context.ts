@@ -193,6 +193,16 @@ export class WebGpuContext {
     return this.#tensor(this.#call("randn", given));
   }
 
+  /**
+   * The slices of `values` where `mask`, which covers its first axes, is not zero, and their int32 count.
+   * Zeros follow them, so that there is a slice for each element of the mask, and nothing need be read.
+   */
+  compact(values: Tensor, mask: Tensor): { values: Tensor; count: Tensor };
+  compact(...given: unknown[]): { values: Tensor; count: Tensor } {
+    const id = this.#call("compact", given);
+    return { values: this.#tensor(id), count: this.#tensor(id + 1) };
+  }
+
   // End of the table.
 
   /** An image, bitmap, canvas, video frame or `ImageData` as sRGB and alpha: uint8 of shape `[h, w, 4]`. */

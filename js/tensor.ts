@@ -8,12 +8,18 @@ import type {
   AttentionOptions,
   Axes,
   Conv2dOptions,
+  CumsumOptions,
   DType,
   NestedArray,
   Operand,
   Pair,
   Pool2dOptions,
+  PutOptions,
+  RandomOptions,
   Read,
+  SearchOptions,
+  SortOptions,
+  StftOptions,
   TensorArray,
   TensorData,
   TypedArrayClass,
@@ -85,6 +91,11 @@ export class Tensor extends Handle {
   /** Its only element. */
   item(): Promise<number> & Read {
     return this.$home.core.tensorRead(this.$id, true, true, undefined);
+  }
+
+  /** For each axis, the int32 indices of the elements that are not zero, in order. It reads how many they are. */
+  nonzero(): Promise<Tensor[]> {
+    return this.$home.core.tensorNonzero(this.$id).then((ids: number[]) => ids.map((id) => this.#tensor(id)));
   }
 
   /** Adds to the batch now what fusion has put off. */
@@ -329,13 +340,22 @@ export class Tensor extends Handle {
    * Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped.
    * `axis` defaults to 0.
    */
-  put(indices: Tensor, source: Operand, axis?: number): void;
+  put(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
   put(...given: unknown[]): void {
     this.#call("put", given);
   }
 
+  /**
+   * Writes each element of `source`, in place, where `takeAlongAxis` would find it. One out of range is
+   * skipped. `axis` defaults to -1.
+   */
+  putAlongAxis(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
+  putAlongAxis(...given: unknown[]): void {
+    this.#call("putAlongAxis", given);
+  }
+
   /** Running totals along an axis, each with its own element. */
-  cumsum(axis: number): Tensor;
+  cumsum(axis: number, options?: CumsumOptions): Tensor;
   cumsum(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("cumsum", given));
   }
@@ -351,12 +371,96 @@ export class Tensor extends Handle {
   }
 
   /**
+   * The elements in order along an axis. Equals keep their order, and NaN comes last in both directions.
+   * `axis` defaults to -1.
+   */
+  sort(axis?: number, options?: SortOptions): Tensor;
+  sort(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("sort", given));
+  }
+
+  /** The int32 indices that `sort` takes its elements from. `axis` defaults to -1. */
+  argsort(axis?: number, options?: SortOptions): Tensor;
+  argsort(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("argsort", given));
+  }
+
+  /**
+   * For each of `values`, the int32 count of smaller elements in this, whose last axis ascends. With more
+   * axes, each row is searched for the same row of `values`.
+   */
+  searchSorted(values: Tensor, options?: SearchOptions): Tensor;
+  searchSorted(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("searchSorted", given));
+  }
+
+  /**
+   * `count` int32 indices into the last axis for each row, drawn with replacement in proportion to these
+   * weights. It never draws a weight of zero or less.
+   */
+  multinomial(count: number, options?: RandomOptions): Tensor;
+  multinomial(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("multinomial", given));
+  }
+
+  /**
    * The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it. `axis`
    * defaults to 0.
    */
   take(indices: Tensor, axis?: number): Tensor;
   take(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("take", given));
+  }
+
+  /**
+   * For each of `indices`, the element at that index along `axis`, and at the same place on the other
+   * axes, which broadcast. One out of range is NaN, or 0 in a dtype without it. `axis` defaults to -1.
+   */
+  takeAlongAxis(indices: Tensor, axis?: number): Tensor;
+  takeAlongAxis(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("takeAlongAxis", given));
+  }
+
+  /**
+   * How often each of 0 to `length - 1` occurs among these integers, as int32, or the sum of its
+   * `weights`. Other integers are skipped, negative ones too.
+   */
+  bincount(length: number, weights?: Tensor): Tensor;
+  bincount(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("bincount", given));
+  }
+
+  /**
+   * The Fourier transform of complex signals of shape `[..., length, 2]`. With `n`, they are first cut or
+   * padded with zeros to that length.
+   */
+  fft(n?: number): Tensor;
+  fft(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("fft", given));
+  }
+
+  /** The inverse of `fft`, which divides by the length. */
+  ifft(n?: number): Tensor;
+  ifft(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("ifft", given));
+  }
+
+  /** The first `n / 2 + 1` terms of the `fft` of real signals, which lie along the last axis. */
+  rfft(n?: number): Tensor;
+  rfft(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("rfft", given));
+  }
+
+  /** The real signals of length `n` whose `rfft` this is. Without `n`, the length is even. */
+  irfft(n?: number): Tensor;
+  irfft(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("irfft", given));
+  }
+
+  /** The `rfft` of overlapping frames along the last axis, with shape `[..., nFft / 2 + 1, frames, 2]`. */
+  stft(nFft: number, options?: StftOptions): Tensor;
+  stft(...given: unknown[]): Tensor {
+    return this.#tensor(this.#call("stft", given));
   }
 
   /** x · Φ(x) by the error function, or with `"tanh"` by the usual approximation. */

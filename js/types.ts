@@ -168,10 +168,49 @@ export type Operand = Tensor | number;
 
 // From the table of operations, by `npm run docs`:
 
-/** The options of `rand` and `randn`. */
+/** The options of `rand`, `randn` and `multinomial`. */
 export interface RandomOptions {
   /** Equal seeds give equal numbers. Without one they are new each time, also in a replay. */
   seed?: number;
+}
+
+/** The options of `put` and `putAlongAxis`. */
+export interface PutOptions {
+  /** Adds to what is there, as often as an index comes. */
+  accumulate?: boolean;
+}
+
+/** The options of `cumsum`. */
+export interface CumsumOptions {
+  /** Each total leaves out its own element. */
+  exclusive?: boolean;
+  /** Totals run from the end of the axis. */
+  reverse?: boolean;
+}
+
+/** The options of `sort` and `argsort`. */
+export interface SortOptions {
+  /** The largest comes first. */
+  descending?: boolean;
+}
+
+/** The options of `searchSorted`. */
+export interface SearchOptions {
+  /** Equal elements count too. */
+  right?: boolean;
+}
+
+/** The options of `stft`. */
+export interface StftOptions {
+  /** The step from one frame to the next. The default is a quarter of a frame. */
+  hopLength?: number;
+  /** What each frame is multiplied by. A shorter one lies in the middle, between zeros. */
+  window?: Tensor;
+  /**
+   * Reflects half a frame of the signal at each end, so that frames are centred on their steps. It
+   * defaults to true.
+   */
+  center?: boolean;
 }
 
 /** The options of `conv2d`. */

@@ -71,6 +71,10 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       const results = invoke(id, method, signature, values) as Record<string, Tensor>;
       return JSON.stringify(Object.values(results).map((tensor) => table.add(tensor)));
     },
+    nonzero: (id: number) =>
+      tensorOf(id)
+        .nonzero()
+        .then((all) => JSON.stringify(all.map((indices) => table.add(indices)))),
     kernel: async (signature: string, ...values: unknown[]) =>
       JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),
     load,

@@ -2,7 +2,7 @@
 
 from ._canvas import Canvas, bind_canvas
 from ._context import stats, sync
-from ._create import arange, from_pixels, load_safetensors, tensor, where
+from ._create import arange, compact, from_pixels, load_safetensors, tensor, where
 from ._errors import SluiceError
 from ._functions import concat, full, ones, rand, randn, zeros
 from ._kernel import Kernel, kernel
@@ -19,6 +19,7 @@ __all__ = [
     "Tensor",
     "arange",
     "bind_canvas",
+    "compact",
     "concat",
     "from_pixels",
     "full",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from . import _functions, _tensor
 from ._data import dtype_name, elements_of
@@ -26,6 +26,20 @@ def sides(shape: Shape) -> object:
 
 def made(method: str, *arguments: object) -> _tensor.Tensor:
     return _tensor.Tensor._own(make(CONTEXT, method, *arguments))
+
+
+class Compacted(NamedTuple):
+    values: _tensor.Tensor
+    count: _tensor.Tensor  # type: ignore[assignment]
+
+
+def compact(values: Data, mask: Data) -> Compacted:
+    """The slices of `values` where `mask`, which covers its first axes, is not zero, and their int32 count.
+    Zeros follow them, so that there is a slice for each element of the mask, and nothing need be read.
+    """
+    operands = as_tensor(values), as_tensor(mask)
+    ids = json.loads(attempt(js.pair, CONTEXT, "compact", "##", *(each._id for each in operands)))
+    return Compacted(*map(_tensor.Tensor._own, ids))
 
 
 def tensor(data: Data, dtype: object = None) -> _tensor.Tensor:

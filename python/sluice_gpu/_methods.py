@@ -86,9 +86,31 @@ class Methods(ElementWise):
         """The matrix product, as NumPy's `@`: leading axes broadcast, and either side may be a vector."""
         return self._op("matmul", _create.as_tensor(other))
 
-    def put(self, indices: Data, source: Data, axis: int = 0) -> None:
+    def put(self, indices: Data, source: Data, axis: int = 0, *, accumulate: bool = False) -> None:
         """Writes the slices of `source` at `indices` along `axis`, in place. One out of range is skipped."""
-        call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis)
+        options = {"accumulate": accumulate}
+        call(self._id, "put", _indexing.along(self, indices, axis), self._incoming(source), axis, options)
+
+    def put_along_axis(
+        self,
+        indices: Data,
+        source: Data,
+        axis: int = -1,
+        *,
+        accumulate: bool = False,
+    ) -> None:
+        """Writes each element of `source`, in place, where `takeAlongAxis` would find it. One out of range
+        is skipped.
+        """
+        options = {"accumulate": accumulate}
+        call(
+            self._id,
+            "putAlongAxis",
+            _indexing.along(self, indices, axis),
+            self._incoming(source),
+            axis,
+            options,
+        )
 
     def topk(self, k: int, axis: int = -1) -> TopK:
         """The `k` largest along an axis and their places, descending, with the lowest index first among
@@ -96,9 +118,83 @@ class Methods(ElementWise):
         """
         return self._pair("topk", k, axis)
 
+    def sort(self, axis: int = -1, *, descending: bool = False) -> Tensor:
+        """The elements in order along an axis. Equals keep their order, and NaN comes last in both
+        directions.
+        """
+        options = {"descending": descending}
+        return self._op("sort", axis, options)
+
+    def argsort(self, axis: int = -1, *, descending: bool = False) -> Tensor:
+        """The int32 indices that `sort` takes its elements from."""
+        options = {"descending": descending}
+        return self._op("argsort", axis, options)
+
+    def search_sorted(self, values: Data, *, right: bool = False) -> Tensor:
+        """For each of `values`, the int32 count of smaller elements in this, whose last axis ascends. With
+        more axes, each row is searched for the same row of `values`.
+        """
+        options = {"right": right}
+        return self._op("searchSorted", _create.as_tensor(values), options)
+
+    def multinomial(self, count: int, *, seed: int | None = None) -> Tensor:
+        """`count` int32 indices into the last axis for each row, drawn with replacement in proportion to
+        these weights. It never draws a weight of zero or less.
+        """
+        options = {"seed": seed}
+        return self._op("multinomial", count, options)
+
     def take(self, indices: Data, axis: int = 0) -> Tensor:
         """The slices at `indices` along `axis`. One out of range is NaN, or 0 in a dtype without it."""
         return self._op("take", _indexing.along(self, indices, axis), axis)
+
+    def take_along_axis(self, indices: Data, axis: int = -1) -> Tensor:
+        """For each of `indices`, the element at that index along `axis`, and at the same place on the
+        other axes, which broadcast. One out of range is NaN, or 0 in a dtype without it.
+        """
+        return self._op("takeAlongAxis", _indexing.along(self, indices, axis), axis)
+
+    def bincount(self, length: int, weights: Data = None) -> Tensor:
+        """How often each of 0 to `length - 1` occurs among these integers, as int32, or the sum of its
+        `weights`. Other integers are skipped, negative ones too.
+        """
+        return self._op("bincount", length, None if weights is None else _create.as_tensor(weights))
+
+    def fft(self, n: int | None = None) -> Tensor:
+        """The Fourier transform of complex signals of shape `[..., length, 2]`. With `n`, they are first
+        cut or padded with zeros to that length.
+        """
+        return self._op("fft", n)
+
+    def ifft(self, n: int | None = None) -> Tensor:
+        """The inverse of `fft`, which divides by the length."""
+        return self._op("ifft", n)
+
+    def rfft(self, n: int | None = None) -> Tensor:
+        """The first `n / 2 + 1` terms of the `fft` of real signals, which lie along the last axis."""
+        return self._op("rfft", n)
+
+    def irfft(self, n: int | None = None) -> Tensor:
+        """The real signals of length `n` whose `rfft` this is. Without `n`, the length is even."""
+        return self._op("irfft", n)
+
+    def stft(
+        self,
+        n_fft: int,
+        *,
+        hop_length: int | None = None,
+        window: Data = None,
+        center: bool = True,
+    ) -> Tensor:
+        """The `rfft` of overlapping frames along the last axis, with shape `[..., nFft / 2 + 1, frames,
+        2]`.
+        """
+        options = {
+            "hopLength": hop_length,
+            "window": None if window is None else _create.as_tensor(window),
+            "center": center,
+        }
+        return self._op("stft", n_fft, options)
 
     def gelu(self, approximate: Literal["tanh"] | None = None) -> Tensor:
         """x · Φ(x) by the error function, or with `'tanh'` by the usual approximation."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from . import _create, _functions, _indexing, _reading
 from ._errors import SluiceError, failure
-from ._host import Pending, call, can_run_sync, describe, waited
+from ._host import Pending, adopt, attempt, call, can_run_sync, describe, js, waited
 from ._methods import Methods
 
 if TYPE_CHECKING:
@@ -101,9 +101,14 @@ class Tensor(Methods):
         low = -math.inf if min is None else _create.operand(min, self)
         return self._op("clamp", low, math.inf if max is None else _create.operand(max, self))
 
-    def cumsum(self, axis: int | None = None) -> Tensor:
+    def nonzero(self) -> Pending[tuple[Tensor, ...]]:
+        """For each axis, the int32 indices of the elements that are not zero. It reads how many they are."""
+        return adopt(attempt(js.nonzero, self._id), lambda ids: tuple(map(Tensor._own, ids)))
+
+    def cumsum(self, axis: int | None = None, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
         """Running totals along an axis, or without one, over the flattened elements."""
-        return self.reshape(self.size).cumsum(0) if axis is None else self._op("cumsum", axis)
+        along = self.reshape(self.size) if axis is None else self
+        return along._op("cumsum", 0 if axis is None else axis, {"exclusive": exclusive, "reverse": reverse})
 
     astype = Methods.cast
     __add__ = __radd__ = Methods.add

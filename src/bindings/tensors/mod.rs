@@ -126,6 +126,15 @@ impl WebGpuContext {
         Ok(ignorable(promise(tensor.read_with(convert)?)))
     }
 
+    /// The ids of the indices of its elements that are not zero.
+    #[wasm_bindgen(js_name = tensorNonzero)]
+    pub fn tensor_nonzero(&self, id: f64) -> Js<Promise> {
+        let (finding, this) = (self.read_tensor(id)?.nonzero()?, self.clone());
+        Ok(promise(async move {
+            Ok(finding.await?.into_iter().map(|indices| JsValue::from(this.add(indices))).collect::<Array>())
+        }))
+    }
+
     /// Draws it on a canvas.
     #[wasm_bindgen(js_name = drawTensor)]
     pub fn draw_tensor(&self, id: f64, image: &JsValue, settings: &JsValue) -> Js<()> {

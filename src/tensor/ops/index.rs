@@ -12,30 +12,52 @@ use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
 impl Value {
-    /// How `indices` pick along an axis, and the shape of what they pick.
-    pub(super) fn picking(&self, indices: &Self, axis: i64) -> Result<(Picking, Shape)> {
+    /// How `indices` pick along an axis, and the shape of what they pick: slices, or if `along`, single elements.
+    pub(super) fn picking(&self, indices: &Self, axis: i64, along: bool) -> Result<(Picking, Shape)> {
         if !matches!(indices.dtype(), I32 | U32 | U8) {
             bail!(InvalidArgument, "indices must be int32, uint32 or uint8, not {}.", indices.dtype());
         }
-        let (whole, axis) = (self.shape(), shape::axis(axis, self.shape())?);
-        let shape = Shape::from_vec([&whole[..axis], indices.shape(), &whole[axis + 1..]].concat());
+        let (whole, given, axis) = (self.shape(), indices.shape(), shape::axis(axis, self.shape())?);
+        let fits = |at: usize| at == axis || given[at] == 1 || given[at] == whole[at];
+        if along && !(given.len() == whole.len() && (0..given.len()).all(fits)) {
+            let (given, whole) = (Listed(given), Listed(whole));
+            bail!(
+                InvalidArgument,
+                "indices of shape {given} must match shape {whole} on all axes but {axis}."
+            );
+        }
+        let picks = if along { &given[axis..=axis] } else { given };
+        let shape = Shape::from_vec([&whole[..axis], picks, &whole[axis + 1..]].concat());
         shape::check_rank(shape.len())?;
         shape::checked_count(&shape)?;
-        Ok((Picking { sizes: shape::around(whole, axis), count: indices.count() }, shape))
+        Ok((Picking { sizes: shape::around(whole, axis), count: shape::count(picks), along }, shape))
     }
 
     pub fn take(&self, indices: &Self, axis: i64) -> Result<Self> {
-        let ((picking, shape), dtype) = (self.picking(indices, axis)?, self.dtype());
+        self.gather(indices, self.picking(indices, axis, false)?)
+    }
+
+    pub fn take_along_axis(&self, indices: &Self, axis: i64) -> Result<Self> {
+        let (mut shape, own) = (Shape::from_slice(self.shape()), shape::axis(axis, self.shape())?);
+        for (at, (side, given)) in shape.iter_mut().zip(indices.shape()).enumerate() {
+            *side = if *side == 1 && at != own { *given } else { *side };
+        }
+        let x = self.broadcast_to(&shape)?;
+        x.gather(indices, x.picking(indices, axis, true)?)
+    }
+
+    fn gather(&self, indices: &Self, (picking, shape): (Picking, Shape)) -> Result<Self> {
+        let dtype = self.dtype();
         let missing = if dtype.is_float() { f64::NAN } else { 0.0 };
+        let takes_rows = !picking.along && picking.sizes[0] == 1 && picking.sizes[1] == self.shape()[0];
         if indices.count() == 0 || self.count() == 0 {
             return Self::full(self.gpu(), &shape, missing, dtype);
-        } else if let Some(parts) =
-            self.parts().filter(|_| picking.sizes[0] == 1 && picking.sizes[1] == self.shape()[0])
-        {
+        } else if let Some(parts) = self.parts().filter(|_| takes_rows) {
             return self.take_from_parts(&parts, indices);
         }
         let spread = [View::Reshape(&[picking.count, 1]), View::Broadcast(&picking.picked())];
-        let reads = [self.read(), indices.read().under(&spread)];
+        let filled = [View::Broadcast(&shape)];
+        let reads = [self.read(), indices.read().under(if picking.along { &filled } else { &spread })];
         Launch::new(&Gather { picking, missing }, &reads, &[])?.make(self.gpu(), &shape, dtype)
     }
 

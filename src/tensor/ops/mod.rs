@@ -1,9 +1,12 @@
 //! The operations on values, a family to a file: their checks and shapes, and the kernels that they launch.
 
+mod accumulate;
 mod attention;
+mod compact;
 mod convolution;
 mod create;
 mod elementwise;
+mod fft;
 mod index;
 mod matmul;
 mod normalize;
@@ -12,6 +15,7 @@ mod parts;
 mod reduce;
 mod rope;
 mod scan;
+mod sort;
 mod topk;
 mod update;
 mod view;

@@ -2,23 +2,34 @@
 
 use crate::tensor::kernels::Scan;
 use crate::tensor::launch::Launch;
-use crate::tensor::shape;
+use crate::tensor::layout::View;
 use crate::tensor::value::Value;
+use crate::tensor::{CumsumOptions, shape};
 use sluice_error::Result;
 
 impl Value {
-    pub fn cumsum(&self, axis: i64) -> Result<Self> {
-        let sizes = shape::around(self.shape(), shape::axis(axis, self.shape())?);
+    pub fn cumsum(&self, axis: i64, options: &CumsumOptions) -> Result<Self> {
+        let axis = shape::axis(axis, self.shape())?;
+        if !options.reverse {
+            return self.scan(axis, options.exclusive);
+        }
+        let size = self.shape()[axis];
+        let flip = View::Slice { axis, start: size.saturating_sub(1), size, step: -1 };
+        self.view(flip)?.scan(axis, options.exclusive)?.view(flip)
+    }
+
+    pub(super) fn scan(&self, axis: usize, exclusive: bool) -> Result<Self> {
+        let sizes = shape::around(self.shape(), axis);
         let (gpu, dtype) = (self.gpu(), self.dtype().summed());
         if self.count() == 0 {
             return Self::blank(gpu, self.shape(), dtype);
         }
-        let (x, sums) = (self.read_as(dtype), Scan::choose(sizes, &gpu.tuning.get()));
+        let (x, sums) = (self.read_as(dtype), Scan::choose(sizes, exclusive, &gpu.tuning.get()));
         let totals = sums.totals();
         if totals.chunks()[1] == 1 {
             return Launch::new(&sums, &[x], &[])?.make(gpu, self.shape(), dtype);
         }
-        let before = Launch::new(&totals, &[x], &[])?.make(gpu, &totals.chunks(), dtype)?.cumsum(1)?;
+        let before = Launch::new(&totals, &[x], &[])?.make(gpu, &totals.chunks(), dtype)?.scan(1, false)?;
         Launch::new(&sums, &[x, before.read()], &[])?.make(gpu, self.shape(), dtype)
     }
 }

@@ -1,7 +1,7 @@
 //! The largest elements along an axis, in order.
 
 use crate::tensor::DType::{I32, U32};
-use crate::tensor::kernels::{Select, TopKRound};
+use crate::tensor::kernels::{Order, Select};
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
@@ -34,17 +34,17 @@ impl Value {
         }
         // The keys and the values must come from the same bits.
         self.contents()?;
-        let places = self.keys(Op::Key)?.top_places(None, [rows, length], k)?;
-        let values = self.take_from_rows(&places)?;
-        Ok([values.cast(dtype)?.shaped(&shape)?, places.shaped(&shape)?])
+        let places = self.keys(Op::Key)?.top_places(None, [rows, length], k)?.shaped(&shape)?;
+        Ok([self.take_along_axis(&places, -1)?.cast(dtype)?, places])
     }
 
     /// Of these keys, whose `places` are given if they are what an earlier pass left.
     fn top_places(&self, places: Option<&Self>, [rows, length]: [u32; 2], k: u32) -> Result<Self> {
         let gpu = self.gpu();
         let Some(pass) = Select::choose(rows, length, k, &gpu.tuning.get()) else {
-            let sorted = self.sorted_places(rows, length, k)?;
-            return places.map_or(Ok(sorted.clone()), |places| places.take_from_rows(&sorted));
+            let order = Order { rows, length, descending: true, bits: [0, 32] };
+            let top = self.shaped(&[rows, length])?.sorted_places(order)?.part(1, 0, k)?;
+            return places.map_or(Ok(top.clone()), |places| places.take_along_axis(&top, 1));
         };
         let reads: Vec<_> = [self].into_iter().chain(places).map(Self::read).collect();
         let (launch, shape) = (Launch::new(&pass, &reads, &[])?, [rows, pass.chunks * k]);
@@ -53,24 +53,5 @@ impl Value {
         }
         let [places, keys] = launch.make_two(gpu, &shape, [I32, U32], shape::count(&shape))?;
         keys.top_places(Some(&places), shape, k)
-    }
-
-    fn sorted_places(&self, rows: u32, length: u32, k: u32) -> Result<Self> {
-        let (gpu, mut round) = (self.gpu(), TopKRound::first(rows, length, k));
-        let mut places = Launch::new(&round, &[self.read()], &[])?.make(gpu, &round.shape(), I32)?;
-        while let Some(next) = round.next() {
-            round = next;
-            places =
-                Launch::new(&round, &[self.read(), places.read()], &[])?.make(gpu, &round.shape(), I32)?;
-        }
-        Ok(places)
-    }
-
-    /// From each of its rows, the elements at that row of `places`.
-    fn take_from_rows(&self, places: &Self) -> Result<Self> {
-        let rows = places.shape()[0];
-        let starts =
-            Self::places(self.gpu(), &[rows, 1], I32)?.with(Op::Mul, f64::from(self.count() / rows))?;
-        self.shaped(&[self.count()])?.take(&places.with(Op::Add, &starts)?, 0)
     }
 }

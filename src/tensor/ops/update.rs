@@ -4,13 +4,13 @@ use std::rc::{Rc, Weak};
 
 use super::Operand;
 use crate::runtime::Buffer;
-use crate::tensor::kernels::Scatter;
+use crate::tensor::kernels::{Picking, Scatter};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::layout::{Strides, View};
-use crate::tensor::shape::{self, Listed};
+use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::{State, Value};
 use crate::tensor::version::Origin;
-use crate::tensor::{Input, Program};
+use crate::tensor::{Input, Program, PutOptions};
 use sluice_error::{Result, bail};
 
 /// The part of `shape` that a block of `size` at `start` covers.
@@ -34,21 +34,51 @@ fn region(shape: &[u32], size: &[u32], start: &[i64]) -> Result<Strides> {
 }
 
 impl Value {
-    pub fn put(&self, indices: &Self, source: Operand<'_>, axis: i64) -> Result<()> {
-        let (picking, shape) = self.picking(indices, axis)?;
-        let source = source.value(self.gpu(), self.dtype())?;
+    pub fn put(&self, indices: &Self, source: Operand<'_>, axis: i64, options: &PutOptions) -> Result<()> {
+        self.scatter(indices, source, self.picking(indices, axis, false)?, options.accumulate)
+    }
+
+    pub fn put_along_axis(
+        &self,
+        indices: &Self,
+        source: Operand<'_>,
+        axis: i64,
+        options: &PutOptions,
+    ) -> Result<()> {
+        self.scatter(indices, source, self.picking(indices, axis, true)?, options.accumulate)
+    }
+
+    fn scatter(
+        &self,
+        indices: &Self,
+        source: Operand<'_>,
+        (picking, shape): (Picking, Shape),
+        adds: bool,
+    ) -> Result<()> {
+        let dtype = self.dtype();
+        let source = source.value(self.gpu(), dtype)?;
         shape::check_broadcasts_to(source.shape(), &shape)?;
         if self.count() == 0 || indices.count() == 0 {
             return Ok(());
+        } else if adds && dtype.bytes() < 4 {
+            // Sums are rounded to a narrow type only once.
+            let (sums, source) = (self.cast(dtype.summed())?, source.cast(dtype.widened())?);
+            sums.scatter(indices, (&source).into(), (picking, shape), true)?;
+            return self.assign((&sums).into(), None);
         }
         let buffer = &self.writable()?;
         let (source, indices) = (source.apart_from(buffer)?, indices.apart_from(buffer)?);
         buffer.tell_watchers()?;
+        if adds {
+            let indices = if picking.along { indices.broadcast_to(&shape)? } else { indices };
+            return self.accumulate(picking, &indices, &source.broadcast_to(&shape)?.cast(dtype)?);
+        }
         let spread = [View::Reshape(&[picking.count, 1]), View::Broadcast(&picking.picked())];
         let filled = [View::Broadcast(&shape)];
-        let reads = [source.read_as(self.dtype()).under(&filled), indices.read().under(&spread)];
-        (0..picking.phases(self.dtype())).try_for_each(|phase| {
-            let output = Output { buffer, dtype: self.dtype(), overwritten: false, kept: None };
+        let indices = indices.read().under(if picking.along { &filled } else { &spread });
+        let reads = [source.read_as(dtype).under(&filled), indices];
+        (0..picking.phases(dtype)).try_for_each(|phase| {
+            let output = Output { buffer, dtype, overwritten: false, kept: None };
             Launch::new(&Scatter::Indexed(picking, phase), &reads, &[])?.run(output)
         })
     }

@@ -11,6 +11,8 @@ use crate::shape;
 pub struct Picking {
     pub sizes: [u32; 3],
     pub count: u32,
+    /// Each picked element has an index of its own, and not only each slice.
+    pub along: bool,
 }
 
 impl Picking {
@@ -21,7 +23,7 @@ impl Picking {
 
     /// Whether four neighbours share each index.
     fn is_wide(&self) -> bool {
-        self.sizes[2].is_multiple_of(4)
+        !self.along && self.sizes[2].is_multiple_of(4)
     }
 
     /// How many dispatches scatter elements of `dtype`. Where an index may come twice and elements share words,

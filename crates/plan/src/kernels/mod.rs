@@ -1,27 +1,33 @@
 //! The kernels, each beside its WGSL. `choose` picks a variant for a problem and an adapter, and runs nothing.
 
+mod accumulate;
 mod attention;
 mod elementwise;
+mod fft;
 mod index;
 mod matmul;
 mod normalize;
 mod paint;
 mod reduce;
 mod scan;
+mod sort;
 #[cfg(test)]
 mod tests;
 mod topk;
 mod window;
 
+pub use accumulate::{Segments, Tally};
 pub use attention::{Attention, AttentionProblem};
 pub use elementwise::Elementwise;
+pub use fft::{Chirp, Fft, FftPass, Rows, Signal};
 pub use index::{Gather, Picking, Scatter};
 pub use matmul::Matmul;
 pub use normalize::{Normalization, Normalize};
 pub use paint::Paint;
 pub use reduce::{ArgMax, Reduce, Reduction};
 pub use scan::Scan;
-pub use topk::{Select, TopKRound};
+pub use sort::{Order, Radix, RadixStep, Search, SortRound, key_bits};
+pub use topk::Select;
 pub use window::{MaxPool, Window, Windows};
 
 use crate::DType;

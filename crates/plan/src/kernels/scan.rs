@@ -7,6 +7,8 @@ use crate::tuning::Tuning;
 
 /// The chunk of a thread that works alone.
 const CHUNK: u32 = 64;
+/// With fewer such threads, the wait for their loads costs more than lanes that read far apart.
+const FEW_THREADS: u32 = 1 << 14;
 
 /// Fused: what is summed, and if there are several chunks, the running sums of their totals.
 #[derive(Clone, Copy)]
@@ -15,10 +17,12 @@ pub struct Scan {
     lanes: u32,
     /// It gives only the total of each chunk.
     totals: bool,
+    /// Each sum leaves out its own element.
+    exclusive: bool,
 }
 
-fn is_wide([outer, length, _]: [u32; 3]) -> bool {
-    length.is_multiple_of(4) || outer == 1
+fn is_wide([outer, length, inner]: [u32; 3]) -> bool {
+    inner == 1 && (length.is_multiple_of(4) || outer == 1)
 }
 
 /// How many vectors each lane takes. Stores of single elements must lie closer together.
@@ -27,15 +31,16 @@ fn turns(sizes: [u32; 3]) -> u32 {
 }
 
 impl Scan {
-    pub fn choose(sizes: [u32; 3], tuning: &Tuning) -> Self {
-        let steps = sizes[1].div_ceil(4 * turns(sizes));
+    pub fn choose(sizes: [u32; 3], exclusive: bool, tuning: &Tuning) -> Self {
+        let ([outer, length, inner], most) = (sizes, tuning.threads);
+        let shares = inner == 1 || outer * length.div_ceil(CHUNK) * inner < FEW_THREADS;
         let lanes =
-            if sizes[2] == 1 { tuning.lanes(sizes[0], steps, tuning.threads, tuning.threads) } else { 1 };
-        Self { sizes, lanes, totals: false }
+            if shares { tuning.lanes(outer, length.div_ceil(4 * turns(sizes)), most, most) } else { 1 };
+        Self { sizes, lanes, totals: false, exclusive }
     }
 
     pub fn totals(self) -> Self {
-        Self { totals: true, ..self }
+        Self { totals: true, exclusive: false, ..self }
     }
 
     /// The shape of the totals.
@@ -60,7 +65,11 @@ impl Kernel for Scan {
         operands.fused[1..].iter().for_each(|before| recipe.reads("before", before, false));
         recipe.writes(operands.out, wide && !self.totals);
         recipe.word("T", operands.out.register());
-        recipe.constants(&[("TOTALS", self.totals.into()), ("CARRIED", (operands.fused.len() > 1).into())]);
+        recipe.constants(&[
+            ("TOTALS", self.totals.into()),
+            ("CARRIED", (operands.fused.len() > 1).into()),
+            ("EXCLUSIVE", self.exclusive.into()),
+        ]);
         recipe.values("length inner chunks", &[self.sizes[1], inner, chunks]);
         let items = outer * chunks * inner;
         if self.lanes == 1 {

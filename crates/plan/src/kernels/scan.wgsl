@@ -10,10 +10,11 @@ fn each(item: u32) {
   #end
   var sum = $T();
   for (var step = chunk * $CHUNK; step < min((chunk + 1) * $CHUNK, u.length); step++) {
+    let earlier = sum;
     sum += x_1(first + step * u.inner);
     #if TOTALS
     #else
-      out_1(first + step * u.inner, carry + sum);
+      out_1(first + step * u.inner, carry + select(sum, earlier, $EXCLUSIVE == 1));
     #end
   }
   #if TOTALS

@@ -1,5 +1,5 @@
-// Running sums along the rows of the program x. LANES threads share a chunk, and each has TURNS × 4 elements in a
-// row. TOTALS gives only the sum of each chunk; CARRIED starts each from the running sums of those.
+// Running sums along the middle axis of the program x. LANES threads share a chunk, and each has TURNS × 4 elements in a
+// row, or four unless WIDE. TOTALS gives only the sum of each chunk; CARRIED starts each from the running sums of those.
 
 alias T = $T;
 const LANES = $LANESu;
@@ -10,17 +10,29 @@ var<workgroup> shares: array<T, 2 * THREADS>;
 fn run(group: u32, thread: u32) {
   let item = group * (THREADS / LANES) + thread / LANES;
   let lane = thread % LANES;
-  let start = (item % u.chunks * LANES + lane) * $TURNS * 4;
+  #if WIDE
+    let inner = 1u;
+  #else
+    let inner = u.inner;
+  #end
+  let chunk = item / inner % u.chunks;
+  let start = (chunk * LANES + lane) * $TURNS * 4;
   let left = select(0, u.length - min(start, u.length), item < u.items);
-  let first = item / u.chunks * u.length + start;
+  let first = (item / inner / u.chunks * u.length + start) * inner + item % inner;
   var sum = T();
   #for t TURNS
-    var sums$t = select(vec4<T>(), x_4(select(0, first + 4 * $t, 4 * $t < left)), 4 * $t + QUAD < vec4(left));
+    #if WIDE
+      var sums$t = x_4(select(0, first + 4 * $t, 4 * $t < left));
+    #else
+      var sums$t = vec4(x_1(first), x_1(first + inner), x_1(first + 2 * inner), x_1(first + 3 * inner));
+    #end
+    sums$t = select(vec4<T>(), sums$t, 4 * $t + QUAD < vec4(left));
   #end
   #for t TURNS
     #for j 4
+      let earlier$t$j = sum;
       sum += sums$t[$j];
-      sums$t[$j] = sum;
+      sums$t[$j] = select(sum, earlier$t$j, $EXCLUSIVE == 1);
     #end
   #end
 
@@ -46,7 +58,7 @@ fn run(group: u32, thread: u32) {
     }
   #else
     #if CARRIED
-      before += select(T(), before_1(item - 1), item % u.chunks > 0);
+      before += select(T(), before_1(item - inner), chunk > 0);
     #end
     #for t TURNS
       #if WIDE
@@ -55,8 +67,8 @@ fn run(group: u32, thread: u32) {
         }
       #else
         #for j 4
-          if (4 * $t + $j < left) {
-            out_1(first + 4 * $t + $j, before + sums$t[$j]);
+          if ($j < left) {
+            out_1(first + $j * inner, before + sums$t[$j]);
           }
         #end
       #end

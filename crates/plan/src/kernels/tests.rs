@@ -231,7 +231,7 @@ fn rows(checker: &mut Checker, tuning: &Tuning) {
 fn the_rest(checker: &mut Checker, tuning: &Tuning) {
     for dtype in DType::ALL {
         for (inner, index) in [(1, I32), (4, U32), (8, U8)] {
-            let picking = Picking { sizes: [2, 5, inner], count: 3 };
+            let picking = Picking { sizes: [2, 5, inner], count: 3, along: index == U8 };
             let fused = [checker.stored(dtype, &picking.sizes), checker.stored(index, &picking.picked())];
             checker.fused(&Gather { picking, missing: 0.0 }, &fused, dtype, tuning);
             checker.slot = 2;
@@ -252,7 +252,9 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
     for dtype in WORDS {
         let images = checker.stored(dtype, &[3, 8, 8]);
         checker.fused(&MaxPool { planes: 3, windows: windows() }, &[images], dtype, tuning);
-        for sums in [[1, 100, 1], [2, 99, 1], [2, 100, 3]].map(|sizes| Scan::choose(sizes, tuning)) {
+        for sums in
+            [[1, 100, 1], [2, 99, 1], [2, 100, 3]].map(|sizes| Scan::choose(sizes, sizes[0] > 1, tuning))
+        {
             for (kernel, operands) in [(sums.totals(), 1), (sums, 1), (sums, 2)] {
                 let fused: Vec<_> = (0..operands).map(|_| checker.stored(dtype, &[100])).collect();
                 checker.fused(&kernel, &fused, dtype, tuning);
@@ -265,11 +267,55 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
         let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[2, length])).collect();
         checker.fused(&kernel, &fused, I32, tuning);
     }
-    let first = TopKRound::first(2, 100, 3);
-    for (round, dtypes) in [(first, &[U32][..]), (first.next().unwrap(), &[U32, I32])] {
-        let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[200])).collect();
-        checker.fused(&round, &fused, I32, tuning);
+}
+
+fn sorts(checker: &mut Checker, tuning: &Tuning) {
+    for (dtype, length) in [(F32, 5), (I32, 100), (F16, 1000), (U8, 100_000), (F32, 100_000)] {
+        let order = Order { rows: 2, length, descending: true, bits: key_bits(dtype) };
+        if order.is_long(tuning) {
+            for (step, operands) in [(RadixStep::Count, 1), (RadixStep::Move, 3), (RadixStep::Carry, 4)] {
+                checker.slot = (operands != 3).into();
+                let fused: Vec<_> = [dtype, U32, U32, F32][..operands]
+                    .iter()
+                    .map(|dtype| checker.stored(*dtype, &[8]))
+                    .collect();
+                checker.fused(&Radix::first(order, tuning).with(step), &fused, U32, tuning);
+            }
+            continue;
+        }
+        let first = SortRound::first(order, tuning);
+        for (round, dtypes) in [(Some(first), &[dtype][..]), (first.next(), &[dtype, I32])] {
+            let Some(round) = round else { continue };
+            let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[8])).collect();
+            checker.fused(&round, &fused, I32, tuning);
+        }
     }
+    let keys = [checker.stored(U32, &[8]), checker.stored(U32, &[8])];
+    checker.fused(&Search { length: 8, count: 8, each: 8, right: true }, &keys, I32, tuning);
+    for dtype in [I32, U32] {
+        let fused = [checker.stored(dtype, &[8]), checker.stored(U32, &[8])];
+        checker.fused(&Tally::choose(8, 3, tuning), &fused, dtype, tuning);
+    }
+    for (inner, operands) in [(1, 2), (3, 3), (4, 2), (4, 3)] {
+        checker.slot = 1;
+        let fused: Vec<_> =
+            [F32, U32, U32][..operands].iter().map(|dtype| checker.stored(*dtype, &[8])).collect();
+        checker.fused(&Segments::first([2, 5, inner], 100), &fused, F32, tuning);
+    }
+}
+
+fn signals(checker: &mut Checker, tuning: &Tuning) {
+    use Signal::{Complex, Half, Real};
+    let kinds = [[Complex, Complex], [Real, Half], [Half, Real]];
+    for (at, n) in [1, 2, 400, 1024, 7 * 9 * 11, 13 << 12].into_iter().enumerate() {
+        let [input, output] = kinds[at % 3].map(|signal| Rows { signal, table: at > 2, ..Rows::plain(n) });
+        for pass in (Fft { count: 3, n, used: n, input, output, scale: 1.0 }).passes(tuning) {
+            let operands = 1 + usize::from(pass.fft.input.table) + usize::from(pass.fft.output.table);
+            let fused: Vec<_> = (0..operands).map(|_| checker.stored(F32, &[8])).collect();
+            checker.fused(&pass, &fused, F32, tuning);
+        }
+    }
+    checker.fused(&Chirp { n: 17, length: 64 }, &[], F32, tuning);
 }
 
 /// The lines of the WGSL files under `folder` that have code, each as its pieces between variables.
@@ -298,7 +344,7 @@ fn every_kernel_is_valid_wgsl_and_no_line_of_a_template_goes_unchecked() {
     steps(&mut checker);
     inputs(&mut checker);
     for tuning in tunings() {
-        for family in [products, attention, rows, the_rest] {
+        for family in [products, attention, rows, the_rest, sorts, signals] {
             family(&mut checker, &tuning);
         }
     }

@@ -161,6 +161,16 @@ impl Recipe {
         self.writes_to("out", 0, dtype, wide);
     }
 
+    /// Declares the first buffer as `out: array<vec2u>`, which is how vectors of a half type are kept.
+    pub(crate) fn writes_pairs(&mut self) {
+        self.writes(DType::BF16, true);
+    }
+
+    /// Declares the first buffer as `out: array<atomic<u32>>`, which is how single bytes are written.
+    pub(crate) fn writes_atomics(&mut self) {
+        self.writes(DType::U8, false);
+    }
+
     pub(crate) fn writes_to(&mut self, name: &'static str, slot: u8, dtype: DType, wide: bool) {
         self.add(Part::Buffer { name: Name(name, 0), slot, dtype, vector: wide, writable: true });
     }

@@ -4,8 +4,10 @@ import * as creation from "./creation.js";
 import * as elementwise from "./elementwise.js";
 import * as movement from "./movement.js";
 import * as network from "./network.js";
+import * as order from "./order.js";
 import * as products from "./products.js";
 import * as reductions from "./reductions.js";
+import * as signals from "./signals.js";
 import { count, Tensor } from "./tensor.js";
 
 const LONGEST_TEXT = 600;
@@ -31,7 +33,15 @@ function described(name, op) {
   };
 }
 
-const { where, concat, ...methods } = { ...elementwise, ...movement, ...network, ...products, ...reductions };
+const { where, concat, compact, ...methods } = {
+  ...elementwise,
+  ...movement,
+  ...network,
+  ...products,
+  ...reductions,
+  ...order,
+  ...signals,
+};
 for (const [name, op] of Object.entries(methods)) Tensor.prototype[name] = described(name, op);
 
 Tensor.prototype.realize = function () {
@@ -49,4 +59,5 @@ export const reference = {
   ...Object.fromEntries(Object.entries(creation).map(([name, op]) => [name, described(name, op)])),
   where: described("where", where),
   concat: described("concat", concat),
+  compact: described("compact", compact),
 };

@@ -70,14 +70,16 @@ export const min = extreme(-1, false);
 export const argmax = extreme(1, true);
 export const argmin = extreme(-1, true);
 
-export function cumsum(x, axis) {
+export function cumsum(x, axis, { exclusive, reverse } = {}) {
   return alongAxis(x, axis, (rows) => {
     const result = new Tensor(rows.shape, summed(x.dtype));
     let sum;
-    for (let i = 0; i < rows.size; i++) {
-      if (i % rows.shape.at(-1) === 0) sum = new Sum(x.dtype);
+    for (let step = 0; step < rows.size; step++) {
+      const i = reverse ? rows.size - 1 - step : step;
+      if (step % rows.shape.at(-1) === 0) sum = new Sum(x.dtype);
+      if (exclusive) result.set(i, sum.value, sum.slack);
       sum.add(rows.values[i], rows.slack[i]);
-      result.set(i, sum.value, sum.slack);
+      if (!exclusive) result.set(i, sum.value, sum.slack);
     }
     return result;
   });

@@ -78,6 +78,12 @@ export function sumError(count, magnitude, onGrid) {
 export const weightError = (depth, count) => (expUlps(depth) + abs(depth) + 4 * log2(count + 1)) * ULP;
 
 /**
+ * The error of each term of a Fourier transform of `n` points, relative to the largest in its row. Each of the
+ * log n stages rounds its sums and its twiddles, and a length with a large prime takes three transforms.
+ */
+export const fourierError = (n) => (4 + log2(n)) * ULP;
+
+/**
  * A bound above this says little: a comparison of nearly equal values, say, may go either way.
  * A property fails if more than `MOST_UNDECIDED` of its elements have one, so it cannot pass by default.
  */

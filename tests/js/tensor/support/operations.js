@@ -38,9 +38,21 @@ export const METHODS = [
   "slice",
   "matmul",
   "put",
+  "putAlongAxis",
   "cumsum",
   "topk",
+  "sort",
+  "argsort",
+  "searchSorted",
+  "multinomial",
   "take",
+  "takeAlongAxis",
+  "bincount",
+  "fft",
+  "ifft",
+  "rfft",
+  "irfft",
+  "stft",
   "gelu",
   "linear",
   "softmax",
@@ -52,6 +64,6 @@ export const METHODS = [
   "attention",
 ];
 
-export const FUNCTIONS = ["zeros", "ones", "full", "arange", "concat", "where", "rand", "randn"];
+export const FUNCTIONS = ["zeros", "ones", "full", "arange", "concat", "where", "rand", "randn", "compact"];
 
 // End of the table.

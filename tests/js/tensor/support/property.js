@@ -30,10 +30,10 @@ async function compare(gpu, judge, build, label) {
   expected.forEach((tensor, at) => judge.check(actual[at], tensor, `${label}, result ${at}`));
 }
 
-/** `build(g)` gives a tensor or a list of them, where `g` is the reference or `gpu`. */
-export async function expectAgreement(gpu, build) {
+/** `build(g, random)` gives a tensor or a list of them, where `g` is the reference or `gpu`. */
+export async function expectAgreement(gpu, build, seed = 0) {
   const judge = new Judge();
-  await compare(gpu, judge, build, "the case");
+  await compare(gpu, judge, (g) => build(g, new Random(FIRST_SEED + seed)), "the case");
   judge.expectDecisive();
 }
 

@@ -1,0 +1,208 @@
+//! Stable sorts of rows, and searching sorted ones.
+//!
+//! Long rows take a radix sort in which no workgroup waits for another: a pass counts the digits, sums the counts,
+//! and then moves the keys. Rows that fit a tile are sorted in one kernel. Very short ones are merged, and so are all
+//! on an adapter that is slow at barriers.
+
+use super::{Kernel, Operands};
+use crate::DType::{self, BF16, F16, I32, U32};
+use crate::shader::{Recipe, wgsl};
+use crate::tuning::Tuning;
+
+/// The elements that each thread has in a tile, as `sort/tile.wgsl` fixes them.
+const HELD: u32 = 15;
+/// About how many workgroups count digits. One pass of a scan can then sum their counts.
+const COUNTERS: u32 = 1024;
+/// How many runs one round merges. The first merges single elements, which cost no search.
+const FIRST_WAYS: u32 = 64;
+const LATER_WAYS: u32 = 8;
+
+/// What is to be sorted, and by which bits of its keys.
+#[derive(Clone, Copy)]
+pub struct Order {
+    pub rows: u32,
+    pub length: u32,
+    pub descending: bool,
+    pub bits: [u32; 2],
+}
+
+/// The bits in which the keys of a type can differ.
+pub fn key_bits(dtype: DType) -> [u32; 2] {
+    match dtype {
+        F16 => [13, 32],
+        BF16 => [16, 32],
+        _ => [0, 8 * dtype.bytes()],
+    }
+}
+
+impl Order {
+    /// Whether it is for [`Radix`]. If not, it is for [`SortRound`].
+    pub fn is_long(&self, tuning: &Tuning) -> bool {
+        tuning.barriers && self.length > HELD * tuning.threads
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let dtype = operands.fused[0].dtype();
+        let sign = if dtype == I32 { 1 << 31 } else { 0 };
+        let flip = match self.descending {
+            false => sign,
+            true if dtype.is_float() => 1 << 31,
+            true => !sign,
+        };
+        recipe.reads("x", &operands.fused[0], false);
+        recipe.constants(&[("FLOAT", dtype.is_float().into())]);
+        recipe.values("length flip low", &[self.length, flip, self.bits[0]]);
+        recipe.include(wgsl!("sort/key.wgsl"));
+    }
+}
+
+/// Gives the places that sort runs of each row. Fused: the rows, and after the first round, the places so far.
+#[derive(Clone, Copy)]
+pub struct SortRound {
+    order: Order,
+    /// The length of the runs that are merged, or 0 where tiles are sorted whole.
+    span: u32,
+}
+
+impl SortRound {
+    pub fn first(order: Order, tuning: &Tuning) -> Self {
+        Self { order, span: (!tuning.barriers || order.length <= FIRST_WAYS).into() }
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Some(Self { span: self.merged(), ..self }).filter(|next| (1..self.order.length).contains(&next.span))
+    }
+
+    fn ways(self) -> u32 {
+        if self.span == 1 { FIRST_WAYS } else { LATER_WAYS }
+    }
+
+    fn merged(self) -> u32 {
+        self.span.saturating_mul(self.ways()).min(self.order.length)
+    }
+}
+
+impl Kernel for SortRound {
+    fn label(&self) -> &'static str {
+        "sort"
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let Order { rows, length, bits: [low, high], .. } = self.order;
+        self.order.describe(operands, recipe);
+        recipe.writes(I32, false);
+        recipe.effort = u64::from(rows * length) << 8;
+        if self.span == 0 {
+            let share = (HELD * recipe.threads / length).min(rows);
+            let rounds = (high - low).div_ceil(16) + u32::from(share > 1);
+            let row_bits = share.next_power_of_two().ilog2();
+            recipe.values("rows share row_bits high end", &[rows, share, row_bits, high, low + 16 * rounds]);
+            recipe.include(wgsl!("sort/tile.wgsl"));
+            return recipe.run(wgsl!("sort/rows.wgsl"), rows.div_ceil(share));
+        }
+        operands.fused[1..].iter().for_each(|places| recipe.reads("places", places, false));
+        recipe.constants(&[("FIRST", (self.span == 1).into()), ("WAYS", self.ways())]);
+        recipe.values("span merged", &[self.span, self.merged()]);
+        recipe.run_each(wgsl!("sort/merge.wgsl"), rows * length);
+    }
+}
+
+/// What a kernel does in a pass of [`Radix`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum RadixStep {
+    /// Fused: the rows. It gives the counts of the tiles, and keeps those of the spans.
+    Count,
+    /// Fused: the rows, the counts of the tiles, the running sums of those of the spans, and what is carried along,
+    /// if anything. It gives the rows, and keeps what is carried.
+    Move,
+    /// The same, but it gives no rows.
+    Carry,
+}
+
+/// A pass over the lowest digit of the order's bits. A digit has as many values as a workgroup has threads.
+#[derive(Clone, Copy)]
+pub struct Radix {
+    order: Order,
+    digits: u32,
+    /// In a row, and in the span that one workgroup counts.
+    tiles: u32,
+    span: u32,
+    pub step: RadixStep,
+}
+
+impl Radix {
+    pub fn first(order: Order, tuning: &Tuning) -> Self {
+        let tiles = order.length.div_ceil(HELD * tuning.threads);
+        // A row of one span needs no running sums.
+        let span = if tiles <= 3 { tiles } else { (order.rows * tiles).div_ceil(COUNTERS).min(tiles) };
+        Self { order, digits: tuning.threads, tiles, span: span.max(tuning.parts), step: RadixStep::Count }
+    }
+
+    pub fn next(mut self) -> Option<Self> {
+        self.order.bits[0] += self.digits.ilog2();
+        (self.order.bits[0] < self.order.bits[1]).then_some(self)
+    }
+
+    pub fn with(self, step: RadixStep) -> Self {
+        Self { step, ..self }
+    }
+
+    /// The shapes of the counts of the tiles, and of the spans.
+    pub fn counts(&self) -> [[u32; 3]; 2] {
+        [self.tiles, self.tiles.div_ceil(self.span)].map(|count| [self.order.rows, count, self.digits])
+    }
+}
+
+impl Kernel for Radix {
+    fn label(&self) -> &'static str {
+        if self.step == RadixStep::Count { "sort count" } else { "sort" }
+    }
+
+    fn unrolls(&self) -> bool {
+        true
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let ([rows, spans, _], carries) = (self.counts()[1], operands.fused.len() > 3);
+        self.order.describe(operands, recipe);
+        recipe.values("tiles span spans", &[self.tiles, self.span, spans]);
+        // Elements move as bits, whatever their type.
+        recipe.writes(U32, false);
+        if carries || self.step == RadixStep::Count {
+            recipe.writes_to("kept", 1, U32, false);
+        }
+        if self.step == RadixStep::Count {
+            return recipe.run(wgsl!("sort/count.wgsl"), rows * spans);
+        }
+        for (name, program) in ["counts", "spans", "carried"].into_iter().zip(&operands.fused[1..]) {
+            recipe.reads(name, program, false);
+        }
+        recipe.constants(&[("CARRIED", carries.into())]);
+        recipe.values("moves", &[(self.step == RadixStep::Move).into()]);
+        recipe.include(wgsl!("sort/tile.wgsl"));
+        recipe.run(wgsl!("sort/spread.wgsl"), rows * self.tiles);
+    }
+}
+
+/// Fused: the keys of sorted rows of `length`, and `count` keys to look for, `each` of them in a row.
+pub struct Search {
+    pub length: u32,
+    pub count: u32,
+    pub each: u32,
+    pub right: bool,
+}
+
+impl Kernel for Search {
+    fn label(&self) -> &'static str {
+        "searchSorted"
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        recipe.reads("x", &operands.fused[0], false);
+        recipe.reads("wanted", &operands.fused[1], false);
+        recipe.writes(I32, false);
+        recipe.values("length each right", &[self.length, self.each, self.right.into()]);
+        recipe.effort = u64::from(self.count) << 6;
+        recipe.run_each(wgsl!("sort/search.wgsl"), self.count);
+    }
+}

@@ -1,0 +1,9 @@
+// Keys that ascend in the order that is wanted, from the bits of the program x. u.flip turns that order round.
+
+fn bits_at(i: u32) -> u32 { return bitcast<u32>(x_1(i)); }
+
+#if FLOAT
+  fn key(bits: u32) -> u32 { return float_key(from_bits(bits ^ u.flip)); }
+#else
+  fn key(bits: u32) -> u32 { return bits ^ u.flip; }
+#end

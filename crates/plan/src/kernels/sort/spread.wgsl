@@ -1,0 +1,61 @@
+// Moves a tile of the program x to where one digit of its keys puts it, and to `kept` what is CARRIED along. The tile
+// is sorted first, so that neighbours write side by side. `counts` and the running sums `spans` are of count.wgsl.
+
+// What takes a digit's slots in the sorted tile to its places in the output.
+var<workgroup> leaps: array<u32, THREADS>;
+
+fn run(group: u32, thread: u32) {
+  let row = group / u.tiles;
+  let own = group % u.tiles;
+  let first = row * u.length + own * TILE + thread;
+  let count = u.length - own * TILE;
+  #for k 15
+    let slot$k = $k * THREADS + thread;
+    let bits$k = bits_at(first + $k * THREADS);
+  #end
+
+  let span = own / u.span;
+  let in_span = select(0, counts_1((group - 1) * THREADS + thread), own % u.span > 0);
+  let earlier = select(0, spans_1((row * u.spans + span - 1) * THREADS + thread), span > 0) + in_span;
+  let elsewhere = spans_1(((row + 1) * u.spans - 1) * THREADS + thread) - counts_1(group * THREADS + thread) + in_span;
+  leaps[thread] = row * u.length + earlier + scan(elsewhere, thread).x;
+  workgroupBarrier();
+
+  #for k 15
+    tile[slot$k] = (select(THREADS - 1, (key(bits$k) >> u.low) % THREADS, slot$k < count) << 16) | slot$k;
+  #end
+  workgroupBarrier();
+  for (var shift = 16u; shift < 24; shift += 4) {
+    split(shift, thread);
+  }
+  #for k 15
+    let word$k = tile[slot$k];
+    let to$k = leaps[word$k >> 16] + slot$k;
+  #end
+  workgroupBarrier();
+  #for k 15
+    tile[slot$k] = bits$k;
+    #if CARRIED
+      let carried$k = bitcast<u32>(carried_1(first + $k * THREADS));
+    #end
+  #end
+  workgroupBarrier();
+  let moved = count * u.moves;
+  #for k 15
+    if (slot$k < moved) {
+      out_1(to$k, tile[word$k & 0xffff]);
+    }
+  #end
+  #if CARRIED
+    workgroupBarrier();
+    #for k 15
+      tile[slot$k] = carried$k;
+    #end
+    workgroupBarrier();
+    #for k 15
+      if (slot$k < count) {
+        kept_1(to$k, tile[word$k & 0xffff]);
+      }
+    #end
+  #end
+}
