@@ -64,11 +64,16 @@ impl Strides {
 
     /// Whether four steps along `axis`, from a multiple of four, are one aligned vector.
     pub fn has_vectors_along(&self, axis: usize) -> bool {
+        self.has_runs_along(axis, 4)
+    }
+
+    /// The same for `run` steps.
+    pub fn has_runs_along(&self, axis: usize, run: u32) -> bool {
         let fits = |(at, other): (usize, &Axis)| match at == axis {
             true => other.stride == 1,
-            false => other.size == 1 || other.stride.is_multiple_of(4),
+            false => other.size == 1 || other.stride.is_multiple_of(run),
         };
-        self.offset.is_multiple_of(4) && self.axes.iter().enumerate().all(fits)
+        self.offset.is_multiple_of(run) && self.axes.iter().enumerate().all(fits)
     }
 
     /// None for a reshape that strides cannot express.

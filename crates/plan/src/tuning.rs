@@ -154,6 +154,7 @@ impl Tuning {
             _ if tiles < 256 && u64::from(batches * m * n) * u64::from(k) >= 1 << 26 => {
                 (1024 / tiles).min(k / 256)
             }
+            _ if (256..512).contains(&tiles) && k >= 3072 => 1024_u32.div_ceil(tiles),
             _ => 1,
         }
     }

@@ -46,6 +46,12 @@ impl Value {
         }
         let window = Window { size: [size_y, size_x], stride, padding, dilation };
         let patches = window.over([images, channels, height, width])?;
+        if (height, size_y, padding[0]) == (1, 1, 0) && width > 1 && filters / groups <= 4 {
+            // The kernel for few filters shares its loads down a column, so a signal is stood on end.
+            let [stride, padding, dilation] = [stride, padding, dilation].map(|[y, x]| [x, y]);
+            let options = Conv2dOptions { stride, padding, dilation, groups };
+            return self.swapped(2, 3)?.conv2d(&weight.swapped(2, 3)?, bias, &options)?.swapped(2, 3);
+        }
         let shape = [images, filters, patches.outputs[0], patches.outputs[1]];
         let result = if shape::checked_count(&shape)? == 0 || self.count() == 0 {
             Self::zeros(self.gpu(), &shape, F32)?

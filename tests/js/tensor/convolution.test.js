@@ -59,6 +59,17 @@ describe("tensor convolution", () => {
     );
   }
 
+  property("long filters over signals, and pointwise ones, are right", { cases: 6 }, (g, random) => {
+    const [channels, taps] = [random.between(1, 2), random.between(1, 40)];
+    const signal = operand(g, random, [2, channels, 1, 100], randomFloat(random), Fill.either, 1);
+    const options = { stride: [1, random.between(1, 2)], padding: [0, random.between(0, 9)] };
+    const image = operand(g, random, [2, 6, 4, random.between(3, 4)], randomFloat(random), Fill.either, 1);
+    return [
+      signal.conv2d(stored(g, random, [3, channels, 1, taps]), stored(g, random, [3]), options),
+      image.conv2d(stored(g, random, [10, 3, 1, 1]), undefined, { groups: 2 }),
+    ];
+  });
+
   for (const variant of PARTED_PRODUCTS) {
     property(
       "deep convolutions and products are right, with what follows",

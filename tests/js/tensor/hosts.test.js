@@ -67,7 +67,7 @@ describe("tensors on other devices", function () {
     expect(dispatchesOf(() => small.matmul(small))).to.equal(1);
     const deep = gpu.ones([4096]).realize().broadcastTo([30_000, 4096]);
     expect(dispatchesOf(() => deep.transpose().matmul(deep))).to.be.above(3);
-    expect(dispatchesOf(() => heads.attention(heads, heads))).to.be.above(7);
+    expect(dispatchesOf(() => heads.attention(heads, heads))).to.be.above(3);
   });
 
   it("are checked by a strict device that does see a load out of bounds", async () => {

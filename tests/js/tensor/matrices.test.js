@@ -33,7 +33,8 @@ describe("tensor products with optional features", function () {
       for (const index of SCALE > 1 ? range(4 * SCALE) : layouts) {
         await expectAgreement(gpu, (g) => {
           const random = new Random(index);
-          const [m, n, k] = [0, 1, 2].map(() => random.pick([64, 96, 160, random.between(17, 150)]));
+          // Sides that are whole vectors load in another way than the rest.
+          const [m, n, k] = index % 3 ? [72, 136, 96] : [0, 1, 2].map(() => random.between(17, 150));
           const matrix = (rows, columns, turned) =>
             turned
               ? stored(g, random, [2, columns, rows], "float16").transpose([0, 2, 1])

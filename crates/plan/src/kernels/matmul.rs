@@ -1,6 +1,6 @@
 //! Matrix products and convolutions: the choice among kernels that load their blocks and store their results alike.
 
-use super::{Kernel, Operands, Windows};
+use super::{Kernel, Operands, Window, Windows};
 use crate::DType;
 use crate::layout::Strides;
 use crate::program::Strided;
@@ -69,17 +69,20 @@ fn chunk(sizes: [u32; 4], tuning: &Tuning) -> u32 {
     k.div_ceil(parts.max(1)).next_multiple_of(32)
 }
 
-/// The rows of the image that a thread of the direct kernel loads for `rows` results.
-fn span(windows: &Windows, rows: u32) -> u32 {
-    let window = &windows.window;
-    (rows - 1).saturating_mul(window.stride[0]).saturating_add((window.size[0] - 1) * window.dilation[0] + 1)
+/// How many rows of a window a thread of the direct kernel takes at a time, and the rows of the image that it
+/// then loads for `rows` results.
+fn taps_and_span(windows: &Windows, rows: u32) -> [u32; 2] {
+    let Window { size, stride, dilation, .. } = windows.window;
+    let taps = size[0].div_ceil(size[0].div_ceil(16));
+    [taps, (rows - 1).saturating_mul(stride[0]).saturating_add((taps - 1) * dilation[0] + 1)]
 }
 
 /// The direct kernel, if it suits.
 fn direct([batches, m, n, k]: [u32; 4], windows: Windows) -> Option<Variant> {
-    let (height, most) = (windows.outputs[0], if batches * m * n >= 1 << 19 { 8 } else { 4 });
-    let rows = height.div_ceil(height.div_ceil(most));
-    (m <= 4 && k <= 256 && span(&windows, rows) <= 32).then_some(Variant::Direct { rows, windows })
+    let (height, large) = (windows.outputs[0], batches * m * n >= 1 << 19);
+    let rows = height.div_ceil(height.div_ceil(if large { 8 } else { 4 }));
+    let suits = m <= 4 && k <= if large { STRETCH } else { 256 } && taps_and_span(&windows, rows)[1] <= 32;
+    suits.then_some(Variant::Direct { rows, windows })
 }
 
 impl Matmul {
@@ -133,7 +136,7 @@ impl Matmul {
                 let large = if tuning.tile > 0 {
                     tuning.tile == 1
                 } else {
-                    tiles >= 192 && m.min(n) > 4 * matrices.side
+                    tiles >= 128 && m.min(n) > 4 * matrices.side
                 };
                 Variant::Matrices { matrices, count: if large { 4 } else { 2 } }
             });
@@ -197,11 +200,57 @@ impl Matmul {
         let ([batches, m, n, k], a, b) = (self.sizes, &operands.strided[0], &operands.strided[1]);
         let last = a.strides.axes.len() - 1;
         recipe.effort = u64::from(batches * m * n) * u64::from(k) / 4;
-        add_matrix(recipe, ["a", "a_side a_depth", "u.m"], a, [last - 1, last], self.deep[0]);
+        self.add_matrix(recipe, ["a", "a_side a_depth", "u.m"], a, [last - 1, last], self.deep[0]);
         match self.patches {
-            Some(patches) => add_patches(recipe, b, patches),
-            None => add_matrix(recipe, ["b", "b_side b_depth", "u.n"], b, [last, last - 1], self.deep[1]),
+            Some(patches) => self.add_patches(recipe, b, patches),
+            None => {
+                self.add_matrix(recipe, ["b", "b_side b_depth", "u.n"], b, [last, last - 1], self.deep[1])
+            }
         }
+    }
+
+    /// Gives the kernel `name_line()`, and what the variant builds on that.
+    fn add_matrix(
+        &self,
+        recipe: &mut Recipe,
+        [name, strides, sides]: [&'static str; 3],
+        matrix: &Strided<Feed>,
+        [side, depth]: [usize; 2],
+        deep: bool,
+    ) {
+        let (axes, along) = (&matrix.strides.axes, if deep { depth } else { side });
+        let whole = matches!(self.variant, Variant::Matrices { .. })
+            && matches!((matrix.dtype, matrix.source), (DType::F16, Feed::Buffer { ragged: false, .. }))
+            && self.sizes[3].is_multiple_of(32)
+            && matrix.strides.has_runs_along(along, 8);
+        let words = whole.then(|| Strided { dtype: DType::U32, ..matrix.clone() });
+        let vector = recipe.reads_strided(name, words.as_ref().unwrap_or(matrix), Some(along));
+        add_batches(recipe, name, &matrix.strides, axes.len() - 2);
+        recipe.values(strides, &[axes[side].stride, axes[depth].stride]);
+        recipe.word("X", name);
+        recipe.word("SIDES", sides);
+        let late = vector && matrix.dtype.bytes() == 2;
+        recipe.constants(&[("DEEP", deep.into()), ("WHOLE", whole.into()), ("LATE", late.into())]);
+        recipe.include(wgsl!("matmul/lines.wgsl"));
+        self.add_loads(recipe);
+    }
+
+    /// The same for the patches of an image, as `b`.
+    fn add_patches(&self, recipe: &mut Recipe, image: &Strided<Feed>, patches: Windows) {
+        let (axes, [high, broad]) = (&image.strides.axes, patches.window.size);
+        recipe.reads_strided("b", image, None);
+        add_batches(recipe, "b", &image.strides, 2);
+        patches.describe(recipe);
+        recipe.values("channel_step y_step x_step", &[axes[2].stride, axes[3].stride, axes[4].stride]);
+        recipe.word("X", "b");
+        recipe.constants(&[("DEEP", 0), ("WHOLE", 0), ("LATE", 0), ("HIGH", high), ("BROAD", broad)]);
+        recipe.include(wgsl!("matmul/patches.wgsl"));
+        self.add_loads(recipe);
+    }
+
+    fn add_loads(&self, recipe: &mut Recipe) {
+        let on_matrices = matches!(self.variant, Variant::Matrices { .. });
+        recipe.include(if on_matrices { wgsl!("matmul/entries.wgsl") } else { wgsl!("matmul/block.wgsl") });
     }
 }
 
@@ -245,10 +294,12 @@ impl Kernel for Matmul {
                 recipe.run(wgsl!("matmul/thin.wgsl"), groups);
             }
             Variant::Direct { rows, windows } => {
+                let [taps, span] = taps_and_span(&windows, rows);
                 let (window, [height, width]) = (windows.window, windows.outputs);
                 recipe.constants(&[
                     ("ROWS", rows),
-                    ("SPAN", span(&windows, rows)),
+                    ("TAPS", taps),
+                    ("SPAN", span),
                     ("STRIDE", window.stride[0]),
                     ("DILATION", window.dilation[0]),
                 ]);
@@ -268,33 +319,4 @@ impl Kernel for Matmul {
 /// Gives the kernel `name_index(batch)`: where an entry of the first `axes` starts.
 fn add_batches(recipe: &mut Recipe, name: &'static str, strides: &Strides, axes: usize) {
     recipe.index(name, &Strides { axes: strides.axes[..axes].into(), offset: strides.offset }.into());
-}
-
-/// Gives the kernel `name_block()`.
-fn add_matrix(
-    recipe: &mut Recipe,
-    [name, strides, sides]: [&'static str; 3],
-    matrix: &Strided<Feed>,
-    [side, depth]: [usize; 2],
-    deep: bool,
-) {
-    let axes = &matrix.strides.axes;
-    recipe.reads_strided(name, matrix, Some(if deep { depth } else { side }));
-    add_batches(recipe, name, &matrix.strides, axes.len() - 2);
-    recipe.values(strides, &[axes[side].stride, axes[depth].stride]);
-    recipe.word("X", name);
-    recipe.word("SIDES", sides);
-    recipe.constants(&[("DEEP", deep.into())]);
-    recipe.include(wgsl!("matmul/block.wgsl"));
-}
-
-/// Gives the kernel `b_block()`, from an image.
-fn add_patches(recipe: &mut Recipe, image: &Strided<Feed>, patches: Windows) {
-    let axes = &image.strides.axes;
-    recipe.reads_strided("b", image, None);
-    add_batches(recipe, "b", &image.strides, 2);
-    patches.describe(recipe);
-    recipe.values("channel_step y_step x_step", &[axes[2].stride, axes[3].stride, axes[4].stride]);
-    recipe.constants(&[("HIGH", patches.window.size[0]), ("BROAD", patches.window.size[1])]);
-    recipe.include(wgsl!("matmul/patches.wgsl"));
 }

@@ -326,7 +326,8 @@ fn template_lines(folder: &std::path::Path, lines: &mut Vec<Vec<String>>) {
         } else if path.extension().is_some_and(|extension| extension == "wgsl") {
             let text = std::fs::read_to_string(path).unwrap();
             // naga does not know Chromium's subgroup matrices. The tests of optional features run those kernels.
-            let text = if text.contains("subgroupMatrix") { "" } else { &text };
+            let text =
+                if ["subgroupMatrix", "<f16>"].iter().any(|word| text.contains(word)) { "" } else { &text };
             let code = text.lines().filter_map(|line| line.split("//").next()).map(str::trim);
             let after_variable = |(at, piece): (usize, &str)| match at {
                 0 => piece.to_string(),

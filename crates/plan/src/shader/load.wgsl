@@ -9,8 +9,9 @@ fn $LOAD_at(entry: u32) -> u32 { return min(entry, arrayLength(&$X) - 1); }
   #if VECTOR
     #if HALF
       fn $LOAD_word(at: u32) -> u32 { return $X[$LOAD_at(at / 2)][at % 2]; }
-      fn $LOAD_4(at: u32) -> vec4f {
-        let w = $X[at / 4];
+      fn $LOAD_4(at: u32) -> vec4f { return $LOAD_of_pairs($X[at / 4]); }
+      fn $LOAD_bits(at: u32) -> vec4u { return vec4($X[at / 4], 0, 0); }
+      fn $LOAD_of_pairs(w: vec2u) -> vec4f {
         #if UNPACKS
           return vec4(unpack2x16float(w.x), unpack2x16float(w.y));
         #else

@@ -176,18 +176,19 @@ impl Recipe {
     }
 
     /// Gives the kernel `name_1(at)` and `name_quad(at, step)`, by place in the storage. Quads are taken
-    /// along `axis`, from multiples of 4.
-    pub(crate) fn reads_strided(&mut self, name: &'static str, operand: &Strided<Feed>, axis: Option<usize>) {
-        if let Feed::Buffer { slot, ragged } = operand.source {
-            let vector = !ragged && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
-            self.add(Part::Buffer {
-                name: Name(name, 0),
-                slot,
-                dtype: operand.dtype,
-                vector,
-                writable: false,
-            });
-        }
+    /// along `axis`, from multiples of 4. True if each is one vector.
+    pub(crate) fn reads_strided(
+        &mut self,
+        name: &'static str,
+        operand: &Strided<Feed>,
+        axis: Option<usize>,
+    ) -> bool {
+        let Feed::Buffer { slot, ragged } = operand.source else {
+            return false;
+        };
+        let vector = !ragged && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
+        self.add(Part::Buffer { name: Name(name, 0), slot, dtype: operand.dtype, vector, writable: false });
+        vector
     }
 
     /// Gives the kernel `name_1(i)` and `name_4(i)`: the program's elements by flat index. With `wide`, the

@@ -18,17 +18,23 @@ fn each(item: u32) {
   for (var channel = 0u; channel < channels; channel++) {
     for (var across = 0u; across < $BROAD; across++) {
       let x = column * u.stride_x + across * u.dilation_x - u.pad_x;
-      let pixels = array(
-        #for y SPAN
-          pixel(image + channel * u.channel_step, row * $STRIDE + $y - u.pad_y, x),
+      // A tall window is taken TAPS of its rows at a time.
+      for (var turn = 0u; turn < ($HIGH + $TAPS - 1) / $TAPS; turn++) {
+        let down = turn * $TAPS;
+        let pixels = array(
+          #for y SPAN
+            pixel(image + channel * u.channel_step, row * $STRIDE + down * $DILATION + $y - u.pad_y, x),
+          #end
+        );
+        #for d TAPS
+          if ($HIGH % $TAPS == 0 || down + $d < $HIGH) {
+            let weight = T(a_1(weights + ((channel * $HIGH + down + $d) * $BROAD + across) * u.a_depth));
+            #for r ROWS
+              sums[$r] += weight * pixels[$r * $STRIDE + $d * $DILATION];
+            #end
+          }
         #end
-      );
-      #for d HIGH
-        let weight$d = T(a_1(weights + ((channel * $HIGH + $d) * $BROAD + across) * u.a_depth));
-        #for r ROWS
-          sums[$r] += weight$d * pixels[$r * $STRIDE + $d * $DILATION];
-        #end
-      #end
+      }
     }
   }
   #for r ROWS

@@ -5,6 +5,7 @@ alias T = $T;
 alias V = vec4<T>;
 // For four steps along k, four neighbouring rows of A or columns of B.
 alias Block = array<V, 4>;
+alias Bits = array<vec4u, 4>;
 
 var<private> product: V;
 

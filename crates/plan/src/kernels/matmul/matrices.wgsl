@@ -15,11 +15,11 @@ var<workgroup> slices: array<vec4u, max(2 * SLICE, 4 * SIDE * RESULT_LINE)>;
 
 fn entries_in_line(deep: bool) -> u32 { return select(TILE / 8, 4, deep); }
 
-// An entry's place along the side and along k, and the step to its second half.
-fn entry_place(entry: u32, deep: bool) -> vec4u {
+// The places of an entry's two lines, each along the side and along k.
+fn entry_places(entry: u32, deep: bool, corner: vec2u) -> vec4u {
   let line = entry / entries_in_line(deep);
   let within = entry % entries_in_line(deep) * 8;
-  return select(vec4(within, line, 4, 0), vec4(line, within, 0, 4), deep);
+  return corner.xyxy + select(vec4(within, line, within + 4, line), vec4(line, within, line, within + 4), deep);
 }
 
 fn entry_index(entry: u32, deep: bool) -> u32 { return entry + entry / entries_in_line(deep); }
@@ -27,20 +27,6 @@ fn entry_index(entry: u32, deep: bool) -> u32 { return entry + entry / entries_i
 // Where the matrix at a place along the side and along k starts.
 fn matrix_index(side: u32, k: u32, deep: bool) -> u32 {
   return select(k * (TILE / 8 + 1) + side / 8, side * 5 + k / 8, deep);
-}
-
-fn halves(low: V, high: V) -> vec4u {
-  return vec4(bitcast<vec2u>(vec4<f16>(low)), bitcast<vec2u>(vec4<f16>(high)));
-}
-
-fn a_entry(entry: u32, base: u32, side: u32, k: u32) -> vec4u {
-  let at = entry_place(entry, bool($ADEEP)) + vec4(side, k, 0, 0);
-  return halves(a_line(base, at.x, at.y), a_line(base, at.x + at.z, at.y + at.w));
-}
-
-fn b_entry(entry: u32, base: u32, side: u32, k: u32) -> vec4u {
-  let at = entry_place(entry, bool($BDEEP)) + vec4(side, k, 0, 0);
-  return halves(b_line(base, at.x, at.y), b_line(base, at.x + at.z, at.y + at.w));
 }
 
 fn run(group: u32, thread: u32) {
@@ -59,11 +45,12 @@ fn run(group: u32, thread: u32) {
     #end
   #end
   #for l LOADS
-    var next_a$l = a_entry(thread + $l * THREADS, bases.x, corner.x, range.x);
-    var next_b$l = b_entry(thread + $l * THREADS, bases.y, corner.y, range.x);
+    var next_a$l = a_entry(thread + $l * THREADS, bases.x, vec2(corner.x, range.x));
+    var next_b$l = b_entry(thread + $l * THREADS, bases.y, vec2(corner.y, range.x));
   #end
   let steps = (range.y + 31) / 32;
   for (var step = 0u; step < steps; step++) {
+    let k = range.x + step * 32;
     #for l LOADS
       slices[entry_index(thread + $l * THREADS, bool($ADEEP))] = next_a$l;
       slices[SLICE + entry_index(thread + $l * THREADS, bool($BDEEP))] = next_b$l;
@@ -71,8 +58,8 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
     if (step + 1 < steps) {
       #for l LOADS
-        next_a$l = a_entry(thread + $l * THREADS, bases.x, corner.x, range.x + step * 32 + 32);
-        next_b$l = b_entry(thread + $l * THREADS, bases.y, corner.y, range.x + step * 32 + 32);
+        next_a$l = a_entry(thread + $l * THREADS, bases.x, vec2(corner.x, k + 32));
+        next_b$l = b_entry(thread + $l * THREADS, bases.y, vec2(corner.y, k + 32));
       #end
     }
     #for d DEPTHS

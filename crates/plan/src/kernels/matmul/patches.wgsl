@@ -1,21 +1,11 @@
-// Loads a block of an image's patches as the matrix B: k is a channel and a place in the window,
-// and a column is one window.
+// Loads lines of an image's patches as the matrix B: k is a channel and a place in the window, and a column is
+// one window.
 
 fn b_line(base: u32, side: u32, k: u32) -> V {
-  let top = (side + QUAD) / u.out_width * u.stride_y - u.pad_y;
-  let left = (side + QUAD) % u.out_width * u.stride_x - u.pad_x;
   // Places in the padding wrap around, and so fail the one comparison.
-  let y = top + k / $BROAD % $HIGH * u.dilation_y;
-  let x = left + k % $BROAD * u.dilation_x;
+  let y = (side + QUAD) / u.out_width * u.stride_y - u.pad_y + k / $BROAD % $HIGH * u.dilation_y;
+  let x = (side + QUAD) % u.out_width * u.stride_x - u.pad_x + k % $BROAD * u.dilation_x;
   let at = base + k / ($BROAD * $HIGH) * u.channel_step + y * u.y_step + x * u.x_step;
   let values = V(T(b_1(at.x)), T(b_1(at.y)), T(b_1(at.z)), T(b_1(at.w)));
   return within_k(select(V(), values, (y < vec4(u.height)) & (x < vec4(u.width))), vec4(k));
-}
-
-fn b_block(base: u32, side: u32, k: u32) -> Block {
-  return Block(
-    #for j 4
-      b_line(base, side, k + $j),
-    #end
-  );
 }

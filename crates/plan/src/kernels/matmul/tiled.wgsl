@@ -24,24 +24,30 @@ fn shuffled(place: u32, quad: u32, deep: bool) -> u32 {
 }
 
 // Some Adreno drivers refuse a function that returns arrays from its branches.
-fn load(block: u32, bases: vec2u, corner: vec2u, k: u32) -> Block {
-  var loaded: Block;
+fn fetch(block: u32, bases: vec2u, corner: vec2u, k: u32) -> Bits {
+  var bits: Bits;
   if (block < A_BLOCKS) {
     let place = block_place(block, A_SIDE, bool($ADEEP)) * 4;
-    loaded = a_block(bases.x, corner.x + place.x, k + place.y);
+    bits = a_fetch_block(bases.x, corner.x + place.x, k + place.y);
   } else if (block < BLOCKS) {
     let place = block_place(block - A_BLOCKS, B_SIDE, bool($BDEEP)) * 4;
-    loaded = b_block(bases.y, corner.y + place.x, k + place.y);
+    bits = b_fetch_block(bases.y, corner.y + place.x, k + place.y);
   }
-  return loaded;
+  return bits;
 }
 
-fn store(block: u32, slice: u32, values: Block) {
+fn store(block: u32, slice: u32, bits: Bits, k: u32) {
   let of_a = block < A_BLOCKS;
   let side = select(B_SIDE, A_SIDE, of_a);
   let deep = select(bool($BDEEP), bool($ADEEP), of_a);
   let place = block_place(block - select(A_BLOCKS, 0, of_a), side, deep);
   let at = slice + select(A_BLOCKS * 4, 0, of_a) + place.y * 4 * side + shuffled(place.x, place.y, deep);
+  var values: Block;
+  if (of_a) {
+    values = a_settle_block(bits, k + place.y * 4);
+  } else {
+    values = b_settle_block(bits, k + place.y * 4);
+  }
   if (block < BLOCKS) {
     #for j 4
       slices[at + $j * side] = values[$j];
@@ -73,19 +79,19 @@ fn run(group: u32, thread: u32) {
     #end
   #end
   #for l LOADS
-    var next$l = load(thread + $l * THREADS, bases, corner, range.x);
+    var next$l = fetch(thread + $l * THREADS, bases, corner, range.x);
   #end
   // It also leaves out its guard against endless loops if the counter goes up by one to a `let`.
   let steps = (range.y + $DEPTH - 1) / $DEPTH;
   for (var step = 0u; step < steps; step++) {
     let slice = step % (1 + $SPARE) * SLICE;
     #for l LOADS
-      store(thread + $l * THREADS, slice, next$l);
+      store(thread + $l * THREADS, slice, next$l, range.x + step * $DEPTH);
     #end
     workgroupBarrier();
     if (step + 1 < steps) {
       #for l LOADS
-        next$l = load(thread + $l * THREADS, bases, corner, range.x + (step + 1) * $DEPTH);
+        next$l = fetch(thread + $l * THREADS, bases, corner, range.x + (step + 1) * $DEPTH);
       #end
     }
     #for q QUADS
