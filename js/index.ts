@@ -28,6 +28,7 @@ export type {
   Pool2dOptions,
   PutOptions,
   RandomOptions,
+  RopeOptions,
   Read,
   SearchOptions,
   Size,

@@ -17,6 +17,7 @@ import type {
   PutOptions,
   RandomOptions,
   Read,
+  RopeOptions,
   SearchOptions,
   SortOptions,
   StftOptions,

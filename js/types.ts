@@ -235,7 +235,10 @@ export interface Pool2dOptions {
 
 /** The options of `attention`. */
 export interface AttentionOptions {
-  /** Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`. */
+  /**
+   * Bool, true where a query attends; or floats to add to the scores. It broadcasts to `[batch, heads,
+   * queries, keys]`.
+   */
   mask?: Tensor;
   /** Aligns the last query with the last key. */
   causal?: boolean;
@@ -243,6 +246,16 @@ export interface AttentionOptions {
   keyLength?: Tensor;
   /** What the scores are multiplied by. The default is 1 / √dim. */
   scale?: number;
+  /** A query sees only keys that are fewer than this many places from its own, which is as for `causal`. */
+  window?: number;
+  /** Each score becomes `softcap` · tanh(score / `softcap`), before the mask. */
+  softcap?: number;
+}
+
+/** The options of `rope`. */
+export interface RopeOptions {
+  /** Rotates each pair of neighbours, as GPT-J does. */
+  interleaved?: boolean;
 }
 
 // End of the table.

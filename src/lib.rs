@@ -30,5 +30,5 @@ pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
     Approximation, AttentionOptions, Conv2dOptions, CumsumOptions, Operand, Pool2dOptions, Primitive,
-    PutOptions, RandomOptions, SearchOptions, SortOptions, StftOptions, Tensor,
+    PutOptions, RandomOptions, RopeOptions, SearchOptions, SortOptions, StftOptions, Tensor,
 };

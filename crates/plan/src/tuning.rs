@@ -51,12 +51,14 @@ pub struct Matrices {
     pub side: u32,
     /// Threads in a subgroup.
     pub lanes: u32,
+    /// The memory that a workgroup may have.
+    pub bytes: u32,
 }
 
 impl Matrices {
-    /// Whether the kernels fit a device with that many threads and bytes for a workgroup.
-    pub fn fit(&self, threads: u32, bytes: u32) -> bool {
-        self.lanes <= 32 && 4 * self.lanes <= threads && self.side * 1280 <= bytes
+    /// Whether the products fit a device with that many threads for a workgroup.
+    pub fn fit(&self, threads: u32) -> bool {
+        self.lanes <= 32 && 4 * self.lanes <= threads && self.side * 1280 <= self.bytes
     }
 }
 

@@ -23,10 +23,9 @@ impl Device {
             return None;
         }
         for side in [16, 8] {
-            let matrices = Matrices { side, lanes };
-            if matrices.fit(self.limits.invocations, number("limits", "maxComputeWorkgroupStorageSize")?)
-                && self.compiles(&matrices.probe()).await
-            {
+            let matrices =
+                Matrices { side, lanes, bytes: number("limits", "maxComputeWorkgroupStorageSize")? };
+            if matrices.fit(self.limits.invocations) && self.compiles(&matrices.probe()).await {
                 return Some(matrices);
             }
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::tensor::DType::{Bool, F32, I32, U32};
+use crate::tensor::DType::{Bool, F16, F32, I32, U32};
 use crate::tensor::kernels::{Attention, AttentionProblem};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -10,12 +10,13 @@ use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::Value;
 use crate::tensor::{AttentionOptions, Strided};
 use sluice_error::{Result, bail};
+use sluice_wgsl::show_number;
 
 impl AttentionOptions {
     fn check(&self, scores: &[u32; 4]) -> Result<()> {
         if let Some(mask) = &self.mask {
-            if mask.dtype() != Bool {
-                bail!(InvalidArgument, "attention's mask must be bool, not {}.", mask.dtype());
+            if mask.dtype() != Bool && !mask.dtype().is_float() {
+                bail!(InvalidArgument, "attention's mask must be bool or float, not {}.", mask.dtype());
             }
             shape::check_broadcasts_to(mask.shape(), scores)
                 .map_err(|error| error.about(format_args!("attention's mask")))?;
@@ -28,6 +29,16 @@ impl AttentionOptions {
                 InvalidArgument,
                 "keyLength must be int32, with 1 or {} elements, not {dtype} of shape {shape}.",
                 scores[0]
+            );
+        }
+        if self.window == Some(0) {
+            bail!(InvalidArgument, "attention's window must be at least 1, not 0.");
+        }
+        if let Some(cap) = self.softcap.filter(|cap| !(*cap > 0.0 && (*cap as f32).is_normal())) {
+            bail!(
+                InvalidArgument,
+                "attention's softcap must be a finite number above 0, not {}.",
+                show_number(cap)
             );
         }
         Ok(())
@@ -76,9 +87,18 @@ impl Value {
         let lengths = options.key_length.as_ref().map(|lengths| &lengths.0);
         let per_batch = [View::Reshape(&[lengths.map_or(1, Self::count)]), View::Broadcast(&[batches])];
         let lengths = lengths.map(|lengths| lengths.read().under(&per_batch));
-        let (causal, scale) = (options.causal, options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()));
-        let problem =
-            AttentionProblem { scores, key_heads, dim, value_dim, causal, bounded: lengths.is_some(), scale };
+        let problem = AttentionProblem {
+            scores,
+            key_heads,
+            dim,
+            value_dim,
+            causal: options.causal,
+            bounded: lengths.is_some(),
+            scale: options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()),
+            window: options.window,
+            softcap: options.softcap,
+            halves: strided[..3].iter().all(|operand| operand.dtype == F16),
+        };
         let kernel = Attention::choose(problem, &gpu.tuning.get());
         // Heads lie side by side, as the projection that usually follows wants them.
         let shape = [batches, queries, heads, value_dim];

@@ -1,5 +1,8 @@
 // Attention agrees with the reference in every kernel variant.
 
+import { expect } from "chai";
+import { openContext } from "../support/contexts.js";
+import { throwsCode } from "../support/errors.js";
 import { cycle, Fill, narrowed, operand, randomFloat, randomSide, stored } from "./support/operands.js";
 import { property } from "./support/property.js";
 import { ATTENTIONS, CORE, PARTED_ATTENTIONS, SCALE } from "./support/variants.js";
@@ -45,6 +48,27 @@ describe("tensor attention", () => {
         return q.attention(k, v, options);
       },
     );
+
+    property("a float mask, a window and a cap are right", { cases: 4, variant }, (g, random, index) => {
+      const size = sizes(random, { keys: random.between(20, 150) });
+      const { batch, heads, queries, keys } = size;
+      const [q, k, v] = inputs(g, random, size);
+      const hiding = () => () => (random.chance(0.2) ? -Infinity : random.between(-8, 8) / 4);
+      const mask = stored(
+        g,
+        random,
+        narrowed(random, [batch, heads, queries, keys]),
+        randomFloat(random),
+        hiding,
+      );
+      // No window reaches it.
+      const window = random.between(1, 70);
+      if (keys - queries - window >= 0) v.assign(g.full([1, 1, 1, 1], NaN), [0, 0, 0, 0]);
+      const softcap = index & 2 ? 0.75 : undefined;
+      return [false, true].map((causal) =>
+        q.attention(k, v, { mask: index & 1 ? undefined : mask, window, softcap, causal }),
+      );
+    });
 
     property(
       "keyLength is clamped, and a query with no key gives zeros",
@@ -137,11 +161,51 @@ describe("tensor attention", () => {
         return q.attention(k, v, {
           causal: true,
           mask: index & 1 ? stored(g, random, [queries, keys], "bool") : undefined,
+          window: index & 4 ? random.between(20, 140) : undefined,
           keyLength: index & 2 ? lengths(g, [random.pick([5, 70, keys])]) : undefined,
         });
       },
     );
   }
+
+  it("adds a float mask, in which the lowest float does not hide a whole row", async () => {
+    const gpu = await openContext();
+    const [q, k] = [1, 3].map((length) => gpu.zeros([1, 1, length, 2]));
+    const v = gpu.tensor([10, 0, 20, 4, 40, 8], { shape: [1, 1, 3, 2] });
+    const lowest = -3.4028234663852886e38;
+    for (const [mask, expected] of [
+      [
+        [0, Math.log(3), -Infinity],
+        [17.5, 3],
+      ],
+      [
+        [0, 0, lowest],
+        [15, 2],
+      ],
+      [
+        [lowest, lowest, -Infinity],
+        [15, 2],
+      ],
+      [
+        [-Infinity, -Infinity, -Infinity],
+        [0, 0],
+      ],
+    ]) {
+      const result = await q.attention(k, v, { mask: gpu.tensor(mask) }).data();
+      expected.forEach((value, at) => expect(result[at]).to.be.closeTo(value, 1e-5));
+    }
+    for (const options of [{ window: 0 }, { softcap: 0 }, { softcap: Infinity }, { mask: gpu.arange(3) }])
+      throwsCode("invalid-argument", () => q.attention(k, v, options), Object.keys(options)[0]);
+  });
+
+  it("is given neighbours rotated by an interleaved rope", async () => {
+    const gpu = await openContext();
+    const turned = gpu
+      .tensor([[1, 2, 3, 4]])
+      .rope(gpu.tensor([1]), gpu.tensor([1, 0.01]), { interleaved: true });
+    const result = await turned.data();
+    [-1.1426, 1.9221, 2.9599, 4.0298].forEach((value, at) => expect(result[at]).to.be.closeTo(value, 1e-4));
+  });
 
   property("no queries give nothing, and no keys give zeros", { cases: 4 }, (g, random, index) => {
     const [q, k, v] = inputs(

@@ -97,7 +97,7 @@ describe("tensor errors", function () {
       [() => of(2).put(gpu.zeros([1], "bool"), of(1)), "bool"],
       [() => gpu.zeros([2], "bool").neg(), "bool"],
       [() => of(2).gelu("fast"), "tanh"],
-      [() => of(1, 1, 1, 4).attention(of(1, 1, 2, 4), of(1, 1, 2, 4), { mask: of(2) }), "bool"],
+      [() => of(1, 1, 1, 4).attention(of(1, 1, 2, 4), of(1, 1, 2, 4), { mask: ints(2) }), "bool"],
       [() => of(1, 1, 1, 4).attention(of(1, 1, 2, 4), of(1, 1, 2, 4), { keyLength: of(1) }), "int32"],
     ]));
 

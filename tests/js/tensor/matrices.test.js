@@ -1,4 +1,4 @@
-// Products on subgroup matrices agree with the reference.
+// Products and attention on subgroup matrices agree with the reference.
 
 import { expect } from "chai";
 import { range } from "../support/bytes.js";
@@ -8,7 +8,7 @@ import { Random } from "../support/random.js";
 import { expectValues } from "./support/compare.js";
 import { Fill, stored } from "./support/operands.js";
 import { expectAgreement } from "./support/property.js";
-import { SCALE, TIMEOUT_MS } from "./support/variants.js";
+import { SCALE, TIMEOUT_MS, whenScaled } from "./support/variants.js";
 
 describe("tensor products with optional features", function () {
   this.timeout(TIMEOUT_MS);
@@ -62,6 +62,55 @@ describe("tensor products with optional features", function () {
       ];
     });
     expect(uses()).to.equal(3);
+  });
+
+  for (const [title, tuning, [depth, width], options] of [
+    ["under a causal mask", {}, [32, 32], () => ({ causal: true })],
+    [
+      "in parts, on heads of odd sizes",
+      { parts: 2 },
+      [10, 7],
+      (g) => ({ keyLength: g.tensor([75, 0], { dtype: "int32" }) }),
+    ],
+    [
+      "with a float mask, a window and a cap",
+      {},
+      [8, 16],
+      (g, random) => ({ mask: stored(g, random, [21, 90]), window: 40, softcap: 9 }),
+    ],
+    ...whenScaled(
+      ...[40, 64, 80, 128, 256].map((dim) => [
+        `on heads of ${dim}`,
+        {},
+        [dim, dim],
+        () => ({ causal: true }),
+      ]),
+    ),
+  ]) {
+    it(`attend to float16 ${title}, where scores rise and unseen values are NaN`, async function () {
+      const { gpu, uses } = await open(this, { attention: 3, ...tuning });
+      await expectAgreement(gpu, (g) => {
+        const random = new Random(depth);
+        const unit = () => () => random.word() / 2 ** 31 - 1;
+        const q = stored(g, random, [2, 4, 21, depth], "float16", unit);
+        const [k, v] = [depth, width].map((dim) => stored(g, random, [2, 2, 90, dim], "float16", unit));
+        const given = options(g, random);
+        const plain = q.attention(k, v, given);
+        // Some queries score this key far above those before it, but not so far that the rest lose their weight.
+        k.assign(g.full([1, 1, 1, 1], 9 * Math.sqrt(depth)), [0, 0, 70, 0]);
+        v.assign(g.full([1, 1, 1, 1], NaN), [0, 1, 80, 1]);
+        v.assign(g.full([1, 1, 1, 1], -Infinity), [0, 1, 60, 2]);
+        return [plain, q.attention(k, v, given)];
+      });
+      expect(uses()).to.equal(1);
+    });
+  }
+
+  it("attend to float32 as float16 with precision half", async function () {
+    const { gpu, uses } = await open(this, { attention: 3 }, { precision: "half" });
+    const x = gpu.full([1, 1, 20, 8], 1 + 2 ** -12);
+    await expectValues(x.attention(x, x), () => 1);
+    expect(uses()).to.equal(1);
   });
 
   for (const precision of [undefined, "half"]) {

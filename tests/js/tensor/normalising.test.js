@@ -114,7 +114,7 @@ describe("tensor normalising", () => {
           1,
         );
         const frequencies = Array.from({ length: half }, (_, i) => 10_000 ** (-i / half));
-        return x.rope(positions, g.tensor(frequencies));
+        return x.rope(positions, g.tensor(frequencies), { interleaved: random.chance(0.5) });
       },
     );
   }

@@ -178,7 +178,7 @@ impl Matmul {
         recipe.run(wgsl!("matmul/tiled.wgsl"), tile.count(batches * self.parts(), m, n));
     }
 
-    fn run_on_matrices(&self, Matrices { side, lanes }: Matrices, count: u32, recipe: &mut Recipe) {
+    fn run_on_matrices(&self, Matrices { side, lanes, .. }: Matrices, count: u32, recipe: &mut Recipe) {
         let ([batches, m, n, _], tile) = (self.sizes, 2 * count * side);
         (recipe.threads, recipe.matrices) = (4 * lanes, true);
         recipe.effort /= 4;
@@ -220,9 +220,8 @@ impl Matmul {
     ) {
         let (axes, along) = (&matrix.strides.axes, if deep { depth } else { side });
         let whole = matches!(self.variant, Variant::Matrices { .. })
-            && matches!((matrix.dtype, matrix.source), (DType::F16, Feed::Buffer { ragged: false, .. }))
             && self.sizes[3].is_multiple_of(32)
-            && matrix.strides.has_runs_along(along, 8);
+            && matrix.has_whole_entries_along(along);
         let words = whole.then(|| Strided { dtype: DType::U32, ..matrix.clone() });
         let vector = recipe.reads_strided(name, words.as_ref().unwrap_or(matrix), Some(along));
         add_batches(recipe, name, &matrix.strides, axes.len() - 2);

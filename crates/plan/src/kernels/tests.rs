@@ -188,13 +188,25 @@ fn attention(checker: &mut Checker, tuning: &Tuning) {
         [(F32, 8, 8, 0), (F16, 5, 3, 1), (BF16, 128, 128, 2), (I32, 70, 4, 3)]
     {
         let (scores, bounded) = ([1, 2, 9, 9], extras & 2 > 0);
-        let problem =
-            AttentionProblem { scores, key_heads: 2, dim, value_dim, causal: true, bounded, scale: 1.0 };
+        let (window, softcap) = (bounded.then_some(3), bounded.then_some(9.0));
+        let (key_heads, causal, scale, halves) = (2, true, 1.0, false);
+        let problem = AttentionProblem {
+            scores,
+            key_heads,
+            dim,
+            value_dim,
+            causal,
+            bounded,
+            scale,
+            window,
+            softcap,
+            halves,
+        };
         let kernel = Attention::choose(problem, tuning);
         checker.slot = (kernel.parts > 1).into();
         let mut strided: Vec<_> =
             [dim, dim, value_dim].map(|dim| checker.strided(dtype, &[1, 2, 9, dim])).into();
-        strided.extend((extras & 1 > 0).then(|| checker.strided(Bool, &scores)));
+        strided.extend((extras & 1 > 0).then(|| checker.strided(if bounded { F16 } else { Bool }, &scores)));
         let lengths = bounded.then(|| checker.stored([I32, U32][extras & 1], &[1]));
         checker.check(&kernel, &Operands { fused: lengths.as_slice(), strided: &strided, out: F32 }, tuning);
         let parts = [checker.stored(F32, &[64]), checker.stored(F32, &[64])];
@@ -326,8 +338,11 @@ fn template_lines(folder: &std::path::Path, lines: &mut Vec<Vec<String>>) {
         } else if path.extension().is_some_and(|extension| extension == "wgsl") {
             let text = std::fs::read_to_string(path).unwrap();
             // naga does not know Chromium's subgroup matrices. The tests of optional features run those kernels.
-            let text =
-                if ["subgroupMatrix", "<f16>"].iter().any(|word| text.contains(word)) { "" } else { &text };
+            let text = if ["subgroupMatrix", "<f16>", "as float16"].iter().any(|word| text.contains(word)) {
+                ""
+            } else {
+                &text
+            };
             let code = text.lines().filter_map(|line| line.split("//").next()).map(str::trim);
             let after_variable = |(at, piece): (usize, &str)| match at {
                 0 => piece.to_string(),

@@ -13,7 +13,7 @@ use crate::tuning::Matrices;
 use sluice_wgsl::BindingKind;
 
 /// Each subgroup has its own offsets, which the analysis of uniformity cannot see.
-const MATRIX_DIRECTIVES: &str = "enable f16; enable chromium_experimental_subgroup_matrix; \
+const MATRIX_DIRECTIVES: &str = "enable f16, subgroups, chromium_experimental_subgroup_matrix; \
     diagnostic(off, chromium.subgroup_matrix_uniformity);\n";
 
 /// Writing to a `String` cannot fail.

@@ -29,6 +29,14 @@ pub enum Feed {
     Output,
 }
 
+impl Strided<Feed> {
+    /// Whether it is float16 that can be loaded eight at a time, as vectors of words.
+    pub(crate) fn has_whole_entries_along(&self, axis: usize) -> bool {
+        matches!((self.dtype, self.source), (DType::F16, Feed::Buffer { ragged: false, .. }))
+            && self.strides.has_runs_along(axis, 8)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Part {
     Constant(&'static str, u32),

@@ -7,7 +7,7 @@ macro_rules! attention_rows {
         methods {
             /// Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves, as
             /// Llama does.
-            rope(positions: tensor, inverse_frequencies: tensor) -> Tensor;
+            rope(positions: tensor, inverse_frequencies: tensor, options: (RopeOptions)) -> Tensor;
             /// Scaled dot-product attention, with this as the query. All are `[batch, heads, length, dim]`, and `k` and
             /// `v` may have fewer heads. A query that sees no key gives zeros.
             attention(k: tensor, v: tensor, options: (AttentionOptions)) -> Tensor;
@@ -16,7 +16,8 @@ macro_rules! attention_rows {
         options {
             /// The options of `attention`.
             AttentionOptions {
-                /// Bool, true where a query attends. It broadcasts to `[batch, heads, queries, keys]`.
+                /// Bool, true where a query attends; or floats to add to the scores. It broadcasts to
+                /// `[batch, heads, queries, keys]`.
                 mask: [tensor],
                 /// Aligns the last query with the last key.
                 causal: flag = false,
@@ -24,6 +25,15 @@ macro_rules! attention_rows {
                 key_length: [lengths],
                 /// What the scores are multiplied by. The default is 1 / √dim.
                 scale: [number],
+                /// A query sees only keys that are fewer than this many places from its own, which is as for `causal`.
+                window: [side],
+                /// Each score becomes `softcap` · tanh(score / `softcap`), before the mask.
+                softcap: [number],
+            }
+            /// The options of `rope`.
+            RopeOptions {
+                /// Rotates each pair of neighbours, as GPT-J does.
+                interleaved: flag = false,
             }
         }
     }};

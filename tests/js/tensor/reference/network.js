@@ -1,7 +1,7 @@
 // Reference softmax, norms, rotary embedding and attention.
 
-import { add, cast, cos, mul, rsqrt, sin, sub } from "./elementwise.js";
-import { broadcastTo, concat, reshape, slice } from "./movement.js";
+import { add, cast, cos, div, mul, rsqrt, sin, sub, tanh } from "./elementwise.js";
+import { broadcastTo, concat, reshape, slice, transpose } from "./movement.js";
 import { alongAxis, mean } from "./reductions.js";
 import { Sum, Tensor } from "./tensor.js";
 import { FLUSHED, ownError, sumError, ULP, weightError } from "./tolerances.js";
@@ -47,7 +47,14 @@ export function layerNorm(input, weight, bias, eps = 1e-5) {
   return bias ? add(scaled, bias) : scaled;
 }
 
-export function rope(input, given, inverseFrequencies) {
+export function rope(input, given, inverseFrequencies, { interleaved } = {}) {
+  if (interleaved) {
+    const outer = input.shape.slice(0, -1);
+    const order = [...outer.keys(), outer.length + 1, outer.length];
+    const half = input.shape.at(-1) / 2;
+    const turned = (x, sides) => reshape(transpose(reshape(x, [...outer, ...sides]), order), input.shape);
+    return turned(rope(turned(input, [half, 2]), given, inverseFrequencies), [2, half]);
+  }
   const x = cast(input, "float32");
   const isPerBatch = x.shape.length === 4 && given.shape.length === 2;
   const shape = isPerBatch ? given.shape.toSpliced(1, 0, 1) : given.shape;
@@ -76,20 +83,36 @@ function scoresOf(q, row, k, keyRows, scale) {
   return scores;
 }
 
-export function attention(query, key, value, { mask, causal, keyLength, scale } = {}) {
+export function attention(
+  query,
+  key,
+  value,
+  { mask, causal, keyLength, scale, window = Infinity, softcap } = {},
+) {
   const [q, k, v] = [query, key, value].map((x) => cast(x, "float32"));
   const [batch, heads, queries, depth] = q.shape;
   const [, keyHeads, keys, width] = v.shape;
-  const allowed = mask && broadcastTo(mask, [batch, heads, queries, keys]).values;
+  const masks = mask && broadcastTo(mask, [batch, heads, queries, keys]).values;
+  const isBias = mask && mask.dtype !== "bool";
   const result = new Tensor([batch, heads, queries, width], "float32");
   for (let row = 0; row < batch * heads * queries; row++) {
     const [entry, head] = [Math.floor(row / queries / heads), Math.floor(row / queries) % heads];
     const length = Math.min(keyLength?.values[entry % keyLength.size] ?? keys, keys);
-    const end = causal ? length - (queries - 1 - (row % queries)) : length;
+    const own = length - queries + (row % queries);
+    const end = causal ? own + 1 : length;
     const firstKey = (entry * keyHeads + Math.floor(head / (heads / keyHeads))) * keys;
     const keyRows = [];
-    for (let j = 0; j < end; j++) if (!allowed || allowed[row * keys + j]) keyRows.push(firstKey + j);
-    const weights = softmaxRows(scoresOf(q, row, k, keyRows, scale ?? depth ** -0.5));
+    for (let j = 0; j < end; j++)
+      if (Math.abs(j - own) < window && masks?.[row * keys + j] !== (isBias ? -Infinity : 0))
+        keyRows.push(firstKey + j);
+    let scores = scoresOf(q, row, k, keyRows, scale ?? depth ** -0.5);
+    if (softcap) scores = mul(tanh(div(scores, softcap)), softcap);
+    if (isBias) {
+      const bias = new Tensor(scores.shape, "float32");
+      keyRows.forEach((keyRow, j) => bias.set(j, masks[row * keys + keyRow - firstKey], 0));
+      scores = add(scores, bias);
+    }
+    const weights = softmaxRows(scores);
     for (let d = 0; d < width; d++) {
       const sum = new Sum("float32");
       keyRows.forEach((keyRow, j) => sum.addProduct(weights, j, v, keyRow * width + d));

@@ -9,7 +9,7 @@ fn each(item: u32) {
   #for d QUADS
     var sum$d = vec4f();
   #end
-  for (var key = 0u; key < query.end; key += 4) {
+  for (var key = query.start; key < query.end; key += 4) {
     #for j 4
       let seen$j = sees(query, key + $j);
       let score$j = select(FLOOR, score(query, key + $j), seen$j);

@@ -14,7 +14,8 @@ struct Query {
   part: u32,
   // The first dimension of its slice of the values.
   first: u32,
-  // It sees the keys before this one.
+  // It sees the keys from `start`, and before `end`.
+  start: u32,
   end: u32,
 }
 
@@ -58,7 +59,12 @@ fn query_at(batch: u32, head: u32, row: u32, slice: u32, part: u32) -> Query {
   #if BOUNDED
     query.end = min(u32(max(lengths_1(batch), 0)), u.keys);
   #end
-  query.end -= min(query.end, u.causal * (u.queries - 1 - row));
+  // The last query lies at the last key.
+  let later = u.queries - 1 - row;
+  #if WINDOWED
+    query.start = query.end - min(query.end, later + u.window);
+  #end
+  query.end -= min(query.end, later - min(later, u.ahead));
   return query;
 }
 
@@ -68,13 +74,13 @@ fn find_query(item: u32) -> Query {
   return query_at(batch % u.batches, head % u.heads, item % u.queries, item / u.queries % u.slices, batch / u.batches);
 }
 
-// The first key of the query's part, which is a multiple of `step`, and the one after its last.
-fn keys_of(query: Query, step: u32) -> vec2u {
+// A part of `all` the keys: its first, a multiple of `step` into them, and the one after its last.
+fn keys_of(all: vec2u, part: u32, step: u32) -> vec2u {
   #if PARTED
-    let chunk = (query.end + u.parts * step - 1) / (u.parts * step) * step;
-    return min(vec2(query.part, query.part + 1) * chunk, vec2(query.end));
+    let chunk = (all.y - all.x + u.parts * step - 1) / (u.parts * step) * step;
+    return min(all.x + vec2(part, part + 1) * chunk, all.yy);
   #else
-    return vec2(0, query.end);
+    return all;
   #end
 }
 
@@ -84,12 +90,58 @@ fn hold(query: Query) {
   #end
 }
 
-fn sees(query: Query, key: u32) -> bool {
-  #if MASKED
-    return (key < query.end) & (mask_1(query.mask + key * u.mask_step) != 0);
+fn to_scores(products: vec4f) -> vec4f {
+  let scores = products * bitcast<f32>(u.scale);
+  #if CAPPED
+    let cap = bitcast<f32>(u.cap);
+    let parts = scores / cap;
+    return cap * vec4(
+      #for j 4
+        hyperbolic_tangent(parts[$j]),
+      #end
+    );
   #else
-    return key < query.end;
+    return scores;
   #end
+}
+
+fn is_allowed(mask: u32, key: u32) -> bool {
+  #if BIASED
+    return bitcast<u32>(mask_1(mask + key * u.mask_step)) != 0xff800000;
+  #else
+    #if MASKED
+      return mask_1(mask + key * u.mask_step) != 0;
+    #else
+      return true;
+    #end
+  #end
+}
+
+// Models hide keys with the lowest float, which must leave a score above FLOOR.
+fn with_bias(score: f32, mask: u32, key: u32) -> f32 {
+  #if BIASED
+    let bias = mask_1(mask + key * u.mask_step);
+    return score + select(bias, FLOOR / 2, bias < FLOOR / 2);
+  #else
+    return score;
+  #end
+}
+
+fn sees(query: Query, key: u32) -> bool {
+  return (key >= query.start) & (key < query.end) & is_allowed(query.mask, key);
+}
+
+// Four scores with their biases, or FLOOR for those that are not seen.
+fn as_seen(scores: vec4f, keys: vec4u, starts: vec4u, ends: vec4u, masks: vec4u) -> vec4f {
+  return vec4(
+    #for j 4
+      select(
+        FLOOR,
+        with_bias(scores[$j], masks[$j], keys[$j]),
+        (keys[$j] >= starts[$j]) & (keys[$j] < ends[$j]) & is_allowed(masks[$j], keys[$j]),
+      ),
+    #end
+  );
 }
 
 fn key_quad(at: u32, d: u32) -> vec4f {
@@ -108,7 +160,7 @@ fn score(query: Query, key: u32) -> f32 {
       sums += query_quad(query.q, d) * key_quad(at, d);
     }
   #end
-  return ((sums.x + sums.y) + (sums.z + sums.w)) * bitcast<f32>(u.scale);
+  return with_bias(to_scores(vec4((sums.x + sums.y) + (sums.z + sums.w))).x, query.mask, key);
 }
 
 fn value_quad(query: Query, key: u32, quad: u32) -> vec4f {

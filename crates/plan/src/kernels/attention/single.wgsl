@@ -14,7 +14,7 @@ fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP
 
 fn run(group: u32, thread: u32) {
   var query = find_query(group);
-  let range = keys_of(query, 32);
+  let range = keys_of(vec2(query.start, query.end), query.part, 32);
   query.end = range.y;
   hold(query);
   var top = FLOOR;

@@ -1,5 +1,5 @@
-// Attention in tiles of 64 queries by 64 keys, as two matmuls with a running softmax between them. The queries
-// of a tile share a key head. Each of 16 × 8 threads has 4 queries, 8 of the keys, and VECTORS of each result.
+// Attention in tiles of 64 queries by 64 keys, as two matmuls with a running softmax between them.
+// Each of 16 × 8 threads has 4 queries, 8 of the keys, and VECTORS of each result.
 //
 // Both matmuls go through `shares` a slice at a time, and the next slice is fetched while this one is used.
 
@@ -13,46 +13,36 @@ const TAINTED = 896u;
 
 var<private> next: array<vec4f, 8>;
 
-fn fetch_operands(thread: u32, queries: vec4u, tile: Query, key: u32, slice: u32) {
+fn fetch_operands(thread: u32, queries: vec4u, tile: Tile, key: u32, slice: u32) {
   let d = (slice * $QUADS + thread % 8) * 4;
   if (thread % 8 < $QUADS) {
     #for l 4
       next[$l] = query_quad(queries[$l], d);
-      next[4 + $l] = key_quad(tile.k + min(key + thread / 8 + 16 * $l, u.keys - 1) * u.k_row, d);
+      next[4 + $l] = key_quad(tile.query.k + min(key + thread / 8 + 16 * $l, u.keys - 1) * u.k_row, d);
     #end
   }
 }
 
-fn fetch_values(thread: u32, tile: Query, key: u32) {
+fn fetch_values(thread: u32, tile: Tile, key: u32) {
   #for v VECTORS
-    next[$v] = value_quad(tile, min(key + thread / 8, u.keys - 1), thread % 8 + 8 * $v);
+    next[$v] = value_quad(tile.query, min(key + thread / 8, u.keys - 1), thread % 8 + 8 * $v);
   #end
-}
-
-// A query by its place among those that share the key head. Past the last, it is the last.
-fn nth_query(place: u32, group: u32) -> Query {
-  let key_heads = u.heads / u.sharing;
-  let rest = group / key_heads / u.batches;
-  let own = min(place, u.sharing * u.queries - 1);
-  let head = group % key_heads * u.sharing + own % u.sharing;
-  return query_at(group / key_heads % u.batches, head, own / u.sharing, rest % u.slices, rest / u.slices % u.parts);
 }
 
 fn run(group: u32, thread: u32) {
   // Each 32 threads cover 4 × 8, in an order that lets pairs of them share each read.
   let x = ((thread & 1) | ((thread >> 1) & 6)) % 8;
   let y = (((thread >> 1) & 1) | ((thread >> 3) & 2) | (thread / 32 * 4)) % 16;
-  // The last tiles go first, since under a causal mask they take longest.
-  let layer = u.heads / u.sharing * u.batches * u.slices * u.parts;
-  let corner = ((u.sharing * u.queries - 1) / 64 - group / layer) * 64;
-  let tile = nth_query(corner + 63, group);
-  let seen_by_all = nth_query(corner, group).end;
+  let tile = tile_of(group);
+  let corner = tile.corner;
   var queries: vec4u;
+  var starts: vec4u;
   var ends: vec4u;
   var masks: vec4u;
   #for r 4
     queries[$r] = nth_query(corner + thread / 8 + 16 * $r, group).q;
     let query$r = nth_query(corner + y + 16 * $r, group);
+    starts[$r] = query$r.start;
     ends[$r] = query$r.end;
     masks[$r] = query$r.mask;
     #for v VECTORS
@@ -66,7 +56,7 @@ fn run(group: u32, thread: u32) {
   let busy = corner + thread / 32 * 4 < u.sharing * u.queries;
   let quads = select(0u, $QUADS, busy);
   let fours = select(0u, 4, busy);
-  let range = keys_of(tile, 64);
+  let range = tile.range;
   fetch_operands(thread, queries, tile, range.x, 0);
   let rounds = (range.y - range.x + 63) / 64;
   for (var round = 0u; round < rounds; round++) {
@@ -99,21 +89,13 @@ fn run(group: u32, thread: u32) {
       workgroupBarrier();
     }
 
-    let partly_seen = bool($MASKED) || key + 64 > seen_by_all;
+    let partly_seen = is_partly_seen(tile, key, 64);
     #for c 8
-      score$c *= bitcast<f32>(u.scale);
+      score$c = to_scores(score$c);
     #end
     if (partly_seen) {
       #for c 8
-      {
-        let own = key + x + 8 * $c;
-        var seen = vec4(own) < ends;
-        #if MASKED
-          let at = masks + own * u.mask_step;
-          seen &= vec4(mask_1(at.x), mask_1(at.y), mask_1(at.z), mask_1(at.w)) != vec4u();
-        #end
-        score$c = select(vec4(FLOOR), score$c, seen);
-      }
+        score$c = as_seen(score$c, vec4(key + x + 8 * $c), starts, ends, masks);
       #end
     }
     var best = top;
