@@ -510,7 +510,7 @@ export class Tensor extends Handle {
    * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves,
    * as Llama does.
    */
-  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
+  rope(positions: Tensor, inverseFrequencies: Tensor, options?: RopeOptions): Tensor;
   rope(...given: unknown[]): Tensor {
     return this.#tensor(this.#call("rope", given));
   }

@@ -249,11 +249,12 @@ class Methods(ElementWise):
         options = {"stride": stride, "padding": padding}
         return self._op("maxPool2d", size, options)
 
-    def rope(self, positions: Data, inverse_frequencies: Data) -> Tensor:
+    def rope(self, positions: Data, inverse_frequencies: Data, *, interleaved: bool = False) -> Tensor:
         """Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates
         halves, as Llama does.
         """
-        return self._op("rope", _create.as_tensor(positions), _create.as_tensor(inverse_frequencies))
+        options = {"interleaved": interleaved}
+        return self._op("rope", _create.as_tensor(positions), _create.as_tensor(inverse_frequencies), options)
 
     def attention(
         self,
@@ -264,6 +265,8 @@ class Methods(ElementWise):
         causal: bool = False,
         key_length: Data = None,
         scale: float | None = None,
+        window: int | None = None,
+        softcap: float | None = None,
     ) -> Tensor:
         """Scaled dot-product attention, with this as the query. All are `[batch, heads, length, dim]`, and
         `k` and `v` may have fewer heads. A query that sees no key gives zeros.
@@ -273,6 +276,8 @@ class Methods(ElementWise):
             "causal": causal,
             "keyLength": None if key_length is None else _lengths(key_length),
             "scale": scale,
+            "window": window,
+            "softcap": softcap,
         }
         return self._op("attention", _create.as_tensor(k), _create.as_tensor(v), options)
 
