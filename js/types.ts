@@ -76,7 +76,7 @@ export interface ContextOptions {
   requiredFeatures?: GPUFeatureName[];
   /** Where the wasm comes from, if not from beside the package. Only the first load reads it. */
   wasm?: URL | string | BufferSource | WebAssembly.Module;
-  /** The most idle GPU memory to keep for reuse. The default is 512 MiB. */
+  /** The most idle GPU memory to keep for reuse. The default is 512 MiB, and what a running loop reuses. */
   poolBytes?: number;
   /** The most commands in one submit. The default is 256. */
   maxBatch?: number;

@@ -67,6 +67,7 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<(Opt
         power_preference,
         required_features,
         pool_bytes: cap(&pool_bytes, "poolBytes")?.unwrap_or(defaults.pool_bytes),
+        pool_bytes_given: cap(&pool_bytes, "poolBytes")?.is_some(),
         max_batch: cap(&max_batch, "maxBatch")?
             .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
         allow_readback: flag(&allow_readback, "allowReadback", true)?,

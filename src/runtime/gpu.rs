@@ -48,7 +48,7 @@ impl Gpu {
         });
         let gpu = Rc::new_cyclic(|this| {
             let timeline = Rc::new(Timeline::default());
-            let heap = Heap::new(device.clone(), timeline.clone(), common.options.pool_bytes);
+            let heap = Heap::new(device.clone(), timeline.clone(), &common.options);
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());

@@ -6,25 +6,30 @@ use std::rc::{Rc, Weak};
 use js_sys::{WeakMap, WeakRef};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::spawn_local;
 
 use super::block::Virtual;
 use super::pool::Pool;
 use super::size_class::capacity_for;
 use super::{Block, BlockId, Class, Sharing, Touched};
-use crate::runtime::device::{Device, Filters, WrappedBuffer, sys};
-use crate::runtime::timeline::{Failure, Ticket, Timeline};
+use crate::runtime::device::{Device, Filters, Options, WrappedBuffer, sys};
+use crate::runtime::timeline::{Failure, Pending, Ticket, Timeline};
 use sluice_error::{Code, Result, bail};
 
 /// Past this many bytes waiting for the open batch before they are destroyed, it is submitted.
 const DOOMED_BYTES: u64 = 256 << 20;
 /// Dropping a wrapper sweeps all the live ones, so only this many blocks keep one.
 const MOST_WRAPPED: usize = 256;
+/// What a loop kept beside the pool's cap goes when it has been idle for between once and twice this long.
+const COOLING_MS: u32 = 500;
 
 pub(crate) struct Heap {
     device: Rc<Device>,
     timeline: Rc<Timeline>,
     /// The most idle bytes to keep.
     pool_cap: u64,
+    /// A loop may keep its buffers beside the cap.
+    stretches: Cell<bool>,
     state: RefCell<State>,
     changes: Cell<u64>,
     retirements: Cell<bool>,
@@ -37,7 +42,10 @@ struct State {
     made: BlockId,
     /// The capacity of the blocks of ours that are leased.
     live_bytes: u64,
+    peak_bytes: u64,
     pool: Pool,
+    /// While the pool has hot classes: the bytes made lately for other ones.
+    cold_bytes: Option<u64>,
     doomed: Vec<Rc<Block>>,
     doomed_bytes: u64,
     wrapped: Vec<Weak<Block>>,
@@ -48,9 +56,10 @@ struct State {
 }
 
 impl Heap {
-    pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, pool_cap: u64) -> Rc<Self> {
+    pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, options: &Options) -> Rc<Self> {
+        let (pool_cap, stretches) = (options.pool_bytes, Cell::new(!options.has_own_pool_cap()));
         let (state, changes, retirements) = Default::default();
-        Rc::new(Self { device, timeline, pool_cap, state, changes, retirements })
+        Rc::new(Self { device, timeline, pool_cap, stretches, state, changes, retirements })
     }
 
     pub fn live_bytes(&self) -> u64 {
@@ -87,6 +96,7 @@ impl Heap {
     pub fn note_failure(&self, failure: &Rc<Failure>) {
         self.note_change();
         if failure.error.code() == Code::OutOfMemory {
+            self.stretches.set(false);
             self.trim_pool(0);
         }
         self.timeline.failures.note(failure);
@@ -120,7 +130,50 @@ impl Heap {
         }
         let idle = state.pool.take(class, touched).and_then(|id| state.blocks.get(&id).cloned());
         drop(state);
+        if idle.is_none() && self.stretches.get() {
+            self.note_miss(class);
+        }
         idle.inspect(|block| drop(block.tracker.contents.take())).map_or_else(|| self.create(class), Ok)
+    }
+
+    /// Lets a loop keep a class that the cap has cost it. Much new memory of other classes means that the
+    /// program has moved on, and may need the room.
+    fn note_miss(self: &Rc<Self>, class: Class) {
+        let mut state = self.state.borrow_mut();
+        match (state.pool.heat(class), state.cold_bytes) {
+            (true, None) => {
+                state.cold_bytes = Some(0);
+                spawn_local(Self::cool_down(Rc::downgrade(self)));
+            }
+            (false, Some(bytes)) => {
+                state.cold_bytes = Some(bytes + class.capacity);
+                drop(state);
+                if bytes + class.capacity > self.pool_cap / 2 {
+                    self.trim_pool(self.pool_cap);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Brings the pool back under its cap as loops end.
+    async fn cool_down(this: Weak<Self>) {
+        loop {
+            let _ = sys::settle(Ok(sys::sleep_unheeded(COOLING_MS).into())).await;
+            let Some(heap) = this.upgrade().filter(|heap| heap.device.alive().is_ok()) else { return };
+            // A loop that is waiting for the GPU has not ended.
+            let (landed, settle) = Pending::new();
+            heap.timeline.after(async { Ok(()) }, settle);
+            let _ = landed.await;
+            let mut state = heap.state.borrow_mut();
+            let is_hot = state.pool.cool();
+            state.cold_bytes = is_hot.then_some(0);
+            drop(state);
+            heap.trim_cold();
+            if !is_hot {
+                return;
+            }
+        }
     }
 
     pub fn create(self: &Rc<Self>, class: Class) -> Result<Rc<Block>> {
@@ -185,6 +238,7 @@ impl Heap {
         if block.sharing.get() != Sharing::Imported {
             let mut state = self.state.borrow_mut();
             state.live_bytes += block.class.capacity;
+            state.peak_bytes = state.peak_bytes.max(state.live_bytes);
             self.device.count(|stats| stats.peak_bytes = stats.peak_bytes.max(state.live_bytes));
         }
     }
@@ -202,18 +256,30 @@ impl Heap {
     /// Takes back a block that its holder is done with. It never submits.
     pub fn release(&self, block: Rc<Block>) {
         block.pristine.set(false);
-        if !block.is_ordinary() || block.retired.get() || block.class.capacity > self.pool_cap {
+        let is_reusable = block.is_ordinary() && !block.retired.get();
+        if !(is_reusable && self.state.borrow_mut().pool.admits(block.class, self.pool_cap)) {
             return self.retire(block);
         }
         let touched = self.timeline.tickets.is_touched(&block.tracker);
         self.state.borrow_mut().pool.put(block.class, block.id, touched);
-        self.trim_pool(self.pool_cap);
+        self.trim_cold();
+    }
+
+    /// Holds the pool to its cap, apart from what loops keep: at most twice the most that was ever in use.
+    fn trim_cold(&self) {
+        let extra = if self.stretches.get() { 2 * self.state.borrow().peak_bytes } else { 0 };
+        self.trim(self.pool_cap, extra);
     }
 
     pub fn trim_pool(&self, cap: u64) {
+        self.trim(cap, 0);
+    }
+
+    fn trim(&self, cap: u64, extra: u64) {
         loop {
             let mut state = self.state.borrow_mut();
-            let Some(block) = state.pool.evict(cap).and_then(|id| state.blocks.get(&id).cloned()) else {
+            let Some(block) = state.pool.evict(cap, extra).and_then(|id| state.blocks.get(&id).cloned())
+            else {
                 return;
             };
             drop(state);

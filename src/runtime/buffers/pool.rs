@@ -3,6 +3,9 @@
 //! A request gets the oldest-made buffer that suits it. The choice depends only on which buffers
 //! are idle, so a loop that repeats its requests gets the same buffers, and its bind groups stay
 //! cached.
+//!
+//! A class that is asked for again after the cap has cost it a buffer is in a loop's use. It can be made
+//! "hot": kept beside the cap, until the loop stops needing all of it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -31,6 +34,17 @@ struct Shelf {
     untouched: BinaryHeap<Reverse<BlockId>>,
     touched: BinaryHeap<Reverse<BlockId>>,
     last_put: u64,
+    /// The cap has cost it a buffer.
+    evicted: bool,
+    hot: bool,
+    /// All its buffers were in use at some time since the last [`Pool::cool`].
+    emptied: bool,
+}
+
+impl Shelf {
+    fn bytes(&self) -> u64 {
+        (self.untouched.len() + self.touched.len()) as u64 * self.class.capacity
+    }
 }
 
 #[derive(Default)]
@@ -51,13 +65,25 @@ impl Pool {
         self.shelves.binary_search_by_key(&key(class), |shelf| key(shelf.class))
     }
 
-    pub fn put(&mut self, class: Class, id: BlockId, touched: bool) {
-        let at = self.find(class).unwrap_or_else(|at| {
-            let shelf =
-                Shelf { class, untouched: BinaryHeap::new(), touched: BinaryHeap::new(), last_put: 0 };
-            self.shelves.insert(at, shelf);
+    fn find_or_add(&mut self, class: Class) -> usize {
+        self.find(class).unwrap_or_else(|at| {
+            let (untouched, touched, last_put, [evicted, hot, emptied]) = Default::default();
+            self.shelves.insert(at, Shelf { class, untouched, touched, last_put, evicted, hot, emptied });
             at
-        });
+        })
+    }
+
+    /// Whether to [`Self::put`] a buffer at all: one that alone passes `cap` would only drive the others out.
+    pub fn admits(&mut self, class: Class, cap: u64) -> bool {
+        class.capacity <= cap || {
+            let at = self.find_or_add(class);
+            self.shelves[at].evicted = true;
+            self.shelves[at].hot
+        }
+    }
+
+    pub fn put(&mut self, class: Class, id: BlockId, touched: bool) {
+        let at = self.find_or_add(class);
         self.puts += 1;
         self.bytes += class.capacity;
         let shelf = &mut self.shelves[at];
@@ -74,18 +100,42 @@ impl Pool {
             Touched::Refused => false,
         };
         let Reverse(id) = if use_touched { shelf.touched.pop() } else { shelf.untouched.pop() }?;
+        shelf.emptied |= shelf.bytes() == 0;
         self.bytes -= class.capacity;
         Some(id)
     }
 
-    /// While the pool holds more than `cap`, gives up a buffer of the class longest out of use.
-    pub fn evict(&mut self, cap: u64) -> Option<BlockId> {
+    /// A request has found nothing. If the cap is to blame, its class becomes hot, and this is true.
+    pub fn heat(&mut self, class: Class) -> bool {
+        let Some(shelf) = self.find(class).ok().map(|at| &mut self.shelves[at]) else { return false };
+        if shelf.evicted && shelf.bytes() == 0 {
+            (shelf.hot, shelf.emptied) = (true, true);
+        }
+        shelf.hot
+    }
+
+    /// Ends the heat of each class that has had a buffer to spare since the last call. True if any is still hot.
+    pub fn cool(&mut self) -> bool {
+        self.shelves.iter_mut().for_each(|shelf| shelf.hot &= std::mem::take(&mut shelf.emptied));
+        self.shelves.iter().any(|shelf| shelf.hot)
+    }
+
+    /// While the pool holds more than `cap`, not counting up to `extra` bytes of hot classes, gives up a
+    /// buffer of the class longest out of use. Hot ones go last.
+    pub fn evict(&mut self, cap: u64, extra: u64) -> Option<BlockId> {
         if self.bytes <= cap {
             return None;
         }
-        let stocked = |shelf: &&Shelf| !shelf.untouched.is_empty() || !shelf.touched.is_empty();
-        let stalest = self.shelves.iter().filter(stocked).min_by_key(|shelf| shelf.last_put)?;
-        self.take(stalest.class, Touched::LastResort)
+        let hot: u64 = self.shelves.iter().filter(|shelf| shelf.hot).map(Shelf::bytes).sum();
+        if self.bytes - hot.min(extra) <= cap {
+            return None;
+        }
+        let stocked = self.shelves.iter_mut().filter(|shelf| shelf.bytes() > 0);
+        let stalest = stocked.min_by_key(|shelf| (shelf.hot, shelf.last_put))?;
+        // Emptying the pool says nothing of loops.
+        stalest.evicted = cap > 0;
+        let class = stalest.class;
+        self.take(class, Touched::LastResort)
     }
 
     /// The open batch was submitted, so nothing is touched any more.
@@ -132,7 +182,51 @@ mod tests {
         pool.put(LARGE, 1, false);
         pool.put(SMALL, 2, false);
         assert_eq!(pool.take(Class { usage: 2, ..SMALL }, Touched::Fine), None);
-        assert_eq!((pool.evict(1024), pool.evict(1024)), (Some(1), None));
+        assert_eq!((pool.evict(1024, 0), pool.evict(1024, 0)), (Some(1), None));
         assert_eq!(pool.bytes(), 256);
+    }
+
+    /// Takes a buffer of each class and frees them all. Gives how many had to be made.
+    fn turn(pool: &mut Pool, classes: &[Class], cap: u64, extra: u64) -> usize {
+        let misses =
+            |class: &&Class| pool.take(**class, Touched::Fine).ok_or_else(|| pool.heat(**class)).is_err();
+        let made = classes.iter().filter(misses).count();
+        for &class in classes {
+            if pool.admits(class, cap) {
+                pool.put(class, 0, false);
+            }
+            while pool.evict(cap, extra).is_some() {}
+        }
+        made
+    }
+
+    #[test]
+    fn any_loop_is_steady_from_its_third_turn_and_ends_under_the_cap() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (mut pool, count) = (Pool::default(), random.usize(1..12));
+            let classes: Vec<_> =
+                (0..count).map(|_| Class { capacity: 64 << random.u32(..7), usage: 1 }).collect();
+            turn(&mut pool, &classes, 1024, u64::MAX);
+            assert!(pool.bytes() <= 1024);
+            turn(&mut pool, &classes, 1024, u64::MAX);
+            for _ in 0..3 {
+                pool.cool();
+                assert_eq!(turn(&mut pool, &classes, 1024, u64::MAX), 0);
+            }
+            pool.cool();
+            assert!(!pool.cool());
+            while pool.evict(1024, u64::MAX).is_some() {}
+            assert!(pool.bytes() <= 1024);
+        }
+    }
+
+    #[test]
+    fn a_hot_class_has_a_bound_and_cools_when_only_part_of_it_is_in_use() {
+        let mut pool = Pool::default();
+        assert_eq!([(); 3].map(|()| turn(&mut pool, &[LARGE; 5], 1024, 2048)), [5, 4, 2]);
+        assert!(pool.cool());
+        turn(&mut pool, &[LARGE], 1024, 2048);
+        assert!(!pool.cool());
     }
 }

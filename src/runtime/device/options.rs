@@ -23,8 +23,10 @@ pub struct Options {
     pub power_preference: Option<String>,
     /// Features without which no context is made.
     pub required_features: Vec<String>,
-    /// The most idle GPU memory to keep for reuse.
+    /// The most idle GPU memory to keep for reuse. Left at its default, it lets a running loop keep more.
     pub pool_bytes: u64,
+    /// `pool_bytes` was asked for, even if it equals the default.
+    pub(crate) pool_bytes_given: bool,
     /// The most commands in one submit.
     pub max_batch: u32,
     /// When false, every read fails.
@@ -44,6 +46,7 @@ impl Default for Options {
             power_preference: None,
             required_features: Vec::new(),
             pool_bytes: 512 << 20,
+            pool_bytes_given: false,
             max_batch: 256,
             allow_readback: true,
             half_precision: false,
@@ -53,6 +56,10 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(in crate::runtime) fn has_own_pool_cap(&self) -> bool {
+        self.pool_bytes_given || self.pool_bytes != Self::default().pool_bytes
+    }
+
     pub(in crate::runtime) fn gpu(&self) -> JsValue {
         let navigators = || sys::get(&sys::get(&js_sys::global(), "navigator"), "gpu");
         self.gpu.clone().unwrap_or_else(navigators)

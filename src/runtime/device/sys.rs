@@ -51,7 +51,7 @@ extern "C" {
     #[wasm_bindgen(js_namespace = performance)]
     pub(crate) fn now() -> f64;
     #[wasm_bindgen(js_name = setTimeout)]
-    fn set_timeout(callback: &Function, milliseconds: u32);
+    fn set_timeout(callback: &Function, milliseconds: u32) -> JsValue;
     #[wasm_bindgen(catch, js_name = String)]
     fn stringify(value: &JsValue) -> Thrown<String>;
     #[wasm_bindgen(catch, js_namespace = Array, js_name = isArray)]
@@ -138,7 +138,17 @@ pub(crate) fn settle(returned: Thrown<JsValue>) -> JsFuture {
 }
 
 pub(crate) fn sleep(milliseconds: u32) -> Promise {
-    Promise::new(&mut |resolve, _| set_timeout(&resolve, milliseconds))
+    Promise::new(&mut |resolve, _| drop(set_timeout(&resolve, milliseconds)))
+}
+
+/// A [`sleep`] that does not keep Node from exiting.
+pub(crate) fn sleep_unheeded(milliseconds: u32) -> Promise {
+    Promise::new(&mut |resolve, _| {
+        let timer = set_timeout(&resolve, milliseconds);
+        if timer.is_object() {
+            let _ = call(&timer, "unref", &[]);
+        }
+    })
 }
 
 /// The text of whatever was thrown.

@@ -83,6 +83,42 @@ describe("the pool", () => {
     await gpu.sync();
   });
 
+  describe("under a loop whose temporaries pass the default cap", () => {
+    // Nothing touches these buffers, so they cost no real memory.
+    const turn = (gpu, size = 128 * MiB) => gpu.scope(() => void range(6).map(() => gpu.buffer(size)));
+    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+    it("makes no buffer from the third turn on, with or without awaits, and shrinks afterwards", async () => {
+      const { gpu, spy } = await openSpied();
+      await gpu.sync();
+      turn(gpu);
+      expect(gpu.stats().pooledBytes).to.equal(512 * MiB);
+      turn(gpu);
+      const since = statsSince(gpu);
+      for (let i = 0; i < 10; i++) {
+        turn(gpu);
+        if (i >= 5) await gpu.sync();
+      }
+      expect(since().buffersCreated).to.equal(0);
+      expect(gpu.stats().pooledBytes).to.equal(768 * MiB);
+      while (gpu.stats().pooledBytes > 512 * MiB) await pause(50);
+      expect(spy.alive("buffer").filter(({ size }) => size === 128 * MiB)).to.have.length(4);
+    });
+
+    it("makes room at once when other sizes are needed", async () => {
+      const gpu = await openContext();
+      range(3).forEach(() => turn(gpu));
+      range(5).map(() => gpu.buffer(64 * MiB));
+      expect(gpu.stats().pooledBytes).to.equal(512 * MiB);
+    });
+
+    it("holds to a cap that was asked for", async () => {
+      const gpu = await openContext({ poolBytes: 512 * MiB });
+      range(3).forEach(() => turn(gpu));
+      expect(gpu.stats().pooledBytes).to.equal(512 * MiB);
+    });
+  });
+
   it("reuses read staging", async () => {
     const { gpu, spy } = await openSpied();
     const buffer = gpu.buffer(pattern(1000));
