@@ -48,7 +48,7 @@ export class WebGpuContext {
 
   static {
     makeDisposable(this.prototype);
-    publish(this.prototype, "WebGpuContext", ["kernel", "loadSafetensors", "profile", "recover", "sync"]);
+    publish(this.prototype, "WebGpuContext", ["kernel", "loadSafetensors", "prepare", "profile", "recover", "sync"]);
     this.create = rejecting("WebGpuContext", "create", this.create.bind(this));
   }
 
@@ -266,6 +266,11 @@ export class WebGpuContext {
     const start = (id: number) => body((sequence = new Sequence(this.$home, id, "")));
     const result: T = this.$home.core.record(typeof body === "function" ? start : body);
     return Object.assign(sequence, { result });
+  }
+
+  /** Compiles the kernels that a synchronous `body` would run, and changes no data. `tune` also picks them by timing. */
+  prepare(body: () => unknown, options?: { tune?: boolean }): Promise<void> {
+    return this.$home.core.prepare(body, options);
   }
 
   /** Times each dispatch made until `body` returns, or until the promise it returns settles. */

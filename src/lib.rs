@@ -29,6 +29,6 @@ pub use sluice_plan::DType;
 pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
-    Approximation, AttentionOptions, Conv2dOptions, CumsumOptions, Operand, Pool2dOptions, Primitive,
-    PutOptions, RandomOptions, RopeOptions, SearchOptions, SortOptions, StftOptions, Tensor,
+    Approximation, AttentionOptions, Conv2dOptions, CumsumOptions, Operand, Pool2dOptions, PrepareOptions,
+    Primitive, PutOptions, RandomOptions, RopeOptions, SearchOptions, SortOptions, StftOptions, Tensor,
 };

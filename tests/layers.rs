@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each folder or file of `src/runtime` may use only those before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 22] = [
     "range",
     "stats",
     "device",
@@ -17,12 +17,14 @@ const LAYERS: [&str; 20] = [
     "profile",
     "queue",
     "recording",
+    "tuner",
     "gpu",
     "buffer",
     "dispatch",
     "transfer",
     "kernel",
     "sequence",
+    "rehearsal",
     "canvas",
     "front",
     "context",

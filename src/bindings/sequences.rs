@@ -1,4 +1,4 @@
-//! The calls behind `Sequence`.
+//! The calls behind `Sequence`, and `prepare()`, which records as they do.
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
@@ -8,14 +8,34 @@ use super::objects::id_of;
 use super::promises::{or_rejection, promise_done};
 use super::scopes::run_body;
 use super::{Js, WebGpuContext};
+use crate::runtime::device::sys;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Sequence, Status};
-use crate::tensor::record;
-use sluice_error::Result;
+use crate::tensor::{Tensor, prepare, record};
+use sluice_error::{Result, error};
 
 impl WebGpuContext {
     fn sequence(&self, id: f64) -> Result<Sequence> {
         self.this(id)
+    }
+
+    fn rehearse(&self, body: &JsValue, settings: &JsValue) -> Js<Promise> {
+        let [tune] = arguments::options(settings, ["tune"])?;
+        let (tune, gpu) = (arguments::flag(&tune, "tune", false)?, self.0.context.live_gpu()?);
+        let refusal = || error!(InvalidArgument, "the body of prepare() must be synchronous.");
+        // If it were called, what follows its first await would run in earnest.
+        if sys::class_name(body) == "AsyncFunction" {
+            return Err(refusal().into());
+        }
+        let (objects, mut made, mut thrown) = (&self.0.objects, Vec::new(), None);
+        let preparing = prepare(&gpu, tune, &mut || {
+            let outcome;
+            (outcome, made) = objects.watch(|| run_body("prepare()", body, &JsValue::UNDEFINED));
+            let (_, returned) = outcome.map_err(|error| thrown = Some(error)).map_err(|()| refusal())?;
+            Ok(returned.into_iter().filter_map(|id| self.visit(id as f64, Tensor::clone)).collect())
+        });
+        made.into_iter().for_each(|id| objects.dispose(id, &self.freeing()));
+        thrown.map_or_else(|| Ok(promise_done(preparing?)), Err)
     }
 }
 
@@ -37,6 +57,11 @@ impl WebGpuContext {
             objects.abandon_recording(id as u64, &made, &self.freeing());
         }
         Ok(recorded?.1)
+    }
+
+    /// Compiles what `body` would run.
+    pub fn prepare(&self, body: &JsValue, settings: &JsValue) -> Promise {
+        or_rejection(self.rehearse(body, settings))
     }
 
     /// Where it stands.

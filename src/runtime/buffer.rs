@@ -60,7 +60,9 @@ impl Buffer {
             gpu.queue.flush_now();
         }
         let block = match home {
-            Some(_) if touched == Touched::Fine => gpu.heap.create_virtual(class, size),
+            Some(_) if touched == Touched::Fine || gpu.is_rehearsing() => {
+                gpu.heap.create_virtual(class, size)
+            }
             _ => gpu.heap.begin_lease(class, touched)?,
         };
         let lease = Lease::new(&gpu.heap, block, label, home.as_ref());
@@ -171,7 +173,7 @@ impl Buffer {
         // An overwrite cannot stand in for the zeros if it is recorded, and so has not run yet, or if
         // it may leave part of the last word, all of which a kernel sees.
         let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
-        if lease.zeros_owed.get() > 0 && !waits_for_plan && !stands_in() {
+        if lease.zeros_owed.get() > 0 && !waits_for_plan && !stands_in() && !self.gpu.is_rehearsing() {
             let size = lease.zeros_owed.take();
             self.gpu.queue.push(Command::Clear { block: lease.block().clone(), offset: 0, size });
         }
@@ -243,7 +245,8 @@ impl Buffer {
     pub(crate) fn is_held_only_by(&self, handles: usize) -> bool {
         Rc::strong_count(&self.lease) == handles
             && !self.is_shared()
-            && self.lease.is_from(self.gpu.recorder.holdings().as_ref())
+            && (self.lease.is_from(self.gpu.recorder.holdings().as_ref())
+                || self.gpu.is_rehearsing() && self.lease.is_from(None))
     }
 
     pub(crate) fn check_for_kernels(&self, gpu: &Gpu) -> Result<()> {
@@ -275,7 +278,7 @@ impl Buffer {
 
     /// An overwrite has been accepted, so no zeros are needed, unless it has only been recorded.
     pub(super) fn overwritten(&self) {
-        if !self.block().is_virtual() {
+        if self.lease.zeros_owed.get() > 0 && !self.block().is_virtual() && !self.gpu.is_rehearsing() {
             self.lease.zeros_owed.set(0);
         }
     }

@@ -10,9 +10,12 @@ use crate::runtime::gpu::Gpu;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::pipeline::Pipeline;
 use crate::runtime::profile::{Profile, Span};
+use crate::runtime::rehearsal::rehearse;
 use crate::runtime::sequence::Sequence;
 use crate::runtime::transfer::pixels;
 use sluice_error::{Error, Result};
+use sluice_plan::candidates::Problem;
+use sluice_plan::tuning::Tuning;
 
 impl Gpu {
     /// A buffer with any contents, which GPU commands will overwrite.
@@ -56,6 +59,30 @@ impl Gpu {
         body: impl FnOnce(&Sequence) -> std::result::Result<T, E>,
     ) -> std::result::Result<(Sequence, T), E> {
         Sequence::record(self, body)
+    }
+
+    /// Rehearses `body` now. The future ends when its kernels have compiled and, if `timed`, been chosen.
+    pub fn rehearse(
+        self: &Rc<Self>,
+        timed: bool,
+        body: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<impl Future<Output = Result<()>> + use<>> {
+        rehearse(self, timed, body)
+    }
+
+    /// How to choose the kernel for `problem`, of which `details` say more. `again` must repeat the work
+    /// that asks: a rehearsal does it with each candidate, so that whichever wins is compiled.
+    #[inline]
+    pub fn tuning_for(&self, problem: Problem, details: &[u32], again: &dyn Fn() -> Result<()>) -> Tuning {
+        if !self.tuner.is_used() {
+            return self.tuning.get();
+        }
+        self.tuner.look_up(
+            problem,
+            problem.key(details),
+            self.tuning.get(),
+            self.is_rehearsing().then_some(again),
+        )
     }
 
     /// Whether a profile may show the label of a dispatch made now, as it can in any replay.

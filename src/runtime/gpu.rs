@@ -15,6 +15,7 @@ use crate::runtime::queue::{Queue, Waits};
 use crate::runtime::recording::Recorder;
 use crate::runtime::stats::Stats;
 use crate::runtime::timeline::{Pending, Timeline};
+use crate::runtime::tuner::Tuner;
 use sluice_error::{Error, Result, bail, error, room};
 use sluice_plan::tuning::Tuning;
 
@@ -28,6 +29,7 @@ pub(crate) struct Gpu {
     pub device: Rc<Device>,
     /// How tensors choose their kernels.
     pub tuning: Cell<Tuning>,
+    pub tuner: Tuner,
     pub(super) common: Rc<Common>,
     pub(super) timeline: Rc<Timeline>,
     pub(super) heap: Rc<Heap>,
@@ -52,7 +54,8 @@ impl Gpu {
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
-            Self { device, tuning, common, timeline, heap, waits, queue, recorder, watch: Cell::default() }
+            let (tuner, watch) = Default::default();
+            Self { device, tuning, tuner, common, timeline, heap, waits, queue, recorder, watch }
         });
         if !owned && let Some(loss) = gpu.waits.find_loss().await {
             let error = loss.error("Adopt a live device.").about(format_args!("cannot adopt it"));
@@ -113,8 +116,21 @@ impl Gpu {
         self.recorder.is_on()
     }
 
+    /// Whether the recording under way is for `prepare()`, and so will never run.
+    #[inline]
+    pub fn is_rehearsing(&self) -> bool {
+        self.recorder.is_rehearsal()
+    }
+
     pub fn refuse_while_recording(&self, what: &str) -> Result<()> {
-        if self.is_recording() {
+        if self.is_rehearsing() {
+            let error = error!(
+                InvalidState,
+                "{what} is not allowed in the body of prepare(), which runs nothing. Do it afterwards."
+            );
+            self.recorder.note_refusal(&error);
+            return Err(error);
+        } else if self.is_recording() {
             bail!(
                 InvalidState,
                 "{what} is not allowed while a sequence is being recorded. Do it after record() \

@@ -25,9 +25,11 @@ cfg_if::cfg_if! {
         pub(crate) mod kernel;
         pub(crate) mod memory;
         mod pipeline;
+        mod rehearsal;
         mod sequence;
         mod stats;
         mod transfer;
+        mod tuner;
 
         pub use buffer::Buffer;
         pub(crate) use buffers::Watcher;
@@ -40,5 +42,6 @@ cfg_if::cfg_if! {
         pub use sequence::{Sequence, Status};
         pub use stats::Stats;
         pub use timeline::Pending;
+        pub(crate) use tuner::Step;
     }
 }

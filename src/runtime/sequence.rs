@@ -54,7 +54,7 @@ impl Sequence {
     ) -> std::result::Result<(Self, T), E> {
         gpu.alive()?;
         gpu.refuse_while_recording("record()")?;
-        gpu.recorder.begin();
+        gpu.recorder.begin(false);
         let sequence =
             Self(Rc::new(Parts { gpu: gpu.clone(), recording: OnceCell::new(), progress: Rc::default() }));
         let result = body(&sequence).and_then(|value| {

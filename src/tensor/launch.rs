@@ -14,7 +14,7 @@ use super::value::{Value, bytes_of};
 use super::version::Origin;
 use super::{DType, Program, Strided};
 use crate::runtime::kernel::{Resource, Shader};
-use crate::runtime::{Buffer, Gpu, Grid};
+use crate::runtime::{Buffer, Gpu, Grid, Step};
 use sluice_error::Result;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
@@ -204,15 +204,26 @@ fn dispatch(
     let reach = u64::from(groups) * MOST_BYTES_PER_GROUP;
     let effort = buffers.iter().fold(effort, |sum, (buffer, _)| sum.saturating_add(buffer.size().min(reach)));
     for first in (0..groups).step_by(most as usize) {
-        let grid = Grid::Workgroups(recipe.grid(first..groups.min(first + most), gpu.limits().workgroups));
+        let grid = recipe.grid(first..groups.min(first + most), gpu.limits().workgroups);
         let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
         resources.push(Resource::Value(bytemuck::cast_slice(&recipe.values)));
         for (buffer, overwritten) in buffers {
             let overwrites = *overwritten && first == 0;
             resources.push(Resource::Buffer { buffer, offset: 0, size: buffer.size(), overwrites });
         }
-        gpu.dispatch(&pipeline, &shown, &resources, &grid)?;
-        gpu.note_effort(effort / u64::from(groups.div_ceil(most)));
+        gpu.dispatch(&pipeline, &shown, &resources, &Grid::Workgroups(grid))?;
+        let effort = effort / u64::from(groups.div_ceil(most));
+        gpu.note_effort(effort);
+        if gpu.tuner.is_used() {
+            let sizes = || buffers.iter().map(|(buffer, _)| buffer.size()).collect();
+            gpu.tuner.note(&|| Step {
+                pipeline: pipeline.clone(),
+                values: recipe.values.clone(),
+                sizes: sizes(),
+                grid,
+                effort,
+            });
+        }
     }
     Ok(())
 }

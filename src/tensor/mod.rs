@@ -3,7 +3,9 @@
 //! An element-wise operation or a view only extends a program. When something needs the result,
 //! the program is generated into the kernel that reads it, or into the epilogue of the matmul before it.
 
-pub(crate) use sluice_plan::{DType, Shape, element, kernels, layout, op, program, shader, shape, tuning};
+pub(crate) use sluice_plan::{
+    DType, Shape, candidates, element, kernels, layout, op, program, shader, shape, tuning,
+};
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
@@ -20,7 +22,8 @@ cfg_if::cfg_if! {
         pub use operations::*;
         pub(crate) use ops::elements_per_part;
         pub use public::{Primitive, Tensor};
-        pub(crate) use recording::record;
+        pub use recording::PrepareOptions;
+        pub(crate) use recording::{prepare, record};
         pub(crate) use value::bytes_of;
 
         type Program = program::Program<version::Origin>;

@@ -4,6 +4,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::{Rc, Weak};
 
+use super::candidates::Problem;
 use super::kernels::{Matmul, Windows};
 use super::launch::{Launch, Output};
 use super::layout::Strides;
@@ -31,6 +32,13 @@ pub(super) struct Product {
     /// The next run stores it, whoever is known to wait.
     keep: Cell<bool>,
     result: OnceCell<Rc<Version>>,
+}
+
+/// Whether a product's kernel can compute `program` too, and store the product as well if it is `kept`.
+fn is_epilogue(program: &Program, kept: bool) -> bool {
+    program.dtype().bytes() == 4
+        && program.inputs.len() + usize::from(kept) < MOST_INPUTS
+        && !program.is_long()
 }
 
 impl Value {
@@ -67,6 +75,17 @@ impl Value {
         }
     }
 
+    /// Rehearses the kernel that computes it once a scope has freed the steps on the way. It stays lazy.
+    pub fn rehearse_alone(&self) -> Result<()> {
+        let epilogue = self.peek(|program| is_epilogue(program, false).then(|| program.clone()));
+        match (self.product(), epilogue) {
+            (Some(product), Some(epilogue)) => {
+                product.run(epilogue, &self.gpu().scratch(self.bytes())?, None)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// A user is about to compute it, and may go on to ask for another value of the same product.
     pub fn expect_siblings(&self) {
         if let Some(product) = self.product()
@@ -86,6 +105,14 @@ impl Product {
     /// The number of batches, and m, n and k.
     fn sizes(&self) -> [u32; 4] {
         Matmul::sizes(&self.operands[0].strides, &self.operands[1].strides, self.patches)
+    }
+
+    /// What bears on its speed besides its sizes.
+    fn details(&self) -> [u32; 5] {
+        let ([a, b], step) =
+            (&self.operands, |of: &Strided| of.strides.axes.last().map_or(0, |axis| axis.stride));
+        let width = self.patches.map_or(0, |patches| patches.outputs[1]);
+        [a.dtype as u32, b.dtype as u32, step(a), step(b), width]
     }
 
     /// Whether a value other than `reader`, and that `counts`, waits for it.
@@ -136,8 +163,7 @@ impl Product {
         out: &Buffer,
     ) -> Result<Option<Program>> {
         let kept = self.keep.get() || self.is_read_beside(reader, |other| !other.0.extended.get());
-        let fits = program.inputs.len() + usize::from(kept) < MOST_INPUTS;
-        if program.dtype().bytes() != 4 || !fits || program.is_long() {
+        if !is_epilogue(&program, kept) {
             return self.store(reader).map(|()| Some(program));
         }
         let kept = kept.then(|| self.scratch(reader.gpu())).transpose()?;
@@ -148,7 +174,8 @@ impl Product {
     }
 
     fn run(self: &Rc<Self>, epilogue: Program, out: &Buffer, kept: Option<&Buffer>) -> Result<()> {
-        let (gpu, tuning) = (out.gpu(), &out.gpu().tuning.get());
+        let (gpu, again) = (out.gpu(), || self.run(epilogue.clone(), out, kept));
+        let tuning = &gpu.tuning_for(Problem::Product(self.sizes()), &self.details(), &again);
         let mut kernel = Matmul::choose(&self.operands, self.patches, self.dtype, tuning);
         let mut parts = None;
         if kernel.parts() > 1 {

@@ -54,6 +54,10 @@ impl Version {
         self.buffer.borrow().clone()
     }
 
+    pub fn move_to(&self, buffer: Buffer) {
+        self.buffer.replace(buffer);
+    }
+
     /// Whether it is what the next command would find in `buffer`.
     pub fn is_current(&self, buffer: &Buffer) -> bool {
         self.recorded == buffer.gpu().is_recording() && self.buffer.borrow().is_same(buffer)
@@ -83,7 +87,7 @@ impl Watcher for Version {
             let copy = buffer.gpu().scratch(buffer.size())?;
             buffer.copy_to(0, &copy, 0, buffer.size())?;
             copy.mark_dispensable();
-            self.buffer.replace(copy);
+            self.move_to(copy);
         }
         Ok(true)
     }

@@ -1,6 +1,7 @@
 //! What tensors need no GPU for: the table of operations, shapes, element types, fused programs, the choice
 //! of kernels, and their WGSL.
 
+pub mod candidates;
 mod dtype;
 pub mod element;
 pub mod kernels;

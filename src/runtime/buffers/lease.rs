@@ -126,9 +126,11 @@ impl Holdings {
         Rc::new(Self { heap: heap.clone(), blocks, made })
     }
 
-    /// `block` counts as live already.
+    /// `block` is virtual, or counts as live already.
     pub fn keep(&self, block: Rc<Block>) {
-        self.blocks.borrow_mut().push(block);
+        if !block.is_virtual() {
+            self.blocks.borrow_mut().push(block);
+        }
     }
 
     /// What the body made and someone still holds.

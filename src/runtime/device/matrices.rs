@@ -34,9 +34,14 @@ impl Device {
 
     async fn compiles(&self, wgsl: &str) -> bool {
         let compile = || -> sys::Thrown<JsValue> {
-            let module =
-                sys::call(&self.raw, "createShaderModule", &[&sys::object(&[("code", wgsl.into())])])?;
-            let descriptor = [("layout", "auto".into()), ("compute", sys::object(&[("module", module)]))];
+            let label = || ("label", "sluice probe".into());
+            let module = sys::call(
+                &self.raw,
+                "createShaderModule",
+                &[&sys::object(&[label(), ("code", wgsl.into())])],
+            )?;
+            let descriptor =
+                [label(), ("layout", "auto".into()), ("compute", sys::object(&[("module", module)]))];
             sys::call(&self.raw, "createComputePipelineAsync", &[&sys::object(&descriptor)])
         };
         // The scope keeps a refusal out of the console.

@@ -14,13 +14,15 @@ use super::{Pipeline, Slot, Stage};
 use crate::runtime::device::{
     ComputeStage, Device, Filters, Format, Module, PipelineLayout, Verdict, Visibility, sys,
 };
-use crate::runtime::timeline::{Failure, Timeline};
+use crate::runtime::timeline::{Failure, Pending, Timeline};
 use sluice_error::Result;
 use sluice_wgsl::{BindingKind, Reflection};
 
 /// Past this many, those not used since the last time the cache was full are dropped.
 const MOST_BUILTINS: usize = 512;
 const DOING: &str = "compiling a built-in kernel";
+
+type Settle = Box<dyn FnOnce(Result<()>)>;
 
 /// The source of one of our shaders. Its bindings are 0, 1, 2… of group 0.
 pub(crate) struct Shader {
@@ -57,19 +59,39 @@ pub(crate) struct Builtins {
     /// How many pipelines are compiling in the background, and who hears when one is done.
     compiling: Cell<u32>,
     on_compiled: Rc<dyn Fn()>,
+    /// Who hears when all are done.
+    waiting: RefCell<Vec<Settle>>,
 }
 
 impl Builtins {
     pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, on_compiled: Rc<dyn Fn()>) -> Rc<Self> {
-        Rc::new(Self { device, timeline, cache: RefCell::default(), compiling: Cell::new(0), on_compiled })
+        let (cache, compiling, waiting) = Default::default();
+        Rc::new(Self { device, timeline, cache, compiling, on_compiled, waiting })
     }
 
     pub fn is_compiling(&self) -> bool {
         self.compiling.get() > 0
     }
 
+    /// Settles when nothing is compiling in the background.
+    pub fn compiled(&self) -> Pending<()> {
+        let (pending, settle) = Pending::new();
+        self.waiting.borrow_mut().push(Box::new(settle));
+        self.tell_waiting();
+        pending
+    }
+
+    fn tell_waiting(&self) {
+        let alive = self.device.alive();
+        if alive.is_err() || !self.is_compiling() {
+            self.waiting.take().into_iter().for_each(|settle| settle(alive.clone()));
+        }
+    }
+
+    /// Forgets the pipelines. Once the device has ended, it also fails those who wait.
     pub fn clear(&self) {
         self.cache.take();
+        self.tell_waiting();
     }
 
     /// The runtime's own keys are the address of a constant text, and the tensors' are longer.
@@ -209,6 +231,7 @@ impl Builtins {
             }
             builtins.compiling.set(builtins.compiling.get() - 1);
             (builtins.on_compiled)();
+            builtins.tell_waiting();
         });
     }
 }

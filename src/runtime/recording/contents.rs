@@ -11,7 +11,7 @@ use crate::runtime::memory::HostBytes;
 use crate::runtime::pipeline::Calls;
 use crate::runtime::queue::{Arena, Command};
 use crate::runtime::timeline::Access;
-use sluice_error::Result;
+use sluice_error::{Error, Result};
 
 /// One thing that each replay does.
 pub(crate) enum Recorded {
@@ -31,6 +31,9 @@ pub(crate) struct Recording {
     /// What it uses from outside, and whether it writes that.
     pub kept: FxHashMap<BlockId, (Rc<Lease>, bool)>,
     pub holdings: Rc<Holdings>,
+    pub(super) is_rehearsal: bool,
+    /// Of the first call that a rehearsal did not allow.
+    pub refusal: Option<Error>,
 }
 
 /// The blocks of a recording that have no memory yet, numbered for its plan.

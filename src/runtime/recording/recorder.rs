@@ -9,7 +9,7 @@ use crate::runtime::device::{Device, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{ARENA_BYTES, Arena, Command, Queue};
 use crate::runtime::timeline::Access;
-use sluice_error::{Result, bail, room};
+use sluice_error::{Error, Result, bail, room};
 
 const FIRST_ARENA_BYTES: u64 = 4096;
 /// From this many commands, a recording makes sure of room before it grows.
@@ -32,9 +32,20 @@ impl Recorder {
         self.current.borrow().is_some()
     }
 
-    pub fn begin(&self) {
-        let (work, arena, kept) = Default::default();
-        self.current.replace(Some(Recording { work, arena, kept, holdings: Holdings::new(&self.heap) }));
+    #[inline]
+    pub fn is_rehearsal(&self) -> bool {
+        self.current.borrow().as_ref().is_some_and(|recording| recording.is_rehearsal)
+    }
+
+    pub fn begin(&self, is_rehearsal: bool) {
+        let ((work, arena, kept, refusal), holdings) = (Default::default(), Holdings::new(&self.heap));
+        self.current.replace(Some(Recording { work, arena, kept, holdings, is_rehearsal, refusal }));
+    }
+
+    pub fn note_refusal(&self, error: &Error) {
+        if let Some(recording) = &mut *self.current.borrow_mut() {
+            recording.refusal.get_or_insert_with(|| error.clone());
+        }
     }
 
     /// Readies the recording under way for replays.
@@ -68,6 +79,7 @@ impl Recorder {
     /// Keeps a lease for as long as the sequence, unless its block will go to that anyway.
     pub fn keep(&self, lease: &Rc<Lease>, writes: bool) {
         if let Some(recording) = &mut *self.current.borrow_mut()
+            && !recording.is_rehearsal
             && !lease.is_from(Some(&recording.holdings))
         {
             recording.kept.entry(lease.block().id).or_insert_with(|| (lease.clone(), false)).1 |= writes;
@@ -149,7 +161,11 @@ impl Recorder {
         }
         self.upload_arena()?;
         let class = self.heap.class_for(capacity.max(size), usage::GENERAL)?;
-        let block = self.heap.begin_lease(class, Touched::Refused)?;
+        let block = if self.is_rehearsal() {
+            self.heap.create_virtual(class, size)
+        } else {
+            self.heap.begin_lease(class, Touched::Refused)?
+        };
         if let Some(recording) = &mut *self.current.borrow_mut() {
             recording.holdings.keep(block.clone());
             recording.arena.block = Some(block.clone());
@@ -159,7 +175,7 @@ impl Recorder {
 
     fn upload_arena(&self) -> Result<()> {
         let arena = self.current.borrow_mut().as_mut().map(|recording| std::mem::take(&mut recording.arena));
-        let Some(arena @ Arena { block: Some(block), .. }) = &arena else {
+        let Some(arena @ Arena { block: Some(block), .. }) = &arena.filter(|_| !self.is_rehearsal()) else {
             return Ok(());
         };
         HostBytes::with_slice(arena.staged(), |bytes| self.queue.write(block, 0, bytes, Access::Overwrite))

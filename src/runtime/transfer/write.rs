@@ -23,7 +23,7 @@ const KERNEL_WORKGROUPS: u64 = 1 << 15;
 impl Buffer {
     pub(in crate::runtime) fn holding(gpu: &Rc<Gpu>, bytes: &HostBytes, label: Option<&str>) -> Result<Self> {
         let buffer = Self::upload_target(gpu, bytes.len(), label)?;
-        if gpu.is_recording() {
+        if gpu.is_recording() && !gpu.is_rehearsing() {
             gpu.unrecorded(|| buffer.write_host(0, bytes))?;
         }
         buffer.write_host(0, bytes)?;
@@ -72,7 +72,9 @@ impl Buffer {
             self.fill_range(&head, u32::from_le_bytes(word(&head)?))?;
         }
         self.overwritten();
-        gpu.device.count(|stats| stats.uploaded_bytes += bytes.len());
+        if !gpu.is_rehearsing() {
+            gpu.device.count(|stats| stats.uploaded_bytes += bytes.len());
+        }
         Ok(())
     }
 
@@ -81,6 +83,8 @@ impl Buffer {
         let (gpu, size) = (self.gpu(), bytes.len());
         if !gpu.is_recording() {
             return gpu.queue.write(self.block(), to, bytes, access);
+        } else if gpu.is_rehearsing() {
+            return Ok(());
         }
         let (source, from) = if size <= STAGED_BYTES {
             (

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::tensor::DType::{Bool, F16, F32, I32, U32};
+use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::{Attention, AttentionProblem};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -99,7 +100,12 @@ impl Value {
             softcap: options.softcap,
             halves: strided[..3].iter().all(|operand| operand.dtype == F16),
         };
-        let kernel = Attention::choose(problem, &gpu.tuning.get());
+        let (causal, window) = (options.causal.into(), options.window.unwrap_or(0));
+        let details =
+            [key_heads, dim, value_dim, causal, window, strided.len() as u32, strided[1].dtype as u32];
+        let again = || self.attention(k, v, options).map(drop);
+        let kernel =
+            Attention::choose(problem, &gpu.tuning_for(Problem::Attention(scores), &details, &again));
         // Heads lie side by side, as the projection that usually follows wants them.
         let shape = [batches, queries, heads, value_dim];
         let (launch, rows) =

@@ -33,7 +33,7 @@ struct Generator {
 impl Generator {
     fn new(gpu: &Rc<Gpu>, options: &RandomOptions) -> Result<Self> {
         let seed = options.seed.unwrap_or_else(|| (js_sys::Math::random() * (1u64 << 53) as f64) as u64);
-        if options.seed.is_some() || !gpu.is_recording() {
+        if options.seed.is_some() || !gpu.is_recording() || gpu.is_rehearsing() {
             return Ok(Self { seed, turn: None });
         }
         let turn = gpu.unrecorded(|| gpu.zeros(4, None).map(|buffer| Value::stored(buffer, &[], U32)))?;

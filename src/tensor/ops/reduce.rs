@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::tensor::DType::{self, F32, I32, U32};
+use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Sum};
 use crate::tensor::kernels::{ArgMax, Reduce};
 use crate::tensor::launch::Launch;
@@ -76,13 +77,15 @@ impl Value {
         shape: &[u32],
     ) -> Result<Self> {
         let (gpu, mut value, mut left) = (self.gpu(), self.clone(), sizes);
+        let again = || self.reduce_middle(reduction, sizes, dtype, shape).map(drop);
+        let mut tuning = gpu.tuning_for(Problem::Reduction(sizes), &[], &again);
         loop {
-            let pass = Reduce::choose(reduction, left, sizes[1], &gpu.tuning.get());
+            let pass = Reduce::choose(reduction, left, sizes[1], &tuning);
             let launch = Launch::new(&pass, &[value.read_as(dtype)], &[])?;
             if pass.parts == 1 {
                 return launch.make(gpu, shape, dtype);
             }
-            left[1] = pass.parts;
+            (left[1], tuning) = (pass.parts, gpu.tuning.get());
             value = launch.make(gpu, &left, dtype)?;
         }
     }

@@ -131,10 +131,14 @@ impl Value {
         // Where others wait for the old elements, they get the old buffer, unless more than we have seen it.
         let holders = self.version().map_or(0, |version| Rc::strong_count(&version) - 1);
         let (gpu, ours) = (self.gpu(), aligned * (1 + usize::from(follows)));
-        if holders > ours && !gpu.is_recording() && buffer.is_held_only_by(3) {
+        if holders > ours && (!gpu.is_recording() || gpu.is_rehearsing()) && buffer.is_held_only_by(3) {
             let fresh = gpu.scratch(buffer.size())?;
             self.compute(program, &fresh)?;
-            self.set_state(State::Stored(fresh, Weak::new()));
+            match self.version().filter(|_| gpu.is_rehearsing()) {
+                // It must keep its elements, so the others move instead.
+                Some(version) => version.move_to(fresh),
+                None => self.set_state(State::Stored(fresh, Weak::new())),
+            }
             gpu.note_change();
             return Ok(());
         }
