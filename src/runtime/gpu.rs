@@ -145,11 +145,19 @@ impl Gpu {
         self.recorder.paused(body)
     }
 
-    /// Our compute pipeline known as `key`, whose entry point is `main`.
+    /// Our compute pipeline known as `key`, whose entry point is `main`. A new one compiles in the
+    /// background if it is recorded, or if the batch `may_wait` for it.
     #[inline]
-    pub fn builtin(&self, key: &[u64], shader: impl FnOnce() -> Shader) -> Result<Rc<Pipeline>> {
+    pub fn builtin(
+        &self,
+        key: &[u64],
+        may_wait: bool,
+        shader: impl FnOnce() -> Shader,
+    ) -> Result<Rc<Pipeline>> {
         let builtins = &self.queue.builtins;
-        builtins.cached(key).map_or_else(|| builtins.compute(key, &shader(), self.is_recording()), Ok)
+        builtins
+            .cached(key)
+            .map_or_else(|| builtins.compute(key, &shader(), may_wait || self.is_recording()), Ok)
     }
 
     /// Says how much work the dispatch just made is, as the bytes that a GPU could move in that time.

@@ -193,7 +193,7 @@ fn dispatch(
     recipe: &mut Recipe,
     buffers: &[(Buffer, bool)],
 ) -> Result<()> {
-    let pipeline = gpu.builtin(&recipe.key, || {
+    let pipeline = gpu.builtin(&recipe.key, !buffers.iter().any(|(buffer, _)| buffer.is_shared()), || {
         let (wgsl, bindings) = recipe.wgsl();
         Shader { label: label.into(), wgsl, bindings, uniform_bytes: 4 * recipe.values.len() as u32 }
     })?;

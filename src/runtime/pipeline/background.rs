@@ -1,4 +1,4 @@
-//! A pipeline that compiles in the background, beside others, while its sequence is recorded.
+//! A pipeline that compiles in the background, beside others, while its commands wait.
 
 use std::cell::OnceCell;
 
@@ -27,6 +27,10 @@ impl Background {
             entry_point: "main",
             constants: &[],
         }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.ready.get().is_some()
     }
 
     pub(super) fn finish(&self, device: &Device, compiled: &JsValue) {

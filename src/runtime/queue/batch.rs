@@ -6,6 +6,7 @@ use super::cuts::Cuts;
 use super::fence::Fence;
 use super::readback::Read;
 use super::{Arena, Command};
+use crate::runtime::pipeline::Stage;
 use crate::runtime::timeline::{Access, Dependencies, Tickets, Tracked, Witness};
 
 /// Who is concerned if some work fails.
@@ -47,6 +48,19 @@ impl Batch {
         self.cuts.add(self.commands.len(), command.effort());
         self.commands.push(command);
         self.ends_in_read = false;
+    }
+
+    /// Whether it has a kernel that is still compiling, and can wait for that. Outside a replay, work on a
+    /// buffer that the user can reach must not: their own submit may follow in the next task.
+    pub fn awaits_kernels(&self) -> bool {
+        let (mut compiling, mut shared) = (false, false);
+        for command in &self.commands {
+            if let Some(Stage::Background(background)) = command.call().map(|call| &call.pipeline.stage) {
+                compiling |= !background.is_ready();
+            }
+            command.each_block(|block, _| shared |= !block.is_private());
+        }
+        compiling && (!shared || !self.parties.witnesses.is_empty())
     }
 
     /// Marks what `command` uses, and passes what its inputs depend on to its outputs.

@@ -17,20 +17,22 @@ struct Encoding<'a> {
     set: Option<(&'a Rc<Call>, &'a [u32])>,
 }
 
-/// A new submit starts at each command in `cuts`. It runs under [`sys::guard`].
+/// A new submit starts at each command in `cuts`, and after `most` in a batch that was held back. It runs under [`sys::guard`].
 pub(super) fn encode_and_submit(
     device: &Device,
     heap: &Heap,
     calls: &Calls,
     commands: &[Command],
     cuts: &[usize],
+    most: usize,
     timing: Option<&Timing>,
 ) {
     let mut encoding = Encoding { device, heap, calls, encoder: Encoder::new(device), set: None };
-    let (mut cuts, mut timed) = (cuts, 0);
+    let (mut cuts, mut first, mut timed) = (cuts, 0, 0);
     for (at, command) in commands.iter().enumerate() {
-        if cuts.first() == Some(&at) {
-            cuts = &cuts[1..];
+        let is_cut = cuts.first() == Some(&at);
+        if is_cut || at - first == most {
+            (cuts, first) = (&cuts[usize::from(is_cut)..], at);
             encoding.cut();
         }
         let Some(timing) = timing.filter(|timing| timing.commands.get(timed) == Some(&at)) else {

@@ -168,12 +168,13 @@ impl Queue {
     }
 
     /// Submits the batch, unless it can wait a moment: for the profiler's timers to prove sound, or
-    /// for the kernels of a replay to compile.
+    /// for its kernels to compile side by side.
     pub fn flush(self: &Rc<Self>) {
         let batch = self.batch.borrow();
-        let can_wait = !batch.parties.witnesses.is_empty() && batch.commands.len() < MOST_HELD;
+        let waits =
+            self.builtins.is_compiling() && batch.commands.len() < MOST_HELD && batch.awaits_kernels();
         drop(batch);
-        if !(can_wait && self.builtins.is_compiling() || self.profiler.holds_batch()) {
+        if !(waits || self.profiler.holds_batch()) {
             self.flush_now();
         }
     }
@@ -210,6 +211,7 @@ impl Queue {
                     &self.calls,
                     &commands,
                     &cuts.before,
+                    self.max_batch,
                     timing.as_ref(),
                 )
             })

@@ -186,7 +186,7 @@ impl Buffer {
 }
 
 fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
-    gpu.builtin(&[label.as_ptr().addr() as u64], || Shader {
+    gpu.builtin(&[label.as_ptr().addr() as u64], false, || Shader {
         label: label.into(),
         wgsl: format!("const THREADS = {};\n{}{wgsl}", threads(gpu), include_str!("edges.wgsl")),
         bindings: [Uniform, ReadWrite, Read][..bindings].into(),
