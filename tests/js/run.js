@@ -12,7 +12,8 @@ import { lavapipeEnv } from "../../scripts/setup/lavapipe.js";
 const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]
        node tests/js/run.js chromium|node --adapter gpu [--grep PATTERN]
        node tests/js/run.js node --adapter lavapipe [--grep PATTERN]
-       node tests/js/run.js bundle OUTFILE [--grep PATTERN | --browser]`;
+       node tests/js/run.js bundle OUTFILE [--grep PATTERN | --browser]
+With --limits default, or SLUICE_LIMITS=default, adapters offer no more than WebGPU's default limits.`;
 
 const browser = (name) => async (grep, adapter) =>
   inBrowser(name, { root, scripts: await bundleForBrowser(), grep, adapter });
@@ -43,10 +44,16 @@ const HOSTS = {
 const ADAPTERS = { chromium: ["gpu"], node: ["gpu", "lavapipe"] };
 
 const { values, positionals } = parseArgs({
-  options: { grep: { type: "string" }, adapter: { type: "string" }, browser: { type: "boolean" } },
+  options: {
+    grep: { type: "string" },
+    adapter: { type: "string" },
+    limits: { type: "string" },
+    browser: { type: "boolean" },
+  },
   allowPositionals: true,
 });
 const [command, outfile] = positionals;
+if (values.limits) process.env.SLUICE_LIMITS = values.limits;
 
 if (command === "bundle" && outfile) {
   await (values.browser ? bundleWithBrowser(resolve(outfile)) : bundleForNode(resolve(outfile), values.grep));

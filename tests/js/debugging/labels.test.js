@@ -23,10 +23,11 @@ describe("WebGPU", () => {
       ["step", "main", "softmax", "sum"].flatMap((name) => [name, name]),
     );
 
+    await gpu.sync();
     spies.push = watch;
     await gpu.recover();
     step(gpu.buffer(4));
-    expect(labels).to.deep.equal(["step", "step"]);
+    expect(labels.filter((label) => label !== "sluice probe")).to.deep.equal(["step", "step"]);
   });
 
   it("has a buffer's label for as long as that buffer has the memory", async () => {

@@ -30,6 +30,17 @@ function watchDevices() {
   return () => Promise.allSettled(devices.splice(0).map(drain));
 }
 
+/** Has every adapter offer the default limits, which are those of a device that asks for none. */
+async function lowerLimits() {
+  const { limits } = await (await host.gpu.requestAdapter()).requestDevice();
+  const prototype = Object.getPrototypeOf(host.gpu);
+  const { requestAdapter } = prototype;
+  prototype.requestAdapter = async function (...args) {
+    const adapter = await requestAdapter.apply(this, args);
+    return adapter && Object.defineProperty(adapter, "limits", { value: limits, configurable: true });
+  };
+}
+
 function describeFailure(error) {
   const frames = String(error?.stack ?? "")
     .split("\n")
@@ -78,6 +89,14 @@ export async function runSuite({ Mocha, load, grep, print }) {
   print(`Adapter: ${adapter.name}`);
   if (host.env.SLUICE_ADAPTER === "gpu" && adapter.software) {
     print("It is software, and a GPU was asked for.");
+    return false;
+  }
+
+  if (host.env.SLUICE_LIMITS === "default") {
+    await lowerLimits();
+    print("Limits: WebGPU's defaults");
+  } else if (host.env.SLUICE_LIMITS) {
+    print(`The limits can be "default", not "${host.env.SLUICE_LIMITS}".`);
     return false;
   }
 

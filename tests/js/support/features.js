@@ -1,4 +1,4 @@
-// Lets a test need features that not every adapter has.
+// Lets a test need features or limits that not every adapter has.
 
 import { expect } from "chai";
 import { host } from "./host.js";
@@ -14,4 +14,10 @@ export async function needFeatures(test, ...features) {
   const missing = features.filter((feature) => !adapter.features.has(feature));
   if (host.env.SLUICE_ADAPTER === "lavapipe") expect(missing, "missing features").to.deep.equal([]);
   if (missing.length > 0) test.skip();
+}
+
+/** Skips the test on an adapter that offers less than one of the limits, as all do under `--limits default`. */
+export async function needLimits(test, limits) {
+  const adapter = await host.gpu.requestAdapter();
+  if (Object.entries(limits).some(([name, least]) => adapter.limits[name] < least)) test.skip();
 }
