@@ -10,13 +10,22 @@ export interface Parts<Config> {
   tensors: Map<string, Tensor>;
 }
 
-/** Hands the parts of a model of `type` to `build`, and frees the weights if that fails. */
+/** Lets kernels compile while other things go on. The first run meets any fault again, and reports it. */
+export function inBackground(preparing: Promise<void> | undefined): void {
+  preparing?.catch(() => {});
+}
+
+/**
+ * Hands the parts of a model of `type` to `build`, and frees the weights if that fails. `prepare` starts
+ * before the weights load.
+ */
 export async function loadModel<Config, Model>(
   gpu: WebGpuContext,
   type: string,
   files: Files,
   job: Job,
   build: (parts: Parts<Config>) => Model,
+  prepare?: (config: Config) => Promise<void>,
 ): Promise<Model> {
   async function read<T>(name: string, parse: (blob: Blob) => Promise<T>): Promise<T> {
     job.signal?.throwIfAborted();
@@ -36,6 +45,7 @@ export async function loadModel<Config, Model>(
       `config.json describes a model of type "${config?.model_type}", and this needs "${type}".`,
     );
   }
+  inBackground(prepare?.(config));
   const tokenizer: [object, object] = [await json("tokenizer.json"), await json("tokenizer_config.json")];
   const onProgress = (done: number, total: number) =>
     job.onProgress?.("Loading the weights", done, total, "bytes");

@@ -17,7 +17,8 @@ export class Embedder {
   readonly #model: MiniLm;
 
   static load(gpu: WebGpuContext, files: Files, job: Job = {}): Promise<Embedder> {
-    return loadModel(gpu, "bert", files, job, (parts: Parts<MiniLmConfig>) => new Embedder(gpu, parts));
+    const build = (parts: Parts<MiniLmConfig>) => new Embedder(gpu, parts);
+    return loadModel(gpu, "bert", files, job, build, (config) => MiniLm.prepare(gpu, config));
   }
 
   private constructor(gpu: WebGpuContext, { config, tokenizer, tensors }: Parts<MiniLmConfig>) {

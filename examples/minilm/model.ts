@@ -2,8 +2,10 @@
 import type { Sequence, Tensor, WebGpuContext } from "sluice-gpu";
 import { Weights } from "../weights.js";
 
-/** The part of config.json that the weights' shapes do not tell. */
+/** The part of config.json that the model reads. */
 export interface MiniLmConfig {
+  hidden_size: number;
+  intermediate_size: number;
   num_hidden_layers: number;
   num_attention_heads: number;
   layer_norm_eps: number;
@@ -17,6 +19,23 @@ type Recording = { ids: Tensor; lengths: Tensor; sequence: Sequence<Tensor> };
 const PADDING = 16;
 const MOST_RECORDINGS = 8;
 
+/** The shape of each weight of a model with one layer, and tables of few rows. */
+function shapesOf({ hidden_size: width, intermediate_size: wide }: MiniLmConfig): Map<string, number[]> {
+  const shapes = new Map<string, number[]>();
+  const affine = (name: string, ...shape: number[]) =>
+    shapes.set(`${name}.weight`, shape).set(`${name}.bias`, [shape[0]]);
+  for (const table of ["word", "position", "token_type"])
+    shapes.set(`embeddings.${table}_embeddings.weight`, [2 * PADDING, width]);
+  const layer = "encoder.layer.0";
+  for (const name of ["embeddings", `${layer}.attention.output`, `${layer}.output`])
+    affine(`${name}.LayerNorm`, width);
+  for (const name of ["self.query", "self.key", "self.value", "output.dense"])
+    affine(`${layer}.attention.${name}`, width, width);
+  affine(`${layer}.intermediate.dense`, wide, width);
+  affine(`${layer}.output.dense`, width, wide);
+  return shapes;
+}
+
 export class MiniLm {
   readonly #gpu: WebGpuContext;
   readonly #config: MiniLmConfig;
@@ -24,6 +43,17 @@ export class MiniLm {
   readonly #layers: Layer[];
   /** By padded shape, the least recently used first. */
   readonly #recordings = new Map<string, Recording>();
+
+  /** Compiles the kernels for one short text. It needs no weights, and so can run while they load. */
+  static prepare(gpu: WebGpuContext, config: MiniLmConfig): Promise<void> {
+    return gpu.prepare(() => {
+      const standIn = (shape: number[], dtype?: "int32") =>
+        gpu.tensor(gpu.buffer(shape.reduce((bytes, side) => bytes * side, 4)), { shape, dtype });
+      const tensors = new Map([...shapesOf(config)].map(([name, shape]) => [name, standIn(shape)]));
+      const model = new MiniLm(gpu, { ...config, num_hidden_layers: 1 }, tensors);
+      return model.forward(standIn([1, PADDING], "int32"), standIn([1], "int32"));
+    });
+  }
 
   /** The model takes over the tensors. */
   constructor(gpu: WebGpuContext, config: MiniLmConfig, tensors: Map<string, Tensor>) {
@@ -123,8 +153,8 @@ export class MiniLm {
     if (!recording) {
       const [oldest] = this.#recordings.keys();
       if (this.#recordings.size === MOST_RECORDINGS) this.#forget(oldest);
-      const ids = this.#gpu.zeros([batch, length], "int32").realize();
-      const lengths = this.#gpu.zeros([batch], "int32").realize();
+      const ids = this.#gpu.tensor(new Int32Array(batch * length), { shape: [batch, length] });
+      const lengths = this.#gpu.tensor(new Int32Array(batch));
       recording = { ids, lengths, sequence: this.#gpu.record(() => this.forward(ids, lengths)) };
     }
     this.#recordings.delete(shape);

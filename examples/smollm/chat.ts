@@ -2,7 +2,7 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import type { WebGpuContext } from "sluice-gpu";
 import { type Files, hubFolder, type Job } from "../files.js";
-import { loadModel, type Parts } from "../load.js";
+import { inBackground, loadModel, type Parts } from "../load.js";
 import { type Generation, SmolLm, type SmolLmConfig } from "./model.js";
 
 export const SMOLLM = hubFolder("HuggingFaceTB/SmolLM2-135M-Instruct");
@@ -40,6 +40,7 @@ export class Chat {
     // With no added tokens, "<|im_end|>" in a message is plain text and cannot end its turn.
     this.#tokenizer = new Tokenizer({ ...description, added_tokens: [] }, options);
     this.model = new SmolLm(gpu, config, tensors);
+    inBackground(this.model.prepare());
   }
 
   /** The prompt for the next reply. The oldest exchanges are left out where they would crowd it. */

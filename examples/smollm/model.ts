@@ -77,6 +77,14 @@ export class SmolLm {
     };
   }
 
+  /** Compiles the kernels for a short prompt and for a greedy step. */
+  prepare(): Promise<void> {
+    return this.#gpu.prepare(() => {
+      this.#take(Array<number>(Math.min(CHUNK / 4, this.context)).fill(0), 0);
+      this.#advance(1);
+    });
+  }
+
   /** Yields the tokens that follow `prompt`, until there are `maxTokens` or the cache is full. One at a time. */
   async *generate(
     prompt: readonly number[],
@@ -110,9 +118,7 @@ export class SmolLm {
       signal?.throwIfAborted();
       const start = this.#cached.length;
       const chunk = ids.slice(start, start + CHUNK);
-      this.#gpu.scope(() => {
-        this.#decode(this.#gpu.tensor(Int32Array.from(chunk)), this.#gpu.arange(start, start + chunk.length));
-      });
+      this.#take(chunk, start);
       await this.#gpu.sync();
       this.#cached.push(...chunk);
     }
@@ -142,6 +148,12 @@ export class SmolLm {
   dispose(): void {
     const tensors = [this.#state, ...this.#caches].flatMap((group) => Object.values(group));
     for (const part of [...tensors, this.#frequencies, this.#weights, this.#step?.sequence]) part?.dispose();
+  }
+
+  #take(ids: number[], start: number): void {
+    this.#gpu.scope(() => {
+      this.#decode(this.#gpu.tensor(Int32Array.from(ids)), this.#gpu.arange(start, start + ids.length));
+    });
   }
 
   #advance(topK: number): void {

@@ -1,5 +1,6 @@
 // The example models, as they ship.
 import { WebGpuContext } from "sluice-gpu";
+import { inBackground } from "../../../examples/load.js";
 import { MiniLm } from "../../../examples/minilm/model.js";
 import { SmolLm } from "../../../examples/smollm/model.js";
 import type { Ways } from "../../harness/types.js";
@@ -36,6 +37,8 @@ export const open: Open = async ({ gpu: entry, maxBatch }) => {
 };
 
 async function loadEncoder(gpu: WebGpuContext, { config, bytes }: Checkpoint<BertConfig>) {
+  // As in the example's loader. The build that this one is compared with may be from before `prepare`.
+  if (gpu.prepare !== undefined) inBackground(MiniLm.prepare(gpu, config));
   return new MiniLm(gpu, config, await gpu.loadSafetensors(bytes));
 }
 

@@ -56,7 +56,7 @@ export function tinyEmbedder() {
     affine(`${layer}.${name}`, [WIDTH, WIDTH], (index) => noise(index * name.length) / 10);
   }
   return folder(
-    { model_type: "bert", layer_norm_eps: 1e-12 },
+    { model_type: "bert", intermediate_size: WIDTH, layer_norm_eps: 1e-12 },
     {
       pre_tokenizer: { type: "BertPreTokenizer" },
       post_processor: { type: "BertProcessing", cls: ["[CLS]", 1], sep: ["[SEP]", 2] },
