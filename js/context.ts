@@ -48,7 +48,14 @@ export class WebGpuContext {
 
   static {
     makeDisposable(this.prototype);
-    publish(this.prototype, "WebGpuContext", ["kernel", "loadSafetensors", "prepare", "profile", "recover", "sync"]);
+    publish(this.prototype, "WebGpuContext", [
+      "kernel",
+      "loadSafetensors",
+      "prepare",
+      "profile",
+      "recover",
+      "sync",
+    ]);
     this.create = rejecting("WebGpuContext", "create", this.create.bind(this));
   }
 

@@ -3,7 +3,8 @@
 #![cfg(target_arch = "wasm32")]
 
 use sluice_gpu::{
-    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, RandomOptions, Result, Tensor,
+    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, PrepareOptions,
+    RandomOptions, Result, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -132,5 +133,23 @@ async fn bad_input_is_refused_at_the_call() -> Result<()> {
     other.dispose();
     assert_eq!(code(foreign.neg()), Some(Code::Disposed));
     assert_eq!(floats(&x).await?, [1.0, 2.0, 3.0, 4.0]);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn prepare_compiles_what_a_body_would_run_and_changes_nothing() -> Result<()> {
+    let ((gpu, x), mut escaped) = (open().await?, None);
+    let forward = || x.matmul(&x)?.neg();
+    let body = || {
+        x.assign(0, None)?;
+        escaped = Some(gpu.tensor(&[1.0_f32], &[1])?);
+        Ok(vec![forward()?])
+    };
+    gpu.prepare(body, &PrepareOptions::default()).await?;
+    let compiled = gpu.stats().pipelines_created;
+    let y = forward()?;
+    assert_eq!(floats(&y).await?, [-7.0, -10.0, -15.0, -22.0]);
+    assert_eq!(gpu.stats().pipelines_created, compiled);
+    assert_eq!(code(floats(&escaped.unwrap()).await), Some(Code::InvalidState));
     Ok(())
 }
