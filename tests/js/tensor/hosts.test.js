@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { MiB, range } from "../support/bytes.js";
 import { openContext, openDevice, openSpied, statsSince } from "../support/contexts.js";
 import { throwsCode } from "../support/errors.js";
+import { needLimits } from "../support/features.js";
 import { forEach } from "../support/kernels.js";
 import { Random } from "../support/random.js";
 import { expectValues } from "./support/compare.js";
@@ -53,7 +54,8 @@ describe("tensors on other devices", function () {
     expect(gpu.stats().dispatches).to.be.above(10);
   });
 
-  it("cut long work into dispatches that a slow GPU finishes in time", async () => {
+  it("cut long work into dispatches that a slow GPU finishes in time", async function () {
+    await needLimits(this, { maxStorageBufferBindingSize: 512 * MiB });
     const { gpu, spy } = await openSpied();
     spy.hook("dispatchWorkgroups", () => {});
     const dispatchesOf = (build) => {
