@@ -64,6 +64,7 @@ declare class WebGpuContext {
   keep<T>(value: T): T;
   label<T, Then = never>(name: string, body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T>;
+  prepare(body: () => unknown, options?: { tune?: boolean }): Promise<void>;
   profile(body: () => unknown): Promise<Profile>;
   recover(options?: { device?: GPUDevice }): Promise<void>;
   stats(): Stats;
