@@ -1,11 +1,11 @@
 // Writes a small ONNX model as protobuf. The numbers are those of the fields in ONNX's schema.
 
-/** Attributes are integers, lists of them, or floats. An op of ONNX Runtime's own starts with `com.microsoft.`. */
+/** Attributes are integers, lists of them, floats or texts. An op of ONNX Runtime's own starts with `com.microsoft.`. */
 export type Node = [
   op: string,
   inputs: string[],
   outputs: string[],
-  attributes?: Record<string, number | number[] | { float: number }>,
+  attributes?: Record<string, number | number[] | { float: number } | string>,
 ];
 
 export interface Constant {
@@ -53,7 +53,7 @@ const IR_VERSION = 8;
 const OPSET = 17;
 const CONTRIB = "com.microsoft";
 const [FLOAT, INT32, INT64] = [1, 6, 7];
-const [ATTRIBUTE_FLOAT, ATTRIBUTE_INT, ATTRIBUTE_INTS] = [1, 2, 7];
+const [ATTRIBUTE_FLOAT, ATTRIBUTE_INT, ATTRIBUTE_STRING, ATTRIBUTE_INTS] = [1, 2, 3, 7];
 
 /** Only for values from zero up. */
 function varint(value: number): number[] {
@@ -86,7 +86,9 @@ function node([op, inputs, outputs, attributes = {}]: Node): Bytes {
       ? message(5, text(1, name), integer(3, value), integer(20, ATTRIBUTE_INT))
       : Array.isArray(value)
         ? message(5, text(1, name), ...value.map((item) => integer(8, item)), integer(20, ATTRIBUTE_INTS))
-        : message(5, text(1, name), float(2, value.float), integer(20, ATTRIBUTE_FLOAT)),
+        : typeof value === "string"
+          ? message(5, text(1, name), text(4, value), integer(20, ATTRIBUTE_STRING))
+          : message(5, text(1, name), float(2, value.float), integer(20, ATTRIBUTE_FLOAT)),
   );
   const type = op.startsWith(CONTRIB)
     ? [text(4, op.slice(CONTRIB.length + 1)), text(7, CONTRIB)]

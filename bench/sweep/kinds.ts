@@ -16,9 +16,9 @@ type Extras = Pick<SweepRow, "half" | "rival">;
 
 /** For a software adapter. What is odd stays odd. */
 const shrink = (length: number) => (length <= 8 ? length : 2 * Math.ceil(Math.log2(length)) + (length % 2));
-const show = (...shapes: number[][]) => shapes.map((shape) => `[${shape.join()}]`).join(" ");
+export const show = (...shapes: number[][]) => shapes.map((shape) => `[${shape.join()}]`).join(" ");
 
-function row(
+export function row(
   id: string,
   lengths: number[],
   make: (lengths: number[]) => Work<Job>,
@@ -28,7 +28,7 @@ function row(
 }
 
 /** Work that memory bounds. `shapes` gives those of the inputs, then that of the output. */
-function streaming(
+export function streaming(
   id: string,
   lengths: number[],
   operation: Operation,

@@ -18,6 +18,7 @@ import {
   topk,
   transpose,
 } from "./kinds.js";
+import { orderRows } from "./order.js";
 
 const { add, sub, mul, square, sigmoid, tanh, silu, gelu, sum, slice, concat } = formulas;
 const [bias, causal, masked] = [true, true, true];
@@ -254,4 +255,5 @@ export const sweepRows: SweepRow[] = [
   gradients,
   arrays,
   halves,
+  orderRows,
 ].flat();

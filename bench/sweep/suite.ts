@@ -5,10 +5,15 @@ import type { Definition } from "../timebox/types.js";
 import { sweepRows } from "./rows.js";
 
 const { sluice, tfjs, jax, ort, torch } = tensorSuite.contenders;
+const playcanvas: typeof sluice = {
+  title: "PlayCanvas",
+  role: "peer",
+  load: () => import("../tensor/contenders/playcanvas.js"),
+};
 
 export const sweepSuite: Definition<Job> = {
   name: "sweep",
   rows: sweepRows,
-  contenders: { sluice, torch, tfjs, jax, ort },
+  contenders: { sluice, torch, tfjs, jax, ort, playcanvas },
   budgetShare: 0.5,
 };

@@ -14,9 +14,11 @@ function toleranceOf({ op, half }: Job, inHalves: boolean): number {
   if (inHalves) return 5e-2;
   // Its chances may be rounded to the operands' type for the second product.
   if (op === "attention" && half) return 2e-3;
+  // Peers take twiddles from WGSL's sin and cos, which are good only to 2^-11.
+  if (op === "fft" || op === "rfft") return 2e-3;
   // The rounding of millions of terms adds up, while their signs cancel.
   if (op === "sumAll") return 1e-3;
-  return ["argmax", "topk", "take", "transpose", "maxPool"].includes(op) ? 0 : TOLERANCE;
+  return ["argmax", "topk", "take", "transpose", "maxPool", "sort", "argsort"].includes(op) ? 0 : TOLERANCE;
 }
 
 /** `inHalves` is for a contender that rounds its sums or its result to a half type. */

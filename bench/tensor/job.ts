@@ -2,6 +2,7 @@
 import { type Input, sizeOf } from "../harness/arrays.js";
 import { randomFloats } from "../harness/random.js";
 import type { Formula } from "./formula.js";
+import type { OrderOperation } from "./order/job.js";
 
 type Pair = [number, number];
 
@@ -9,6 +10,7 @@ type Pair = [number, number];
 export type Operation =
   | { op: "linear" | "matvec" | "add" | "tiny" | "chain" | "softmax" | "layerNorm" | "rmsNorm" }
   | { op: "sumAll" | "sumRows" | "sumColumns" | "argmax" | "topk" | "take" }
+  | OrderOperation
   | { op: "matmul"; transposed?: "a" | "b" }
   | { op: "attention"; causal?: boolean; byParts?: boolean }
   | { op: "conv2d"; stride: Pair; padding: Pair; groups: number }

@@ -2,6 +2,7 @@
 import { type Input, sizeOf } from "../harness/arrays.js";
 import { type Algebra, evaluate } from "./formula.js";
 import { CHAIN_OFFSET, EPSILON, type Job, sees, takenRows } from "./job.js";
+import { isOrder, orderReference } from "./order/job.js";
 
 /** An array whose elements are computed when they are asked for. */
 interface Lazy {
@@ -83,6 +84,7 @@ export const lazily: Algebra<Lazy> = {
 
 /** Gives the element at some coordinates, which are also given as a flat index. */
 export function reference(job: Job): (at: number[], index: number) => number {
+  if (isOrder(job)) return orderReference(job);
   const [a, b, c] = job.inputs;
   const columns = a.shape.at(-1)!;
   switch (job.op) {

@@ -1,11 +1,14 @@
 // jax-js on its WebGPU backend, with every op under `jit`.
 import { defaultDevice, getWebGPUDevice, init, jit, lax, nn, numpy as np } from "@jax-js/jax";
 import { permute, restore, type Source, SWAP_HEADS } from "../../harness/arrays.js";
+import { mapValues } from "../../harness/records.js";
 import type { Ways } from "../../harness/types.js";
 import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { type Algebra, evaluate } from "../formula.js";
 import { CHAIN_OFFSET, EPSILON, type Job, scoreBias, takenRows } from "../job.js";
+import { isOrder, orderOperands } from "../order/job.js";
+import { orderComputations } from "../order/jax.js";
 
 type Compute = (...inputs: np.Array[]) => np.Array;
 
@@ -44,6 +47,8 @@ function ways(job: Job): Ways<Trial> {
 function waysIn(job: Job, dtype: np.DType): Ways<Trial> {
   const { inputs, outputShape } = job;
   const on = (sources: Source[], compute: Compute) => trial(sources, compute, dtype);
+  if (isOrder(job))
+    return mapValues(orderComputations(job), (compute) => () => on(orderOperands(job), compute));
   const way = (compute: Compute) => () => on(inputs, compute);
   switch (job.op) {
     case "matmul":

@@ -3,6 +3,8 @@ import { type Input, permute, restore, SWAP_HEADS, TO_NCHW, TO_NHWC } from "../.
 import { type Constant, GraphWriter, integers, type Node, type Operand } from "../../peers/onnx.js";
 import { type Algebra, evaluate } from "../formula.js";
 import { CHAIN_OFFSET, EPSILON, type Job, scoreBias, takenRows } from "../job.js";
+import { isOrder } from "../order/job.js";
+import { orderPlans } from "../order/ort.js";
 
 /** Adds nodes to a graph, whose last node gives the result. */
 export class Plan extends GraphWriter {
@@ -42,6 +44,7 @@ const algebraOf = ({ op }: Plan): Algebra<string> => ({
 });
 
 export function plans(job: Job): Record<string, Write> {
+  if (isOrder(job)) return orderPlans(job);
   const [a, b, c] = job.inputs;
   const single = (name: string, feeds: Input[], constants: Constant[] = [], attributes?: Node[3]) => ({
     [name]: ({ op, feed }: Plan) => op(name, [...feeds.map(feed), ...constants], attributes),

@@ -1,6 +1,7 @@
 // ONNX Runtime Web on its WebGPU provider, with inputs and outputs bound to GPU buffers, and graph capture.
 import * as ort from "onnxruntime-web/webgpu";
 import { sizeOf } from "../../harness/arrays.js";
+import { mapValues } from "../../harness/records.js";
 import { download, upload } from "../../peers/buffers.js";
 import { writeModel } from "../../peers/onnx.js";
 import { configureOrt } from "../../peers/ort.js";
@@ -11,10 +12,6 @@ import { Plan, plans } from "./ort-graphs.js";
 export async function open(): Promise<Engine<Job>> {
   await configureOrt();
   return { ways: (job) => mapValues(plans(job), (write) => () => trial(job, write)) };
-}
-
-function mapValues<A, B>(record: Record<string, A>, change: (value: A) => B): Record<string, B> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 }
 
 async function trial({ outputShape }: Job, write: (plan: Plan) => unknown): Promise<Trial> {

@@ -6,10 +6,12 @@ import type { Source } from "../../harness/arrays.js";
 import { startPython } from "../../peers/python.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { type Job, scoreBias, takenRows } from "../job.js";
+import { isOrder, orderOperands } from "../order/job.js";
 import source from "./pytorch.py";
 
 function operandsOf(job: Job): Source[] {
   const [a, b, c] = job.inputs;
+  if (isOrder(job)) return orderOperands(job);
   if (job.op === "take") return [a, { ...b, data: takenRows(job.inputs) }];
   return job.op === "attention" && job.byParts ? [a, b, c, ...scoreBias(job)] : job.inputs;
 }

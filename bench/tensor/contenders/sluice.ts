@@ -1,14 +1,22 @@
 // Sluice's tensor ops, through the public API alone, with its defaults.
 import { WebGpuContext, type Tensor } from "sluice-gpu";
+import { requestDevice } from "../../harness/adapter.js";
 import type { Input } from "../../harness/arrays.js";
 import type { Setting } from "../../harness/types.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { type Algebra, evaluate } from "../formula.js";
 import { CHAIN_OFFSET, EPSILON, type Job, MASK_LEVEL, scoreBias, takenRows } from "../job.js";
+import { isOrder, orderOperands } from "../order/job.js";
+import { orderComputation } from "../order/sluice.js";
 
 export async function open(setting: Setting): Promise<Engine<Job>> {
   const gpu = await WebGpuContext.create({ ...setting, powerPreference: "high-performance" });
-  return { ways: (job) => ({ eager: () => trial(gpu, job) }) };
+  let plain: WebGpuContext | undefined;
+  const contextFor = async (job: Job) =>
+    "featureless" in job && job.featureless
+      ? (plain ??= await WebGpuContext.create({ device: await requestDevice(setting.gpu) }))
+      : gpu;
+  return { ways: (job) => ({ eager: async () => trial(await contextFor(job), job) }) };
 }
 
 const algebraOf = (gpu: WebGpuContext): Algebra<Tensor> => ({
@@ -28,6 +36,7 @@ const algebraOf = (gpu: WebGpuContext): Algebra<Tensor> => ({
 function upload(gpu: WebGpuContext, job: Job): Tensor[] {
   const tensor = ({ data, shape }: Input) => gpu.tensor(data, { shape });
   const [a, b, c, mask] = job.inputs;
+  if (isOrder(job)) return orderOperands(job).map(({ data, shape }) => gpu.tensor(data, { shape }));
   if (job.op === "take") return [tensor(a), gpu.tensor(takenRows(job.inputs))];
   if (job.op === "attention" && job.byParts) return [a, b, c, ...scoreBias(job)].map(tensor);
   if (job.op === "attention" && mask) return [...[a, b, c].map(tensor), tensor(mask).greater(MASK_LEVEL)];
@@ -35,6 +44,7 @@ function upload(gpu: WebGpuContext, job: Job): Tensor[] {
 }
 
 function computation(gpu: WebGpuContext, job: Job, inputs: Tensor[]): () => Tensor {
+  if (isOrder(job)) return orderComputation(gpu, job, inputs);
   const [a, b, c, mask] = inputs;
   // For work that has intermediate results to dispose.
   const scoped = (body: () => Tensor) => () => gpu.scope(body);

@@ -3,11 +3,14 @@ import type { WebGPUBackend } from "@tensorflow/tfjs-backend-webgpu";
 import "@tensorflow/tfjs-backend-webgpu";
 import * as tf from "@tensorflow/tfjs-core";
 import { type Input, permute, restore, type Source, TO_NHWC } from "../../harness/arrays.js";
+import { mapValues } from "../../harness/records.js";
 import type { Ways } from "../../harness/types.js";
 import { finished } from "../../peers/wait.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { type Algebra, evaluate } from "../formula.js";
 import { CHAIN_OFFSET, EPSILON, type Job, scoreBias, takenRows } from "../job.js";
+import { isOrder, orderOperands } from "../order/job.js";
+import { orderComputations } from "../order/tfjs.js";
 
 type Compute = (...inputs: tf.Tensor[]) => tf.Tensor;
 
@@ -56,6 +59,8 @@ const algebra: Algebra<tf.Tensor> = {
 
 /** It has no half types, so it does those rows in float32. */
 function ways(job: Job): Ways<Trial> {
+  if (isOrder(job))
+    return mapValues(orderComputations(job), (compute) => () => trial(orderOperands(job), compute));
   const { inputs, outputShape } = job;
   const channelsLast = (
     others: () => Input[],
