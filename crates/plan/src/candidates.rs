@@ -13,6 +13,14 @@ pub enum Problem {
     Reduction([u32; 3]),
 }
 
+/// Adds a variant of the first in `all`.
+#[inline(never)]
+fn add_if(all: &mut Vec<Tuning>, suits: bool, [tile, lanes, attention, parts]: [u32; 4]) {
+    if suits {
+        all.push(Tuning { tile, lanes, attention, parts, ..all[0] });
+    }
+}
+
 impl Problem {
     /// Tells it from others, along with the `details` that also bear on its speed.
     pub fn key(self, details: &[u32]) -> u64 {
@@ -30,9 +38,7 @@ impl Problem {
     /// `usual` comes first. Several may come to the same kernel. Those that are sure to be far slower are left out.
     pub fn candidates(self, usual: Tuning) -> Vec<Tuning> {
         let mut all = vec![usual];
-        let mut add = |suits: bool, [tile, lanes, attention, parts]: [u32; 4]| {
-            all.extend(suits.then_some(Tuning { tile, lanes, attention, parts, ..usual }));
-        };
+        let mut add = |suits, choice| add_if(&mut all, suits, choice);
         let is_small = |sizes: &[u32], bits: u32| {
             sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size.into())) <= 1 << bits
         };

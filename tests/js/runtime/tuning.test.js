@@ -38,7 +38,9 @@ async function openRigged() {
 
 /** Each size is another problem, with the same candidates. */
 const PROBLEMS = {
-  products: (of, size) => of([8 + size, 256]).matmul(of([256, 8])),
+  "thin products": (of, size) => of([2, 16]).matmul(of([16, 4 + 4 * size])),
+  // Tiles take a software adapter long to compile.
+  ...(SCALE > 1 && { "tiled products": (of, size) => of([8 + size, 256]).matmul(of([256, 8])) }),
   convolutions: (of, size) => of([1 + size, 2, 6, 6]).conv2d(of([4, 2, 3, 3]), of([4])),
   attention: (of, size) =>
     of([1, 2, 1 + size, 4])
