@@ -92,7 +92,7 @@ impl WebGpuContext {
             Values { arguments: object.kernel.bind(), buffers: vec![None; object.kernel.bindings().len()] };
         let bound = Bound { object: object.clone(), values: Cell::new(Some(Box::new(values))) };
         if !bindings.is_undefined() {
-            object.each_given(bindings, |binding, value| {
+            object.each_given(bindings, |binding, value, _| {
                 self.set_member(&bound, &object.kernel.whole(binding), value)
             })?;
         }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use wasm_bindgen::prelude::*;
 
 use super::arguments::{number, optional_text, options, text};
+use super::objects::id_of;
 use super::promises::promise;
 use super::resources::{BufferRange, set_value};
 use super::values::{JsData, interned};
@@ -60,12 +61,15 @@ impl KernelObject {
         members.len() as u32 - 1
     }
 
-    /// Calls `set` with each binding that the object gives. A name that is no binding is an error.
+    /// Calls `set` with each binding that the object gives, and its value as a number if it is one.
+    /// A name that is no binding is an error.
+    ///
+    /// Each question about a value is a call to JavaScript, so the usual answers come first.
     #[inline]
     pub fn each_given(
         &self,
         bindings: &JsValue,
-        mut set: impl FnMut(usize, JsValue) -> Result<()>,
+        mut set: impl FnMut(usize, JsValue, Option<f64>) -> Result<()>,
     ) -> Result<()> {
         let Some(given) = key_count(bindings) else {
             bail!(
@@ -78,10 +82,12 @@ impl KernelObject {
         let mut known = 0;
         for (index, name) in self.names.iter().enumerate() {
             let value = property(bindings, name)?;
+            let is_object = value.is_object();
+            let number = if is_object { None } else { sys::number(&value) };
             // A name such as `valueOf` finds a method on every object.
-            if !value.is_undefined() && !value.is_function() {
+            if is_object || number.is_some() || !(value.is_undefined() || value.is_function()) {
                 known += 1;
-                set(index, value)?;
+                set(index, value, number)?;
             }
         }
         if known != given {
@@ -104,13 +110,18 @@ impl WebGpuContext {
         given.clear();
         given.resize_with(kernel.bindings().len(), || None);
         let mut ranges: SmallVec<[(usize, BufferRange); 4]> = SmallVec::new();
-        object.each_given(bindings, |binding, value| {
+        object.each_given(bindings, |binding, value, number| {
             given[binding] = Some(Given::Value);
-            if let Some(number) = sys::number(&value) {
+            if let Some(number) = number {
                 return arguments.set_number(&kernel.whole(binding), number);
             }
-            let Some(range) = BufferRange::of(&value)? else {
-                return set_value(kernel, arguments, &kernel.whole(binding), value);
+            // A whole buffer is the usual case, and moving its handle saves two calls to JavaScript.
+            let range = match id_of(&value) {
+                Some(id) => BufferRange { id, holder: value, offset: 0, size: None },
+                None => match BufferRange::of(&value)? {
+                    Some(range) => range,
+                    None => return set_value(kernel, arguments, &kernel.whole(binding), value),
+                },
             };
             given[binding] = Some(Given::Buffer(range.id, range.offset, range.size));
             ranges.push((binding, range));

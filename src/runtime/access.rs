@@ -67,6 +67,7 @@ fn length(list: &JsValue) -> Option<u32> {
 
 /// How many keys it has, if it is an object and no list.
 pub(crate) fn key_count(value: &JsValue) -> Option<u32> {
-    let is_record = value.is_object() && !sys::is_array(value) && !ArrayBuffer::is_view(value);
+    // `instanceof` needs no catching, and so is faster. Another realm's array counts its indices.
+    let is_record = value.is_object() && !value.is_instance_of::<Array>() && !ArrayBuffer::is_view(value);
     is_record.then(|| own_keys(value).ok())?.map(|keys| keys.length())
 }

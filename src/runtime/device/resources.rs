@@ -31,10 +31,12 @@ pub(crate) mod usage {
 impl Device {
     /// A `GPUBuffer` that the caller must put in an error scope, and destroy.
     pub fn create_buffer(&self, size: u64, usage: u32) -> sys::Thrown<sys::Buffer> {
-        let descriptor = sys::object(&[("size", (size as f64).into()), ("usage", usage.into())]);
-        let raw = sys::call(&self.raw, "createBuffer", &[&descriptor])?;
+        let descriptor: sys::BufferDescriptor = js_sys::Object::new().unchecked_into();
+        descriptor.set_size(size as f64);
+        descriptor.set_usage(usage);
+        let raw = self.raw.create_buffer(&descriptor)?;
         self.count(|stats| stats.buffers_created += 1);
-        Ok(raw.unchecked_into())
+        Ok(raw)
     }
 
     /// Dropping the result sweeps all the live ones, so few should be kept.

@@ -3,8 +3,8 @@
 //! A device has one stack of scopes, which its owner may be using too, so ours are pushed and
 //! popped within one synchronous run.
 
-use smallvec::SmallVec;
-use wasm_bindgen::JsValue;
+use js_sys::{Array, Promise};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
 use super::{Device, sys};
@@ -24,18 +24,16 @@ pub(crate) enum Filters {
 /// What WebGPU will say of the calls made in one scope.
 pub(crate) struct Verdict {
     doing: &'static str,
-    scopes: SmallVec<[JsFuture; 3]>,
+    /// One future for all the scopes, since making one costs as much as making a buffer.
+    scopes: JsFuture,
 }
 
 impl Verdict {
     /// Of several errors, out-of-memory wins: the others follow from it.
     pub async fn heard(self) -> Result<()> {
         let mut worst: Option<Error> = None;
-        for scope in self.scopes {
-            let cause = match scope.await {
-                Ok(cause) if cause.is_falsy() => continue,
-                Ok(cause) | Err(cause) => cause,
-            };
+        let causes = self.scopes.await.map_err(|thrown| sys::gpu_error(self.doing, &thrown))?;
+        for cause in causes.unchecked_ref::<Array>().iter().filter(JsValue::is_truthy) {
             let error = sys::gpu_error(self.doing, &cause);
             if worst.is_none() || error.code() == Code::OutOfMemory {
                 worst = Some(error);
@@ -66,7 +64,10 @@ impl Device {
     }
 
     fn pop_scopes(&self, count: usize, doing: &'static str) -> Verdict {
-        let scopes = (0..count).map(|_| sys::settle(self.raw.pop_error_scope())).collect();
-        Verdict { doing, scopes }
+        let scopes = Array::new();
+        for _ in 0..count {
+            scopes.push(&self.raw.pop_error_scope().unwrap_or_else(|thrown| Promise::reject(&thrown).into()));
+        }
+        Verdict { doing, scopes: Promise::all(&scopes).into() }
     }
 }

@@ -20,6 +20,14 @@ extern "C" {
     pub(crate) fn push_error_scope(this: &Device, filter: &JsValue) -> Thrown<()>;
     #[wasm_bindgen(method, catch, js_name = popErrorScope)]
     pub(crate) fn pop_error_scope(this: &Device) -> Thrown<JsValue>;
+    #[wasm_bindgen(method, catch, js_name = createBuffer)]
+    pub(crate) fn create_buffer(this: &Device, descriptor: &BufferDescriptor) -> Thrown<Buffer>;
+
+    pub(crate) type BufferDescriptor;
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_size(this: &BufferDescriptor, size: f64);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_usage(this: &BufferDescriptor, usage: u32);
 
     pub(crate) type Queue;
     #[wasm_bindgen(method, catch, js_name = writeBuffer)]
