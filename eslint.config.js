@@ -38,4 +38,12 @@ export default defineConfig(
       ],
     },
   },
+  {
+    // These classes take the table's operations from an interface, and define them as they load.
+    files: ["js/{context,tensor}.ts"],
+    rules: {
+      "@typescript-eslint/no-empty-object-type": "off",
+      "@typescript-eslint/no-unsafe-declaration-merging": "off",
+    },
+  },
 );

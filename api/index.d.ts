@@ -43,16 +43,6 @@ declare class WebGpuContext {
   importBuffer(buffer: GPUBuffer): DeviceBuffer;
   kernel(wgsl: string, options?: KernelOptions): Promise<Kernel>;
   tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor;
-  arange(stop: number): Tensor;
-  arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;
-  zeros(shape: readonly number[], dtype?: DType): Tensor;
-  ones(shape: readonly number[], dtype?: DType): Tensor;
-  full(shape: readonly number[], value: number, dtype?: DType): Tensor;
-  concat(tensors: readonly Tensor[], axis?: number): Tensor;
-  where(condition: Tensor, a: Operand, b: Operand): Tensor;
-  rand(shape: readonly number[], options?: RandomOptions): Tensor;
-  randn(shape: readonly number[], options?: RandomOptions): Tensor;
-  compact(values: Tensor, mask: Tensor): { values: Tensor; count: Tensor };
   fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
@@ -71,6 +61,20 @@ declare class WebGpuContext {
   runtimeStatsText(): string;
   toString(): string;
   dispose(): void;
+  zeros(shape: readonly number[], dtype?: DType): Tensor;
+  ones(shape: readonly number[], dtype?: DType): Tensor;
+  full(shape: readonly number[], value: number, dtype?: DType): Tensor;
+  arange(stop: number): Tensor;
+  arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;
+  linspace(start: number, stop: number, count?: number, endpoint?: boolean): Tensor;
+  eye(rows: number, columns?: number, k?: number, dtype?: DType): Tensor;
+  stack(tensors: readonly Tensor[], axis?: number): Tensor;
+  einsum(equation: string, ...tensors: Tensor[]): Tensor;
+  concat(tensors: readonly Tensor[], axis?: number): Tensor;
+  where(condition: Tensor, a: Operand, b: Operand): Tensor;
+  rand(shape: readonly number[], options?: RandomOptions): Tensor;
+  randn(shape: readonly number[], options?: RandomOptions): Tensor;
+  compact(values: Tensor, mask: Tensor): { values: Tensor; count: Tensor };
 }
 
 declare class SluiceError extends Error {
@@ -179,11 +183,12 @@ declare class Tensor {
   toString(): string;
   dispose(): void;
   get shape(): number[];
+  get ndim(): number;
   get dtype(): DType;
   get size(): number;
   get buffer(): DeviceBuffer;
   data(): Promise<TensorArray> & Read;
-  data<T extends TensorArray>(Type: TypedArrayClass<T>): Promise<T> & Read;
+  data<T extends TensorArray | Int8Array>(Type: TypedArrayClass<T>): Promise<T> & Read;
   format(): Promise<string> & Read;
   array(): Promise<NestedArray<number>> & Read;
   item(): Promise<number> & Read;
@@ -194,40 +199,95 @@ declare class Tensor {
   sub(other: Operand): Tensor;
   mul(other: Operand): Tensor;
   div(other: Operand): Tensor;
+  floorDiv(other: Operand): Tensor;
+  mod(other: Operand): Tensor;
+  atan2(other: Operand): Tensor;
   pow(other: Operand): Tensor;
   maximum(other: Operand): Tensor;
   minimum(other: Operand): Tensor;
   equal(other: Operand): Tensor;
+  notEqual(other: Operand): Tensor;
   less(other: Operand): Tensor;
+  lessEqual(other: Operand): Tensor;
   greater(other: Operand): Tensor;
+  greaterEqual(other: Operand): Tensor;
+  logicalAnd(other: Operand): Tensor;
+  logicalOr(other: Operand): Tensor;
+  logicalXor(other: Operand): Tensor;
+  bitwiseAnd(other: Operand): Tensor;
+  bitwiseOr(other: Operand): Tensor;
+  bitwiseXor(other: Operand): Tensor;
+  shiftLeft(other: Operand): Tensor;
+  shiftRight(other: Operand): Tensor;
+  logicalNot(): Tensor;
+  bitwiseNot(): Tensor;
+  isNaN(): Tensor;
+  isFinite(): Tensor;
   neg(): Tensor;
   abs(): Tensor;
+  sign(): Tensor;
+  square(): Tensor;
+  reciprocal(): Tensor;
   exp(): Tensor;
+  expm1(): Tensor;
   log(): Tensor;
+  log1p(): Tensor;
+  log2(): Tensor;
+  log10(): Tensor;
   sqrt(): Tensor;
   rsqrt(): Tensor;
   sin(): Tensor;
   cos(): Tensor;
+  tan(): Tensor;
+  asin(): Tensor;
+  acos(): Tensor;
+  atan(): Tensor;
+  sinh(): Tensor;
+  cosh(): Tensor;
   tanh(): Tensor;
   erf(): Tensor;
   floor(): Tensor;
   ceil(): Tensor;
+  round(): Tensor;
+  trunc(): Tensor;
   relu(): Tensor;
   sigmoid(): Tensor;
   silu(): Tensor;
+  softplus(): Tensor;
+  hardSigmoid(): Tensor;
+  hardSwish(): Tensor;
   assign(source: Operand, start?: readonly number[]): void;
   clamp(min: Operand, max: Operand): Tensor;
   cast(dtype: DType): Tensor;
+  clone(): Tensor;
   sum(axis?: Axes, keepdims?: boolean): Tensor;
   mean(axis?: Axes, keepdims?: boolean): Tensor;
   max(axis?: Axes, keepdims?: boolean): Tensor;
   min(axis?: Axes, keepdims?: boolean): Tensor;
   argmax(axis?: Axes, keepdims?: boolean): Tensor;
   argmin(axis?: Axes, keepdims?: boolean): Tensor;
+  prod(axis?: Axes, keepdims?: boolean): Tensor;
+  any(axis?: Axes, keepdims?: boolean): Tensor;
+  all(axis?: Axes, keepdims?: boolean): Tensor;
+  logSumExp(axis?: Axes, keepdims?: boolean): Tensor;
+  norm(axis?: Axes, keepdims?: boolean): Tensor;
+  variance(axis?: Axes, keepdims?: boolean, ddof?: number): Tensor;
+  std(axis?: Axes, keepdims?: boolean, ddof?: number): Tensor;
   reshape(shape: readonly number[]): Tensor;
   transpose(axes?: readonly number[]): Tensor;
   broadcastTo(shape: readonly number[]): Tensor;
   slice(start: readonly number[], end?: readonly number[], step?: readonly number[]): Tensor;
+  flip(axis?: Axes): Tensor;
+  roll(shift: Axes, axis?: Axes): Tensor;
+  tile(reps: Axes): Tensor;
+  repeat(repeats: number, axis?: number): Tensor;
+  squeeze(axis?: Axes): Tensor;
+  unsqueeze(axis: Axes): Tensor;
+  flatten(start?: number, end?: number): Tensor;
+  split(sections: number | readonly number[], axis?: number): Tensor[];
+  tril(k?: number): Tensor;
+  triu(k?: number): Tensor;
+  pad(widths: readonly Ends[], options?: PadOptions): Tensor;
   matmul(other: Tensor): Tensor;
   put(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
   putAlongAxis(indices: Tensor, source: Operand, axis?: number, options?: PutOptions): void;
@@ -246,13 +306,16 @@ declare class Tensor {
   irfft(n?: number): Tensor;
   stft(nFft: number, options?: StftOptions): Tensor;
   gelu(approximate?: "tanh"): Tensor;
+  leakyRelu(slope?: number): Tensor;
+  elu(alpha?: number): Tensor;
   linear(weight: Tensor, bias?: Tensor): Tensor;
   softmax(axis?: number): Tensor;
+  logSoftmax(axis?: number): Tensor;
   layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
   rmsNorm(weight?: Tensor, eps?: number): Tensor;
   conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
   maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
-  rope(positions: Tensor, inverseFrequencies: Tensor): Tensor;
+  rope(positions: Tensor, inverseFrequencies: Tensor, options?: RopeOptions): Tensor;
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
 }
 
@@ -266,6 +329,8 @@ interface AttentionOptions {
   causal?: boolean;
   keyLength?: Tensor;
   scale?: number;
+  window?: number;
+  softcap?: number;
 }
 
 type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
@@ -313,7 +378,7 @@ interface CumsumOptions {
   reverse?: boolean;
 }
 
-type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
+type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "int8" | "uint8" | "bool";
 
 interface KernelOptions {
   entryPoint?: string;
@@ -333,6 +398,11 @@ type NestedArray<T> = T | readonly NestedArray<T>[];
 
 type Operand = Tensor | number;
 
+interface PadOptions {
+  mode?: "constant" | "reflect" | "edge" | "wrap";
+  value?: number;
+}
+
 interface Pool2dOptions {
   stride?: Pair;
   padding?: Pair;
@@ -344,6 +414,10 @@ interface PutOptions {
 
 interface RandomOptions {
   seed?: number;
+}
+
+interface RopeOptions {
+  interleaved?: boolean;
 }
 
 interface Read {
@@ -410,6 +484,8 @@ type BindingsOf<Named> = Named & object & { [Name in keyof Named]: Binding | und
 
 type Axes = number | readonly number[];
 
+type Ends = readonly [number, number];
+
 type Pair = number | readonly [number, number];
 
 export {
@@ -440,9 +516,11 @@ export {
   type LoadOptions,
   type NestedArray,
   type Operand,
+  type PadOptions,
   type Pool2dOptions,
   type PutOptions,
   type RandomOptions,
+  type RopeOptions,
   type Read,
   type SearchOptions,
   type Size,

@@ -7,7 +7,8 @@ import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
 import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
-import { operate } from "./operate.js";
+import { defineOperations } from "./operate.js";
+import { CONTEXT_OPERATIONS, type ContextOperations } from "./operations.js";
 import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { publish, refuseSurplus, rejecting } from "./public.js";
@@ -20,8 +21,6 @@ import type {
   KernelOptions,
   LoadOptions,
   LoadSource,
-  Operand,
-  RandomOptions,
   ScopeBody,
   Stats,
   Synchronous,
@@ -31,6 +30,8 @@ import type {
 function adapterName({ adapterInfo }: GPUDevice): string {
   return [adapterInfo?.vendor, adapterInfo?.architecture].filter(Boolean).join(" ");
 }
+
+export interface WebGpuContext extends ContextOperations {}
 
 /** A GPU and one batch of work for it. Calls take effect in program order. */
 export class WebGpuContext {
@@ -48,6 +49,7 @@ export class WebGpuContext {
 
   static {
     makeDisposable(this.prototype);
+    defineOperations(this.prototype, CONTEXT_OPERATIONS, Tensor);
     publish(this.prototype, "WebGpuContext", [
       "kernel",
       "loadSafetensors",
@@ -140,81 +142,9 @@ export class WebGpuContext {
     return new Tensor(this.$home, this.$home.core.tensorFrom(data, options));
   }
 
-  #call(name: string, given: unknown[]): number {
-    return operate(this.$home, 0, name, given);
-  }
-
-  #tensor(id: number): Tensor {
-    return new Tensor(this.$home, id);
-  }
-
-  /** From 0 up to `stop`, which is left out. int32 if `stop` is whole, and float32 otherwise. */
-  arange(stop: number): Tensor;
-  /** From `start` towards `stop`, which is left out. Without a dtype, int32 if all the numbers are whole. */
-  arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;
-  arange(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("arange", given));
-  }
-
-  // From the table of operations, by `npm run docs`:
-
-  /** A tensor of zeros. `dtype` defaults to float32. */
-  zeros(shape: readonly number[], dtype?: DType): Tensor;
-  zeros(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("zeros", given));
-  }
-
-  /** A tensor of ones. `dtype` defaults to float32. */
-  ones(shape: readonly number[], dtype?: DType): Tensor;
-  ones(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("ones", given));
-  }
-
-  /** A tensor with `value` in every element. `dtype` defaults to float32. */
-  full(shape: readonly number[], value: number, dtype?: DType): Tensor;
-  full(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("full", given));
-  }
-
-  /** Joins tensors whose shapes differ only along `axis`. `axis` defaults to 0. */
-  concat(tensors: readonly Tensor[], axis?: number): Tensor;
-  concat(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("concat", given));
-  }
-
-  /** `a` where the condition is not zero, and `b` elsewhere. All three broadcast. */
-  where(condition: Tensor, a: Operand, b: Operand): Tensor;
-  where(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("where", given));
-  }
-
-  /** float32, uniform in [0, 1). */
-  rand(shape: readonly number[], options?: RandomOptions): Tensor;
-  rand(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("rand", given));
-  }
-
-  /** float32, with mean 0 and variance 1. */
-  randn(shape: readonly number[], options?: RandomOptions): Tensor;
-  randn(...given: unknown[]): Tensor {
-    return this.#tensor(this.#call("randn", given));
-  }
-
-  /**
-   * The slices of `values` where `mask`, which covers its first axes, is not zero, and their int32 count.
-   * Zeros follow them, so that there is a slice for each element of the mask, and nothing need be read.
-   */
-  compact(values: Tensor, mask: Tensor): { values: Tensor; count: Tensor };
-  compact(...given: unknown[]): { values: Tensor; count: Tensor } {
-    const id = this.#call("compact", given);
-    return { values: this.#tensor(id), count: this.#tensor(id + 1) };
-  }
-
-  // End of the table.
-
   /** An image, bitmap, canvas, video frame or `ImageData` as sRGB and alpha: uint8 of shape `[h, w, 4]`. */
   fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor {
-    return this.#tensor(this.$home.core.tensorFromPixels(source, options));
+    return new Tensor(this.$home, this.$home.core.tensorFromPixels(source, options));
   }
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */

@@ -25,6 +25,7 @@ export type {
   LoadOptions,
   NestedArray,
   Operand,
+  PadOptions,
   Pool2dOptions,
   PutOptions,
   RandomOptions,

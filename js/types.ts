@@ -127,7 +127,7 @@ export interface Allocator {
 }
 
 /** The type of a tensor's elements. Half types are stored packed, and need no `shader-f16`. */
-export type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "uint8" | "bool";
+export type DType = "float32" | "float16" | "bfloat16" | "int32" | "uint32" | "int8" | "uint8" | "bool";
 
 /** A value, or arrays of values to any depth. */
 export type NestedArray<T> = T | readonly NestedArray<T>[];
@@ -135,7 +135,7 @@ export type NestedArray<T> = T | readonly NestedArray<T>[];
 /** What a tensor can be made from. */
 export type TensorData = Bytes | NestedArray<number | boolean | bigint | ArrayBufferView>;
 
-/** What a tensor's elements are read into. */
+/** What a tensor's elements are read into, unless they are int8. */
 export type TensorArray = Float32Array | Int32Array | Uint32Array | Uint8Array;
 
 /** An axis, or several. Negative ones count from the end. */
@@ -143,6 +143,9 @@ export type Axes = number | readonly number[];
 
 /** One number for both height and width, or one for each. */
 export type Pair = number | readonly [number, number];
+
+/** How much to add before an axis, and after it. */
+export type Ends = readonly [number, number];
 
 /** Marks the promise that a read gives, which is the one promise that the body of a `scope` may return. */
 export interface Read {
@@ -167,6 +170,17 @@ export type Synchronous<T, Then> = [Then] extends [never]
 export type Operand = Tensor | number;
 
 // From the table of operations, by `npm run docs`:
+
+/** The options of `pad`. */
+export interface PadOptions {
+  /**
+   * What is added: `value`, a mirror image that leaves out the edge, the edge, or the other end. It
+   * defaults to constant.
+   */
+  mode?: "constant" | "reflect" | "edge" | "wrap";
+  /** The constant. It defaults to 0. */
+  value?: number;
+}
 
 /** The options of `rand`, `randn` and `multinomial`. */
 export interface RandomOptions {

@@ -4,7 +4,7 @@ from ._canvas import Canvas, bind_canvas
 from ._context import stats, sync
 from ._create import arange, compact, from_pixels, load_safetensors, tensor, where
 from ._errors import SluiceError
-from ._functions import concat, full, ones, rand, randn, zeros
+from ._functions import concat, einsum, eye, full, linspace, ones, rand, randn, stack, zeros
 from ._kernel import Kernel, kernel
 from ._profile import Profile, profile
 from ._sequence import Sequence, keep, label, record
@@ -21,17 +21,21 @@ __all__ = [
     "bind_canvas",
     "compact",
     "concat",
+    "einsum",
+    "eye",
     "from_pixels",
     "full",
     "keep",
     "kernel",
     "label",
+    "linspace",
     "load_safetensors",
     "ones",
     "profile",
     "rand",
     "randn",
     "record",
+    "stack",
     "stats",
     "sync",
     "tensor",

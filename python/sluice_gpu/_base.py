@@ -29,10 +29,13 @@ class Base(Handle):
     def _op(self, method: str, *arguments: object) -> Tensor:
         return _tensor.Tensor._own(make(self._id, method, *arguments))
 
-    def _pair(self, method: str, *arguments: object) -> TopK:
+    def _list(self, method: str, *arguments: object) -> list[Tensor]:
         values: list[object] = []
         ids = json.loads(attempt(js.pair, self._id, method, flatten(arguments, values), *values))
-        return TopK(*map(_tensor.Tensor._own, ids))
+        return list(map(_tensor.Tensor._own, ids))
+
+    def _pair(self, method: str, *arguments: object) -> TopK:
+        return TopK(*self._list(method, *arguments))
 
     def _incoming(self, value: Data) -> Tensor:
         """What is to be written here. Lists and integers skip float32, which would round the large ones."""
@@ -45,7 +48,7 @@ class Base(Handle):
 
     @cached_property
     def dtype(self) -> str:
-        """float32, float16, bfloat16, int32, uint32, uint8 or bool. It equals NumPy's dtype of that name."""
+        """float32, float16, bfloat16, int32, uint32, int8, uint8 or bool. It equals NumPy's of that name."""
         return DTypeName(describe(self._id, "dtype"))
 
     @property

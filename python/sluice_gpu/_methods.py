@@ -29,6 +29,12 @@ class Methods(ElementWise):
         """
         return self._op("cast", dtype_name(dtype))
 
+    def clone(self) -> Tensor:
+        """A new tensor with the same elements. They are copied only when one of the two is written or
+        bound.
+        """
+        return self._op("clone")
+
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
         """The sum along `axis`, or of everything. `keepdims` leaves the reduced axes in place, with size
         1.
@@ -59,6 +65,34 @@ class Methods(ElementWise):
         """
         return self._op("argmin", axis, keepdims)
 
+    def prod(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The product of the elements, with the arguments and the dtype of `sum`."""
+        return self._op("prod", axis, keepdims)
+
+    def any(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """Bool: true if some element is not zero. It has the arguments of `sum`."""
+        return self._op("any", axis, keepdims)
+
+    def all(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """Bool: true if no element is zero. It has the arguments of `sum`."""
+        return self._op("all", axis, keepdims)
+
+    def log_sum_exp(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """log(sum(exp(x))), which does not overflow. It has the arguments of `sum`."""
+        return self._op("logSumExp", axis, keepdims)
+
+    def norm(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The square root of the sum of squares, with the arguments of `sum`."""
+        return self._op("norm", axis, keepdims)
+
+    def variance(self, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Tensor:
+        """The sum of the squared distances from the mean, over the number of elements less `ddof`."""
+        return self._op("variance", axis, keepdims, ddof)
+
+    def std(self, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Tensor:
+        """The square root of `variance`."""
+        return self._op("std", axis, keepdims, ddof)
+
     def reshape(self, *shape: Shape) -> Tensor:
         """The same elements, in row-major order, in another shape. One side may be -1."""
         return self._op("reshape", _gathered(shape))
@@ -81,6 +115,55 @@ class Methods(ElementWise):
         left out are whole, and negative bounds count from the end.
         """
         return self._op("slice", start, end, step)
+
+    def flip(self, axis: Axes = None) -> Tensor:
+        """Reverses `axis`, or every axis."""
+        return self._op("flip", axis)
+
+    def roll(self, shift: Axes, axis: Axes = None) -> Tensor:
+        """Moves the elements on by `shift` along `axis`, or in row-major order. Those that leave at one
+        end come in at the other. With several axes, there is one shift for all or one for each.
+        """
+        return self._op("roll", shift, axis)
+
+    def tile(self, reps: Axes) -> Tensor:
+        """Lays copies of the whole side by side: `reps` of them along the last axes, or along new ones in
+        front.
+        """
+        return self._op("tile", reps)
+
+    def repeat(self, repeats: int, axis: int | None = None) -> Tensor:
+        """Each element `repeats` times in a row: along `axis`, or of the flattened tensor."""
+        return self._op("repeat", repeats, axis)
+
+    def squeeze(self, axis: Axes = None) -> Tensor:
+        """Removes `axis`, which must have size 1, or else every axis of size 1."""
+        return self._op("squeeze", axis)
+
+    def unsqueeze(self, axis: Axes) -> Tensor:
+        """Adds an axis of size 1, which is `axis` of the result."""
+        return self._op("unsqueeze", axis)
+
+    def flatten(self, start: int = 0, end: int = -1) -> Tensor:
+        """Joins the axes from `start` to `end`, both included, into one."""
+        return self._op("flatten", start, end)
+
+    def split(self, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+        """Cuts an axis into that many equal parts, or before each of a list of places."""
+        return self._list("split", sections, axis)
+
+    def tril(self, k: int = 0) -> Tensor:
+        """Zeros above a diagonal of the last two axes: the main one, or the one `k` above that."""
+        return self._op("tril", k)
+
+    def triu(self, k: int = 0) -> Tensor:
+        """Zeros below a diagonal of the last two axes: the main one, or the one `k` above that."""
+        return self._op("triu", k)
+
+    def pad(self, widths: Sequence[Sequence[int]], *, mode: str = "constant", value: float = 0) -> Tensor:
+        """Adds elements at both ends: `widths` has a `[before, after]` for each axis, or one for all."""
+        options = {"mode": mode, "value": value}
+        return self._op("pad", widths, options)
 
     def matmul(self, other: Data) -> Tensor:
         """The matrix product, as NumPy's `@`: leading axes broadcast, and either side may be a vector."""
@@ -200,6 +283,14 @@ class Methods(ElementWise):
         """x · Φ(x) by the error function, or with `'tanh'` by the usual approximation."""
         return self._op("gelu", approximate)
 
+    def leaky_relu(self, slope: float = 1e-2) -> Tensor:
+        """x where it is not negative, and `slope` · x elsewhere."""
+        return self._op("leakyRelu", slope)
+
+    def elu(self, alpha: float = 1) -> Tensor:
+        """x where it is positive, and `alpha` · (exp(x) − 1) elsewhere."""
+        return self._op("elu", alpha)
+
     def linear(self, weight: Data, bias: Data = None) -> Tensor:
         """x · weightᵀ + bias, where `weight` has shape `[out, in]`."""
         return self._op(
@@ -211,6 +302,10 @@ class Methods(ElementWise):
     def softmax(self, axis: int = -1) -> Tensor:
         """exp(x) over its sum along an axis. Large values do not overflow."""
         return self._op("softmax", axis)
+
+    def log_softmax(self, axis: int = -1) -> Tensor:
+        """The logarithm of `softmax`, which stays finite where that is too small for a float."""
+        return self._op("logSoftmax", axis)
 
     def layer_norm(self, weight: Data = None, bias: Data = None, eps: float = 1e-5) -> Tensor:
         """Gives the last axis mean 0 and variance 1, then applies `weight` and `bias`."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_CODES = {"float32": "f", "int32": "i", "uint32": "I", "uint8": "B", "bool": "B"}
+_CODES = {"float32": "f", "int32": "i", "uint32": "I", "int8": "b", "uint8": "B", "bool": "B"}
 _download = js.download
 
 

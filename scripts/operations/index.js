@@ -5,7 +5,7 @@ import { format, resolveConfig } from "prettier";
 import { root, ScriptError } from "../process.js";
 import { pythonRegion } from "./python.js";
 import { camelCase } from "./table.js";
-import { typescriptInterface, typescriptMethod } from "./typescript.js";
+import { typescriptInterface, typescriptOperations } from "./typescript.js";
 
 /** @typedef {import("./table.js").Operation} Operation */
 
@@ -18,11 +18,7 @@ const REGION =
  * @param {import("./table.js").Table} table
  */
 export async function writeOperations({ elementwise, methods, functions, options }) {
-  const ofTensors = [...elementwise, ...methods];
-
-  /** @param {Operation[]} operations */
-  const typescript = (operations) => (/** @type {string} */ rest) =>
-    operations.filter(({ name }) => !rest.includes(`\n  ${camelCase(name)}(`)).map(typescriptMethod);
+  const files = new Map();
   /** @param {string} name @param {Operation[]} operations */
   const names = (name, operations) =>
     `export const ${name} = ${JSON.stringify(operations.map((each) => camelCase(each.name)))};`;
@@ -31,9 +27,12 @@ export async function writeOperations({ elementwise, methods, functions, options
 
   /** @type {Record<string, (rest: string) => string[]>} */
   const regions = {
-    "js/tensor.ts": typescript(ofTensors),
-    "js/context.ts": typescript(functions),
     "js/types.ts": () => options.map(typescriptInterface),
+    "js/operations.ts": () =>
+      typescriptOperations(
+        { Tensor: [...elementwise, ...methods], Context: functions },
+        files.get(join(root, "js/types.ts")),
+      ),
     "python/sluice_gpu/_elementwise.py": pythonRegion(elementwise, true),
     "python/sluice_gpu/_methods.py": pythonRegion(methods, true),
     "python/sluice_gpu/_functions.py": pythonRegion(functions, false),
@@ -45,7 +44,6 @@ export async function writeOperations({ elementwise, methods, functions, options
     ],
   };
 
-  const files = new Map();
   for (const [name, write] of Object.entries(regions)) {
     const [path, gap] = [join(root, name), name.endsWith("_functions.py") ? "\n\n" : "\n"];
     const old = readFileSync(path, "utf8");

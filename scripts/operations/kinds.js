@@ -6,6 +6,7 @@
  * @property {string} python
  * @property {string} [pass] The Python that readies the argument `$` for the runtime, if it needs any.
  * @property {boolean} [spread] Python takes its numbers one by one, too.
+ * @property {boolean} [rest] It is all the arguments after the first, in both languages.
  */
 
 const NUMBERS = "readonly number[]";
@@ -17,6 +18,13 @@ export const KINDS = {
     typescript: "readonly Tensor[]",
     python: "Iterable[Data]",
     pass: "[_create.as_tensor(each) for each in $]",
+  },
+  operands: {
+    typescript: "Tensor[]",
+    python: "Data",
+    pass: "[_create.as_tensor(each) for each in $]",
+    spread: true,
+    rest: true,
   },
   // Places along the operation's `axis`.
   indices: { typescript: "Tensor", python: "Data", pass: "_indexing.along(self, $, axis)" },
@@ -35,6 +43,10 @@ export const KINDS = {
   // A shape in which one side may be -1.
   sides: { typescript: NUMBERS, python: "Shape", pass: "_gathered($)", spread: true },
   shape: { typescript: NUMBERS, python: "Shape", pass: "_create.sides($)" },
+  sections: { typescript: `number | ${NUMBERS}`, python: "int | Sequence[int]" },
+  widths: { typescript: "readonly Ends[]", python: "Sequence[Sequence[int]]" },
+  text: { typescript: "string", python: "str" },
+  pad_mode: { typescript: '"constant" | "reflect" | "edge" | "wrap"', python: "str" },
   pair: { typescript: "Pair", python: "Pair" },
   side: { typescript: "number", python: "int" },
   count: { typescript: "number", python: "int" },

@@ -60,14 +60,15 @@ function docstring(indent, text) {
  * @param {import("./table.js").Operation} operation
  * @param {boolean} isMethod
  */
-function pythonFunction({ name, doc, parameters, results }, isMethod) {
+function pythonFunction({ name, doc, parameters, results, givesList }, isMethod) {
   const [outer, inner] = isMethod ? ["    ", "        "] : ["", "    "];
   const [type, open, ...first] = isMethod
     ? [
         ["None", "call(", "self._id"],
         ["Tensor", "return self._op("],
         ["TopK", "return self._pair("],
-      ][results.length]
+        ["list[Tensor]", "return self._list("],
+      ][givesList ? 3 : results.length]
     : ["Tensor", "return _create.made("];
   const options = parameters.find(({ fields }) => fields)?.fields;
   const entries = options?.map((field) => `"${camelCase(field.name)}": ${pass(field)}`);

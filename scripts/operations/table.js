@@ -16,6 +16,7 @@ import { root } from "../process.js";
  * @property {string} doc
  * @property {Parameter[]} parameters
  * @property {string[]} results The names of its tensors: none, just "Tensor", or two.
+ * @property {boolean} givesList It gives any number of them.
  *
  * @typedef {Record<"elementwise" | "methods" | "functions" | "options", Operation[]>} Table
  * @typedef {{ name: string, doc: string, kind: string, default: string }} RawParameter
@@ -44,9 +45,10 @@ export function loadTable() {
  */
 function operation({ name, doc, parameters, result }, options) {
   return {
-    name: name.replace("r#", ""),
+    name: name === "copy" ? "clone" : name.replace("r#", ""),
     doc: doc.trim(),
     results: result.match(/\w+/g) ?? [],
+    givesList: result.startsWith("["),
     parameters: parameters.map((given) => {
       const kind = given.kind.replace(/\W/g, "");
       return {
@@ -62,7 +64,8 @@ function operation({ name, doc, parameters, result }, options) {
 }
 
 /** @param {string} name */
-export const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+export const camelCase = (name) =>
+  name.replace("_nan", "NaN").replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 /**
  * Lines of at most `width` characters.

@@ -13,7 +13,7 @@ function comment(text) {
 
 /** @param {Parameter} parameter */
 function declare({ name, kind, optional }) {
-  return `${camelCase(name)}${optional ? "?" : ""}: ${KINDS[kind]?.typescript ?? kind}`;
+  return `${KINDS[kind]?.rest ? "..." : ""}${camelCase(name)}${optional ? "?" : ""}: ${KINDS[kind]?.typescript ?? kind}`;
 }
 
 /**
@@ -26,26 +26,59 @@ function defaultOf({ fallback }, subject) {
   return fallback === undefined || fallback === false ? "" : ` ${subject} defaults to ${shown}.`;
 }
 
+/** Where the types say more than a row can. @type {Record<string, string>} */
+const SIGNATURES = {
+  arange: `/** From 0 up to \`stop\`, which is left out. int32 if \`stop\` is whole, and float32 otherwise. */
+    arange(stop: number): Tensor;
+    /** From \`start\` towards \`stop\`, which is left out. Without a dtype, int32 if all the numbers are whole. */
+    arange(start: number, stop: number, step?: number, dtype?: DType): Tensor;`,
+};
+
 /**
- * Its signature, and a body that hands on all the arguments, so that surplus ones are seen.
+ * The type of its result, and what js/operate.ts calls that.
  * @param {Operation} operation
  */
-export function typescriptMethod({ name, doc, parameters, results }) {
-  const [method, given] = [camelCase(name), parameters.length > 0 ? ", given" : ""];
-  const [type, body] = [
-    ["void", `this.#call("${method}"${given});`],
-    ["Tensor", `return this.#tensor(this.#call("${method}"${given}));`],
-    [
-      `{ ${results.map((result) => `${result}: Tensor`).join("; ")} }`,
-      `const id = this.#call("${method}"${given});
-       return { ${results[0]}: this.#tensor(id), ${results[1]}: this.#tensor(id + 1) };`,
-    ],
-  ][results.length];
-  return [
-    comment(doc + parameters.map((each) => defaultOf(each, `\`${camelCase(each.name)}\``)).join("")),
-    ...(given ? [`${method}(${parameters.map(declare).join(", ")}): ${type};`] : []),
-    `${method}(${given && "...given: unknown[]"}): ${type} {\n${body}\n}`,
-  ].join("\n");
+function resultOf({ results, givesList }) {
+  if (givesList) return ["Tensor[]", "list"];
+  if (results.length < 2) return results.length ? ["Tensor", "one"] : ["void", "none"];
+  return [`{ ${results.map((result) => `${result}: Tensor`).join("; ")} }`, results.join(" ")];
+}
+
+/** @param {Operation} operation */
+function signature(operation) {
+  const { name, doc, parameters } = operation;
+  const defaults = parameters.map((each) => defaultOf(each, `\`${camelCase(each.name)}\``)).join("");
+  const call = `${camelCase(name)}(${parameters.map(declare).join(", ")}): ${resultOf(operation)[0]};`;
+  return SIGNATURES[name] ?? `${comment(doc + defaults)}\n${call}`;
+}
+
+/**
+ * An interface of each class's operations, and their names.
+ * @param {Record<string, Operation[]>} classes
+ * @param {string} types the text of js/types.ts
+ */
+export function typescriptOperations(classes, types) {
+  const items = Object.entries(classes).flatMap(([owner, operations]) => {
+    /** @type {Record<string, string[]>} */
+    const names = {};
+    for (const each of operations) {
+      const hasRest = each.parameters.some(({ kind }) => KINDS[kind]?.rest);
+      (names[resultOf(each)[1]] ??= []).push(camelCase(each.name) + (hasRest ? "..." : ""));
+    }
+    const lists = Object.entries(names).map(([result, list]) => `"${result}": "${list.join(" ")}",`);
+    return [
+      `export interface ${owner}Operations {\n${operations.map(signature).join("\n")}\n}`,
+      `/** @internal */\nexport const ${owner.toUpperCase()}_OPERATIONS = {\n${lists.join("\n")}\n};`,
+    ];
+  });
+  const words = new Set(
+    items
+      .join("")
+      .replace(/\/\*[^]*?\*\//g, "")
+      .match(/\w+/g),
+  );
+  const used = types.match(/(?<=^export \w+ )\w+/gm)?.filter((name) => words.has(name));
+  return [`import type { ${used?.sort().join(", ")} } from "./types.js";`, ...items];
 }
 
 /** @param {Operation} options */

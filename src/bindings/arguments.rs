@@ -112,7 +112,7 @@ pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Resu
     Ok(names.map(|name| sys::get(value, name)))
 }
 
-fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
+pub(super) fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
     if !value.is_object() || sys::is_array(value) {
         bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
     }

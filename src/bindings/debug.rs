@@ -16,7 +16,8 @@ use crate::tensor::{DType, Tensor};
 use sluice_wgsl::BindingKind;
 
 /// The operations whose results share their operand's memory in NumPy and PyTorch.
-const VIEWS: [&str; 4] = ["slice", "reshape", "transpose", "broadcastTo"];
+const VIEWS: [&str; 8] =
+    ["slice", "reshape", "transpose", "broadcastTo", "flip", "squeeze", "unsqueeze", "flatten"];
 const WRITES: [&str; 2] = ["assign", "put"];
 
 /// What a user's object is, as far as the warnings care.
@@ -106,11 +107,14 @@ impl Debug {
     }
 
     pub fn note_elementwise(&self, name: &str, op: Op, result: &Tensor) {
-        if result.dtype() == DType::U8 && matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Pow | Op::Neg) {
+        let (dtype, grows) =
+            (result.dtype(), matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Pow | Op::Neg | Op::Square));
+        if grows && matches!(dtype, DType::U8 | DType::I8) {
+            let range = if dtype == DType::U8 { "0 to 255" } else { "-128 to 127" };
             self.warn(
                 "wrap",
                 format_args!(
-                    "{name}() of uint8 gives uint8, which wraps around outside 0 to 255. cast(\"float32\") first."
+                    "{name}() of {dtype} gives {dtype}, which wraps around outside {range}. cast(\"float32\") first."
                 ),
             );
         }

@@ -51,6 +51,16 @@ pub enum Approximation {
     Tanh,
 }
 
+/// Where `split` cuts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Sections {
+    /// Into this many parts of one size.
+    Equal(u32),
+    /// Before each of these places.
+    At(Vec<i64>),
+}
+
 /// The Rust type of a kind of parameter.
 macro_rules! parameter {
     ([$kind:ident]) => { Option<parameter!($kind)> };
@@ -58,6 +68,7 @@ macro_rules! parameter {
     (tensor) => { &Tensor };
     (indices) => { &Tensor };
     (tensors) => { &[Tensor] };
+    (operands) => { &[Tensor] };
     (operand) => { impl Into<Operand> };
     (incoming) => { impl Into<Operand> };
     (axis) => { i64 };
@@ -67,6 +78,10 @@ macro_rules! parameter {
     (places) => { &[i64] };
     (sides) => { &[i64] };
     (shape) => { &[u32] };
+    (sections) => { &Sections };
+    (widths) => { &[[u32; 2]] };
+    (text) => { &str };
+    (pad_mode) => { crate::PadMode };
     (pair) => { [u32; 2] };
     (side) => { u32 };
     (count) => { u64 };
@@ -91,7 +106,8 @@ macro_rules! checked {
     (($options:ident) $given:expr, $gpu:ident) => { $given.on($gpu)? };
     (tensor $given:expr, $gpu:ident) => { $given.on($gpu)? };
     (indices $given:expr, $gpu:ident) => { $given.on($gpu)? };
-    (tensors $given:expr, $gpu:ident) => { &$given.iter().map(|tensor| tensor.on($gpu)).collect::<Result<Vec<_>>>()? };
+    (tensors $given:expr, $gpu:ident) => { &Tensor::all_on($given, $gpu)? };
+    (operands $given:expr, $gpu:ident) => { checked!(tensors $given, $gpu) };
     (operand $given:expr, $gpu:ident) => { $given.into().on($gpu)? };
     (incoming $given:expr, $gpu:ident) => { $given.into().on($gpu)? };
     ($plain:tt $given:expr, $gpu:ident) => { $given };
@@ -101,6 +117,9 @@ macro_rules! checked {
 macro_rules! default_value {
     (pair $value:literal) => {
         [$value; 2]
+    };
+    (pad_mode $value:literal) => {
+        Default::default()
     };
     (dtype $value:literal) => {
         $crate::tensor::DType::named($value)?
@@ -118,6 +137,9 @@ macro_rules! result {
     (type Tensor) => {
         Tensor
     };
+    (type [Tensor]) => {
+        Vec<Tensor>
+    };
     (type ()) => {
         ()
     };
@@ -127,6 +149,13 @@ macro_rules! result {
     (Tensor $values:expr) => {
         Tensor::publish($values)
     };
+    ([Tensor] $values:expr) => {{
+        let mut tensors = Vec::new();
+        for value in $values {
+            tensors.push(Tensor::publish(value)?);
+        }
+        Ok(tensors)
+    }};
     (() $values:expr) => {{
         $values;
         Ok(())
@@ -144,6 +173,10 @@ impl Tensor {
             bail!(InvalidArgument, "{self:?} belongs to another context.");
         }
         Ok(&self.0)
+    }
+
+    fn all_on<'a>(tensors: &'a [Self], gpu: &Rc<Gpu>) -> Result<Vec<&'a Value>> {
+        tensors.iter().map(|tensor| tensor.on(gpu)).collect()
     }
 
     /// One of the table's element-wise operations.

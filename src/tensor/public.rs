@@ -27,7 +27,7 @@ mod sealed {
     }
 }
 
-/// A Rust type that a tensor's elements are written from and read as: `f32`, `i32`, `u32` or `u8`.
+/// A Rust type that a tensor's elements are written from and read as: `f32`, `i32`, `u32`, `u8` or `i8`.
 pub trait Primitive: sealed::Sealed {}
 
 macro_rules! primitives {
@@ -39,7 +39,7 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(f32: F32, i32: I32, u32: U32, u8: U8);
+primitives!(f32: F32, i32: I32, u32: U32, u8: U8, i8: I8);
 
 impl Context {
     /// A tensor that holds a copy of `data`, in row-major order.
@@ -69,6 +69,11 @@ impl Tensor {
     /// The size of each axis. A scalar has none.
     pub fn shape(&self) -> &[u32] {
         self.0.shape()
+    }
+
+    /// How many axes it has.
+    pub fn ndim(&self) -> usize {
+        self.shape().len()
     }
 
     /// The type of its elements.

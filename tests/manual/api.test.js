@@ -24,8 +24,8 @@ describe("the API reference", () => {
   });
 
   it("cannot be written while a public member has no doc comment", () => {
-    const types = typesWith("neg(): Tensor;", "neg(): Tensor; sign(): Tensor;");
-    assert.throws(() => writeReference(types), /no doc comment: sign\(\)/);
+    const types = typesWith("neg(): Tensor;", "neg(): Tensor; brandNew(): Tensor;");
+    assert.throws(() => writeReference(types), /no doc comment: brandNew\(\)/);
   });
 });
 
@@ -72,7 +72,7 @@ describe("the package's types", () => {
   }
 
   const ADDITIONS = {
-    "a method": ["erf(): Tensor;", "$& sign(): Tensor;"],
+    "a method": ["erf(): Tensor;", "$& brandNew(): Tensor;"],
     "an export": ["export { Tensor }", "export { Tensor, Tensor as NDArray }"],
     "an option": ["maxBatch?: number;", "$& label?: string;"],
     "a counter": ["passes: number;", "$& draws: number;"],

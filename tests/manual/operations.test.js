@@ -23,8 +23,8 @@ describe("the table of operations", function () {
   it("makes them stale with a new row", async () => {
     const elementwise = [...table.elementwise, { ...table.elementwise.at(-1), name: "brand_new" }];
     assert.deepEqual(await staleFiles({ ...table, elementwise }), [
-      "tensor.ts",
-      "_tensor.py",
+      "operations.ts",
+      "_elementwise.py",
       "operations.js",
     ]);
   });

@@ -23,9 +23,11 @@ pub enum DType {
     U8,
     /// bool, a byte each.
     Bool,
+    /// int8.
+    I8,
 }
 
-use DType::{BF16, Bool, F16, F32, I32, U8, U32};
+use DType::{BF16, Bool, F16, F32, I8, I32, U8, U32};
 
 impl DType {
     /// Its name in JavaScript and Python.
@@ -38,7 +40,7 @@ impl DType {
         match self {
             F32 | I32 | U32 => 4,
             F16 | BF16 => 2,
-            U8 | Bool => 1,
+            U8 | Bool | I8 => 1,
         }
     }
 }
@@ -46,8 +48,8 @@ impl DType {
 /// For sluice-gpu alone, which exports the type.
 #[doc(hidden)]
 impl DType {
-    pub const ALL: [Self; 7] = [F32, F16, BF16, I32, U32, U8, Bool];
-    const NAMES: [&str; 7] = ["float32", "float16", "bfloat16", "int32", "uint32", "uint8", "bool"];
+    pub const ALL: [Self; 8] = [F32, F16, BF16, I32, U32, U8, Bool, I8];
+    const NAMES: [&str; 8] = ["float32", "float16", "bfloat16", "int32", "uint32", "uint8", "bool", "int8"];
 
     pub fn named(name: &str) -> Result<Self> {
         match Self::NAMES.iter().position(|known| *known == name) {
@@ -62,7 +64,7 @@ impl DType {
     pub(crate) fn register(self) -> &'static str {
         match self {
             F32 | F16 | BF16 => "f32",
-            I32 => "i32",
+            I32 | I8 => "i32",
             U32 | U8 | Bool => "u32",
         }
     }
@@ -78,7 +80,7 @@ impl DType {
 
     /// The type of its sums.
     pub fn summed(self) -> Self {
-        if matches!(self, Bool | U8) { I32 } else { self.widened() }
+        if matches!(self, Bool | U8 | I8) { I32 } else { self.widened() }
     }
 
     /// The type that holds both.
@@ -86,11 +88,12 @@ impl DType {
         Ok(match (self, other) {
             _ if self == other => self,
             _ if self.is_float() || other.is_float() => F32,
-            (I32, U32) | (U32, I32) => {
-                bail!(InvalidArgument, "int32 and uint32 have no common dtype. cast() one of them.")
+            (signed @ (I32 | I8), U32) | (U32, signed @ (I32 | I8)) => {
+                bail!(InvalidArgument, "{signed} and uint32 have no common dtype. cast() one of them.")
             }
-            (Bool, wider) | (wider, Bool) | (U8, wider) | (wider, U8) => wider,
-            _ => self,
+            (Bool, wider) | (wider, Bool) => wider,
+            (U32, _) | (_, U32) => U32,
+            _ => I32,
         })
     }
 
@@ -101,6 +104,7 @@ impl DType {
             I32 => f64::from(value as i32) == value,
             U32 => f64::from(value as u32) == value,
             U8 => f64::from(value as u8) == value,
+            I8 => f64::from(value as i8) == value,
             Bool => value == 0.0 || value == 1.0,
         }
     }
@@ -111,7 +115,7 @@ impl DType {
             F32 => (value as f32).to_bits(),
             F16 => to_f16(value).to_f32().to_bits(),
             BF16 => to_bf16(value).to_f32().to_bits(),
-            I32 => value as i32 as u32,
+            I32 | I8 => value as i32 as u32,
             U32 | U8 | Bool => value as u32,
         }
     }
@@ -136,7 +140,8 @@ mod tests {
             }
         }
         assert_eq!((Bool.common(U8), U8.common(I32), F16.common(BF16)), (Ok(U8), Ok(I32), Ok(F32)));
-        assert!(U32.common(I32).is_err());
+        assert!(U32.common(I32).is_err() && U32.common(I8).is_err());
+        assert_eq!((I8.common(U8), Bool.common(I8)), (Ok(I32), Ok(I8)));
     }
 
     #[test]

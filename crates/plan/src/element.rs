@@ -94,7 +94,7 @@ impl Element {
             Native(DType::I32) => (bits as i32).into(),
             I64 => bits as i64 as f64,
             I16 => (bits as i16).into(),
-            I8 => (bits as i8).into(),
+            I8 | Native(DType::I8) => (bits as i8).into(),
             F8E4M3 | F8E5M2 => f16::from_bits(self.half_bits(bits as u8)).to_f32().into(),
             Flag => (bits != 0).into(),
             Native(_) | U64 | U16 => bits as f64,

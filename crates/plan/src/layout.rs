@@ -22,7 +22,17 @@ pub enum View<'a> {
     Reshape(&'a [u32]),
     Broadcast(&'a [u32]),
     Permute(&'a [usize]),
-    Slice { axis: usize, start: u32, size: u32, step: i32 },
+    Slice {
+        axis: usize,
+        start: u32,
+        size: u32,
+        step: i32,
+    },
+    /// Each axis longer than 1 becomes the one of `shape` that `to` names. Several that meet give their diagonal.
+    Diagonal {
+        to: &'a [usize],
+        shape: &'a [u32],
+    },
 }
 
 impl Strides {
@@ -88,6 +98,12 @@ impl Strides {
                 result.axes = shape.iter().map(|&size| Axis { size, stride: 0 }).collect();
                 for (new, old) in result.axes.iter_mut().rev().zip(self.axes.iter().rev()) {
                     new.stride = if old.size == 1 { 0 } else { old.stride };
+                }
+            }
+            View::Diagonal { to, shape } => {
+                result.axes = shape.iter().map(|&size| Axis { size, stride: 0 }).collect();
+                for (old, &to) in self.axes.iter().zip(to).filter(|(old, _)| old.size != 1) {
+                    result.axes[to].stride = result.axes[to].stride.wrapping_add(old.stride);
                 }
             }
             View::Slice { axis, start, size, step } => {

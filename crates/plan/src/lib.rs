@@ -3,6 +3,7 @@
 
 pub mod candidates;
 mod dtype;
+pub mod einsum;
 pub mod element;
 pub mod kernels;
 pub mod layout;

@@ -2,7 +2,7 @@
 
 use super::DType;
 use super::typing::Rounding::{Down, Exact, Up};
-use super::typing::Typing::{self, Compares, Counts, Floats, Keeps, NotBool};
+use super::typing::Typing::{self, Bits, Compares, Counts, Floats, Keeps, Logic, NotBool, Shifts, Tests};
 
 struct Rule {
     typing: Typing,
@@ -31,11 +31,20 @@ macro_rules! with_internal_ops {
             $($public)*
             Gelu gelu() (Floats) ["gelu($A)"];
             GeluTanh gelu() (Floats) ["gelu_tanh($A)"];
+            LeakyRelu leaky_relu(other) (Floats) ["select($A * $B, $A, $A >= 0)"];
+            Elu elu(other) (Floats) ["select(exponential_less_one($A) * $B, $A, $A > 0)"];
+            FiniteOrZero finite_or_zero() (Floats) ["select(0, $A, is_finite($A))"];
             // The callers of the rest name their types.
             Input input() (Keeps) [];
             Scalar scalar() (Keeps) [];
             Cast cast() (Keeps) [];
             Where select() (Keeps) ["select($C, $B, $A != 0)"];
+            // A difference as a float, rounded once. The third operand is a zero that the compiler cannot know, so that
+            // fast math does not join this to a later subtraction.
+            Offset offset() (Keeps) [
+                "bitcast<f32>(bitcast<u32>($A - $B) | bitcast<u32>($C))",
+                "select(-f32(u32($B - $A)), f32(u32($A - $B)), $A >= $B)"
+            ];
             // Keys sort as their values do, or the other way round, with one zero, and NaN on top.
             Key key() (Keeps) ["float_key($A)", "u32($A) ^ $SIGN"];
             ReverseKey key() (Keeps) ["float_key(from_bits(bitcast<u32>($A) ^ 0x80000000))", "~u32($A) ^ $SIGN"];
@@ -58,7 +67,9 @@ impl Op {
 
     /// Its WGSL, where the first operand has the type `operand` and the result has `result`.
     pub fn wgsl(self, operand: DType, result: DType) -> &'static str {
-        if self != Self::Cast {
+        if (self, operand) == (Self::BitwiseNot, DType::Bool) {
+            return Self::LogicalNot.wgsl(operand, result);
+        } else if self != Self::Cast {
             let forms = RULES[self as usize].wgsl;
             return if operand.is_float() { forms.first() } else { forms.last() }.unwrap_or(&"");
         }
@@ -66,11 +77,11 @@ impl Op {
             (_, DType::F32) => "f32($A)",
             (_, DType::F16) => "from_f16(to_f16(f32($A)))",
             (_, DType::BF16) => "from_bf16(to_bf16(f32($A)))",
-            (true, DType::I32) => "to_i32($A)",
+            (true, DType::I32 | DType::I8) => "to_i32($A)",
             (true, DType::U32) => "to_u32($A)",
             (true, DType::U8) => "u32(to_i32($A))",
             (true, DType::Bool) => "bitcast<u32>($A) << 1",
-            (false, DType::I32) => "i32($A)",
+            (false, DType::I32 | DType::I8) => "i32($A)",
             (false, _) => "u32($A)",
         }
     }

@@ -74,6 +74,11 @@ pub fn axes(given: &[i64], shape: &[u32]) -> Result<SmallVec<[usize; 8]>> {
     Ok(axes)
 }
 
+/// The same, or without any, all of them.
+pub fn axes_or_all(given: Option<&[i64]>, shape: &[u32]) -> Result<SmallVec<[usize; 8]>> {
+    given.map_or_else(|| Ok((0..shape.len()).collect()), |given| axes(given, shape))
+}
+
 pub fn broadcast(a: &[u32], b: &[u32]) -> Result<Shape> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     let mut shape: Shape = long.iter().copied().collect();

@@ -16,6 +16,14 @@ pub enum Typing {
     Floats,
     /// It gives bool.
     Compares(Rounding),
+    /// It gives bool, of one operand.
+    Tests,
+    /// Everything becomes bool.
+    Logic,
+    /// As `Keeps`, but floats are refused.
+    Bits,
+    /// As `Counts`, but floats are refused.
+    Shifts,
 }
 
 /// Which whole number an integer can be compared with, in place of a fraction, for the same answer.
@@ -54,7 +62,9 @@ impl Typing {
     /// The type that the operands are cast to, and that of the result. An operation of one operand gives it
     /// twice. A number may be replaced by one that the type holds, and that gives the same answers.
     pub fn types(self, first: DType, second: &mut Term) -> Result<[DType; 2]> {
-        if let (Self::Compares(rounding), Term::Number(number)) = (self, &mut *second)
+        if self == Self::Logic {
+            return Ok([Bool; 2]);
+        } else if let (Self::Compares(rounding), Term::Number(number)) = (self, &mut *second)
             && !first.is_float()
             && number.trunc() != *number
         {
@@ -67,14 +77,17 @@ impl Typing {
         let common = Term::Tensor(first).common(*second)?.widened();
         Ok(match (self, second) {
             (Self::Floats, _) => [F32; 2],
-            (Self::Counts, _) if common == Bool => [I32; 2],
+            (Self::Bits | Self::Shifts, _) if common == F32 => {
+                bail!(InvalidArgument, "operations on bits take integers and bool, not floats. cast() first.")
+            }
+            (Self::Counts | Self::Shifts, _) if common == Bool => [I32; 2],
             (Self::NotBool(refusal), _) if common == Bool => bail!(InvalidArgument, "{refusal}"),
             // A number beyond an integer type compares as an infinity does.
             (Self::Compares(_), Term::Number(number)) if !common.is_float() && !common.holds(*number) => {
                 *number *= f64::INFINITY;
                 [F32, Bool]
             }
-            (Self::Compares(_), _) => [common, Bool],
+            (Self::Compares(_) | Self::Tests, _) => [common, Bool],
             _ => [common; 2],
         })
     }

@@ -2,12 +2,13 @@
 
 use wasm_bindgen::JsValue;
 
+use crate::PadMode;
 use crate::bindings::WebGpuContext;
 use crate::bindings::arguments::{flag, list, number, optional, text, whole};
 use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
-use crate::tensor::{Approximation, DType, Operand, Shape, Tensor};
+use crate::tensor::{Approximation, DType, Operand, Sections, Shape, Tensor};
 use sluice_error::{Result, bail};
 
 /// It has a method for each kind, which takes the value and the parameter's name.
@@ -21,6 +22,15 @@ fn for_axes(value: &JsValue, name: &str) -> Result<Vec<JsValue>> {
     };
     check_rank(length as usize)?;
     list(value, name, MOST_AXES as u32)
+}
+
+/// Which of `words` it is.
+fn choice(value: &JsValue, name: &str, words: &[&str]) -> Result<usize> {
+    let given = text(value, name)?;
+    match words.iter().position(|word| *word == given) {
+        Some(at) => Ok(at),
+        None => bail!(InvalidArgument, "there is no {name} \"{given}\". There are: {}.", words.join(", ")),
+    }
 }
 
 impl Reader<'_> {
@@ -42,6 +52,13 @@ impl Reader<'_> {
             tensors.push(self.tensor(&tensor, "each of tensors")?);
         }
         Ok(tensors)
+    }
+
+    /// The rest of a call's arguments: tensors, or one list of them.
+    pub fn operands(self, value: &JsValue, name: &str) -> Result<Vec<Tensor>> {
+        let first = item(value, 0)?;
+        let is_list = length_of_list(value) == Some(1) && length_of_list(&first).is_some();
+        self.tensors(if is_list { &first } else { value }, name)
     }
 
     pub fn operand(self, value: &JsValue, name: &str) -> Result<Operand> {
@@ -121,6 +138,41 @@ impl Reader<'_> {
                 bail!(InvalidArgument, "{name} must be one number, or two for height and width, not {count}.")
             }
         }
+    }
+
+    pub fn sections(self, value: &JsValue, name: &str) -> Result<Sections> {
+        if !value.is_object() {
+            return self.side(value, name).map(Sections::Equal);
+        }
+        let mut places = Vec::new();
+        for item in list(value, name, u32::MAX)? {
+            places.push(self.axis(&item, name)?);
+        }
+        Ok(Sections::At(places))
+    }
+
+    pub fn widths(self, value: &JsValue, name: &str) -> Result<Vec<[u32; 2]>> {
+        let mut widths = Vec::new();
+        for ends in list(value, name, MOST_AXES as u32)? {
+            if length_of_list(&ends) != Some(2) {
+                bail!(
+                    InvalidArgument,
+                    "each of {name} must be [before, after], not {}.",
+                    sys::describe(&ends)
+                );
+            }
+            widths.push(self.pair(&ends, name)?);
+        }
+        Ok(widths)
+    }
+
+    pub fn text(self, value: &JsValue, name: &str) -> Result<String> {
+        text(value, name)
+    }
+
+    pub fn pad_mode(self, value: &JsValue, name: &str) -> Result<PadMode> {
+        use PadMode::{Constant, Edge, Reflect, Wrap};
+        Ok([Constant, Reflect, Edge, Wrap][choice(value, name, &["constant", "reflect", "edge", "wrap"])?])
     }
 
     pub fn count(self, value: &JsValue, name: &str) -> Result<u64> {

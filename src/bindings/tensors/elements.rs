@@ -77,6 +77,7 @@ impl Flat {
         let tag = property(value, &Symbol::to_string_tag())?.as_string().unwrap_or_default();
         let element = match (CLASSES.iter().find(|class| class.0 == tag), asked) {
             (Some((_, Element::U16)), Some(half @ (DType::F16 | DType::BF16))) => Native(half),
+            (Some((_, Element::I8)), Some(DType::I8)) => Native(DType::I8),
             (Some(class), _) => class.1,
             (None, Some(DType::Bool)) => Element::Flag,
             (None, _) => Native(asked.unwrap_or(DType::F32)),

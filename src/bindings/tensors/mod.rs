@@ -111,6 +111,7 @@ impl WebGpuContext {
             DType::F32 => "Float32Array",
             DType::I32 => "Int32Array",
             DType::U32 => "Uint32Array",
+            DType::I8 => "Int8Array",
             _ => "Uint8Array",
         };
         check_class(expected, class, tensor.dtype())?;

@@ -1,10 +1,13 @@
 //! The table's operations, for JavaScript. They share one export, and each name is looked up once.
 
+use std::any::Any;
+
 use wasm_bindgen::prelude::*;
 
 use super::arguments::Reader;
-use crate::bindings::arguments::{optional, options};
+use crate::bindings::arguments::{check_keys, optional};
 use crate::bindings::{Js, WebGpuContext};
+use crate::runtime::device::sys;
 use crate::tensor::op::Op;
 use crate::tensor::{Tensor, default_value};
 use sluice_error::{Result, bail};
@@ -25,6 +28,13 @@ const fn camel_case<const N: usize>(name: &[u8]) -> ([u8; N], usize) {
 }
 
 macro_rules! js_name {
+    (is_nan) => {
+        "isNaN"
+    };
+    // In Rust a clone is the same tensor.
+    (copy) => {
+        "clone"
+    };
     ($name:ident) => {{
         const LENGTH: usize = camel_case::<0>(stringify!($name).as_bytes()).1;
         const NAME: &str = match std::str::from_utf8(&camel_case::<LENGTH>(stringify!($name).as_bytes()).0) {
@@ -35,77 +45,135 @@ macro_rules! js_name {
     }};
 }
 
-/// Reads the argument `$value` of a parameter.
-macro_rules! read {
-    ($reader:ident, $value:expr, $name:ident: ($options:ident)) => { crate::$options::read($reader, $value)? };
-    ($reader:ident, $value:expr, $name:ident: [$kind:ident]) => {
-        optional($value).map(|value| $reader.$kind(value, js_name!($name))).transpose()?
+/// Parameters are data, and one loop reads them all: code for each row would add kilobytes to the download.
+struct Parameter {
+    name: &'static str,
+    optional: bool,
+    read: fn(Reader<'_>, &JsValue, &str) -> Result<Box<dyn Any>>,
+}
+
+/// What was read for each parameter of a call, or for each of its options.
+#[derive(Default)]
+struct Read([Option<Box<dyn Any>>; MOST_PARAMETERS]);
+
+const MOST_PARAMETERS: usize = 8;
+
+fn boxed<T: Any>(read: Result<T>) -> Result<Box<dyn Any>> {
+    Ok(Box::new(read?))
+}
+
+/// The function that reads a kind of parameter.
+macro_rules! reader_of {
+    (($options:ident)) => {
+        crate::$options::read
     };
-    ($reader:ident, $value:expr, $name:ident: $kind:ident) => { $reader.$kind($value, js_name!($name))? };
-    ($reader:ident, $value:expr, $name:ident: $kind:ident = $default:literal) => {
-        match optional($value) {
-            Some(value) => $reader.$kind(value, js_name!($name))?,
-            None => default_value!($kind $default),
-        }
+    ([$kind:ident]) => {
+        Reader::$kind
+    };
+    ($kind:ident) => {
+        Reader::$kind
     };
 }
 
-/// What was read, as the Rust method takes it.
+macro_rules! parameters {
+    ($($name:ident: $kind:tt $(= $default:literal)?),*) => {{
+        const PARAMETERS: &[Parameter] = &[$(Parameter {
+            name: js_name!($name),
+            optional: stringify!($kind).as_bytes()[0] == b'[' || !stringify!($($default)?).is_empty(),
+            read: |reader, value, name| boxed(reader_of!($kind)(reader, value, name)),
+        }),*];
+        const { assert!(PARAMETERS.len() <= MOST_PARAMETERS) };
+        PARAMETERS
+    }};
+}
+
+impl Read {
+    fn arguments(&mut self, reader: Reader<'_>, parameters: &[Parameter], values: &[&JsValue]) -> Result<()> {
+        for ((parameter, value), slot) in parameters.iter().zip(values).zip(&mut self.0) {
+            if !parameter.optional || optional(value).is_some() {
+                *slot = Some((parameter.read)(reader, value, parameter.name)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn options(&mut self, reader: Reader<'_>, fields: &[Parameter], object: &JsValue) -> Result<()> {
+        if object.is_undefined() {
+            return Ok(());
+        }
+        let (mut names, mut values) = ([""; MOST_PARAMETERS], [JsValue::UNDEFINED; MOST_PARAMETERS]);
+        names.iter_mut().zip(fields).for_each(|(name, field)| *name = field.name);
+        check_keys(object, &names[..fields.len()])?;
+        values.iter_mut().zip(fields).for_each(|(value, field)| *value = sys::get(object, field.name));
+        self.arguments(reader, fields, &values.each_ref())
+    }
+
+    #[inline(never)]
+    fn optional<T: Any>(&self, at: usize, _: Made<T>) -> Option<&T> {
+        self.0.get(at)?.as_ref()?.downcast_ref()
+    }
+
+    #[inline(never)]
+    fn required<T: Any>(&self, at: usize, made: Made<T>) -> &T {
+        self.optional(at, made).unwrap_or_else(|| unreachable!("it was read"))
+    }
+}
+
+/// Names the type that a reader gives.
+type Made<T> = std::marker::PhantomData<T>;
+
+fn made_by<'a, T>(_: fn(Reader<'a>, &JsValue, &str) -> Result<T>) -> Made<T> {
+    std::marker::PhantomData
+}
+
+/// The next of what was read, as the Rust method takes it.
+#[rustfmt::skip]
 macro_rules! lend {
-    ([tensor] $read:ident) => {
-        $read.as_ref()
+    (given ($options:ident) $given:expr) => { $given };
+    (given tensor $given:expr) => { $given };
+    (given indices $given:expr) => { $given };
+    (given tensors $given:expr) => { &$given[..] };
+    (given operands $given:expr) => { &$given[..] };
+    (given sections $given:expr) => { $given };
+    (given widths $given:expr) => { &$given[..] };
+    (given text $given:expr) => { &$given[..] };
+    (given axes $given:expr) => { &$given[..] };
+    (given places $given:expr) => { &$given[..] };
+    (given sides $given:expr) => { &$given[..] };
+    (given shape $given:expr) => { &$given[..] };
+    (given $plain:ident $given:expr) => { Clone::clone($given) };
+    (field $read:ident $at:ident, [$kind:ident]) => { lend!($read $at optional $kind).cloned() };
+    (field $($rest:tt)*) => { lend!($($rest)*) };
+    ($read:ident $at:ident $how:ident $kind:tt) => { $read.$how($at.next().unwrap_or(0), made_by(reader_of!($kind))) };
+    ($read:ident $at:ident, [tensor]) => { lend!($read $at optional tensor) };
+    ($read:ident $at:ident, [axes]) => { lend!($read $at, [places]) };
+    ($read:ident $at:ident, [order]) => { lend!($read $at, [places]) };
+    ($read:ident $at:ident, [places]) => { lend!($read $at optional places).map(Vec::as_slice) };
+    ($read:ident $at:ident, [approximation]) => { lend!($read $at optional approximation).copied().flatten() };
+    ($read:ident $at:ident, [$kind:ident]) => { lend!($read $at optional $kind).cloned() };
+    ($read:ident $at:ident, $kind:ident = $default:literal) => {
+        match lend!($read $at optional $kind) {
+            Some(given) => Clone::clone(given),
+            None => default_value!($kind $default),
+        }
     };
-    ([axes] $read:ident) => {
-        $read.as_deref()
-    };
-    ([order] $read:ident) => {
-        $read.as_deref()
-    };
-    ([places] $read:ident) => {
-        $read.as_deref()
-    };
-    ([approximation] $read:ident) => {
-        $read.flatten()
-    };
-    (($options:ident) $read:ident) => {
-        &$read
-    };
-    (tensor $read:ident) => {
-        &$read
-    };
-    (indices $read:ident) => {
-        &$read
-    };
-    (tensors $read:ident) => {
-        &$read
-    };
-    (places $read:ident) => {
-        &$read
-    };
-    (sides $read:ident) => {
-        &$read
-    };
-    (shape $read:ident) => {
-        &$read
-    };
-    ($plain:tt $read:ident) => {
-        $read
-    };
+    ($read:ident $at:ident, $kind:tt) => { lend!(given $kind lend!($read $at required $kind)) };
 }
 
 /// A call's arguments: the first few, and how many there are up to the last that is not `undefined`.
 #[derive(Clone, Copy)]
 struct Given<'a> {
-    values: [&'a JsValue; 4],
+    values: [&'a JsValue; 5],
     count: usize,
 }
 
 impl Given<'_> {
     /// What takes no arguments ignores them, as an event handler must.
-    fn check(self, name: &str, parameters: &[&str]) -> Result<()> {
+    fn check(self, name: &str, parameters: &[Parameter]) -> Result<()> {
         if self.count > parameters.len() && !parameters.is_empty() {
-            let (most, count, parameters) = (parameters.len(), self.count, parameters.join(", "));
-            bail!(InvalidArgument, "{name}({parameters}) got {count} arguments, and takes at most {most}.");
+            let (most, count) = (parameters.len(), self.count);
+            let names = parameters.iter().map(|parameter| parameter.name).collect::<Vec<_>>().join(", ");
+            bail!(InvalidArgument, "{name}({names}) got {count} arguments, and takes at most {most}.");
         }
         Ok(())
     }
@@ -135,17 +203,44 @@ impl Results for (Tensor, Tensor) {
     }
 }
 
-/// An operation on `T`, by its name in JavaScript.
-type Call<T> = (&'static str, fn(&T, Reader<'_>, Given<'_>) -> Result<f64>);
+impl Results for Vec<Tensor> {
+    fn add_to(self, context: &WebGpuContext) -> f64 {
+        self.into_iter().map(|tensor| context.add(tensor)).fold(f64::INFINITY, f64::min)
+    }
+}
+
+/// An operation on `T`.
+struct Call<T> {
+    /// In JavaScript.
+    name: &'static str,
+    parameters: &'static [Parameter],
+    run: fn(&T, &Read, &WebGpuContext) -> Result<f64>,
+}
+
+impl<T> Call<T> {
+    fn on(&self, this: &T, reader: Reader<'_>, given: Given<'_>) -> Result<f64> {
+        let mut read = Read::default();
+        read.arguments(reader, self.parameters, &given.values)?;
+        given.check(self.name, self.parameters)?;
+        (self.run)(this, &read, reader.0)
+    }
+}
+
+#[inline(never)]
+fn added(results: Result<impl Results>, context: &WebGpuContext) -> Result<f64> {
+    Ok(results?.add_to(context))
+}
 
 macro_rules! calls {
     ($($(#[$doc:meta])* $name:ident($($parameter:ident: $kind:tt $(= $default:literal)?),*) -> $result:tt;)*) => {
-        &[$((js_name!($name), |this, reader, given| {
-            let [$($parameter,)* ..] = given.values;
-            $(let $parameter = read!(reader, $parameter, $parameter: $kind $(= $default)?);)*
-            given.check(js_name!($name), &[$(js_name!($parameter)),*])?;
-            Ok(this.$name($(lend!($kind $parameter)),*)?.add_to(reader.0))
-        })),*]
+        &[$(Call {
+            name: js_name!($name),
+            parameters: parameters!($($parameter: $kind $(= $default)?),*),
+            run: |this, _read, context| {
+                let mut _at = 0..;
+                added(this.$name($(lend!(_read _at, $kind $(= $default)?)),*), context)
+            },
+        }),*]
     };
 }
 
@@ -158,9 +253,10 @@ macro_rules! elementwise {
 macro_rules! option_readers {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $kind:tt $(= $default:literal)?,)* })*) => {$(
         impl crate::$name {
-            fn read(reader: Reader<'_>, value: &JsValue) -> Result<Self> {
-                let [$($field),*] = options(value, [$(js_name!($field)),*])?;
-                Ok(Self { $($field: read!(reader, &$field, $field: $kind $(= $default)?),)* })
+            fn read(reader: Reader<'_>, value: &JsValue, _: &str) -> Result<Self> {
+                let (mut read, mut at) = (Read::default(), 0..);
+                read.options(reader, parameters!($($field: $kind $(= $default)?),*), value)?;
+                Ok(Self { $($field: lend!(field read at, $kind $(= $default)?),)* })
             }
         }
     )*};
@@ -175,8 +271,8 @@ sluice_plan::rows!(options, option_readers);
 /// The code of an operation, which counts through the element-wise ones, the methods and the functions.
 #[wasm_bindgen(js_name = operationCode)]
 pub fn operation_code(name: &str) -> Option<usize> {
-    let names = ELEMENTWISE.iter().map(|row| row.0).chain(METHODS.iter().map(|row| row.0));
-    names.chain(FUNCTIONS.iter().map(|row| row.0)).position(|known| known == name)
+    let names = ELEMENTWISE.iter().map(|row| row.0).chain(METHODS.iter().map(|row| row.name));
+    names.chain(FUNCTIONS.iter().map(|row| row.name)).position(|known| known == name)
 }
 
 #[wasm_bindgen]
@@ -192,8 +288,9 @@ impl WebGpuContext {
         b: &JsValue,
         c: &JsValue,
         d: &JsValue,
+        e: &JsValue,
     ) -> Js<f64> {
-        Ok(self.run_operation(id, code, Given { values: [a, b, c, d], count })?)
+        Ok(self.run_operation(id, code, Given { values: [a, b, c, d, e], count })?)
     }
 }
 
@@ -203,18 +300,18 @@ impl WebGpuContext {
         if let Some(&(name, op, binary)) = ELEMENTWISE.get(code) {
             let x = self.this::<Tensor>(id)?;
             let other = binary.then(|| reader.operand(given.values[0], "other")).transpose()?;
-            given.check(name, &["other"][..binary.into()])?;
+            given.check(name, &parameters!(other: operand)[..binary.into()])?;
             let result = x.elementwise(op, other)?;
             self.0.debug.as_ref().inspect(|debug| debug.note_elementwise(name, op, &result));
             Ok(self.add(result))
-        } else if let Some((name, call)) = METHODS.get(method) {
-            let result = call(&self.this(id)?, reader, given)?;
+        } else if let Some(call) = METHODS.get(method) {
+            let result = call.on(&self.this(id)?, reader, given)?;
             if self.0.debug.is_some() {
-                self.debug_method(name, id, result);
+                self.debug_method(call.name, id, result);
             }
             Ok(result)
-        } else if let Some((_, call)) = FUNCTIONS.get(method - METHODS.len()) {
-            call(&self.0.context, reader, given)
+        } else if let Some(call) = FUNCTIONS.get(method - METHODS.len()) {
+            call.on(&self.0.context, reader, given)
         } else {
             bail!(InvalidArgument, "there is no such operation.")
         }

@@ -36,6 +36,7 @@ fn numbers(bytes: &[u8], dtype: DType) -> Vec<f64> {
         DType::F32 => words.map(|word| f32::from_bits(word).into()).collect(),
         DType::I32 => words.map(|word| (word as i32).into()).collect(),
         DType::U32 => words.map(f64::from).collect(),
+        DType::I8 => bytes.iter().map(|byte| (*byte as i8).into()).collect(),
         _ => bytes.iter().copied().map(f64::from).collect(),
     }
 }

@@ -1,6 +1,6 @@
 //! Adding at indices that may repeat.
 
-use crate::tensor::DType::{F32, I32, U32};
+use crate::tensor::DType::{F32, I8, I32, U32};
 use crate::tensor::kernels::{Order, Picking, Segments, Tally};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::op::Op;
@@ -38,7 +38,7 @@ impl Value {
             indices.settle_arithmetic()?;
         }
         let mut places = indices.cast(U32)?;
-        if indices.dtype() == I32 {
+        if matches!(indices.dtype(), I32 | I8) {
             let wrapped = places.with(Op::Add, length)?;
             places = Self::r#where(gpu, &indices.with(Op::Less, 0.0)?, (&wrapped).into(), (&places).into())?;
         }

@@ -126,6 +126,25 @@ impl Value {
         places.with(Op::Mul, wrapped(step))?.with(Op::Add, wrapped(start))?.cast(dtype)
     }
 
+    /// Each half counts from its own end, so that both ends are exact.
+    pub fn linspace(gpu: &Rc<Gpu>, start: f64, stop: f64, count: u32, endpoint: bool) -> Result<Self> {
+        let steps = f64::from(count.saturating_sub(endpoint.into()).max(1));
+        let step = (stop - start) / steps;
+        if ![start, stop, step].iter().all(|number| (*number as f32).is_finite()) {
+            bail!(InvalidArgument, "linspace needs ends and a step that are finite as float32.");
+        }
+        let places = Self::places(gpu, &[count], I32)?;
+        let from = |place: f64, value: f64| {
+            places.with(Op::Sub, place)?.cast(F32)?.with(Op::Mul, step)?.with(Op::Add, value)
+        };
+        Self::r#where(
+            gpu,
+            &places.with(Op::Less, steps / 2.0)?,
+            (&from(0.0, start)?).into(),
+            (&from(steps, stop)?).into(),
+        )
+    }
+
     pub fn rand(gpu: &Rc<Gpu>, shape: &[u32], options: &RandomOptions) -> Result<Self> {
         Generator::new(gpu, options)?.uniform(gpu, shape, 0)
     }

@@ -106,6 +106,19 @@ impl Value {
         self.unary(approximate.map_or(Op::Gelu, |Approximation::Tanh| Op::GeluTanh))
     }
 
+    pub fn leaky_relu(&self, slope: f64) -> Result<Self> {
+        self.with(Op::LeakyRelu, slope)
+    }
+
+    pub fn elu(&self, alpha: f64) -> Result<Self> {
+        self.with(Op::Elu, alpha)
+    }
+
+    /// Making it a user's own does the rest.
+    pub fn copy(&self) -> Result<Self> {
+        Ok(self.clone())
+    }
+
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if dtype == self.dtype() {
             return Ok(self.clone());
@@ -125,6 +138,12 @@ impl Value {
             }
         }
         Ok(result)
+    }
+
+    /// Its distances from `origin` as float32, with no digits lost to the size of the two.
+    pub(super) fn offset_from(&self, origin: &Self) -> Result<Self> {
+        let (dtype, zero) = (self.dtype().widened(), Self::zeros(self.gpu(), &[], I32)?);
+        apply(Op::Offset, DType::F32, &[(self, dtype), (origin, dtype), (&zero, I32)])
     }
 
     /// Keys that sort as the elements do, by [`Op::Key`] or [`Op::ReverseKey`].

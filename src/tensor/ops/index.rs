@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::runtime::Gpu;
-use crate::tensor::DType::{I32, U8, U32};
+use crate::tensor::DType::{I8, I32, U8, U32};
 use crate::tensor::kernels::{Gather, Picking, Scatter};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::layout::{Strides, View};
@@ -14,8 +14,8 @@ use sluice_error::{Result, bail};
 impl Value {
     /// How `indices` pick along an axis, and the shape of what they pick: slices, or if `along`, single elements.
     pub(super) fn picking(&self, indices: &Self, axis: i64, along: bool) -> Result<(Picking, Shape)> {
-        if !matches!(indices.dtype(), I32 | U32 | U8) {
-            bail!(InvalidArgument, "indices must be int32, uint32 or uint8, not {}.", indices.dtype());
+        if !matches!(indices.dtype(), I32 | U32 | I8 | U8) {
+            bail!(InvalidArgument, "indices must be int32, uint32, int8 or uint8, not {}.", indices.dtype());
         }
         let (whole, given, axis) = (self.shape(), indices.shape(), shape::axis(axis, self.shape())?);
         let fits = |at: usize| at == axis || given[at] == 1 || given[at] == whole[at];

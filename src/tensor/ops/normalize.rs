@@ -1,7 +1,7 @@
 //! Softmax and the norms.
 
 use crate::tensor::DType::F32;
-use crate::tensor::kernels::Normalization::{self, Layer, Rms, Softmax};
+use crate::tensor::kernels::Normalization::{self, Layer, LogSoftmax, Rms, Softmax};
 use crate::tensor::kernels::Normalize;
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -14,19 +14,27 @@ const LAST: Option<&[i64]> = Some(&[-1]);
 
 impl Value {
     pub fn softmax(&self, axis: i64) -> Result<Self> {
+        self.along_axis(Softmax, axis)
+    }
+
+    pub fn log_softmax(&self, axis: i64) -> Result<Self> {
+        self.along_axis(LogSoftmax, axis)
+    }
+
+    fn along_axis(&self, kind: Normalization, axis: i64) -> Result<Self> {
         let (axis, last) = (shape::axis(axis, self.shape())?, self.shape().len() - 1);
-        self.swapped(axis, last)?.along_rows(Softmax, None, 0.0)?.swapped(axis, last)
+        self.swapped(axis, last)?.along_rows(kind, None, 0.0)?.swapped(axis, last)
     }
 
     pub fn layer_norm(&self, weight: Option<&Self>, bias: Option<&Self>, eps: f64) -> Result<Self> {
-        self.norm(Layer, weight, bias, eps)
+        self.normalized(Layer, weight, bias, eps)
     }
 
     pub fn rms_norm(&self, weight: Option<&Self>, eps: f64) -> Result<Self> {
-        self.norm(Rms, weight, None, eps)
+        self.normalized(Rms, weight, None, eps)
     }
 
-    fn norm(
+    fn normalized(
         &self,
         kind: Normalization,
         weight: Option<&Self>,
@@ -71,7 +79,7 @@ impl Value {
     fn along_long_rows(&self, kind: Normalization, affine: Option<[&Self; 2]>, epsilon: f64) -> Result<Self> {
         self.settle_arithmetic()?;
         let centred = match kind {
-            Softmax => self.with(Op::Sub, &self.max(LAST, true)?)?,
+            Softmax | LogSoftmax => self.offset_from(&self.max(LAST, true)?)?,
             Layer => {
                 // The second mean is what rounding took from the first, which may dwarf the spread.
                 let near = self.with(Op::Sub, &self.mean(LAST, true)?)?;
@@ -82,7 +90,11 @@ impl Value {
         };
         let Some([weight, bias]) = affine else {
             let powers = centred.unary(Op::Exp)?;
-            return powers.with(Op::Div, &powers.sum(LAST, true)?);
+            let total = powers.sum(LAST, true)?;
+            return match kind {
+                Softmax => powers.with(Op::Div, &total),
+                _ => centred.with(Op::Sub, &total.unary(Op::Log)?),
+            };
         };
         let variance = centred.with(Op::Mul, &centred)?.mean(LAST, true)?;
         let scale = variance.with(Op::Add, epsilon)?.unary(Op::Rsqrt)?;

@@ -1,10 +1,10 @@
-//! Sums, means, extremes and their places, over any axes.
+//! Sums, products, moments, extremes and their places, over any axes.
 
 use smallvec::SmallVec;
 
-use crate::tensor::DType::{self, F32, I32, U32};
+use crate::tensor::DType::{self, Bool, F32, I32, U32};
 use crate::tensor::candidates::Problem;
-use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Sum};
+use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Product, Sum};
 use crate::tensor::kernels::{ArgMax, Reduce};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -49,10 +49,57 @@ impl Value {
         self.gather_axes(axes, keepdims, Some("argmin"))?.place_of_top(Op::ReverseKey)
     }
 
+    pub fn prod(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.gather_axes(axes, keepdims, None)?.reduce(Product, self.dtype().summed())
+    }
+
+    pub fn any(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.cast(Bool)?.gather_axes(axes, keepdims, None)?.reduce(Max, Bool)
+    }
+
+    pub fn all(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.cast(Bool)?.gather_axes(axes, keepdims, None)?.reduce(Min, Bool)
+    }
+
+    pub fn log_sum_exp(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.settle_arithmetic()?;
+        let top = self.gather_axes(axes, true, None)?.reduce(Max, F32)?.unary(Op::FiniteOrZero)?;
+        let total = self.with(Op::Sub, &top)?.unary(Op::Exp)?.sum(axes, keepdims)?;
+        total.unary(Op::Log)?.with(Op::Add, &top.shaped(total.shape())?)
+    }
+
+    pub fn norm(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.sum_of_squares(axes, keepdims)?.unary(Op::Sqrt)
+    }
+
+    /// It counts from the first element, so that a mean far larger than the spread costs no digits.
+    pub fn variance(&self, axes: Axes<'_>, keepdims: bool, ddof: f64) -> Result<Self> {
+        if !ddof.is_finite() {
+            bail!(InvalidArgument, "ddof must be finite.");
+        }
+        self.settle_arithmetic()?;
+        let (mut first, mut length) = (self.clone(), 1);
+        for axis in shape::axes_or_all(axes, self.shape())? {
+            first = first.part(axis, 0, self.shape()[axis].min(1))?;
+            length *= self.shape()[axis];
+        }
+        let near = self.offset_from(&first)?;
+        let squares = near.with(Op::Sub, &near.mean(axes, true)?)?.sum_of_squares(axes, keepdims)?;
+        squares.with(Op::Div, (f64::from(length) - ddof).max(0.0))
+    }
+
+    pub fn std(&self, axes: Axes<'_>, keepdims: bool, ddof: f64) -> Result<Self> {
+        self.variance(axes, keepdims, ddof)?.unary(Op::Sqrt)
+    }
+
+    fn sum_of_squares(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
+        self.cast(F32)?.unary(Op::Square)?.sum(axes, keepdims)
+    }
+
     /// `chooser` names a reduction that needs something to choose from.
     fn gather_axes(&self, axes: Axes<'_>, keepdims: bool, chooser: Option<&str>) -> Result<Gathered> {
         let (shape, rank) = (self.shape(), self.shape().len());
-        let axes = axes.map_or_else(|| Ok((0..rank).collect()), |axes| shape::axes(axes, shape))?;
+        let axes = shape::axes_or_all(axes, shape)?;
         let side = |axis: usize| if axes.contains(&axis) { keepdims.then_some(1) } else { Some(shape[axis]) };
         // They go where the last of them is.
         let end = axes.iter().max().map_or(rank, |last| last + 1);
@@ -95,7 +142,12 @@ impl Gathered {
     fn reduce(self, reduction: Reduction, dtype: DType) -> Result<Value> {
         let Self { value, sizes, result } = self;
         if value.count() == 0 {
-            return Value::full(value.gpu(), &result, if reduction == Mean { f64::NAN } else { 0.0 }, dtype);
+            let of_nothing = match reduction {
+                Mean => f64::NAN,
+                Product | Min => 1.0,
+                Sum | Max => 0.0,
+            };
+            return Value::full(value.gpu(), &result, of_nothing, dtype);
         }
         value
             .reduce_middle(reduction, sizes, if dtype.bytes() == 4 { dtype } else { I32 }, &result)?

@@ -65,7 +65,7 @@ impl Value {
     /// As `sorted`. Unless it `moves`, only what is carried comes out.
     fn radix_sort(&self, order: Order, mut carried: Option<Self>, moves: bool) -> Result<(Self, Self)> {
         let (gpu, shape, mut x) = (self.gpu(), self.shape(), self.clone());
-        let dtype = if self.dtype().bytes() == 1 { U32 } else { self.dtype().widened() };
+        let dtype = self.dtype().summed();
         let mut next = Some(Radix::first(order, &gpu.tuning.get()));
         while let Some(pass) = next {
             next = pass.next();

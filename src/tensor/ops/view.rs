@@ -20,6 +20,9 @@ impl Value {
         let unmoved = match view {
             View::Permute(order) => order.iter().filter(|axis| self.shape()[**axis] != 1).is_sorted(),
             View::Slice { step, .. } => step == 1 && *shape == *self.shape(),
+            View::Diagonal { to, .. } => {
+                to.iter().zip(self.shape()).filter(|(_, side)| **side != 1).is_sorted_by(|a, b| a.0 < b.0)
+            }
             _ => false,
         };
         let view = if unmoved { View::Reshape(&shape) } else { view };

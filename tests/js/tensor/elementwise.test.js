@@ -19,6 +19,13 @@ const FILLS = {
   sigmoid: Fill.moderate,
   silu: Fill.moderate,
   gelu: Fill.moderate,
+  expm1: Fill.moderate,
+  log2: Fill.positive,
+  log10: Fill.positive,
+  tan: Fill.moderate,
+  sinh: Fill.moderate,
+  cosh: Fill.moderate,
+  hardSwish: Fill.moderate,
 };
 
 /** Two operands that broadcast against each other, in both directions. */
@@ -29,7 +36,7 @@ function operands(g, random, [first, second], fills = [Fill.either, Fill.either]
 }
 
 describe("tensor functions of one operand", () => {
-  for (const name of [...UNARY, "gelu"]) {
+  for (const name of [...UNARY, "gelu", "leakyRelu", "elu", "clone"]) {
     property(`${name} matches the reference for every dtype`, { cases: DTYPES.length }, (g, random, index) =>
       operand(g, random, randomShape(random), cycle(DTYPES, index), FILLS[name])[name](),
     );
@@ -38,6 +45,11 @@ describe("tensor functions of one operand", () => {
   property("gelu's tanh form matches the reference", { cases: 4 }, (g, random, index) =>
     operand(g, random, randomShape(random), cycle(DTYPES, index), Fill.moderate).gelu("tanh"),
   );
+
+  property("leakyRelu and elu take their factor", { cases: 2 }, (g, random) => {
+    const x = stored(g, random, [50]);
+    return [x.leakyRelu(random.pick([0.2, -3])), x.elu(random.pick([1.67, 2]))];
+  });
 
   property(
     "clamp keeps integers for whole bounds, and gives floats for others",
@@ -115,7 +127,7 @@ describe("tensor functions of two operands", () => {
     return [a.pow(b), a.pow(random.between(0, 40))];
   });
 
-  for (const name of ["maximum", "minimum", "equal", "less", "greater", "add", "mul"]) {
+  for (const name of BINARY.filter((name) => !["sub", "div", "pow", "atan2"].includes(name))) {
     property(
       `${name} treats NaN, infinities and the ends of a range as NumPy does`,
       { cases: 5 },

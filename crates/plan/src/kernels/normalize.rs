@@ -15,6 +15,7 @@ pub enum Normalization {
     Softmax,
     Layer,
     Rms,
+    LogSoftmax,
 }
 
 /// Fused: the rows, and for a norm its weight and bias, broadcast to them.
@@ -47,7 +48,7 @@ impl Normalize {
 
 impl Kernel for Normalize {
     fn label(&self) -> &'static str {
-        ["softmax", "layerNorm", "rmsNorm"][self.kind as usize]
+        ["softmax", "layerNorm", "rmsNorm", "logSoftmax"][self.kind as usize]
     }
 
     fn unrolls(&self) -> bool {
@@ -64,7 +65,8 @@ impl Kernel for Normalize {
             ("WIDE", wide.into()),
             ("W", if wide { 4 } else { 1 }),
             ("HELD", self.held),
-            ("SOFTMAX", (self.kind == Normalization::Softmax).into()),
+            ("SOFTMAX", matches!(self.kind, Normalization::Softmax | Normalization::LogSoftmax).into()),
+            ("LOGS", (self.kind == Normalization::LogSoftmax).into()),
             ("LAYER", (self.kind == Normalization::Layer).into()),
         ]);
         recipe.values(

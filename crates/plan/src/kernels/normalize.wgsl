@@ -1,4 +1,4 @@
-// Softmax, layer norm and RMS norm along the rows of the program x. A short row is HELD in
+// Softmax or its LOGS, layer norm and RMS norm along the rows of the program x. A short row is HELD in
 // registers, that many values to a lane; a long one is read again for each pass.
 
 #if LAYER
@@ -25,10 +25,13 @@ const FLOOR = -0x1.fffffep127f;
 
 fn merge(a: V, b: V, way: u32) -> V { return select(a + b, max(a, b), way == TOP); }
 
+// The uniform zero keeps fast math from joining this subtraction to the next.
+fn less(x: X, origin: f32) -> X { return bitcast<X>(bitcast<BITS>(x - origin) | BITS(u.zero)); }
+
 #if LAYER
   // Elements count from zero or from the first of their row, whichever is nearer their mean, so that a mean far
-  // larger than their spread costs no digits. The uniform zero keeps fast math from joining two subtractions.
-  fn from_origin(x: X, origin: f32) -> X { return bitcast<X>(bitcast<BITS>(x - origin) | BITS(u.zero)); }
+  // larger than their spread costs no digits.
+  fn from_origin(x: X, origin: f32) -> X { return less(x, origin); }
 #else
   fn from_origin(x: X, origin: f32) -> X { return x; }
 #end
@@ -96,7 +99,11 @@ fn run(group: u32, thread: u32) {
     let i = first + t * STEP;
     if (t * STEP < left) {
       #if SOFTMAX
-        out_$W(i, power_of(value(t, i) - centre) * select(1 / total, nan(), total == 0));
+        #if LOGS
+          out_$W(i, less(value(t, i), centre) - select(logarithm(total), nan(), total == 0));
+        #else
+          out_$W(i, power_of(value(t, i) - centre) * select(1 / total, nan(), total == 0));
+        #end
       #else
         let scale = inverse_root(total / f32(u.length) + bitcast<f32>(u.epsilon));
         out_$W(i, (from_origin(value(t, i), origin) - centre) * scale * weight_$W(i) + bias_$W(i));

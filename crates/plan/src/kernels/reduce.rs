@@ -12,19 +12,21 @@ pub enum Reduction {
     Mean,
     Max,
     Min,
+    Product,
 }
 
-use Reduction::{Max, Mean, Min, Sum};
+use Reduction::{Max, Mean, Min, Product, Sum};
 
 impl Reduction {
     pub fn name(self) -> &'static str {
-        ["sum", "mean", "max", "min"][self as usize]
+        ["sum", "mean", "max", "min", "prod"][self as usize]
     }
 
     /// The WGSL that joins `a` and `b`, and the value that changes nothing.
     fn join(self, dtype: DType) -> (&'static str, f64) {
         match (self, dtype.is_float()) {
             (Sum | Mean, _) => ("a + b", 0.0),
+            (Product, _) => ("a * b", 1.0),
             (Max, true) => ("maximum(a, b)", f64::NEG_INFINITY),
             (Max, false) => ("max(a, b)", f64::NEG_INFINITY),
             (Min, true) => ("minimum(a, b)", f64::INFINITY),

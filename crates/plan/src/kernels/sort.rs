@@ -5,7 +5,7 @@
 //! on an adapter that is slow at barriers.
 
 use super::{Kernel, Operands};
-use crate::DType::{self, BF16, F16, I32, U32};
+use crate::DType::{self, BF16, F16, I8, I32, U32};
 use crate::shader::{Recipe, wgsl};
 use crate::tuning::Tuning;
 
@@ -31,6 +31,7 @@ pub fn key_bits(dtype: DType) -> [u32; 2] {
     match dtype {
         F16 => [13, 32],
         BF16 => [16, 32],
+        I8 => [0, 32],
         _ => [0, 8 * dtype.bytes()],
     }
 }
@@ -43,7 +44,7 @@ impl Order {
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let dtype = operands.fused[0].dtype();
-        let sign = if dtype == I32 { 1 << 31 } else { 0 };
+        let sign = if matches!(dtype, I32 | I8) { 1 << 31 } else { 0 };
         let flip = match self.descending {
             false => sign,
             true if dtype.is_float() => 1 << 31,

@@ -112,6 +112,7 @@ fn steps(checker: &mut Checker) {
                 Op::Cast => DType::ALL.map(|result| [dtype, result]).to_vec(),
                 Op::Where => vec![[if dtype.is_float() { U32 } else { dtype }; 2]],
                 Op::Key | Op::ReverseKey => vec![[dtype, U32]],
+                Op::Offset => vec![[dtype.widened(), F32]],
                 Op::Random => vec![[U32, F32]],
                 _ => op.typing().types(dtype, &mut Term::Tensor(dtype)).into_iter().collect(),
             };
@@ -216,7 +217,7 @@ fn attention(checker: &mut Checker, tuning: &Tuning) {
 
 fn rows(checker: &mut Checker, tuning: &Tuning) {
     for sizes in [[3, 8, 1], [3, 7, 1], [1, 1 << 20, 1], [2, 100, 8], [2, 100, 3]] {
-        for (reduction, dtype) in [Reduction::Sum, Reduction::Max, Reduction::Min]
+        for (reduction, dtype) in [Reduction::Sum, Reduction::Max, Reduction::Min, Reduction::Product]
             .into_iter()
             .flat_map(|reduction| WORDS.map(|dtype| (reduction, dtype)))
             .chain([(Reduction::Mean, F32)])
@@ -231,8 +232,12 @@ fn rows(checker: &mut Checker, tuning: &Tuning) {
             checker.fused(&kernel, &fused, I32, tuning);
         }
     }
-    for (kind, operands) in [(Normalization::Softmax, 1), (Normalization::Layer, 3), (Normalization::Rms, 3)]
-    {
+    for (kind, operands) in [
+        (Normalization::Softmax, 1),
+        (Normalization::LogSoftmax, 1),
+        (Normalization::Layer, 3),
+        (Normalization::Rms, 3),
+    ] {
         for length in [3, 8, 4095, 8192] {
             let fused: Vec<_> = (0..operands).map(|_| checker.stored(F32, &[2, length])).collect();
             checker.fused(&Normalize::choose(kind, 2, length, 1e-5, tuning).unwrap(), &fused, F32, tuning);
@@ -250,6 +255,12 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
             checker.fused(&Scatter::Indexed(picking, 0), &fused, dtype, tuning);
             checker.slot = 1;
             checker.fused(&Scatter::Region(&Strides::contiguous(&picking.sizes)), &fused[..1], dtype, tuning);
+        }
+        for mode in [PadMode::Constant, PadMode::Reflect, PadMode::Edge, PadMode::Wrap] {
+            let (mut kernel, x) = (Pad::new(mode, 1.0), checker.stored(dtype, &[2, 3]));
+            kernel.add_axis(2, 0, 2);
+            kernel.add_axis(3, 1, 5);
+            checker.fused(&kernel, &[x], dtype, tuning);
         }
         for (channels, viridis) in [(1, true), (3, false), (4, false)] {
             let image = checker.stored(dtype, &[4, channels]);

@@ -9,6 +9,7 @@ fn infinity() -> f32 { return from_bits(0x7f800000); }
 fn is_nan(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffff) > 0x7f800000; }
 
 fn from_u8(word: u32) -> u32 { return word & 255; }
+fn from_i8(word: u32) -> i32 { return i32(word << 24) >> 24; }
 fn from_bool(word: u32) -> u32 { return min(word & 255, 1); }
 fn from_bf16(word: u32) -> f32 { return bitcast<f32>(word << 16); }
 

@@ -113,6 +113,7 @@ impl Writer {
             DType::F16 => "f16",
             DType::BF16 => "bf16",
             DType::U8 => "u8",
+            DType::I8 => "i8",
             DType::Bool => "bool",
             _ => "0",
         };
@@ -204,10 +205,14 @@ impl Writer {
                     ("B", format!("v{b}")),
                     ("C", format!("v{c}")),
                     ("T", operand.register().into()),
-                    ("SIGN", if operand == DType::I32 { "0x80000000u" } else { "0u" }.into()),
+                    (
+                        "SIGN",
+                        if matches!(operand, DType::I32 | DType::I8) { "0x80000000u" } else { "0u" }.into(),
+                    ),
                 ];
                 let (open, close) = match step.dtype {
                     DType::U8 => ("(", ") & 255"),
+                    DType::I8 => ("from_i8(u32(", "))"),
                     DType::Bool => ("min(", ", 1u)"),
                     _ => ("", ""),
                 };

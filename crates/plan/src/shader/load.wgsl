@@ -20,7 +20,7 @@ fn $LOAD_at(entry: u32) -> u32 { return min(entry, arrayLength(&$X) - 1); }
       }
     #else
       fn $LOAD_word(at: u32) -> u32 { return $X[$LOAD_at(at)]; }
-      fn $LOAD_4(at: u32) -> vec4u {
+      fn $LOAD_4(at: u32) -> vec4<$T> {
         let w = $X[at / 4];
         return vec4(from_$FORMAT(w), from_$FORMAT(w >> 8), from_$FORMAT(w >> 16), from_$FORMAT(w >> 24));
       }

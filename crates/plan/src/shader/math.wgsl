@@ -5,18 +5,41 @@ fn maximum(a: f32, b: f32) -> f32 { return select(nan(), max(a, b), ordered(a, b
 fn minimum(a: f32, b: f32) -> f32 { return select(nan(), min(a, b), ordered(a, b)); }
 fn or_nan(x: f32, y: f32) -> f32 { return select(y, x, is_nan(x)); }
 fn is_infinite(x: f32) -> bool { return (bitcast<u32>(x) << 1) == 0xff000000; }
+fn is_finite(x: f32) -> bool { return (bitcast<u32>(x) << 1) < 0xff000000; }
 
 fn exponential(x: f32) -> f32 {
   return or_nan(x, select(select(exp(x), 0, x < -104), infinity(), x > 88.72284));
 }
 
-fn logarithm(x: f32) -> f32 {
-  // Near 1 the built-in has only an absolute error bound. log(x) = 2 atanh((x - 1) / (x + 1)).
-  let t = (x - 1) / (x + 1);
+fn exponential_less_one(x: f32) -> f32 {
+  let high = 8.333333e-3 + x * (1.3888889e-3 + x * (1.984127e-4 + x * 2.4801587e-5));
+  let near = x + x * x * (0.5 + x * (0.16666667 + x * (4.1666668e-2 + x * high)));
+  return select(exponential(x) - 1, near, abs(x) < 0.5);
+}
+
+// log((1 + t) / (1 - t)), for |t| < 0.18.
+fn logarithm_of_ratio(t: f32) -> f32 {
   let s = t * t;
-  let near = 2 * t * (1 + s * (0.33333334 + s * (0.2 + s * (0.14285715 + s * 0.11111111))));
-  let y = select(select(log(x), near, abs(x - 1) < 0.3), x, is_infinite(x));
+  return 2 * t * (1 + s * (0.33333334 + s * (0.2 + s * (0.14285715 + s * 0.11111111))));
+}
+
+fn logarithm(x: f32) -> f32 {
+  // Near 1 the built-in has only an absolute error bound.
+  let y = select(select(log(x), logarithm_of_ratio((x - 1) / (x + 1)), abs(x - 1) < 0.3), x, is_infinite(x));
   return or_nan(x, select(select(y, -infinity(), x == 0), nan(), x < 0));
+}
+
+fn logarithm_past_one(x: f32) -> f32 {
+  return select(logarithm(1 + x), select(logarithm_of_ratio(x / (2 + x)), x, abs(x) < 0x1p-25), abs(x) < 0.3);
+}
+
+// The logarithm times `scale`. That of 2 is then `high` + `low`, and `high` is so short that its multiples are exact.
+fn scaled_logarithm(x: f32, high: f32, low: f32, scale: f32) -> f32 {
+  let bits = bitcast<i32>(x);
+  let twos = (bits - 0x3f3504f3) >> 23;
+  let rest = bitcast<f32>(bits - (twos << 23));
+  let y = f32(twos) * high + (f32(twos) * low + logarithm_of_ratio((rest - 1) / (rest + 1)) * scale);
+  return select(logarithm(x) * scale, y, u32(bits - 0x800000) < 0x7f000000);
 }
 
 fn root(x: f32) -> f32 {
@@ -57,6 +80,30 @@ fn whole_power(x: u32, y: u32, negative: bool) -> u32 {
   return select(result, 0, negative && x != 1 && x != 0xffffffff);
 }
 
+// The quotient, rounded down, and the remainder. Drivers differ on the remainders of negative numbers.
+fn whole_divide(x: u32, y: u32, x_negative: bool, y_negative: bool) -> vec2u {
+  let size = select(x, 0 - x, x_negative) / max(select(y, 0 - y, y_negative), 1);
+  let quotient = select(size, 0 - size - u32(x + size * y != 0), x_negative != y_negative);
+  return select(vec2(quotient, x - quotient * y), vec2u(), y == 0);
+}
+
+// The same for floats. `%` rounds a quotient on the way, so this is a long division of the mantissas.
+fn floor_divide(x: f32, y: f32) -> vec2f {
+  let bits = bitcast<vec2u>(vec2(x, y));
+  let sizes = bits & vec2(0x7fffffff);
+  let powers = max(sizes >> vec2(23), vec2(1));
+  let mantissas = max(sizes - ((powers - 1) << vec2(23)), vec2(0, 1));
+  var rest = mantissas.x % mantissas.y;
+  for (var left = i32(powers.x - powers.y); left > 0; left -= 8) {
+    rest = (rest << u32(min(left, 8))) % mantissas.y;
+  }
+  let size = select(bitcast<u32>(f32(rest) * 0x1p-23 * from_bits(powers.y << 23)), sizes.x, sizes.x < sizes.y);
+  let truncated = from_bits(size | (bits.x & 0x80000000));
+  let wraps = (size != 0) & ((bits.x ^ bits.y) >= 0x80000000);
+  let both = vec2(round((x - truncated) / y) - f32(wraps), truncated + select(0, y, wraps));
+  return select(vec2(select(nan(), x / y, y == 0), nan()), both, is_finite(x) & !is_nan(y) & (y != 0));
+}
+
 // The bits of 1 / 2π, from 64 places before the point.
 const TURNS = array(0u, 0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
 
@@ -88,6 +135,36 @@ fn sine(x: f32, quarters: u32) -> f32 {
   return select(select(y, -y, (quadrant & 2) == 2), nan(), (bits << 1) >= 0xff000000);
 }
 
+// atan2. The built-in may be 4,096 ULP off, and promises nothing on the axes or at infinity.
+fn angle(y: f32, x: f32) -> f32 {
+  let sizes = bitcast<vec2u>(vec2(y, x)) & vec2(0x7fffffff);
+  let low = from_bits(min(sizes.x, sizes.y));
+  let high = from_bits(max(sizes.x, sizes.y));
+  // Division is not to be trusted with the largest divisors.
+  let scale = select(1, 0.125, high > 0x1p64);
+  let slope = select(low * scale / (high * scale), f32(is_infinite(low)), (high == 0) | is_infinite(high));
+  let turned = slope > 0.41421357;
+  let t = select(slope, (slope - 1) / (slope + 1), turned);
+  let s = t * t;
+  let fit = -0.33333332 + s * (0.1999954 + s * (-0.14263954 + s * (0.10743712 - s * 0.06451863)));
+  var a = t + t * s * fit + select(0, 0.7853982, turned);
+  a = select(a, 1.5707964 - a, sizes.x > sizes.y);
+  a = select(a, 3.1415927 - a, bitcast<i32>(x) < 0);
+  return select(nan(), select(a, -a, bitcast<i32>(y) < 0), ordered(x, y));
+}
+
+// exp(|x|) / 2 + `weight` exp(-|x|). The first is a square, since it is finite for longer than exp(|x|) is.
+fn hyperbolic(x: f32, weight: f32) -> f32 {
+  let half = exponential(0.5 * abs(x));
+  return 0.5 * half * half + weight * exponential(-abs(x));
+}
+
+fn hyperbolic_sine(x: f32) -> f32 {
+  let s = x * x;
+  let near = x + x * s * (0.16666667 + s * (8.333333e-3 + s * 1.984127e-4));
+  return select(hyperbolic(x, -0.5) * select(1.0, -1, x < 0), near, abs(x) < 0.5);
+}
+
 fn hyperbolic_tangent(x: f32) -> f32 {
   // The built-in overflows to NaN on some drivers.
   let e = exp(2 * clamp(x, -10, 10));
@@ -100,6 +177,8 @@ fn sigmoid(x: f32) -> f32 {
   let e = exponential(-abs(x));
   return select(1, e, x < 0) / (1 + e);
 }
+
+fn hard_sigmoid(x: f32) -> f32 { return or_nan(x, saturate((x + 3) * 0.16666667)); }
 
 // erfc(x) for x ≥ 0, by the Chebyshev fit of Numerical Recipes (relative error 1.2e-7).
 fn erf_tail(x: f32) -> f32 {

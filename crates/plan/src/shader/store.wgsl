@@ -7,7 +7,10 @@
         $X[at / 4] = vec2(to_$FORMAT(v.x) | (to_$FORMAT(v.y) << 16), to_$FORMAT(v.z) | (to_$FORMAT(v.w) << 16));
       }
     #else
-      fn $X_4(at: u32, v: vec4u) { $X[at / 4] = v.x | (v.y << 8) | (v.z << 16) | (v.w << 24); }
+      fn $X_4(at: u32, v: vec4<$T>) {
+        let bytes = (vec4u(v) & vec4(255)) << (QUAD * 8);
+        $X[at / 4] = bytes.x | bytes.y | bytes.z | bytes.w;
+      }
     #end
   #else
     fn $X_4(at: u32, v: vec4<$T>) { $X[at / 4] = v; }
@@ -20,7 +23,7 @@
       #if HALF
         let bits = to_$FORMAT(v) << shift;
       #else
-        let bits = v << shift;
+        let bits = (u32(v) & 255) << shift;
       #end
       let kept = ~(((1u << $BITS) - 1) << shift);
       // Safari has no atomicCompareExchangeWeak.

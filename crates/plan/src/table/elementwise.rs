@@ -16,6 +16,12 @@ macro_rules! elementwise_operations {
             Mul mul(other) (Keeps) ["$A * $B"];
             /// This divided by `other`. It gives float32, also of integers.
             Div div(other) (Floats) ["$A / $B"];
+            /// This divided by `other`, and rounded down. Integers stay integers, and give 0 for a divisor of 0.
+            FloorDiv floor_div(other) (Counts) ["floor_divide($A, $B).x", "$T(whole_divide(u32($A), u32($B), $A < 0, $B < 0).x)"] long;
+            /// The exact remainder of that division, with the sign of `other`. Integers give 0 for a divisor of 0.
+            Mod r#mod(other) (Counts) ["floor_divide($A, $B).y", "$T(whole_divide(u32($A), u32($B), $A < 0, $B < 0).y)"] long;
+            /// The angle from −π to π of the point whose y is this and whose x is `other`.
+            Atan2 atan2(other) (Floats) ["angle($A, $B)"] long;
             /// This to the power `other`. Integers stay integers.
             Pow pow(other) (Counts) ["power($A, $B)", "$T(whole_power(u32($A), u32($B), $B < 0))"] long;
             /// The larger of each pair. NaN wins, as in NumPy.
@@ -24,18 +30,62 @@ macro_rules! elementwise_operations {
             Minimum minimum(other) (Keeps) ["minimum($A, $B)", "min($A, $B)"];
             /// Bool: true where this equals `other`. NaN equals nothing.
             Equal equal(other) (Compares(Exact)) ["u32(ordered($A, $B) & ($A == $B))", "u32($A == $B)"];
+            /// Bool: true where this does not equal `other`, and so wherever either is NaN.
+            NotEqual not_equal(other) (Compares(Exact)) ["u32(!ordered($A, $B) | ($A != $B))", "u32($A != $B)"];
             /// Bool: true where this is less than `other`.
             Less less(other) (Compares(Up)) ["u32(ordered($A, $B) & ($A < $B))", "u32($A < $B)"];
+            /// Bool: true where this is at most `other`.
+            LessEqual less_equal(other) (Compares(Down)) ["u32(ordered($A, $B) & ($A <= $B))", "u32($A <= $B)"];
             /// Bool: true where this is greater than `other`.
             Greater greater(other) (Compares(Down)) ["u32(ordered($A, $B) & ($A > $B))", "u32($A > $B)"];
+            /// Bool: true where this is at least `other`.
+            GreaterEqual greater_equal(other) (Compares(Up)) ["u32(ordered($A, $B) & ($A >= $B))", "u32($A >= $B)"];
+            /// Bool: true where neither is zero.
+            LogicalAnd logical_and(other) (Logic) ["$A & $B"];
+            /// Bool: true where either is not zero.
+            LogicalOr logical_or(other) (Logic) ["$A | $B"];
+            /// Bool: true where just one of the two is zero.
+            LogicalXor logical_xor(other) (Logic) ["$A ^ $B"];
+            /// The bits that both have. Like every operation on bits, it is refused for floats.
+            BitwiseAnd bitwise_and(other) (Bits) ["$A & $B"];
+            /// The bits that either has.
+            BitwiseOr bitwise_or(other) (Bits) ["$A | $B"];
+            /// The bits that just one of the two has.
+            BitwiseXor bitwise_xor(other) (Bits) ["$A ^ $B"];
+            /// Moves the bits up by `other` places. A count that is negative, or 32 or more, gives 0.
+            ShiftLeft shift_left(other) (Shifts) ["select(0, $A << u32($B), u32($B) < 32)"];
+            /// Moves the bits down, and keeps the sign. A count that is negative, or 32 or more, gives 0 or −1.
+            ShiftRight shift_right(other) (Shifts) ["($A >> min(u32($B), 31)) >> u32(u32($B) > 31)"];
+            /// Bool: true where it is zero.
+            LogicalNot logical_not() (Logic) ["$A ^ 1"];
+            /// Turns every bit over. Of bool it is the logical not.
+            BitwiseNot bitwise_not() (Bits) ["~$A"];
+            /// Bool: true where it is NaN.
+            IsNan is_nan() (Tests) ["u32(is_nan($A))", "0u"];
+            /// Bool: true where it is neither NaN nor infinite.
+            IsFinite is_finite() (Tests) ["u32(is_finite($A))", "1u"];
             /// −x. It is refused for bool.
             Neg neg() (NotBool("a bool tensor cannot be negated. Use equal(0), or cast() it first.")) ["-$A", "0 - $A"];
             /// The absolute value.
             Abs abs() (Keeps) ["abs($A)"];
+            /// −1, 0 or 1, in its own type. NaN stays NaN.
+            Sign sign() (Keeps) ["or_nan($A, sign($A))", "$T($A > 0) - $T($A < 0)"];
+            /// x · x.
+            Square square() (Keeps) ["$A * $A"];
+            /// 1 / x. It gives float32, also of integers.
+            Reciprocal reciprocal() (Floats) ["1 / $A"];
             /// e to the power x.
             Exp exp() (Floats) ["exponential($A)"];
+            /// exp(x) − 1, which keeps its digits near 0.
+            Expm1 expm1() (Floats) ["exponential_less_one($A)"];
             /// The natural logarithm: −Infinity at 0, and NaN below.
             Log log() (Floats) ["logarithm($A)"];
+            /// log(1 + x), which keeps its digits near 0.
+            Log1p log1p() (Floats) ["logarithm_past_one($A)"];
+            /// The logarithm to base 2. It is exact for powers of 2.
+            Log2 log2() (Floats) ["scaled_logarithm($A, 1, 0, 1.442695)"];
+            /// The logarithm to base 10.
+            Log10 log10() (Floats) ["scaled_logarithm($A, 0.30078125, 2.4874566e-4, 0.4342945)"];
             /// The square root, and NaN below 0.
             Sqrt sqrt() (Floats) ["root($A)"];
             /// 1 / √x.
@@ -44,6 +94,18 @@ macro_rules! elementwise_operations {
             Sin sin() (Floats) ["sine($A, 0)"] long;
             /// The cosine, of radians.
             Cos cos() (Floats) ["sine($A, 1)"] long;
+            /// The tangent, of radians.
+            Tan tan() (Floats) ["sine($A, 0) / sine($A, 1)"] long;
+            /// The inverse sine, from −π/2 to π/2, and NaN outside −1 to 1.
+            Asin asin() (Floats) ["angle($A, root((1 - $A) * (1 + $A)))"] long;
+            /// The inverse cosine, from 0 to π, and NaN outside −1 to 1.
+            Acos acos() (Floats) ["angle(root((1 - $A) * (1 + $A)), $A)"] long;
+            /// The inverse tangent, from −π/2 to π/2.
+            Atan atan() (Floats) ["angle($A, 1)"] long;
+            /// The hyperbolic sine.
+            Sinh sinh() (Floats) ["hyperbolic_sine($A)"];
+            /// The hyperbolic cosine.
+            Cosh cosh() (Floats) ["hyperbolic($A, 0.5)"];
             /// The hyperbolic tangent.
             Tanh tanh() (Floats) ["hyperbolic_tangent($A)"];
             /// The Gauss error function.
@@ -52,12 +114,22 @@ macro_rules! elementwise_operations {
             Floor floor() (Keeps) ["floor($A)", "$A"];
             /// Rounds up. Floats stay floats.
             Ceil ceil() (Keeps) ["ceil($A)", "$A"];
+            /// Rounds to the nearest whole number, and a half to the even one. Floats stay floats.
+            Round round() (Keeps) ["round($A)", "$A"];
+            /// Rounds towards zero. Floats stay floats.
+            Trunc trunc() (Keeps) ["trunc($A)", "$A"];
             /// max(x, 0). NaN stays NaN.
             Relu relu() (Keeps) ["maximum($A, 0)", "max($A, 0)"];
             /// 1 / (1 + exp(−x)).
             Sigmoid sigmoid() (Floats) ["sigmoid($A)"];
             /// x · sigmoid(x), also called swish.
             Silu silu() (Floats) ["$A * sigmoid($A)"];
+            /// log(1 + exp(x)), which does not overflow.
+            Softplus softplus() (Floats) ["max($A, 0) + logarithm_past_one(exponential(-abs($A)))"];
+            /// x / 6 + 1/2, kept within 0 and 1.
+            HardSigmoid hard_sigmoid() (Floats) ["hard_sigmoid($A)"];
+            /// x times its hard sigmoid.
+            HardSwish hard_swish() (Floats) ["$A * hard_sigmoid($A)"];
         }
     };
 }

@@ -6,7 +6,8 @@
 //!
 //! - `methods` of a tensor, as `name(parameter: kind = default) -> result`. Each is the method of that name in
 //!   `src/tensor/ops`. A kind says what each language takes (`scripts/operations/kinds.js` lists them), and one
-//!   in brackets may be left out. Rust has no defaults.
+//!   in brackets may be left out. Rust has no defaults. A result is `()`, `Tensor`, `[Tensor]` for a list, or the
+//!   names of two. What Rust calls `copy` is `clone` in the other languages.
 //! - `functions` of the context, which make tensors, written in the same way.
 //! - `options` that operations take last: an object in JavaScript, and keywords in Python.
 

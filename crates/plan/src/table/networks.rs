@@ -7,10 +7,16 @@ macro_rules! network_rows {
         methods {
             /// x · Φ(x) by the error function, or with `"tanh"` by the usual approximation.
             gelu(approximate: [approximation]) -> Tensor;
+            /// x where it is not negative, and `slope` · x elsewhere.
+            leaky_relu(slope: number = 0.01) -> Tensor;
+            /// x where it is positive, and `alpha` · (exp(x) − 1) elsewhere.
+            elu(alpha: number = 1.0) -> Tensor;
             /// x · weightᵀ + bias, where `weight` has shape `[out, in]`.
             linear(weight: tensor, bias: [tensor]) -> Tensor;
             /// exp(x) over its sum along an axis. Large values do not overflow.
             softmax(axis: axis = -1) -> Tensor;
+            /// The logarithm of `softmax`, which stays finite where that is too small for a float.
+            log_softmax(axis: axis = -1) -> Tensor;
             /// Gives the last axis mean 0 and variance 1, then applies `weight` and `bias`.
             layer_norm(weight: [tensor], bias: [tensor], eps: number = 1e-5) -> Tensor;
             /// Divides the last axis by its root mean square, then multiplies by `weight`.

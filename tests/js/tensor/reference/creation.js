@@ -3,6 +3,7 @@
 import { isFloat } from "./dtypes.js";
 import { add, cos, log, mul, neg, sqrt } from "./elementwise.js";
 import { count, Tensor } from "./tensor.js";
+import { ULP } from "./tolerances.js";
 
 export function arange(start, stop, step = 1, dtype) {
   if (stop === undefined) [start, stop] = [0, start];
@@ -13,6 +14,21 @@ export function arange(start, stop, step = 1, dtype) {
   const [first, second] = [start, start + step].map(Math.trunc);
   const values = places.map((i) => first + i * (second - first));
   return Tensor.of(values, [length], dtype);
+}
+
+export function linspace(start, stop, length = 50, endpoint = true) {
+  const [result, steps] = [new Tensor([length], "float32"), Math.max(length - endpoint, 1)];
+  const slack = 2 * ULP * Math.max(Math.abs(start), Math.abs(stop));
+  for (let i = 0; i < length; i++) {
+    if (i % steps === 0) result.set(i, Math.fround(i ? stop : start), 0);
+    else result.set(i, start + ((stop - start) * i) / steps, slack);
+  }
+  return result;
+}
+
+export function eye(rows, columns = rows, k = 0, dtype = "float32") {
+  const at = (_, i) => Number(i % columns === Math.floor(i / columns) + k);
+  return Tensor.of(Array.from({ length: rows * columns }, at), [rows, columns], dtype);
 }
 
 /** The last step of MurmurHash3. */

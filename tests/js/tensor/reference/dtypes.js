@@ -2,16 +2,18 @@
 
 export const FLOATS = ["float32", "float16", "bfloat16"];
 export const INTEGERS = ["int32", "uint32", "uint8"];
+/** int8 has tests of its own. */
 export const DTYPES = [...FLOATS, ...INTEGERS, "bool"];
 
 export const RANGES = {
   int32: [-(2 ** 31), 2 ** 31 - 1],
   uint32: [0, 2 ** 32 - 1],
+  int8: [-128, 127],
   uint8: [0, 255],
   bool: [0, 1],
 };
 
-export const BYTES = { float32: 4, float16: 2, bfloat16: 2, int32: 4, uint32: 4, uint8: 1, bool: 1 };
+export const BYTES = { float32: 4, float16: 2, bfloat16: 2, int32: 4, uint32: 4, int8: 1, uint8: 1, bool: 1 };
 
 /** What the product must refuse too, with the same code. */
 export class Refusal extends Error {
@@ -27,14 +29,16 @@ export const isFloat = (dtype) => dtype === "float32" || dtype === "float16" || 
 export const widened = (dtype) => (isFloat(dtype) ? "float32" : dtype);
 
 /** The type that sums and products of matrices give. */
-export const summed = (dtype) => (dtype === "uint8" || dtype === "bool" ? "int32" : widened(dtype));
+export const summed = (dtype) => (BYTES[dtype] === 1 ? "int32" : widened(dtype));
 
 export function common(a, b) {
   if (a === b) return a;
   if (isFloat(a) || isFloat(b)) return "float32";
-  const wide = [a, b].filter((dtype) => BYTES[dtype] === 4);
-  if (wide.length === 2) throw new Refusal("invalid-argument", "int32 with uint32");
-  return wide[0] ?? "uint8";
+  const holds = (dtype) =>
+    [a, b].every((each) => RANGES[dtype][0] <= RANGES[each][0] && RANGES[each][1] <= RANGES[dtype][1]);
+  const found = [a, b, "int32"].find(holds);
+  if (!found) throw new Refusal("invalid-argument", "a signed type with uint32");
+  return found;
 }
 
 /** To the nearest number with `bits` bits after the point and an exponent in the range; ties to even. */
@@ -56,6 +60,7 @@ export const store = {
   bfloat16: (value) => nearest(value, 7, -126, 127),
   int32: (value) => value | 0,
   uint32: (value) => value >>> 0,
+  int8: (value) => (value << 24) >> 24,
   uint8: (value) => value & 255,
   bool: (value) => Number(value !== 0),
 };

@@ -86,6 +86,67 @@ export const pow = arithmetic({
   isOpen: (x, dx, y, dy) => mayBeZero(x, dx) && y - dy < 0,
 });
 
+/** Bool counts as int32. */
+const counting = (op) => (a, b) => op(a.dtype === "bool" && b.dtype === "bool" ? cast(a, "int32") : a, b);
+
+/** As Python has them. JavaScript's `%` is exact, but takes the sign of `x`. */
+function quotientAndRemainder(x, y) {
+  if (y === 0) return [x / y, NaN];
+  const rest = x % y;
+  const wraps = rest !== 0 && rest < 0 !== y < 0;
+  return [Math.round((x - rest) / y) - wraps, wraps ? rest + y : rest];
+}
+
+const division = (part, error) =>
+  counting(
+    arithmetic({
+      float: (x, y) => quotientAndRemainder(x, y)[part],
+      integer: (x, y) => (y === 0 ? 0 : quotientAndRemainder(x, y)[part]),
+      error,
+      isOpen: (x, dx, y, dy) =>
+        dx + dy > 0 &&
+        (mayBeZero(y, dy) || spread((a, b) => Math.floor(a / b), Math.floor(x / y), x, dx, y, dy) > 0),
+    }),
+  );
+
+export const floorDiv = division(0, ownError.floorDiv);
+export const mod = division(1, ownError.rounded);
+
+const onBits = (integer) => arithmetic({ float: null, integer });
+const isCount = (places) => places >= 0 && places < 32;
+
+export const bitwiseAnd = onBits((x, y) => x & y);
+export const bitwiseOr = onBits((x, y) => x | y);
+export const bitwiseXor = onBits((x, y) => x ^ y);
+export const shiftLeft = counting(onBits((x, y) => (isCount(y) ? x * 2 ** y : 0)));
+export const shiftRight = counting(onBits((x, y) => Math.floor(x / 2 ** (isCount(y) ? y : 64))));
+
+export function bitwiseNot(x) {
+  if (isFloat(x.dtype)) throw new Refusal("invalid-argument", "not for floats");
+  return map(x.dtype, (value) => (x.dtype === "bool" ? 1 - value : ~value), {}, x);
+}
+
+const logic = (f) => (a, b) => map("bool", f, {}, cast(a, "bool"), cast(scalar(b, "float32"), "bool"));
+
+export const logicalAnd = logic((x, y) => x * y);
+export const logicalOr = logic((x, y) => x + y);
+export const logicalXor = logic((x, y) => x - y);
+export const logicalNot = (x) => logicalXor(x, 1);
+
+export function atan2(a, given) {
+  const b = scalar(given, "float32");
+  common(a.dtype, b.dtype);
+  // On the negative x axis, the sign of a zero decides between π and −π.
+  const isOpen = (y, dy, x, dx) => (isFloat(a.dtype) || dy > 0) && mayBeZero(y, dy) && x <= dx;
+  return map(
+    "float32",
+    Math.atan2,
+    { error: ownError.angle, isOpen },
+    cast(a, "float32"),
+    cast(b, "float32"),
+  );
+}
+
 export function div(a, given) {
   const b = scalar(given, "float32");
   common(a.dtype, b.dtype);
@@ -116,6 +177,13 @@ function comparison(f) {
 export const equal = comparison((x, y) => x === y);
 export const less = comparison((x, y) => x < y);
 export const greater = comparison((x, y) => x > y);
+export const notEqual = comparison((x, y) => x !== y);
+export const lessEqual = comparison((x, y) => x <= y);
+export const greaterEqual = comparison((x, y) => x >= y);
+
+const test = (f) => (x) => map("bool", (value) => Number(f(value)), {}, x);
+const [testNaN, testFinite] = [Number.isNaN, Number.isFinite].map(test);
+export { testFinite as isFinite, testNaN as isNaN };
 
 const keepingIntegers = (f) => (x) => map(widened(x.dtype), f, {}, x);
 const ofFloats = (f, error, isOpen) => (x) => map("float32", f, { error, isOpen }, cast(x, "float32"));
@@ -123,6 +191,14 @@ const ofFloats = (f, error, isOpen) => (x) => map("float32", f, { error, isOpen 
 export const abs = keepingIntegers(Math.abs);
 export const floor = keepingIntegers(Math.floor);
 export const ceil = keepingIntegers(Math.ceil);
+export const trunc = keepingIntegers(Math.trunc);
+export const round = keepingIntegers((x) =>
+  Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x),
+);
+export const sign = keepingIntegers(Math.sign);
+export const square = (x) => mul(x, x);
+export const reciprocal = (x) => div(Tensor.of([1], [], x.dtype), x);
+export const clone = (x) => cast(x, x.dtype);
 export const relu = keepingIntegers((x) => Math.max(x, 0));
 
 export function neg(x) {
@@ -152,6 +228,33 @@ export const tanh = ofFloats(Math.tanh, ownError.tanh);
 export const erf = ofFloats(errorFunction, ownError.erf);
 export const sigmoid = ofFloats(logistic, ownError.sigmoid);
 export const silu = ofFloats((x) => x * logistic(x), ownError.sigmoid, mayTurn);
+export const expm1 = ofFloats(Math.expm1, ownError.expm1);
+export const log1p = ofFloats(Math.log1p, ownError.log1p);
+export const log2 = ofFloats(Math.log2, ownError.scaledLog);
+export const log10 = ofFloats(Math.log10, ownError.scaledLog);
+export const tan = ofFloats(
+  Math.tan,
+  ownError.tan,
+  (x, slack) => slack > 0 && Math.abs(Math.cos(x)) < 2 * slack,
+);
+export const asin = ofFloats(Math.asin, ownError.arc);
+export const acos = ofFloats(Math.acos, ownError.arc);
+export const atan = ofFloats(Math.atan, ownError.angle);
+export const sinh = ofFloats(Math.sinh, ownError.hyperbolic);
+export const cosh = ofFloats(Math.cosh, ownError.hyperbolic);
+export const softplus = ofFloats((x) => (x > 40 ? x : Math.log1p(Math.exp(x))), ownError.softplus);
+
+const ramp = (x) => Math.min(Math.max(x + 3, 0), 6) / 6;
+export const hardSigmoid = ofFloats(ramp, ownError.hard);
+export const hardSwish = ofFloats((x) => x * ramp(x), ownError.hard, mayTurn);
+
+export const leakyRelu = (x, slope = 0.01) =>
+  ofFloats((v) => (v < 0 ? v * Math.fround(slope) : v), ownError.rounded)(x);
+
+export function elu(input, alpha = 1) {
+  const x = cast(input, "float32");
+  return add(relu(x), mul(expm1(minimum(x, 0)), alpha));
+}
 
 export const rsqrt = (x) =>
   ofFloats((v) => 1 / Math.sqrt(v), ownError.rsqrt, isFloat(x.dtype) ? mayBeZero : undefined)(x);

@@ -1,6 +1,8 @@
 // A CPU stand-in for a context, with the product's names, so that one function runs on both.
 
+import * as arrays from "./arrays.js";
 import * as creation from "./creation.js";
+import { einsum } from "./einsum.js";
 import * as elementwise from "./elementwise.js";
 import * as movement from "./movement.js";
 import * as network from "./network.js";
@@ -33,7 +35,8 @@ function described(name, op) {
   };
 }
 
-const { where, concat, compact, ...methods } = {
+const { where, concat, compact, stack, ...methods } = {
+  ...arrays,
   ...elementwise,
   ...movement,
   ...network,
@@ -59,5 +62,7 @@ export const reference = {
   ...Object.fromEntries(Object.entries(creation).map(([name, op]) => [name, described(name, op)])),
   where: described("where", where),
   concat: described("concat", concat),
+  stack: described("stack", stack),
+  einsum: described("einsum", einsum),
   compact: described("compact", compact),
 };

@@ -2,7 +2,7 @@
 
 import { add, cast, cos, div, mul, rsqrt, sin, sub, tanh } from "./elementwise.js";
 import { broadcastTo, concat, reshape, slice, transpose } from "./movement.js";
-import { alongAxis, mean } from "./reductions.js";
+import { alongAxis, logSumExp, max, mean } from "./reductions.js";
 import { Sum, Tensor } from "./tensor.js";
 import { FLUSHED, ownError, sumError, ULP, weightError } from "./tolerances.js";
 
@@ -30,6 +30,12 @@ function softmaxRows(x) {
 }
 
 export const softmax = (x, axis = -1) => alongAxis(cast(x, "float32"), axis, softmaxRows);
+
+export function logSoftmax(input, axis = -1) {
+  const x = cast(input, "float32");
+  const near = x.size > 0 ? sub(x, max(x, axis, true)) : x;
+  return sub(near, logSumExp(near, axis, true));
+}
 
 export function rmsNorm(input, weight, eps = 1e-6) {
   const x = cast(input, "float32");

@@ -1,9 +1,10 @@
 // Reference ops along axes: sums, extremes, scans and ranking.
 
-import { Refusal, summed, widened } from "./dtypes.js";
-import { cast, div } from "./elementwise.js";
+import { isFloat, Refusal, summed, widened } from "./dtypes.js";
+import { cast, div, sqrt, square } from "./elementwise.js";
 import { reshape, transpose } from "./movement.js";
 import { axisOf, count, Sum, Tensor } from "./tensor.js";
+import { ownError, sumError, ULP, weightError } from "./tolerances.js";
 
 /** Runs `body` on `x` with one axis moved to the end, and moves it back. */
 export function alongAxis(x, axis, body) {
@@ -14,12 +15,12 @@ export function alongAxis(x, axis, body) {
 
 /** `fold(rows, first, length)` gives the value and the slack of one result. */
 function reduce(x, given, keepdims, dtype, fold) {
-  const all = x.shape.map((_, axis) => axis);
-  const named = [given ?? all].flat().map((axis) => axisOf(axis, x.shape));
-  const [kept, gone] = [false, true].map((is) => all.filter((axis) => named.includes(axis) === is));
+  const each = x.shape.map((_, axis) => axis);
+  const named = [given ?? each].flat().map((axis) => axisOf(axis, x.shape));
+  const [kept, gone] = [false, true].map((is) => each.filter((axis) => named.includes(axis) === is));
   const sides = (axes) => axes.map((axis) => x.shape[axis]);
   const [rows, length] = [transpose(x, [...kept, ...gone]), count(sides(gone))];
-  if (length === 0 && fold !== total) throw new Refusal("invalid-argument", "an extreme of nothing");
+  if (length === 0 && fold.chooses) throw new Refusal("invalid-argument", "an extreme of nothing");
   const result = new Tensor(sides(kept), dtype);
   for (let row = 0; row < result.size; row++) result.set(row, ...fold(rows, row * length, length));
   return keepdims
@@ -43,6 +44,73 @@ export function mean(x, axis, keepdims) {
   return div(sums, Tensor.of([x.size / sums.size], [], "int32"));
 }
 
+/** A fold of `measure(values, slacks)`. */
+const ofRows = (measure) => (rows, first, length) =>
+  measure(...[rows.values, rows.slack].map((list) => list.subarray(first, first + length)));
+
+const added = (list) => list.reduce((a, b) => a + b, 0);
+const largest = (list) => list.reduce((a, b) => Math.max(a, b), -Infinity);
+
+export function prod(x, axis, keepdims) {
+  const measure = (values, slack) => {
+    if (!isFloat(x.dtype)) return [values.reduce(Math.imul, 1), 0];
+    const product = values.reduce((a, b) => a * b, 1);
+    const most = values.reduce((a, b, i) => a * (Math.abs(b) + slack[i]), 1);
+    return [product, most * (1 + values.length * ULP) - Math.abs(product)];
+  };
+  return reduce(x, axis, keepdims, summed(x.dtype), ofRows(measure));
+}
+
+const quantifier = (name) => (x, axis, keepdims) =>
+  reduce(
+    cast(x, "bool"),
+    axis,
+    keepdims,
+    "bool",
+    ofRows((values, slack) => [Number(values[name](Boolean)), added(slack)]),
+  );
+
+export const any = quantifier("some");
+export const all = quantifier("every");
+
+export function logSumExp(x, axis, keepdims) {
+  const measure = (values, slack) => {
+    const top = largest(values);
+    if (!Number.isFinite(top)) return [top, 0];
+    const weights = values.map((value) => Math.exp(value - top));
+    const errors = weights.map((weight, i) => weight && weight * weightError(values[i] - top, 0));
+    const [sum, rest] = [added(weights), Math.log(added(weights))];
+    const own = added(errors) / sum + sumError(values.length, 1, false) + ownError.log(0, 0, sum);
+    return [top + rest, largest(slack) + own + ULP * Math.abs(top + rest)];
+  };
+  return reduce(cast(x, "float32"), axis, keepdims, "float32", ofRows(measure));
+}
+
+export const norm = (x, axis, keepdims) => sqrt(sum(square(cast(x, "float32")), axis, keepdims));
+
+/** Its bound does not depend on the mean: only on the spread, and on how far from the others the first element is. */
+export function variance(x, axis, keepdims, ddof = 0) {
+  const measure = (values, slack) => {
+    const { length } = values;
+    const near = values.map((value) => value - values[0]);
+    const middle = added(near) / length;
+    const drift = sumError(length + 8, added(near.map(Math.abs)) / length, false) || 0;
+    const squares = added(near.map((value) => (value - middle) ** 2));
+    const error = (value, i) => slack[i] + ULP * (Math.abs(value) + Math.abs(value - middle));
+    const errors = near.map(
+      (value, i) => 2 * Math.abs(value - middle) * error(value, i) + (error(value, i) + drift) ** 2,
+    );
+    const bound = added(errors) + sumError(length + 8, squares, false);
+    return [squares, bound].map((total) => total / Math.max(length - ddof, 0));
+  };
+  const fold = ofRows((...row) =>
+    measure(...row).map((value, at) => (at && !(value < Infinity) ? 0 : value)),
+  );
+  return reduce(x, axis, keepdims, "float32", fold);
+}
+
+export const std = (...given) => sqrt(variance(...given));
+
 /** Whether `a` ranks strictly before `b`. NaN comes before every number, in both directions. */
 const beats = (sign, a, b) => !Number.isNaN(b) && (Number.isNaN(a) || sign * a > sign * b);
 
@@ -62,6 +130,7 @@ function extreme(sign, wantsIndex) {
     }
     return [wantsIndex ? best - first : rows.values[best], slack];
   };
+  fold.chooses = true;
   return (x, axis, keepdims) => reduce(x, axis, keepdims, wantsIndex ? "int32" : widened(x.dtype), fold);
 }
 

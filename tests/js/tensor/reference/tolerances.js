@@ -52,6 +52,26 @@ export const ownError = {
   sigmoid: (result, _, x) => (expUlps(x) + 4.5) * ULP * abs(result),
   gelu: (result, _, x) => 0.5 * abs(x) * ERF + 3 * ULP * abs(result),
   geluTanh: (result, _, x) => 0.5 * abs(x) * TANH + 3 * ULP * abs(result),
+  /** A difference and a quotient, which rounding to a whole number puts right while that is small. */
+  floorDiv: (result) => (abs(result) < 2 ** 20 ? 0 : 1 + 4 * ULP * abs(result)),
+  /** A series near 0, and elsewhere an exp and a difference. */
+  expm1: (result, _, x) => ULP * (abs(x) < 0.5 ? 3 * abs(result) : expUlps(x) * (result + 1) + abs(result)),
+  /** A series in a quotient near 0, and elsewhere a sum and a log. */
+  log1p: (result, _, x) => (abs(x) < 0.3 ? 5 * ULP * abs(result) : logError(1 + x) + ULP),
+  /** A series in a quotient, and a product. */
+  scaledLog: (result) => 6 * ULP * abs(result),
+  /** A quotient of two series, whose angle is known to two parts in 2^32 of a turn. */
+  tan: (result, _, x) => 6 * ULP * abs(result) + (abs(x) > 0.785 ? 3e-9 * (1 + result ** 2) : 0),
+  /** Two quotients and a series. */
+  angle: (result) => 8 * ULP * abs(result),
+  /** The same, after a square root. */
+  arc: (result) => 14 * ULP * abs(result),
+  /** The square of an exp and another exp, which in sinh cancel by up to a half. */
+  hyperbolic: (result, _, x) => (16 + 2 * abs(x)) * ULP * abs(result),
+  /** An exp and a log1p, whose absolute bound counts for most where the result is 0.26. */
+  softplus: (result, _, x) => (20 + expUlps(min(x, 0))) * ULP * result,
+  /** A sum and one or two products. */
+  hard: (result) => 3 * ULP * abs(result),
   /** WGSL: that of exp2(y * log2(x)). */
   pow: (result, _, x, y) =>
     x === 0 || y === 0 ? 0 : abs(result) * (abs(y) * logError(x) + (expUlps(y * log2(abs(x))) + 1) * ULP),

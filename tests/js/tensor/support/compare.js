@@ -9,6 +9,7 @@ const ARRAYS = {
   bfloat16: Float32Array,
   int32: Int32Array,
   uint32: Uint32Array,
+  int8: Int8Array,
   uint8: Uint8Array,
   bool: Uint8Array,
 };
