@@ -75,18 +75,18 @@ impl Value {
         };
         let order = Order { rows: 1, length, descending: false, bits: [0, (end | 1).ilog2() + 1] };
         let (places, carried) = places.with(Op::Minimum, f64::from(end))?.sorted(order, Some(carried))?;
-        let mut slices = Some(carried);
-        if let Some(sorted) = slices.take_if(|_| is_flat) {
-            source = sorted;
+        let mut is_ordered = !is_flat;
+        if is_flat {
+            source = carried.clone();
         }
         let (buffer, mut next) = (&self.storage()?, Some(Segments::first(sizes, length)));
         while let Some(round) = next {
             next = round.next();
             let kept = Self::blank(gpu, &[next.map_or(4, |next| shape::count(&next.slices))], F32)?;
-            let reads: Vec<_> = [&source, &places].into_iter().chain(&slices).map(Self::read).collect();
+            let reads = [source.read(), places.read(), carried.read()];
             let output = Output { buffer, dtype: F32, overwritten: false, kept: Some(&kept.storage()?) };
-            Launch::new(&round, &reads, &[])?.run(output)?;
-            (source, slices) = (kept, None);
+            Launch::new(&round, &reads[..2 + usize::from(is_ordered)], &[])?.run(output)?;
+            (source, is_ordered) = (kept, false);
         }
         Ok(())
     }

@@ -80,10 +80,11 @@ impl Value {
         (fft.input.table, fft.output.table) = (tables[0].is_some(), tables[1].is_some());
         for pass in fft.passes(&gpu.tuning.get()) {
             let Fft { count, input, output, .. } = pass.fft;
-            let read = [Some(&x), tables[0].filter(|_| input.table), tables[1].filter(|_| output.table)];
-            let reads: Vec<_> = read.into_iter().flatten().map(|value| value.read_as(F32)).collect();
+            let [before, after] = tables.map(|table| table.unwrap_or(&x).read());
+            let reads = [x.read_as(F32), if input.table { before } else { after }, after];
+            let reads = &reads[..1 + usize::from(input.table) + usize::from(output.table)];
             let shape = [count, output.length, if output.signal == Real { 1 } else { 2 }];
-            x = Launch::new(&pass, &reads, &[])?.make(gpu, &shape, F32)?;
+            x = Launch::new(&pass, reads, &[])?.make(gpu, &shape, F32)?;
         }
         Ok(x)
     }

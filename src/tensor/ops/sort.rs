@@ -76,9 +76,9 @@ impl Value {
                 sums = sums.shaped(&spans)?.scan(1, false)?;
             }
             let (step, moved) = if moves || next.is_some() { (Move, shape) } else { (Carry, &[1][..]) };
-            let reads: Vec<_> = [&x, &counts, &sums].into_iter().chain(&carried).map(Self::read).collect();
+            let reads = [x.read(), counts.read(), sums.read(), carried.as_ref().unwrap_or(&x).read()];
             let pass = pass.with(step);
-            let launch = Launch::new(&pass, &reads, &[])?;
+            let launch = Launch::new(&pass, &reads[..3 + usize::from(carried.is_some())], &[])?;
             x = match &mut carried {
                 None => launch.make(gpu, moved, dtype)?,
                 Some(carried) => {

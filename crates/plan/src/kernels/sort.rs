@@ -52,7 +52,7 @@ impl Order {
         };
         recipe.reads("x", &operands.fused[0], false);
         recipe.constants(&[("FLOAT", dtype.is_float().into())]);
-        recipe.values("length flip low", &[self.length, flip, self.bits[0]]);
+        recipe.values("length flip low high", &[self.length, flip, self.bits[0], self.bits[1]]);
         recipe.include(wgsl!("sort/key.wgsl"));
     }
 }
@@ -97,7 +97,7 @@ impl Kernel for SortRound {
             let share = (HELD * recipe.threads / length).min(rows);
             let rounds = (high - low).div_ceil(16) + u32::from(share > 1);
             let row_bits = share.next_power_of_two().ilog2();
-            recipe.values("rows share row_bits high end", &[rows, share, row_bits, high, low + 16 * rounds]);
+            recipe.values("rows share row_bits end", &[rows, share, row_bits, low + 16 * rounds]);
             recipe.include(wgsl!("sort/tile.wgsl"));
             return recipe.run(wgsl!("sort/rows.wgsl"), rows.div_ceil(share));
         }

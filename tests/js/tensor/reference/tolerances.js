@@ -99,9 +99,10 @@ export const weightError = (depth, count) => (expUlps(depth) + abs(depth) + 4 * 
 
 /**
  * The error of each term of a Fourier transform of `n` points, relative to the largest in its row. Each of the
- * log n stages rounds its sums and its twiddles, and a length with a large prime takes three transforms.
+ * log n stages rounds its sums and its twiddles. A length with a large prime also meets three chirps, whose angles
+ * each have the error of a quotient.
  */
-export const fourierError = (n) => (4 + log2(n)) * ULP;
+export const fourierError = (n) => (8 + log2(n)) * ULP;
 
 /**
  * A bound above this says little: a comparison of nearly equal values, say, may go either way.

@@ -4,7 +4,8 @@
 // What takes a digit's slots in the sorted tile to its places in the output.
 var<workgroup> leaps: array<u32, THREADS>;
 
-fn run(group: u32, thread: u32) {
+fn run(group: u32, lane: u32) {
+  let thread = min(lane, THREADS - 1);
   let row = group / u.tiles;
   let own = group % u.tiles;
   let first = row * u.length + own * TILE + thread;
@@ -25,7 +26,7 @@ fn run(group: u32, thread: u32) {
     tile[slot$k] = (select(THREADS - 1, (key(bits$k) >> u.low) % THREADS, slot$k < count) << 16) | slot$k;
   #end
   workgroupBarrier();
-  for (var shift = 16u; shift < 24; shift += 4) {
+  for (var shift = 16u; shift < 16 + min(u.high - u.low, 8); shift += 4) {
     split(shift, thread);
   }
   #for k 15

@@ -3,6 +3,9 @@
 //
 // A thread ranks 15 neighbours by itself. So its 16 counts fit the nibbles of two registers, the odd stride meets no
 // bank twice, and there is nothing for subgroups to do.
+//
+// Functions here bound their arguments by min(), which changes nothing. It shows the browser's compiler that the
+// indices made from them are in range, so that it does not clamp each one.
 
 const TILE = 15 * THREADS;
 // While the words are in registers, the tile holds eight rows of counts, and after them the sums of scan().
@@ -12,7 +15,9 @@ const SUMS = 8 * ROW;
 var<workgroup> tile: array<u32, TILE>;
 
 // Replaces 16 numbers by the sums of those before them, and puts their total next.
-fn rake(first: u32, step: u32) {
+fn rake(start: u32, stride: u32) {
+  let first = min(start, SUMS + THREADS);
+  let step = min(stride, 17);
   #for k 16
     let number$k = tile[first + $k * step];
   #end
@@ -25,7 +30,8 @@ fn rake(first: u32, step: u32) {
 }
 
 // The sum of the numbers of earlier threads, and that of all.
-fn scan(number: u32, thread: u32) -> vec2u {
+fn scan(number: u32, lane: u32) -> vec2u {
+  let thread = min(lane, THREADS - 1);
   let own = SUMS + thread + thread / 16;
   tile[own] = number;
   workgroupBarrier();
@@ -41,7 +47,8 @@ fn scan(number: u32, thread: u32) -> vec2u {
 }
 
 // Orders the tile by the four bits from `shift`, and keeps the order of equals.
-fn split(shift: u32, thread: u32) {
+fn split(shift: u32, lane: u32) {
+  let thread = min(lane, THREADS - 1);
   var low = 0u;
   var high = 0u;
   #for k 15
