@@ -71,10 +71,6 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       const results = invoke(id, method, signature, values) as Record<string, Tensor>;
       return JSON.stringify(Object.values(results).map((tensor) => table.add(tensor)));
     },
-    nonzero: (id: number) =>
-      tensorOf(id)
-        .nonzero()
-        .then((all) => JSON.stringify(all.map((indices) => table.add(indices)))),
     kernel: async (signature: string, ...values: unknown[]) =>
       JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),
     load,
@@ -89,6 +85,10 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
     sync: () => current().sync(),
 
     record: (body: Body) => unlessRaised(() => table.add(current().record(() => run(body)))),
+    prepare: (body: Body, tune: boolean) =>
+      current()
+        .prepare(() => run(body), { tune })
+        .catch(passOn),
     wait: (id: number) => (table.get(id) as Sequence).wait(),
     label: (name: string, body: Body) => unlessRaised(() => void current().label(name, () => run(body))),
 
@@ -111,8 +111,12 @@ function unlessRaised<T>(call: () => T): T | undefined {
   try {
     return call();
   } catch (error) {
-    if (error !== RAISED) throw error;
+    passOn(error);
   }
+}
+
+function passOn(error: unknown): void {
+  if (error !== RAISED) throw error;
 }
 
 function profileAsJson(profile: Profile): string {

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+import operator
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from . import _create, _tensor
 from ._data import DTypeName
+from ._errors import failure
 from ._host import Handle, attempt, describe, flatten, js, make
 
 if TYPE_CHECKING:
@@ -42,12 +44,18 @@ class Base(Handle):
         exact = "int" in self.dtype and isinstance(value, list | tuple | range | int)
         return _create.tensor(value, self.dtype) if exact else _create.as_tensor(value)
 
+    def _axis(self, axis: int) -> int:
+        """An axis, counted from 0."""
+        if not -self.ndim <= axis < self.ndim:
+            raise failure("out-of-range", f"axis {axis} is out of range for shape {self.shape}.")
+        return operator.index(axis) % self.ndim
+
     @cached_property
     def shape(self) -> tuple[int, ...]:
         return tuple(describe(self._id, "shape"))
 
     @cached_property
-    def dtype(self) -> str:
+    def dtype(self) -> DTypeName:
         """float32, float16, bfloat16, int32, uint32, int8, uint8 or bool. It equals NumPy's of that name."""
         return DTypeName(describe(self._id, "dtype"))
 

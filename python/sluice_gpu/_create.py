@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
@@ -10,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _functions, _tensor
-from ._data import dtype_name, elements_of
-from ._host import CONTEXT, JsProxy, Pending, adopt, attempt, js, make
+from ._data import Elements, HoldsTensors, check_device, dtype_name, elements_of
+from ._host import CONTEXT, JsProxy, Pending, adopt, attempt, js, make, waited
 
 Shape: TypeAlias = int | Sequence[int]
 Data: TypeAlias = Any
@@ -46,8 +48,51 @@ def tensor(data: Data, dtype: object = None) -> _tensor.Tensor:
     """A copy of `data` on the GPU. Lists of numbers give float32, and arrays keep the nearest dtype."""
     if isinstance(data, _tensor.Tensor):
         return data.cast(data.dtype if dtype is None else dtype)
-    elements = elements_of(data)
-    wanted = elements.dtype if dtype is None else dtype_name(dtype)
+    try:
+        elements = elements_of(data)
+    except HoldsTensors:
+        return _functions.stack([tensor(each, dtype) for each in data])
+    return _uploaded(elements, elements.dtype if dtype is None else dtype_name(dtype))
+
+
+def asarray(
+    a: Data, dtype: object = None, *, device: object = None, copy: bool | None = None
+) -> _tensor.Tensor:
+    """`a` if that is such a tensor, and else a copy on the GPU. Unlike `tensor`, it gives int32 for whole numbers."""
+    check_device(device)
+    if isinstance(a, _tensor.Tensor) and (dtype is None or a.dtype == dtype_name(dtype)):
+        return a.copy() if copy else a
+    if copy is False:
+        raise ValueError("The data must be uploaded or converted, so copy=False cannot be met.")
+    if isinstance(a, _tensor.Tensor):
+        return a.cast(dtype)
+    try:
+        elements = elements_of(a)
+    except HoldsTensors:
+        return _functions.stack([asarray(each, dtype) for each in a])
+    inferred = "int32" if elements.are_integers else elements.dtype
+    wanted = inferred if dtype is None else dtype_name(dtype)
+    if elements.element == "float64" and "int" in wanted and not elements.are_integers:
+        # As in NumPy, fractions are cut off. float32 would also round large numbers.
+        elements = elements._replace(
+            data=memoryview(array("d", map(math.trunc, elements.numbers()))).cast("B")
+        )
+    elif wanted == "bool" or "float" in inferred and "float" not in wanted:
+        return _uploaded(elements, inferred).cast(wanted)
+    return _uploaded(elements, wanted)
+
+
+def numbers(data: Data, advice: str) -> list[Any]:
+    """The elements, flat, for an argument that decides what work is done. A tensor is read."""
+    if isinstance(data, _tensor.Tensor):
+        return list(waited(data.flatten().tolist, advice))
+    data = data.tolist() if hasattr(data, "tolist") else data
+    if isinstance(data, list | tuple | range):
+        return [number for each in data for number in numbers(each, advice)]
+    return [data]
+
+
+def _uploaded(elements: Elements, wanted: str) -> _tensor.Tensor:
     # Not every JavaScript engine has an array of half floats to convert from.
     stored = "float16" if elements.element == "float16" else wanted
     uploaded = _tensor.Tensor._own(
@@ -69,8 +114,12 @@ def operand(data: Data, beside: object) -> _tensor.Tensor | float:
     if isinstance(data, int):
         return int(data)
     if isinstance(data, Integral):
-        # A NumPy integer has a width of its own, which matters beside the one narrow integer dtype.
-        widens = isinstance(beside, _tensor.Tensor) and beside.dtype == "uint8" and hasattr(data, "dtype")
+        # A NumPy integer has a width of its own, which matters beside the narrow integer dtypes.
+        widens = (
+            isinstance(beside, _tensor.Tensor)
+            and beside.dtype in ("uint8", "int8")
+            and hasattr(data, "dtype")
+        )
         return _functions.full((), int(data), elements_of(data).dtype) if widens else int(data)
     if not isinstance(data, float | Real):
         return tensor(data)
@@ -81,8 +130,14 @@ def operand(data: Data, beside: object) -> _tensor.Tensor | float:
     return number
 
 
-def arange(start: float, stop: float | None = None, step: float = 1, dtype: object = None) -> _tensor.Tensor:
+def arange(
+    start: Any, stop: Any = None, step: Any = 1, dtype: object = None, *, device: object = None
+) -> _tensor.Tensor:
     """int32 if all the numbers are integers, and float32 otherwise."""
+    check_device(device)
+    start, stop, step = (
+        each._number() if isinstance(each, _tensor.Tensor) else each for each in (start, stop, step)
+    )
     if dtype is None:
         dtype = (
             "int32" if all(isinstance(each, Integral | None) for each in (start, stop, step)) else "float32"

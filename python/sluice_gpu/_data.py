@@ -3,11 +3,13 @@
 import sys
 from array import array
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from ._errors import failure
+from ._host import Handle
 
+DEVICE = "webgpu"
 _MOST_AXES = 8
 _KINDS = {"bhilqn": "int", "BHILQN": "uint", "efd": "float"}
 _CODES = {"float64": "d"} | {
@@ -24,6 +26,12 @@ _NEAREST = {
 }
 # Python's types, and those of NumPy's that go by their names in C.
 _TYPES = {"float": "float32", "int": "int32", "intc": "int32", "uintc": "uint32"}
+# As names, these stand for the widest dtype of their kind.
+_WIDE = {"float64": "float32", "double": "float32", "int64": "int32", "longlong": "int32", "uint64": "uint32"}
+
+
+class HoldsTensors(TypeError):
+    """Nested lists with a tensor in them, which have no elements on the CPU."""
 
 
 class Elements(NamedTuple):
@@ -31,6 +39,8 @@ class Elements(NamedTuple):
     """In row-major order and the machine's byte order."""
     element: str
     shape: Sequence[int]
+    are_integers: bool = False
+    """They were Python's integers, which come as float64."""
 
     @property
     def dtype(self) -> str:
@@ -52,15 +62,47 @@ class DTypeName(str):
     def __eq__(self, other: object) -> bool:
         # Only NumPy's dtypes have a kind.
         is_dtype = isinstance(other, type) or hasattr(other, "kind")
-        return str.__eq__(self, dtype_name(other) if is_dtype else other)
+        return str.__eq__(self, _exact_name(other) if is_dtype else other)
 
     def __ne__(self, other: object) -> bool:
         equal = self.__eq__(other)
         return equal if equal is NotImplemented else not equal
 
+    def __call__(self, value: object) -> Any:
+        """A tensor of this dtype, as `numpy.float32(value)` makes an array."""
+        return sys.modules[__name__.rpartition(".")[0]].array(value, self)
+
+    @property
+    def name(self) -> str:
+        return str.__str__(self)
+
+    @property
+    def kind(self) -> str:
+        """NumPy's letter: b, u, i, f or c."""
+        return "f" if "float" in self else self[0]
+
+    @property
+    def itemsize(self) -> int:
+        return int("".join(filter(str.isdigit, self)) or 8) // 8
+
+
+def check_device(device: object) -> None:
+    if device is not None and device != DEVICE:
+        raise ValueError(f'The only device is "{DEVICE}", not {device!r}.')
+
+
+def can_store(source: str, target: str) -> bool:
+    """By NumPy's order of kinds, up which nothing is stored in place."""
+    return source == target or "buifc".index(DTypeName(source).kind) <= "buifc".index(DTypeName(target).kind)
+
 
 def dtype_name(dtype: object) -> str:
     """Takes a name, one of Python's three number types, or a dtype or scalar type of NumPy's."""
+    name = _exact_name(dtype)
+    return _WIDE.get(name) or _TYPES.get(name, name)
+
+
+def _exact_name(dtype: object) -> str:
     if isinstance(dtype, type):
         return _TYPES.get(dtype.__name__, dtype.__name__)
     return str(getattr(dtype, "name", dtype))
@@ -115,6 +157,7 @@ def _of_nested(data: Any) -> Elements:
     shape: list[int] = []
     items = [data]
     while items and _is_row(items[0]):
+        _refuse_tensors(set(map(type, items)))
         if hasattr(items[0], "__array_interface__"):
             return _of_numpy(data)
         side = len(items[0])
@@ -125,6 +168,7 @@ def _of_nested(data: Any) -> Elements:
             raise failure("limit", f"the data is cyclic or too deep: a tensor has at most {_MOST_AXES} axes.")
         items = [item for row in items for item in row]
     kinds = set(map(type, items))
+    _refuse_tensors(kinds)
     # By name, since NumPy's booleans have a class of their own.
     numbers = {kind for kind in kinds if kind.__name__ != "bool"}
     for kind in numbers:
@@ -132,7 +176,13 @@ def _of_nested(data: Any) -> Elements:
             raise _ragged(len(shape)) if any(map(_is_row, items)) else _not_numbers(f"type {kind.__name__}")
     if items and not numbers:
         return Elements(memoryview(bytes(map(bool, items))), "bool", shape)
-    return Elements(memoryview(array("d", items)).cast("B"), "float64", shape)
+    are_integers = bool(items) and all(issubclass(kind, Integral) for kind in numbers)
+    return Elements(memoryview(array("d", items)).cast("B"), "float64", shape, are_integers)
+
+
+def _refuse_tensors(kinds: set[type]) -> None:
+    if any(issubclass(kind, Handle) for kind in kinds):
+        raise HoldsTensors("The data holds a tensor or another object that is on the GPU.")
 
 
 def _ragged(axis: int) -> Exception:

@@ -227,10 +227,6 @@ class ElementWise(Base):
         """Rounds up. Floats stay floats."""
         return self._op("ceil")
 
-    def round(self) -> Tensor:
-        """Rounds to the nearest whole number, and a half to the even one. Floats stay floats."""
-        return self._op("round")
-
     def trunc(self) -> Tensor:
         """Rounds towards zero. Floats stay floats."""
         return self._op("trunc")

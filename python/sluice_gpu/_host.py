@@ -127,7 +127,18 @@ def waited(start: Callable[[], Pending[T]], advice: str, kind: type[Exception] =
     """The result with no `await`, where Pyodide can suspend. Elsewhere it raises, with what to write."""
     if not can_run_sync():
         raise kind(f"This needs values that are on the GPU, and Python cannot wait for them here. {advice}")
-    result: T = run_sync(start())
+    pending, raised = start(), list[Exception]()
+
+    async def caught() -> Any:
+        try:
+            return await pending
+        except Exception as error:  # noqa: BLE001
+            # Pyodide would keep an exception that came through it, and with that the callers' tensors.
+            raised.append(error)
+
+    result: T = run_sync(caught())
+    if raised:
+        raise raised.pop()
     return result
 
 

@@ -35,16 +35,6 @@ class Methods(ElementWise):
         """
         return self._op("clone")
 
-    def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
-        """The sum along `axis`, or of everything. `keepdims` leaves the reduced axes in place, with size
-        1.
-        """
-        return self._op("sum", axis, keepdims)
-
-    def mean(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
-        """The mean as float32, with the arguments of `sum`."""
-        return self._op("mean", axis, keepdims)
-
     def max(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
         """The largest element, with the arguments of `sum`. NaN wins, and an empty axis is refused."""
         return self._op("max", axis, keepdims)
@@ -132,10 +122,6 @@ class Methods(ElementWise):
         """
         return self._op("tile", reps)
 
-    def repeat(self, repeats: int, axis: int | None = None) -> Tensor:
-        """Each element `repeats` times in a row: along `axis`, or of the flattened tensor."""
-        return self._op("repeat", repeats, axis)
-
     def squeeze(self, axis: Axes = None) -> Tensor:
         """Removes `axis`, which must have size 1, or else every axis of size 1."""
         return self._op("squeeze", axis)
@@ -200,18 +186,6 @@ class Methods(ElementWise):
         equals.
         """
         return self._pair("topk", k, axis)
-
-    def sort(self, axis: int = -1, *, descending: bool = False) -> Tensor:
-        """The elements in order along an axis. Equals keep their order, and NaN comes last in both
-        directions.
-        """
-        options = {"descending": descending}
-        return self._op("sort", axis, options)
-
-    def argsort(self, axis: int = -1, *, descending: bool = False) -> Tensor:
-        """The int32 indices that `sort` takes its elements from."""
-        options = {"descending": descending}
-        return self._op("argsort", axis, options)
 
     def search_sorted(self, values: Data, *, right: bool = False) -> Tensor:
         """For each of `values`, the int32 count of smaller elements in this, whose last axis ascends. With

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any, Generic, Literal, TypeVar
 
+from ._complex import Complex
 from ._host import CONTEXT, Handle, Pending, attempt, call, describe, js, settle
 from ._tensor import Tensor
+
+__all__ = ["Sequence", "keep", "label", "prepare", "record"]
 
 T = TypeVar("T")
 
@@ -76,9 +79,20 @@ def keep(value: T) -> T:
 
 def label(name: str, body: Callable[[], T]) -> T:
     """Puts `name` before the labels of the body's dispatches in profiles, and before its errors."""
-    run = _Body(body, lambda result: [each for each in _within(result) if type(each) is Tensor])
+    run = _Body(body, _computable)
     run.checked(attempt(js.label, name, run))
     return run.result
+
+
+def prepare(body: Callable[[], object], *, tune: bool = False) -> Pending[None]:
+    """Compiles what `body` runs or returns, and changes no data. `tune` also picks kernels by timing them."""
+    run = _Body(body, _computable)
+    return settle(run.checked(attempt(js.prepare, run, bool(tune))))
+
+
+def _computable(value: object) -> list[Tensor]:
+    """Not those that would have to read their size."""
+    return [each for each in _within(value) if type(each) is Tensor]
 
 
 def _within(value: object) -> Iterator[Tensor]:
@@ -87,7 +101,9 @@ def _within(value: object) -> Iterator[Tensor]:
         if id(each) in seen:
             continue
         seen.add(id(each))
-        if isinstance(each, Tensor):
+        if isinstance(each, Complex):
+            queue += [each._real, each._imag]
+        elif isinstance(each, Tensor):
             yield each
         elif isinstance(each, Mapping):
             queue += each.values()

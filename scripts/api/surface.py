@@ -10,7 +10,7 @@ from unittest.mock import Mock
 
 HEADING = "# The module sluice_gpu as it was released. Written by `npm run api:record`."
 # These have no name in the module, but users get them as results.
-RESULTS = ["_profile.Entry", "_base.TopK"]
+RESULTS = ["_profile.Entry", "_base.TopK", "_ufuncs.Ufunc"]
 # What Python adds to a class, or calls only to make and unmake its objects.
 NOT_API = {
     "__del__",
@@ -27,14 +27,17 @@ def describe() -> str:
     """A line for each name. That of a function has its parameters and their defaults."""
     sys.modules["_sluice_gpu_js"] = Mock()
     module = importlib.import_module("sluice_gpu")
-    found = {name: getattr(module, name) for name in module.__all__}
+    found = {name: each for name, each in sorted(vars(module).items()) if not name.startswith("_")}
     for file, name in (path.split(".") for path in RESULTS):
         found[name] = getattr(getattr(module, file), name)
     return "\n".join([HEADING, *(line for item in found.items() for line in _lines(*item)), ""])
 
 
 def _lines(name: str, value: Any) -> Iterator[str]:
-    if inspect.isfunction(value):
+    if inspect.ismodule(value):
+        yield from (line for key in value.__all__ for line in _lines(f"{name}.{key}", getattr(value, key)))
+        return
+    if inspect.isfunction(value) or inspect.ismethod(value):
         bare = [each.replace(annotation=each.empty) for each in inspect.signature(value).parameters.values()]
         yield f"{name}{inspect.Signature(bare)}"
         return
@@ -79,6 +82,7 @@ def _parameters(line: str) -> dict[str, tuple[int | None, str | None]]:
     function = ast.parse(f"def f{line[line.index('(') :]}: pass").body[0]
     assert isinstance(function, ast.FunctionDef)
     given = function.args
+    given.args[:0] = given.posonlyargs
     defaults = [None] * (len(given.args) - len(given.defaults)) + [*given.defaults, *given.kw_defaults]
     found: dict[str, tuple[int | None, str | None]] = {
         each.arg: (at if at < len(given.args) else None, ast.unparse(default) if default else None)

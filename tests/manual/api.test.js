@@ -120,6 +120,6 @@ describe("the Python module", () => {
   }
 
   it("may gain names, and parameters that have defaults", () => {
-    assert.deepEqual(lossesWith("rand(shape=(), seed=None, *, dtype='float32')\neye(size)"), []);
+    assert.deepEqual(lossesWith("rand(shape=(), seed=None, *, dtype='float32')\nbrand_new(size)"), []);
   });
 });

@@ -16,11 +16,20 @@ const sources = Object.fromEntries(
     .filter((name) => name.endsWith(".py"))
     .map((name) => [name, fs.readFileSync(join(here, "cases", name), "utf8")]),
 );
+sources["manual.txt"] = fs
+  .readFileSync(join(root, "docs/python.md"), "utf8")
+  .match(/```python\n([^]*?)```/)[1];
 const WITHOUT_NUMPY = "test_without_numpy.py";
 const files = Object.keys(sources).filter((name) => name.startsWith("test_") && name !== WITHOUT_NUMPY);
+// These compile hundreds of kernels, and have nothing to do with the realm.
+const ONLY_ONCE = /^test_(numpy_|masks)/;
+const trials = {
+  scale: Number(process.env.SLUICE_TENSOR_SCALE ?? 1),
+  seed: Number(process.env.SLUICE_TENSOR_SEED ?? 0),
+};
 
 describe("sluice_gpu in Pyodide", function () {
-  this.timeout(180_000);
+  this.timeout(180_000 * trials.scale);
   let site, browser, numpy;
 
   before(async () => {
@@ -72,7 +81,7 @@ describe("sluice_gpu in Pyodide", function () {
           globalThis.ask = (await import("/page.js")).connect(inWorker);
         }, realm === "a worker");
         assert.equal(
-          await ask("start", sources),
+          await ask("start", sources, trials),
           realm === "a worker" ? "DedicatedWorkerGlobalScope" : "Window",
         );
       });
@@ -91,7 +100,8 @@ describe("sluice_gpu in Pyodide", function () {
       });
 
       describeFile(WITHOUT_NUMPY);
-      for (const file of files) describeFile(file, () => ask("load", `/${basename(numpy)}`));
+      for (const file of files.filter((file) => realm !== "a worker" || !ONLY_ONCE.test(file)))
+        describeFile(file, () => ask("load", `/${basename(numpy)}`));
     });
   }
 });

@@ -47,14 +47,12 @@ async def test_a_value_is_broadcast_cast_and_may_overlap():
         x[0] = [1, 2]
 
 
-async def test_a_mask_assigns_but_does_not_select():
+async def test_a_mask_assigns():
     x, a = sg.tensor(A), A.copy()
     for each in (x, a):
         each[each > 50] = 0
         each[[True, False, False]] = np.arange(5)
     await same(x, a)
-    with raises(IndexError, "where"):
-        x[x > 0]
     with raises(IndexError, "mask"):
         x[np.array([True])] = 0
 

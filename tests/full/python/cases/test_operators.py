@@ -79,8 +79,27 @@ async def test_masks_combine():
         await same(function(sg.tensor(a), b), function(a, b), label=function)
         await same(function(True, sg.tensor(b)), function(True, b), label=function)
     await same(~sg.tensor(a), ~a)
-    with raises(TypeError, "bool", "int32"):
-        sg.arange(2) & 1
+    for call in [lambda: sg.ones(2) & 1, lambda: sg.arange(2) | 1.0, lambda: ~sg.ones(2)]:
+        with raises(TypeError, "integers and bool"):
+            call()
+
+
+async def test_floor_division_remainders_and_bits_work_on_either_side_and_in_place():
+    a, b = np.int32([16777217, 2000000001, -7]), np.int32([1, 3, 2])
+    for name in ["floordiv", "mod", "and", "or", "xor", "lshift", "rshift"]:
+        function, in_place = getattr(op, f"__{name}__"), getattr(op, f"__i{name}__")
+        for other in [sg.tensor(b), b, b.tolist()]:
+            await same(function(sg.tensor(a), other), function(a, b), label=name)
+        await same(function(a, sg.tensor(b)), function(a, b), label=name)
+        await same(function(-9, sg.tensor(b)), function(-9, b), label=name)
+        x = sg.tensor(a)
+        assert in_place(x, 3) is x
+        await same(x, function(a, 3), label=name)
+    await same(~sg.tensor(a), ~a)
+    for ours, theirs in zip(
+        divmod(sg.tensor([7.5, -7.5]), 2), divmod(np.float32([7.5, -7.5]), 2), strict=True
+    ):
+        await same(ours, theirs)
 
 
 async def test_matmul_takes_arrays_on_either_side():

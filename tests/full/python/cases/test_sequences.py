@@ -86,6 +86,24 @@ async def test_a_label_prefixes_profiles_and_errors():
         sg.label("outer", lambda: sg.label("inner", lambda: x.reshape(5)))
 
 
+async def test_prepare_compiles_and_changes_no_data():
+    x = sg.tensor([1, 2])
+
+    def step():
+        x[:] += x.sigmoid().erf().floor() + 1
+        return x.erf().silu().max()
+
+    before = sg.stats()["pipelines_created"]
+    await sg.prepare(step)
+    compiled = sg.stats()["pipelines_created"]
+    await same(x, [1.0, 2.0])
+    await step().item()
+    assert before < compiled == sg.stats()["pipelines_created"]
+    await sg.prepare(lambda: x @ x, tune=True)
+    with raises(ZeroDivisionError):
+        sg.prepare(lambda: 1 / 0)
+
+
 def test_no_proxy_of_a_body_is_left():
     def work():
         sg.record(lambda: sg.label("a", lambda: sg.ones(2) + 1)).submit()

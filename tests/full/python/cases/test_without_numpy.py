@@ -62,8 +62,8 @@ def test_bad_data_is_named():
     ]:
         with raises(kind, word):
             sg.tensor(data)
-    with raises(ValueError, "float64", code="invalid-argument"):
-        sg.zeros(2, "float64")
+    with raises(ValueError, "float128", code="invalid-argument"):
+        sg.zeros(2, "float128")
     with raises(TypeError, "Tensor"):
         sg.Tensor([1])
 

@@ -80,10 +80,10 @@ const probe = {
 };
 
 export const session = {
-  async start(sources) {
+  async start(sources, trials) {
     [pyodide, gpu] = await Promise.all([loadPyodide({ indexURL: "/pyodide/" }), WebGpuContext.create()]);
     pyodide._module.enable_pyproxy_allocation_tracing();
-    pyodide.registerJsModule("probe", probe);
+    pyodide.registerJsModule("probe", { ...probe, ...trials });
     for (const [name, text] of Object.entries(sources)) pyodide.FS.writeFile(name, text);
     return globalThis.constructor.name;
   },
