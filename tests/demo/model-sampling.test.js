@@ -27,6 +27,14 @@ describe("the chat example", () => {
 
   after(() => gpu?.dispose());
 
+  it("has compiled the kernels of a prompt while it loaded", async () => {
+    const before = gpu.stats().pipelinesCreated;
+    // Loading ignores a failure of this.
+    await chat.model.prepare();
+    await chat.model.prefill(Array(32).fill(20));
+    assert.equal(gpu.stats().pipelinesCreated, before);
+  });
+
   it("draws from the k likeliest, by their odds at the temperature", async () => {
     const [draws, temperature] = [600, 2];
     const ids = await generate({ topK: 3, temperature, seed: 1, maxTokens: draws });
