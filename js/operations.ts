@@ -6,8 +6,12 @@ import type { Tensor } from "./tensor.js";
 
 import type {
   AttentionOptions,
+  AvgPool2dOptions,
   Axes,
+  Conv1dOptions,
   Conv2dOptions,
+  ConvTranspose1dOptions,
+  ConvTranspose2dOptions,
   CumsumOptions,
   DType,
   Ends,
@@ -17,6 +21,7 @@ import type {
   Pool2dOptions,
   PutOptions,
   RandomOptions,
+  ResizeOptions,
   RopeOptions,
   SearchOptions,
   SortOptions,
@@ -317,10 +322,33 @@ export interface TensorOperations {
   layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
   /** Divides the last axis by its root mean square, then multiplies by `weight`. `eps` defaults to 1e-6. */
   rmsNorm(weight?: Tensor, eps?: number): Tensor;
+  /**
+   * Gives each of `groups` sets of channels of `[n, c, ...]` mean 0 and variance 1, then applies a
+   * `weight` and a `bias` for each channel. `eps` defaults to 1e-5.
+   */
+  groupNorm(groups: number, weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  /**
+   * Normalises each channel of `[n, c, ...]` by a known `mean` and `variance`, then applies `weight` and
+   * `bias`. `eps` defaults to 1e-5.
+   */
+  batchNorm(mean: Tensor, variance: Tensor, weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  /** PyTorch's convolution of `[n, c, length]` by weights `[out, c / groups, size]`, padded with zeros. */
+  conv1d(weight: Tensor, bias?: Tensor, options?: Conv1dOptions): Tensor;
   /** PyTorch's convolution of `[n, c, h, w]` by weights `[out, c / groups, h, w]`, padded with zeros. */
   conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
+  /** The transpose of `conv1d`, with weights `[c, out / groups, size]`. */
+  convTranspose1d(weight: Tensor, bias?: Tensor, options?: ConvTranspose1dOptions): Tensor;
+  /**
+   * The transpose of `conv2d`, with weights `[c, out / groups, h, w]`. Each pixel adds a window to the
+   * result.
+   */
+  convTranspose2d(weight: Tensor, bias?: Tensor, options?: ConvTranspose2dOptions): Tensor;
   /** The largest element in each window of `[n, c, h, w]`. */
   maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  /** The mean of each window of `[n, c, h, w]`, as float32. */
+  avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
+  /** Scales the last two axes to `size`, as PyTorch's `interpolate` does. */
+  resize(size: Pair, options?: ResizeOptions): Tensor;
   /**
    * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves,
    * as Llama does.
@@ -335,7 +363,7 @@ export interface TensorOperations {
 
 /** @internal */
 export const TENSOR_OPERATIONS = {
-  one: "add sub mul div floorDiv mod atan2 pow maximum minimum equal notEqual less lessEqual greater greaterEqual logicalAnd logicalOr logicalXor bitwiseAnd bitwiseOr bitwiseXor shiftLeft shiftRight logicalNot bitwiseNot isNaN isFinite neg abs sign square reciprocal exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh erf floor ceil round trunc relu sigmoid silu softplus hardSigmoid hardSwish clamp cast clone sum mean max min argmax argmin prod any all logSumExp norm variance std reshape transpose broadcastTo slice flip roll tile repeat squeeze unsqueeze flatten tril triu pad matmul cumsum sort argsort searchSorted multinomial take takeAlongAxis bincount fft ifft rfft irfft stft gelu leakyRelu elu linear softmax logSoftmax layerNorm rmsNorm conv2d maxPool2d rope attention",
+  one: "add sub mul div floorDiv mod atan2 pow maximum minimum equal notEqual less lessEqual greater greaterEqual logicalAnd logicalOr logicalXor bitwiseAnd bitwiseOr bitwiseXor shiftLeft shiftRight logicalNot bitwiseNot isNaN isFinite neg abs sign square reciprocal exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh erf floor ceil round trunc relu sigmoid silu softplus hardSigmoid hardSwish clamp cast clone sum mean max min argmax argmin prod any all logSumExp norm variance std reshape transpose broadcastTo slice flip roll tile repeat squeeze unsqueeze flatten tril triu pad matmul cumsum sort argsort searchSorted multinomial take takeAlongAxis bincount fft ifft rfft irfft stft gelu leakyRelu elu linear softmax logSoftmax layerNorm rmsNorm groupNorm batchNorm conv1d conv2d convTranspose1d convTranspose2d maxPool2d avgPool2d resize rope attention",
   none: "assign put putAlongAxis",
   list: "split",
   "values indices": "topk",

@@ -147,6 +147,9 @@ export type Pair = number | readonly [number, number];
 /** How much to add before an axis, and after it. */
 export type Ends = readonly [number, number];
 
+/** As much at both ends of each side, or `[[top, bottom], [left, right]]`, or what keeps the size. */
+export type Padding = Pair | readonly [Ends, Ends] | "same";
+
 /** Marks the promise that a read gives, which is the one promise that the body of a `scope` may return. */
 export interface Read {
   /** Only for the compiler: it is never set. */
@@ -227,24 +230,105 @@ export interface StftOptions {
   center?: boolean;
 }
 
+/** The options of `conv1d`. */
+export interface Conv1dOptions {
+  /** The step from one window to the next. It defaults to 1. */
+  stride?: number;
+  /**
+   * Zeros at both ends, or `[before, after]`. With `"same"`, the length is only divided by the stride. It
+   * defaults to 0.
+   */
+  padding?: number | Ends | "same";
+  /** The step from one element of a window to the next. It defaults to 1. */
+  dilation?: number;
+  /** Into how many groups the channels and the filters are split. It defaults to 1. */
+  groups?: number;
+}
+
 /** The options of `conv2d`. */
 export interface Conv2dOptions {
   /** The step from one window to the next. It defaults to 1. */
   stride?: Pair;
-  /** Zeros before and after each side. It defaults to 0. */
-  padding?: Pair;
+  /**
+   * Zeros before and after each side. With `"same"`, the sides are only divided by the stride. It
+   * defaults to 0.
+   */
+  padding?: Padding;
   /** The step from one element of a window to the next. It defaults to 1. */
   dilation?: Pair;
   /** Into how many groups the channels and the filters are split. It defaults to 1. */
   groups?: number;
 }
 
-/** The options of pooling. */
+/** The options of `convTranspose1d`. */
+export interface ConvTranspose1dOptions {
+  /** The step from one window of the result to the next. It defaults to 1. */
+  stride?: number;
+  /**
+   * What is cut from the result's ends. With `"same"`, the length is only multiplied by the stride. It
+   * defaults to 0.
+   */
+  padding?: number | Ends | "same";
+  /** How much longer the result is at its end: less than the stride or the dilation. It defaults to 0. */
+  outputPadding?: number;
+  /** The step from one element of a window to the next. It defaults to 1. */
+  dilation?: number;
+  /** Into how many groups the channels and the filters are split. It defaults to 1. */
+  groups?: number;
+}
+
+/** The options of `convTranspose2d`. */
+export interface ConvTranspose2dOptions {
+  /** The step from one window of the result to the next. It defaults to 1. */
+  stride?: Pair;
+  /**
+   * What is cut from the result's edges. With `"same"`, the sides are only multiplied by the stride. It
+   * defaults to 0.
+   */
+  padding?: Padding;
+  /**
+   * More rows at the bottom and columns at the right: fewer than the stride or the dilation. It defaults
+   * to 0.
+   */
+  outputPadding?: Pair;
+  /** The step from one element of a window to the next. It defaults to 1. */
+  dilation?: Pair;
+  /** Into how many groups the channels and the filters are split. It defaults to 1. */
+  groups?: number;
+}
+
+/** The options of `maxPool2d`. */
 export interface Pool2dOptions {
   /** The step from one window to the next. The default is the window's size. */
   stride?: Pair;
-  /** How far windows may reach over each edge: at most half their size. It defaults to 0. */
-  padding?: Pair;
+  /** How far windows may reach over each edge: on average, at most half their size. It defaults to 0. */
+  padding?: Padding;
+  /** Keeps a last window that only partly fits. */
+  ceilMode?: boolean;
+  /** The step from one element of a window to the next. It defaults to 1. */
+  dilation?: Pair;
+}
+
+/** The options of `avgPool2d`. */
+export interface AvgPool2dOptions {
+  /** The step from one window to the next. The default is the window's size. */
+  stride?: Pair;
+  /** How far windows may reach over each edge: on average, at most half their size. It defaults to 0. */
+  padding?: Padding;
+  /** Keeps a last window that only partly fits. */
+  ceilMode?: boolean;
+  /** The padding counts in the mean, as zeros. It defaults to true. */
+  countIncludePad?: boolean;
+}
+
+/** The options of `resize`. */
+export interface ResizeOptions {
+  /** Only the nearest pixel keeps the dtype. The other modes give float32. It defaults to nearest. */
+  mode?: "nearest" | "bilinear" | "bicubic";
+  /** Averages over all the pixels that a smaller image merges, as Pillow does. */
+  antialias?: boolean;
+  /** Lines up the centres of the corner pixels, and not their outer edges. */
+  alignCorners?: boolean;
 }
 
 /** The options of `attention`. */

@@ -26,11 +26,12 @@ pub use runtime::{
 pub use runtime::{Profile, ProfileEntry, Sample};
 pub use sluice_error::{Code, Error, Result};
 pub use sluice_plan::DType;
-pub use sluice_plan::kernels::PadMode;
+pub use sluice_plan::kernels::{PadMode, Padding, ResizeMode};
 pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
-    Approximation, AttentionOptions, Conv2dOptions, CumsumOptions, Operand, PadOptions, Pool2dOptions,
-    PrepareOptions, Primitive, PutOptions, RandomOptions, RopeOptions, SearchOptions, Sections, SortOptions,
-    StftOptions, Tensor,
+    Approximation, AttentionOptions, AvgPool2dOptions, Conv1dOptions, Conv2dOptions, ConvTranspose1dOptions,
+    ConvTranspose2dOptions, CumsumOptions, Operand, PadOptions, Pool2dOptions, PrepareOptions, Primitive,
+    PutOptions, RandomOptions, ResizeOptions, RopeOptions, SearchOptions, Sections, SortOptions, StftOptions,
+    Tensor,
 };

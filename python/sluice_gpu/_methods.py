@@ -294,13 +294,66 @@ class Methods(ElementWise):
         """Divides the last axis by its root mean square, then multiplies by `weight`."""
         return self._op("rmsNorm", None if weight is None else _create.as_tensor(weight), eps)
 
+    def group_norm(self, groups: int, weight: Data = None, bias: Data = None, eps: float = 1e-5) -> Tensor:
+        """Gives each of `groups` sets of channels of `[n, c, ...]` mean 0 and variance 1, then applies a
+        `weight` and a `bias` for each channel.
+        """
+        return self._op(
+            "groupNorm",
+            groups,
+            None if weight is None else _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            eps,
+        )
+
+    def batch_norm(
+        self,
+        mean: Data,
+        variance: Data,
+        weight: Data = None,
+        bias: Data = None,
+        eps: float = 1e-5,
+    ) -> Tensor:
+        """Normalises each channel of `[n, c, ...]` by a known `mean` and `variance`, then applies `weight`
+        and `bias`.
+        """
+        return self._op(
+            "batchNorm",
+            _create.as_tensor(mean),
+            _create.as_tensor(variance),
+            None if weight is None else _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            eps,
+        )
+
+    def conv1d(
+        self,
+        weight: Data,
+        bias: Data = None,
+        *,
+        stride: int = 1,
+        padding: Pair | str = 0,
+        dilation: int = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        """PyTorch's convolution of `[n, c, length]` by weights `[out, c / groups, size]`, padded with
+        zeros.
+        """
+        options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        return self._op(
+            "conv1d",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            options,
+        )
+
     def conv2d(
         self,
         weight: Data,
         bias: Data = None,
         *,
         stride: Pair = 1,
-        padding: Pair = 0,
+        padding: Pair | Sequence[Pair] | str = 0,
         dilation: Pair = 1,
         groups: int = 1,
     ) -> Tensor:
@@ -313,10 +366,102 @@ class Methods(ElementWise):
             options,
         )
 
-    def max_pool2d(self, size: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
+    def conv_transpose1d(
+        self,
+        weight: Data,
+        bias: Data = None,
+        *,
+        stride: int = 1,
+        padding: Pair | str = 0,
+        output_padding: int = 0,
+        dilation: int = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        """The transpose of `conv1d`, with weights `[c, out / groups, size]`."""
+        options = {
+            "stride": stride,
+            "padding": padding,
+            "outputPadding": output_padding,
+            "dilation": dilation,
+            "groups": groups,
+        }
+        return self._op(
+            "convTranspose1d",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            options,
+        )
+
+    def conv_transpose2d(
+        self,
+        weight: Data,
+        bias: Data = None,
+        *,
+        stride: Pair = 1,
+        padding: Pair | Sequence[Pair] | str = 0,
+        output_padding: Pair = 0,
+        dilation: Pair = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        """The transpose of `conv2d`, with weights `[c, out / groups, h, w]`. Each pixel adds a window to
+        the result.
+        """
+        options = {
+            "stride": stride,
+            "padding": padding,
+            "outputPadding": output_padding,
+            "dilation": dilation,
+            "groups": groups,
+        }
+        return self._op(
+            "convTranspose2d",
+            _create.as_tensor(weight),
+            None if bias is None else _create.as_tensor(bias),
+            options,
+        )
+
+    def max_pool2d(
+        self,
+        size: Pair,
+        *,
+        stride: Pair | None = None,
+        padding: Pair | Sequence[Pair] | str = 0,
+        ceil_mode: bool = False,
+        dilation: Pair = 1,
+    ) -> Tensor:
         """The largest element in each window of `[n, c, h, w]`."""
-        options = {"stride": stride, "padding": padding}
+        options = {"stride": stride, "padding": padding, "ceilMode": ceil_mode, "dilation": dilation}
         return self._op("maxPool2d", size, options)
+
+    def avg_pool2d(
+        self,
+        size: Pair,
+        *,
+        stride: Pair | None = None,
+        padding: Pair | Sequence[Pair] | str = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+    ) -> Tensor:
+        """The mean of each window of `[n, c, h, w]`, as float32."""
+        options = {
+            "stride": stride,
+            "padding": padding,
+            "ceilMode": ceil_mode,
+            "countIncludePad": count_include_pad,
+        }
+        return self._op("avgPool2d", size, options)
+
+    def resize(
+        self,
+        size: Pair,
+        *,
+        mode: str = "nearest",
+        antialias: bool = False,
+        align_corners: bool = False,
+    ) -> Tensor:
+        """Scales the last two axes to `size`, as PyTorch's `interpolate` does."""
+        options = {"mode": mode, "antialias": antialias, "alignCorners": align_corners}
+        return self._op("resize", size, options)
 
     def rope(self, positions: Data, inverse_frequencies: Data, *, interleaved: bool = False) -> Tensor:
         """Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates

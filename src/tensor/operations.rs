@@ -82,6 +82,9 @@ macro_rules! parameter {
     (widths) => { &[[u32; 2]] };
     (text) => { &str };
     (pad_mode) => { crate::PadMode };
+    (resize_mode) => { crate::ResizeMode };
+    (padding) => { crate::Padding };
+    (signal_padding) => { crate::Padding };
     (pair) => { [u32; 2] };
     (side) => { u32 };
     (count) => { u64 };
@@ -120,6 +123,15 @@ macro_rules! default_value {
     };
     (pad_mode $value:literal) => {
         Default::default()
+    };
+    (resize_mode $value:literal) => {
+        Default::default()
+    };
+    (padding $value:literal) => {
+        $crate::Padding::from($value)
+    };
+    (signal_padding $value:literal) => {
+        $crate::Padding::from($value)
     };
     (dtype $value:literal) => {
         $crate::tensor::DType::named($value)?

@@ -2,13 +2,13 @@
 
 use wasm_bindgen::JsValue;
 
-use crate::PadMode;
 use crate::bindings::WebGpuContext;
 use crate::bindings::arguments::{flag, list, number, optional, text, whole};
 use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
 use crate::tensor::{Approximation, DType, Operand, Sections, Shape, Tensor};
+use crate::{PadMode, Padding, ResizeMode};
 use sluice_error::{Result, bail};
 
 /// It has a method for each kind, which takes the value and the parameter's name.
@@ -173,6 +173,37 @@ impl Reader<'_> {
     pub fn pad_mode(self, value: &JsValue, name: &str) -> Result<PadMode> {
         use PadMode::{Constant, Edge, Reflect, Wrap};
         Ok([Constant, Reflect, Edge, Wrap][choice(value, name, &["constant", "reflect", "edge", "wrap"])?])
+    }
+
+    pub fn resize_mode(self, value: &JsValue, name: &str) -> Result<ResizeMode> {
+        use ResizeMode::{Bicubic, Bilinear, Nearest};
+        Ok([Nearest, Bilinear, Bicubic][choice(value, name, &["nearest", "bilinear", "bicubic"])?])
+    }
+
+    pub fn padding(self, value: &JsValue, name: &str) -> Result<Padding> {
+        Ok(match length_of_list(value) {
+            None if value.is_string() => [Padding::Same, 0.into()][choice(value, name, &["same", "valid"])?],
+            None => self.side(value, name)?.into(),
+            Some(2) => {
+                Padding::Ends([self.pair(&item(value, 0)?, name)?, self.pair(&item(value, 1)?, name)?])
+            }
+            Some(count) => bail!(
+                InvalidArgument,
+                "{name} must be [[top, bottom], [left, right]], one number, or two for height and width, not {count}."
+            ),
+        })
+    }
+
+    pub fn signal_padding(self, value: &JsValue, name: &str) -> Result<Padding> {
+        let ends = match length_of_list(value) {
+            None => return self.padding(value, name),
+            Some(1) => item(value, 0)?,
+            Some(2) => value.clone(),
+            Some(count) => {
+                bail!(InvalidArgument, "{name} must be one number or [before, after], not {count}.")
+            }
+        };
+        Ok(Padding::Ends([[0; 2], self.pair(&ends, name)?]))
     }
 
     pub fn count(self, value: &JsValue, name: &str) -> Result<u64> {

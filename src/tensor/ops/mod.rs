@@ -8,6 +8,7 @@ mod create;
 mod einsum;
 mod elementwise;
 mod fft;
+mod image;
 mod index;
 mod matmul;
 mod movement;

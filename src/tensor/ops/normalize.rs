@@ -6,7 +6,7 @@ use crate::tensor::kernels::Normalize;
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
 use crate::tensor::op::Op;
-use crate::tensor::shape::{self, Listed};
+use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
@@ -41,19 +41,77 @@ impl Value {
         bias: Option<&Self>,
         epsilon: f64,
     ) -> Result<Self> {
-        let row = &self.shape()[shape::axis(-1, self.shape())?..];
+        let last = shape::axis(-1, self.shape())?;
+        let [weight, bias] = self.affine(last, weight, bias, epsilon)?;
+        self.along_rows(kind, Some([&weight, &bias]), epsilon)
+    }
+
+    /// A layer norm of each group, with the weight and the bias in the same kernel.
+    pub fn group_norm(
+        &self,
+        groups: u32,
+        weight: Option<&Self>,
+        bias: Option<&Self>,
+        eps: f64,
+    ) -> Result<Self> {
+        let (shape, channels) = (self.shape(), self.shape()[shape::axis(1, self.shape())?]);
+        if groups == 0 || !channels.is_multiple_of(groups) {
+            bail!(
+                InvalidArgument,
+                "the channels of shape {} do not make {groups} equal groups.",
+                Listed(shape)
+            );
+        }
+        let rows = [shape[0], groups, shape::count(&shape[1..]) / groups];
+        let [weight, bias] = self.affine(1, weight, bias, eps)?;
+        let [weight, bias] =
+            [weight.broadcast_to(shape)?.shaped(&rows)?, bias.broadcast_to(shape)?.shaped(&rows)?];
+        self.settle_product()?;
+        self.shaped(&rows)?.along_rows(Layer, Some([&weight, &bias]), eps)?.shaped(shape)
+    }
+
+    /// It is all element-wise, and so joins the convolution before it.
+    pub fn batch_norm(
+        &self,
+        mean: &Self,
+        variance: &Self,
+        weight: Option<&Self>,
+        bias: Option<&Self>,
+        eps: f64,
+    ) -> Result<Self> {
+        let [weight, bias] = self.affine(shape::axis(1, self.shape())?, weight, bias, eps)?;
+        let spread = self.for_each(1, variance, "variance")?.cast(F32)?.with(Op::Add, eps)?;
+        let centred = self.cast(F32)?.with(Op::Sub, &self.for_each(1, mean, "mean")?)?;
+        centred.with(Op::Mul, &spread.unary(Op::Rsqrt)?.with(Op::Mul, &weight)?)?.with(Op::Add, &bias)
+    }
+
+    /// A norm's weight and bias along an axis, once its `epsilon` is known to be sound.
+    fn affine(
+        &self,
+        axis: usize,
+        weight: Option<&Self>,
+        bias: Option<&Self>,
+        epsilon: f64,
+    ) -> Result<[Self; 2]> {
         if epsilon < 0.0 || !epsilon.is_finite() {
             bail!(InvalidArgument, "eps must be finite, and 0 or more.");
         }
         let or = |given: Option<&Self>, name: &str, default: f64| match given {
-            Some(given) if given.shape() != row => {
-                let (shape, row, given) = (Listed(self.shape()), Listed(row), Listed(given.shape()));
-                bail!(InvalidArgument, "the {name} for shape {shape} must have shape {row}, not {given}.")
-            }
-            Some(given) => Ok(given.clone()),
+            Some(given) => self.for_each(axis, given, name),
             None => Self::full(self.gpu(), &[], default, F32),
         };
-        self.along_rows(kind, Some([&or(weight, "weight", 1.0)?, &or(bias, "bias", 0.0)?]), epsilon)
+        Ok([or(weight, "weight", 1.0)?, or(bias, "bias", 0.0)?])
+    }
+
+    /// `given`, which has an element for each place along an axis, in a shape that broadcasts there.
+    fn for_each(&self, axis: usize, given: &Self, name: &str) -> Result<Self> {
+        let mut sides = Shape::from_slice(&self.shape()[axis..]);
+        if given.shape() != [sides[0]] {
+            let (shape, side, given) = (Listed(self.shape()), sides[0], Listed(given.shape()));
+            bail!(InvalidArgument, "the {name} for shape {shape} must have shape [{side}], not {given}.");
+        }
+        sides[1..].fill(1);
+        given.shaped(&sides)
     }
 
     /// `affine` is a norm's weight and bias.

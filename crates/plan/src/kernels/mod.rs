@@ -10,6 +10,7 @@ mod normalize;
 mod pad;
 mod paint;
 mod reduce;
+mod resize;
 mod scan;
 mod sort;
 #[cfg(test)]
@@ -27,10 +28,11 @@ pub use normalize::{Normalization, Normalize};
 pub use pad::{Pad, PadMode};
 pub use paint::Paint;
 pub use reduce::{ArgMax, Reduce, Reduction};
+pub use resize::{Resize, ResizeMode};
 pub use scan::Scan;
 pub use sort::{Order, Radix, RadixStep, Search, SortRound, key_bits};
 pub use topk::Select;
-pub use window::{MaxPool, Window, Windows};
+pub use window::{Overlap, Padding, Pool, Pooling, Window, Windows};
 
 use crate::DType;
 use crate::program::{Program, Strided};

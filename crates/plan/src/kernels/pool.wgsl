@@ -1,17 +1,29 @@
-// The maximum of each window of the program x, seen as planes of height × width.
+// The maximum or the MEAN of each window of the program x, seen as planes of height × width. A window's elements
+// are DOWN and ACROSS apart.
+
+fn join(a: $T, b: $T) -> $T { return $JOIN; }
 
 fn each(item: u32) {
+  const STEP = vec2u($DOWN, $ACROSS);
   let plane = item / u.out_width / u.out_height * u.height;
-  let top = i32(item / u.out_width % u.out_height * u.stride_y - u.pad_y);
-  let left = i32(item % u.out_width * u.stride_x - u.pad_x);
+  let place = vec2(item / u.out_width % u.out_height, item % u.out_width);
+  let corner = place * vec2(u.stride_y, u.stride_x) - vec2(u.pad_y, u.pad_x);
+  let beyond = corner + vec2(u.reach_y, u.reach_x);
   // The padding is not visited: it may be far larger than the image.
-  let bottom = min(u32(top) + u.size_y, u.height);
-  let right = min(u32(left) + u.size_x, u.width);
-  var best = bitcast<$T>(u.lowest);
-  for (var y = u32(max(top, 0)); y < bottom; y++) {
-    for (var x = u32(max(left, 0)); x < right; x++) {
-      best = $MAX(best, x_1((plane + y) * u.width + x));
+  let first = corner + (vec2u(max(-vec2i(corner), vec2i())) + STEP - 1) / STEP * STEP;
+  let end = min(beyond, vec2(u.height, u.width));
+  var total = bitcast<$T>(u.identity);
+  for (var y = first.x; y < end.x; y += $DOWN) {
+    // Row by row, so that a large window's sum does not drift.
+    var row = bitcast<$T>(u.identity);
+    for (var x = first.y; x < end.y; x += $ACROSS) {
+      row = join(row, x_1((plane + y) * u.width + x));
     }
+    total = join(total, row);
   }
-  out_1(item, best);
+  #if MEAN
+    let counted = vec2f(select(end - first, min(beyond, vec2(u.height + u.below, u.width + u.right)) - corner, bool($PADDED)));
+    total /= counted.x * counted.y;
+  #end
+  out_1(item, total);
 }

@@ -181,7 +181,9 @@ fn products(checker: &mut Checker, tuning: &Tuning) {
 }
 
 fn windows() -> Windows {
-    Window { size: [3, 3], stride: [1, 1], padding: [1, 1], dilation: [1, 1] }.over([1, 3, 8, 8]).unwrap()
+    Window { size: [3, 3], stride: [1, 1], padding: 1.into(), dilation: [1, 1] }
+        .over([1, 3, 8, 8], false)
+        .unwrap()
 }
 
 fn attention(checker: &mut Checker, tuning: &Tuning) {
@@ -274,7 +276,12 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
     }
     for dtype in WORDS {
         let images = checker.stored(dtype, &[3, 8, 8]);
-        checker.fused(&MaxPool { planes: 3, windows: windows() }, &[images], dtype, tuning);
+        checker.fused(
+            &Pool { pooling: Pooling::Max, planes: 3, windows: windows() },
+            &[images],
+            dtype,
+            tuning,
+        );
         for sums in
             [[1, 100, 1], [2, 99, 1], [2, 100, 3]].map(|sizes| Scan::choose(sizes, sizes[0] > 1, tuning))
         {
@@ -341,6 +348,25 @@ fn signals(checker: &mut Checker, tuning: &Tuning) {
     checker.fused(&Chirp { n: 17, length: 64 }, &[], F32, tuning);
 }
 
+fn images(checker: &mut Checker) {
+    let tuning = &Tuning::default();
+    let mut check = |kernel: &dyn Kernel, operands: usize, dtype: DType| {
+        let fused: Vec<_> = (0..operands).map(|_| checker.stored(dtype, &[3, 8, 8])).collect();
+        checker.fused(kernel, &fused, dtype, tuning);
+    };
+    for (pooling, operands) in [(Pooling::Mean, 2), (Pooling::PaddedMean, 3)] {
+        check(&Pool { pooling, planes: 3, windows: windows() }, 1, F32);
+        check(&Overlap { images: 1, filters: 3, group: [1, 1], windows: windows() }, operands, F32);
+    }
+    let (from, to) = ([8, 8], [3, 20]);
+    let nearest =
+        Resize { mode: ResizeMode::Nearest, antialias: false, align_corners: false, planes: 3, from, to };
+    WORDS.into_iter().for_each(|dtype| check(&nearest, 1, dtype));
+    for mode in [ResizeMode::Bilinear, ResizeMode::Bicubic] {
+        [false, true].into_iter().for_each(|antialias| check(&Resize { mode, antialias, ..nearest }, 1, F32));
+    }
+}
+
 /// The lines of the WGSL files under `folder` that have code, each as its pieces between variables.
 fn template_lines(folder: &std::path::Path, lines: &mut Vec<Vec<String>>) {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
@@ -370,6 +396,7 @@ fn every_kernel_is_valid_wgsl_and_no_line_of_a_template_goes_unchecked() {
     let mut checker = Checker::default();
     steps(&mut checker);
     inputs(&mut checker);
+    images(&mut checker);
     for tuning in tunings() {
         for family in [products, attention, rows, the_rest, sorts, signals] {
             family(&mut checker, &tuning);

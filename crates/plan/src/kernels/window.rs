@@ -1,84 +1,245 @@
-//! Windows that slide over NCHW images: their geometry, and pooling.
+//! Windows that slide over NCHW images: their geometry, pooling, and adding them up where they overlap.
 
 use super::{Kernel, Operands};
 use crate::shader::{Recipe, wgsl};
 use crate::shape::{Listed, MOST_ELEMENTS, count};
 use sluice_error::{Result, bail};
 
+/// How far windows reach over the edges of an image. A signal has only a left and a right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Padding {
+    /// `[[top, bottom], [left, right]]`.
+    Ends([[u32; 2]; 2]),
+    /// So far that only the stride changes the size. The odd one goes at the end.
+    Same,
+}
+
+impl From<u32> for Padding {
+    fn from(all: u32) -> Self {
+        Self::Ends([[all; 2]; 2])
+    }
+}
+
 /// Each is for height and width.
 #[derive(Clone, Copy)]
 pub struct Window {
     pub size: [u32; 2],
     pub stride: [u32; 2],
-    pub padding: [u32; 2],
+    pub padding: Padding,
     pub dilation: [u32; 2],
 }
 
-/// The places of a window on an image.
+/// The places of a window on an image, or if it is transposed, on the result.
 #[derive(Clone, Copy)]
 pub struct Windows {
-    pub(super) window: Window,
+    pub window: Window,
+    /// The padding, worked out.
+    pub ends: [[u32; 2]; 2],
     image: [u32; 2],
-    /// How many fit, down and across.
+    /// The sides of the result.
     pub outputs: [u32; 2],
 }
 
+/// How the sides of a result follow from the windows.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    /// A place for each window that fits.
+    Whole,
+    /// Also for one that starts before the image ends.
+    Partly,
+    /// Each pixel has a window in the result, which has this much more at its ends.
+    Transposed([u32; 2]),
+}
+
 impl Window {
-    /// `image` is [n, c, h, w].
-    pub fn over(self, image: [u32; 4]) -> Result<Windows> {
-        let mut outputs = [0; 2];
-        for (axis, output) in outputs.iter_mut().enumerate() {
-            if self.size[axis] == 0 || self.stride[axis] == 0 || self.dilation[axis] == 0 {
+    /// `image` is [n, c, h, w]. With `partly`, the last window need not fit.
+    pub fn over(self, image: [u32; 4], partly: bool) -> Result<Windows> {
+        self.fit(image, if partly { Fit::Partly } else { Fit::Whole })
+    }
+
+    /// The windows that the pixels of `image` spread into, on a result with `more` rows and columns.
+    pub fn spread_from(self, image: [u32; 4], more: [u32; 2]) -> Result<Windows> {
+        self.fit(image, Fit::Transposed(more))
+    }
+
+    /// From a window's first element to its last.
+    pub fn reach(&self, axis: usize) -> i64 {
+        (i64::from(self.size[axis]) - 1).saturating_mul(self.dilation[axis].into()).min(1 << 40) + 1
+    }
+
+    fn fit(self, image: [u32; 4], fit: Fit) -> Result<Windows> {
+        let mut windows =
+            Windows { window: self, ends: [[0; 2]; 2], image: [image[2], image[3]], outputs: [0; 2] };
+        let mut fits = true;
+        for axis in 0..2 {
+            let [side, stride, dilation] =
+                [windows.image, self.stride, self.dilation].map(|pair| i64::from(pair[axis]));
+            if self.size[axis] == 0 || stride == 0 || dilation == 0 {
                 bail!(InvalidArgument, "a window's size, stride and dilation must be at least 1.");
             }
-            let padded = u64::from(image[2 + axis]) + 2 * u64::from(self.padding[axis]);
-            let reach = u64::from(self.size[axis] - 1) * u64::from(self.dilation[axis]) + 1;
-            if padded > MOST_ELEMENTS {
+            let reach = self.reach(axis);
+            let [before, after] = match (self.padding, fit) {
+                (Padding::Ends(ends), _) => ends[axis].map(i64::from),
+                (Padding::Same, Fit::Transposed(_)) => halves(reach - stride),
+                (Padding::Same, _) => halves((reach - 1 - (side - 1).rem_euclid(stride)).max(0)),
+            };
+            let mut padded = side + before + after;
+            let output = match fit {
+                Fit::Whole => (padded - reach).div_euclid(stride) + 1,
+                Fit::Partly => {
+                    ((padded - reach - 1).div_euclid(stride) + 1).min((side + before - 1) / stride) + 1
+                }
+                Fit::Transposed(more) if i64::from(more[axis]) >= stride.max(dilation) => {
+                    bail!(
+                        InvalidArgument,
+                        "outputPadding {} must be less than the stride or the dilation.",
+                        more[axis]
+                    )
+                }
+                Fit::Transposed(more) => {
+                    padded =
+                        (side - 1).max(0).saturating_mul(stride).min(1 << 40) + reach + i64::from(more[axis]);
+                    fits &= side > 0;
+                    padded - before - after
+                }
+            };
+            if padded > MOST_ELEMENTS as i64 {
                 bail!(Limit, "a padded side of {padded} passes the limit of {MOST_ELEMENTS}.");
-            } else if reach > padded {
-                let (size, padding, image) = (Listed(&self.size), Listed(&self.padding), Listed(&image));
-                bail!(
-                    InvalidArgument,
-                    "a window of {size} does not fit shape {image} with padding {padding}."
-                );
             }
-            *output = (padded - reach) as u32 / self.stride[axis] + 1;
+            fits &= output > 0;
+            (windows.ends[axis], windows.outputs[axis]) =
+                ([before as u32, after.max(0) as u32], output as u32);
         }
-        Ok(Windows { window: self, image: [image[2], image[3]], outputs })
+        if !fits {
+            let (size, image, [down, across]) = (Listed(&self.size), Listed(&image), &windows.ends);
+            let (down, across) = (Listed(down), Listed(across));
+            bail!(
+                InvalidArgument,
+                "a window of {size} does not fit shape {image} with padding [{down}, {across}]."
+            );
+        }
+        Ok(windows)
     }
+}
+
+/// The second gets the odd one, and all of what is negative.
+fn halves(total: i64) -> [i64; 2] {
+    [total.max(0) / 2, total - total.max(0) / 2]
 }
 
 impl Windows {
     pub(super) fn describe(&self, recipe: &mut Recipe) {
-        let Window { stride, padding, dilation, .. } = self.window;
+        let (Window { stride, dilation, .. }, [[top, _], [left, _]]) = (self.window, self.ends);
         recipe.values(
             "stride_y stride_x pad_y pad_x dilation_y dilation_x height width out_height out_width",
-            [stride, padding, dilation, self.image, self.outputs].as_flattened(),
+            [stride, [top, left], dilation, self.image, self.outputs].as_flattened(),
         );
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pooling {
+    Max,
+    Mean,
+    /// The padding counts as zeros.
+    PaddedMean,
+}
+
 /// Fused: the images.
-pub struct MaxPool {
+pub struct Pool {
+    pub pooling: Pooling,
     pub planes: u32,
     pub windows: Windows,
 }
 
-impl Kernel for MaxPool {
+impl Kernel for Pool {
     fn label(&self) -> &'static str {
-        "maxPool2d"
+        if self.pooling == Pooling::Max { "maxPool2d" } else { "avgPool2d" }
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let (dtype, [size_y, size_x]) = (operands.out, self.windows.window.size);
-        let (items, [height, width]) = (self.planes * count(&self.windows.outputs), self.windows.image);
-        recipe.effort = u64::from(items) * u64::from(size_y.min(height) * size_x.min(width));
+        let Windows { window, ends: [[_, bottom], [_, right]], image: [height, width], outputs } =
+            self.windows;
+        let (dtype, items, is_mean) =
+            (operands.out, self.planes * count(&outputs), self.pooling != Pooling::Max);
+        let (join, identity) = match (is_mean, dtype.is_float()) {
+            (true, _) => ("a + b", 0.0),
+            (_, true) => ("maximum(a, b)", f64::NEG_INFINITY),
+            (_, false) => ("max(a, b)", f64::NEG_INFINITY),
+        };
+        recipe.effort = u64::from(items) * u64::from(window.size[0].min(height) * window.size[1].min(width));
         recipe.reads("x", &operands.fused[0], false);
         recipe.writes(dtype, false);
         recipe.word("T", dtype.register());
-        recipe.word("MAX", if dtype.is_float() { "maximum" } else { "max" });
-        recipe.values("size_y size_x lowest", &[size_y, size_x, dtype.register_bits(f64::NEG_INFINITY)]);
+        recipe.word("JOIN", join);
+        recipe.constants(&[
+            ("MEAN", is_mean.into()),
+            ("PADDED", (self.pooling == Pooling::PaddedMean).into()),
+            ("DOWN", window.dilation[0]),
+            ("ACROSS", window.dilation[1]),
+        ]);
+        recipe.values(
+            "reach_y reach_x below right identity",
+            &[window.reach(0) as u32, window.reach(1) as u32, bottom, right, dtype.register_bits(identity)],
+        );
         self.windows.describe(recipe);
         recipe.run_each(wgsl!("pool.wgsl"), items);
+    }
+}
+
+/// A transposed convolution, in which each result gathers from the few pixels whose windows cover it.
+///
+/// Fused: the windows [n, filters, window…, h, w] that a matmul has made of the pixels, or else the images; the bias
+/// of each plane; and with the images, the weights.
+pub struct Overlap {
+    pub images: u32,
+    pub filters: u32,
+    /// The channels and the filters in a group.
+    pub group: [u32; 2],
+    pub windows: Windows,
+}
+
+/// How many planes a thread takes, to share its work on places among them: up to four, and evenly.
+pub(super) fn planes_of_a_thread(planes: u32) -> u32 {
+    planes.div_ceil(planes.div_ceil(4))
+}
+
+impl Kernel for Overlap {
+    fn label(&self) -> &'static str {
+        "convTranspose2d"
+    }
+
+    fn unrolls(&self) -> bool {
+        true
+    }
+
+    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
+        let (Windows { window, image, outputs, .. }, planes) = (self.windows, self.images * self.filters);
+        let [down, across] =
+            [0, 1].map(|axis| (window.reach(axis) as u32).div_ceil(window.stride[axis]).min(image[axis]));
+        let (direct, each) = (operands.fused.len() > 2, planes_of_a_thread(planes));
+        let terms = u64::from(down * across).saturating_mul(if direct { self.group[0].into() } else { 1 });
+        recipe.effort = u64::from(planes * count(&outputs)).saturating_mul(terms);
+        for (name, program) in ["x", "bias", "weight"].into_iter().zip(operands.fused) {
+            recipe.reads(name, program, false);
+        }
+        recipe.writes(operands.out, false);
+        recipe.constants(&[
+            ("DIRECT", direct.into()),
+            ("PLANES", each),
+            ("DOWN", down),
+            ("ACROSS", across),
+            ("HIGH", window.size[0]),
+            ("BROAD", window.size[1]),
+            ("STRIDEY", window.stride[0]),
+            ("STRIDEX", window.stride[1]),
+            ("DILATIONY", window.dilation[0]),
+            ("DILATIONX", window.dilation[1]),
+        ]);
+        recipe
+            .values("planes filters depth per_group", &[planes, self.filters, self.group[0], self.group[1]]);
+        self.windows.describe(recipe);
+        recipe.run_each(wgsl!("overlap.wgsl"), planes.div_ceil(each) * count(&outputs));
     }
 }

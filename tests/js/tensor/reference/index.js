@@ -9,6 +9,7 @@ import * as network from "./network.js";
 import * as order from "./order.js";
 import * as products from "./products.js";
 import * as reductions from "./reductions.js";
+import { resize } from "./resize.js";
 import * as signals from "./signals.js";
 import { count, Tensor } from "./tensor.js";
 
@@ -44,6 +45,7 @@ const { where, concat, compact, stack, ...methods } = {
   ...reductions,
   ...order,
   ...signals,
+  resize,
 };
 for (const [name, op] of Object.entries(methods)) Tensor.prototype[name] = described(name, op);
 

@@ -53,6 +53,26 @@ export function layerNorm(input, weight, bias, eps = 1e-5) {
   return bias ? add(scaled, bias) : scaled;
 }
 
+/** With an element for each channel of `x`. */
+const perChannel = (x, given) => reshape(given, x.shape.slice(1).fill(1, 1));
+
+function scaledByChannel(x, weight, bias) {
+  const scaled = weight ? mul(x, perChannel(x, weight)) : x;
+  return bias ? add(scaled, perChannel(x, bias)) : scaled;
+}
+
+export function groupNorm(x, groups, weight, bias, eps) {
+  if (x.size === 0) return cast(x, "float32");
+  const normal = layerNorm(reshape(x, [x.shape[0], groups, -1]), undefined, undefined, eps);
+  return scaledByChannel(reshape(normal, x.shape), weight, bias);
+}
+
+export function batchNorm(x, centre, variance, weight, bias, eps = 1e-5) {
+  const scale = rsqrt(add(cast(variance, "float32"), eps));
+  const centred = sub(cast(x, "float32"), perChannel(x, centre));
+  return scaledByChannel(centred, weight ? mul(scale, weight) : scale, bias);
+}
+
 export function rope(input, given, inverseFrequencies, { interleaved } = {}) {
   if (interleaved) {
     const outer = input.shape.slice(0, -1);

@@ -1,7 +1,7 @@
 // Reference matrix products, convolution and pooling.
 
 import { common, summed, widened } from "./dtypes.js";
-import { add, cast } from "./elementwise.js";
+import { add, cast, div } from "./elementwise.js";
 import { broadcastTo, reshape, transpose } from "./movement.js";
 import { broadcastShapes, count, Sum, Tensor } from "./tensor.js";
 
@@ -32,29 +32,46 @@ export function linear(x, weight, bias) {
 
 const pair = (value) => (typeof value === "number" ? [value, value] : value);
 
-/** The output's height and width, and for each of its pixels the [tap, input pixel] pairs inside the image. */
-function windows([height, width], size, stride, padding, dilation) {
-  const sides = [height, width].map(
-    (side, d) => Math.floor((side + 2 * padding[d] - dilation[d] * (size[d] - 1) - 1) / stride[d]) + 1,
-  );
-  const taps = Array.from({ length: count(sides) }, (_, pixel) => {
+/** `total(d)` is what "same" comes to along an axis. */
+const endsOf = (padding, total) =>
+  padding === "same"
+    ? [0, 1].map((d) => [Math.max(total(d), 0) >> 1, total(d) - (Math.max(total(d), 0) >> 1)])
+    : pair(padding).map(pair);
+
+const reachOf = (size, dilation, d) => dilation[d] * (size[d] - 1) + 1;
+
+/** For each of the windows at `sides` places, the [tap, pixel] pairs that lie inside the image. */
+function tapsOf([height, width], sides, size, stride, ends, dilation) {
+  return Array.from({ length: count(sides) }, (_, pixel) => {
     const inside = [];
     for (let tap = 0; tap < count(size); tap++) {
       const y =
-        Math.floor(pixel / sides[1]) * stride[0] - padding[0] + Math.floor(tap / size[1]) * dilation[0];
-      const x = (pixel % sides[1]) * stride[1] - padding[1] + (tap % size[1]) * dilation[1];
+        Math.floor(pixel / sides[1]) * stride[0] - ends[0][0] + Math.floor(tap / size[1]) * dilation[0];
+      const x = (pixel % sides[1]) * stride[1] - ends[1][0] + (tap % size[1]) * dilation[1];
       if (y >= 0 && y < height && x >= 0 && x < width) inside.push([tap, y * width + x]);
     }
     return inside;
   });
-  return { sides, taps };
+}
+
+/** The output's height and width, the taps of its pixels, and those that they have if the padding counts. */
+function windows(image, size, stride, padding, dilation, ceilMode) {
+  const needed = (d) => (Math.ceil(image[d] / stride[d]) - 1) * stride[d] + reachOf(size, dilation, d);
+  const ends = endsOf(padding, (d) => Math.max(needed(d) - image[d], 0));
+  const padded = image.map((side, d) => ends[d][0] + side + ends[d][1]);
+  const sides = padded.map((side, d) => {
+    const steps = Math[ceilMode ? "ceil" : "floor"]((side - reachOf(size, dilation, d)) / stride[d]);
+    return ceilMode && steps * stride[d] >= image[d] + ends[d][0] ? steps : steps + 1;
+  });
+  const paddedTaps = () => tapsOf(padded, sides, size, stride, endsOf(0), dilation);
+  return { sides, taps: tapsOf(image, sides, size, stride, ends, dilation), paddedTaps };
 }
 
 export function conv2d(input, weight, bias, { stride = 1, padding = 0, dilation = 1, groups = 1 } = {}) {
   const [x, w] = [cast(input, "float32"), cast(weight, "float32")];
   const [batch, channels, ...image] = x.shape;
   const [outputs, perGroup, ...size] = w.shape;
-  const { sides, taps } = windows(image, size, pair(stride), pair(padding), pair(dilation));
+  const { sides, taps } = windows(image, size, pair(stride), padding, pair(dilation));
   const result = new Tensor([batch, outputs, ...sides], "float32");
   const [pixels, area] = [count(image), count(size)];
   for (let i = 0; i < result.size; i++) {
@@ -72,14 +89,82 @@ export function conv2d(input, weight, bias, { stride = 1, padding = 0, dilation 
   return bias ? add(result, reshape(bias, [outputs, 1, 1])) : result;
 }
 
-export function maxPool2d(x, size, { stride = size, padding = 0 } = {}) {
+/** Each pixel adds its products to the window that a convolution of the result would have read for it. */
+export function convTranspose2d(input, weight, bias, options = {}) {
+  const { stride = 1, padding = 0, outputPadding = 0, dilation = 1, groups = 1 } = options;
+  const [x, w] = [cast(input, "float32"), cast(weight, "float32")];
+  const [[batch, channels, ...image], [, perGroup, ...size]] = [x.shape, w.shape];
+  const reach = (d) => reachOf(size, pair(dilation), d);
+  const ends = endsOf(padding, (d) => reach(d) - pair(stride)[d]);
+  const sides = image.map(
+    (side, d) => (side - 1) * pair(stride)[d] + reach(d) - ends[d][0] - ends[d][1] + pair(outputPadding)[d],
+  );
+  const taps = tapsOf(sides, image, size, pair(stride), ends, pair(dilation));
+  const result = new Tensor([batch, perGroup * groups, ...sides], "float32");
+  const sums = Array.from({ length: result.size }, () => new Sum("float32"));
+  for (let i = 0; i < x.size; i++) {
+    const plane = Math.floor(i / taps.length);
+    const first = Math.floor(plane / (channels / groups)) * perGroup;
+    for (const [tap, pixel] of taps[i % taps.length]) {
+      for (let o = 0; o < perGroup; o++)
+        sums[(first + o) * count(sides) + pixel].addProduct(
+          x,
+          i,
+          w,
+          ((plane % channels) * perGroup + o) * count(size) + tap,
+        );
+    }
+  }
+  sums.forEach((sum, i) => result.set(i, sum.value, sum.slack));
+  return bias ? add(result, reshape(bias, [bias.size, 1, 1])) : result;
+}
+
+/** A signal is an image of one row. */
+function ofSignals(convolve) {
+  const lifted = (x) => reshape(x, x.shape.toSpliced(2, 0, 1));
+  return (x, weight, bias, { stride = 1, padding = 0, outputPadding = 0, dilation = 1, groups } = {}) => {
+    const options = {
+      stride: [1, stride],
+      outputPadding: [0, outputPadding],
+      dilation: [1, dilation],
+      groups,
+    };
+    const result = convolve(lifted(x), lifted(weight), bias, {
+      ...options,
+      padding: padding === "same" ? padding : [0, padding],
+    });
+    return reshape(result, result.shape.toSpliced(2, 1));
+  };
+}
+
+export const conv1d = ofSignals(conv2d);
+export const convTranspose1d = ofSignals(convTranspose2d);
+
+export function maxPool2d(x, size, { stride = size, padding = 0, dilation = 1, ceilMode } = {}) {
   const image = x.shape.slice(2);
-  const { sides, taps } = windows(image, pair(size), pair(stride), pair(padding), [1, 1]);
+  const { sides, taps } = windows(image, pair(size), pair(stride), padding, pair(dilation), ceilMode);
   const result = new Tensor([...x.shape.slice(0, 2), ...sides], widened(x.dtype));
   for (let i = 0; i < result.size; i++) {
     const first = Math.floor(i / taps.length) * count(image);
     const largest = (list) => Math.max(...taps[i % taps.length].map(([, pixel]) => list[first + pixel]));
-    result.set(i, largest(x.values), largest(x.slack));
+    result.set(i, largest(x.values), Math.max(largest(x.slack), 0));
   }
   return result;
+}
+
+export function avgPool2d(
+  input,
+  size,
+  { stride = size, padding = 0, ceilMode, countIncludePad = true } = {},
+) {
+  const [x, image] = [cast(input, "float32"), input.shape.slice(2)];
+  const { sides, taps, paddedTaps } = windows(image, pair(size), pair(stride), padding, [1, 1], ceilMode);
+  const sums = new Tensor([...x.shape.slice(0, 2), ...sides], "float32");
+  for (let i = 0; i < sums.size; i++) {
+    const [sum, first] = [new Sum("float32"), Math.floor(i / taps.length) * count(image)];
+    for (const [, pixel] of taps[i % taps.length]) sum.add(x.values[first + pixel], x.slack[first + pixel]);
+    sums.set(i, sum.value, sum.slack);
+  }
+  const counts = (countIncludePad ? paddedTaps() : taps).map(({ length }) => length);
+  return div(sums, Tensor.of(counts, sides, "int32"));
 }

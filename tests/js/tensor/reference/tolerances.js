@@ -77,6 +77,9 @@ export const ownError = {
     x === 0 || y === 0 ? 0 : abs(result) * (abs(y) * logError(x) + (expUlps(y * log2(abs(x))) + 1) * ULP),
 };
 
+/** What the errors of a resize's weights come to, as a share of the largest pixel that it mixes. */
+export const WEIGHT = 16 * ULP;
+
 /** Multiples of this add up exactly, in any order, while their total stays under 2^24 of it. */
 export const GRID = 2 ** -8;
 
