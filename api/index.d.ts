@@ -313,8 +313,15 @@ declare class Tensor {
   logSoftmax(axis?: number): Tensor;
   layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
   rmsNorm(weight?: Tensor, eps?: number): Tensor;
+  groupNorm(groups: number, weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  batchNorm(mean: Tensor, variance: Tensor, weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
+  conv1d(weight: Tensor, bias?: Tensor, options?: Conv1dOptions): Tensor;
   conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
+  convTranspose1d(weight: Tensor, bias?: Tensor, options?: ConvTranspose1dOptions): Tensor;
+  convTranspose2d(weight: Tensor, bias?: Tensor, options?: ConvTranspose2dOptions): Tensor;
   maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
+  resize(size: Pair, options?: ResizeOptions): Tensor;
   rope(positions: Tensor, inverseFrequencies: Tensor, options?: RopeOptions): Tensor;
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
 }
@@ -331,6 +338,13 @@ interface AttentionOptions {
   scale?: number;
   window?: number;
   softcap?: number;
+}
+
+interface AvgPool2dOptions {
+  stride?: Pair;
+  padding?: Padding;
+  ceilMode?: boolean;
+  countIncludePad?: boolean;
 }
 
 type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
@@ -366,9 +380,32 @@ interface ContextOptions {
   debug?: boolean;
 }
 
+interface Conv1dOptions {
+  stride?: number;
+  padding?: number | Ends | "same";
+  dilation?: number;
+  groups?: number;
+}
+
 interface Conv2dOptions {
   stride?: Pair;
-  padding?: Pair;
+  padding?: Padding;
+  dilation?: Pair;
+  groups?: number;
+}
+
+interface ConvTranspose1dOptions {
+  stride?: number;
+  padding?: number | Ends | "same";
+  outputPadding?: number;
+  dilation?: number;
+  groups?: number;
+}
+
+interface ConvTranspose2dOptions {
+  stride?: Pair;
+  padding?: Padding;
+  outputPadding?: Pair;
   dilation?: Pair;
   groups?: number;
 }
@@ -405,7 +442,9 @@ interface PadOptions {
 
 interface Pool2dOptions {
   stride?: Pair;
-  padding?: Pair;
+  padding?: Padding;
+  ceilMode?: boolean;
+  dilation?: Pair;
 }
 
 interface PutOptions {
@@ -422,6 +461,12 @@ interface RopeOptions {
 
 interface Read {
   readonly $read?: undefined;
+}
+
+interface ResizeOptions {
+  mode?: "nearest" | "bilinear" | "bicubic";
+  antialias?: boolean;
+  alignCorners?: boolean;
 }
 
 interface SearchOptions {
@@ -488,6 +533,8 @@ type Ends = readonly [number, number];
 
 type Pair = number | readonly [number, number];
 
+type Padding = Pair | readonly [Ends, Ends] | "same";
+
 export {
   DeviceBuffer,
   CanvasTarget,
@@ -503,13 +550,17 @@ export {
   Tensor,
   type Allocator,
   type AttentionOptions,
+  type AvgPool2dOptions,
   type Binding,
   type BindingInfo,
   type Bindings,
   type BufferRange,
   type Bytes,
   type ContextOptions,
+  type Conv1dOptions,
   type Conv2dOptions,
+  type ConvTranspose1dOptions,
+  type ConvTranspose2dOptions,
   type CumsumOptions,
   type DType,
   type KernelOptions,
@@ -522,6 +573,7 @@ export {
   type RandomOptions,
   type RopeOptions,
   type Read,
+  type ResizeOptions,
   type SearchOptions,
   type Size,
   type SortOptions,

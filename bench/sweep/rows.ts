@@ -18,6 +18,7 @@ import {
   topk,
   transpose,
 } from "./kinds.js";
+import { imageRows } from "./images.js";
 import { orderRows } from "./order.js";
 
 const { add, sub, mul, square, sigmoid, tanh, silu, gelu, sum, slice, concat } = formulas;
@@ -256,4 +257,5 @@ export const sweepRows: SweepRow[] = [
   arrays,
   halves,
   orderRows,
+  imageRows,
 ].flat();

@@ -16,6 +16,8 @@ function toleranceOf({ op, half }: Job, inHalves: boolean): number {
   if (op === "attention" && half) return 2e-3;
   // Peers take twiddles from WGSL's sin and cos, which are good only to 2^-11.
   if (op === "fft" || op === "rfft") return 2e-3;
+  // Peers find a pixel's place in float32, which in a large image is off by 10^-4 of a pixel.
+  if (op === "resize") return 1e-3;
   // The rounding of millions of terms adds up, while their signs cancel.
   if (op === "sumAll") return 1e-3;
   return ["argmax", "topk", "take", "transpose", "maxPool", "sort", "argsort"].includes(op) ? 0 : TOLERANCE;

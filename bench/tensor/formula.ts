@@ -3,9 +3,9 @@
 /** What a contender must be able to do. Operands broadcast, `gelu` is the one by tanh, and `sum` keeps its axes. */
 export type Algebra<T> = Record<"add" | "sub" | "mul", (a: T, b: T) => T> &
   Record<"square" | "sigmoid" | "tanh" | "silu" | "gelu", (x: T) => T> & {
-    sum(x: T, axes: number[]): T;
-    slice(x: T, start: number[], end: number[]): T;
-    concat(a: T, b: T, axis: number): T;
+    sum: (x: T, axes: number[]) => T;
+    slice: (x: T, start: number[], end: number[]) => T;
+    concat: (a: T, b: T, axis: number) => T;
   };
 
 /** A number stands for that input. */

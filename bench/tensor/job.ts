@@ -14,6 +14,8 @@ export type Operation =
   | { op: "matmul"; transposed?: "a" | "b" }
   | { op: "attention"; causal?: boolean; byParts?: boolean }
   | { op: "conv2d"; stride: Pair; padding: Pair; groups: number }
+  | { op: "convTranspose2d"; stride: Pair; padding: Pair; outputPadding: Pair; groups: number }
+  | { op: "resize"; mode: "nearest" | "bilinear" | "bicubic"; antialias: boolean }
   | { op: "maxPool"; size: Pair; stride: Pair }
   | { op: "transpose"; axes: number[] }
   | { op: "cumsum"; axis: number }

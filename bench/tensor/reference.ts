@@ -7,7 +7,7 @@ import { isOrder, orderReference } from "./order/job.js";
 /** An array whose elements are computed when they are asked for. */
 interface Lazy {
   shape: number[];
-  at(coordinates: number[]): number;
+  at: (coordinates: number[]) => number;
 }
 
 function sum(count: number, term: (i: number) => number): number {
@@ -81,6 +81,24 @@ export const lazily: Algebra<Lazy> = {
     at: (at) => (at[axis] < a.shape[axis] ? a.at(at) : b.at(at.with(axis, at[axis] - a.shape[axis]))),
   }),
 };
+
+/** The pixels that a place along an axis mixes, each with its weight, as in PyTorch. */
+function resizeTaps(job: Job & { op: "resize" }, axis: number, place: number): number[][] {
+  const side = job.inputs[0].shape[axis];
+  const scale = side / job.outputShape[axis];
+  if (job.mode === "nearest") return [[Math.floor(place * scale), 1]];
+  const [centre, stretch] = [(place + 0.5) * scale - 0.5, job.antialias ? Math.max(scale, 1) : 1];
+  const a = job.antialias ? -0.5 : -0.75;
+  const cubic = (d: number) => (d < 1 ? (a + 2) * d ** 3 - (a + 3) * d ** 2 + 1 : a * (d - 1) * (d - 2) ** 2);
+  const taps = [];
+  for (let pixel = Math.ceil(centre - 2 * stretch); pixel < centre + 2 * stretch; pixel++) {
+    const [inside, d] = [Math.min(Math.max(pixel, 0), side - 1), Math.abs(pixel - centre) / stretch];
+    if (inside === pixel || !job.antialias)
+      taps.push([inside, job.mode === "bicubic" ? cubic(d) : Math.max(1 - d, 0)]);
+  }
+  const total = taps.reduce((all, [, weight]) => all + weight, 0);
+  return taps.map(([pixel, weight]) => [pixel, weight / total]);
+}
 
 /** Gives the element at some coordinates, which are also given as a flat index. */
 export function reference(job: Job): (at: number[], index: number) => number {
@@ -173,6 +191,26 @@ export function reference(job: Job): (at: number[], index: number) => number {
           const channel = first + Math.floor(tap / (rows * across));
           return a.data[(channel * height + v) * width + u] * b.data[out * taps + tap];
         });
+      };
+    // NCHW by [in, out / groups, height, width].
+    case "convTranspose2d":
+      return ([batch, out, y, x]) => {
+        const [[, channels, height, width], [, outs, rows, across]] = [a.shape, b.shape];
+        const depth = channels / job.groups;
+        return sum(depth * rows * across, (term) => {
+          const [within, ...tap] = unravel(term, [depth, rows, across]);
+          const [v, u] = [y, x].map((i, axis) => (i + job.padding[axis] - tap[axis]) / job.stride[axis]);
+          if (v % 1 || u % 1 || v < 0 || v >= height || u < 0 || u >= width) return 0;
+          const channel = Math.floor(out / outs) * depth + within;
+          return lazy(a).at([batch, channel, v, u]) * lazy(b).at([channel, out % outs, ...tap]);
+        });
+      };
+    case "resize":
+      return (at) => {
+        const [rows, across] = [2, 3].map((axis) => resizeTaps(job, axis, at[axis]));
+        const ofRow = (v: number) =>
+          sum(across.length, (i) => across[i][1] * lazy(a).at([at[0], at[1], v, across[i][0]]));
+        return sum(rows.length, (i) => rows[i][1] * ofRow(rows[i][0]));
       };
     case "maxPool":
       return ([batch, channel, y, x]) => {

@@ -126,6 +126,25 @@ function waysIn(job: Job, dtype: np.DType): Ways<Trial> {
         ),
       };
     }
+    case "convTranspose2d": {
+      const pads = job.padding.map((pad, axis): [number, number] => {
+        const margin = inputs[1].shape[2 + axis] - 1 - pad;
+        return [margin, margin + job.outputPadding[axis]];
+      });
+      // This is its `convTranspose`, which has no groups, with the weights reversed ahead.
+      const options = { lhsDilation: job.stride, featureGroupCount: job.groups };
+      const { data, shape } = job.groups > 1 ? inputs[1] : permute(inputs[1], [1, 0, 2, 3]);
+      const taps = shape[2] * shape[3];
+      const reversed = { shape, data: data.map((_, i) => data[i + taps - 1 - 2 * (i % taps)]) };
+      return {
+        jit: () =>
+          on([inputs[0], reversed], (image, weight) =>
+            lax.convGeneralDilated(image, weight, [1, 1], pads, options),
+          ),
+      };
+    }
+    case "resize":
+      return {};
     case "maxPool":
       return { jit: way((image) => lax.reduceWindow(image, np.max, job.size, job.stride)) };
   }

@@ -46,10 +46,10 @@ const algebraOf = ({ op }: Plan): Algebra<string> => ({
 export function plans(job: Job): Record<string, Write> {
   if (isOrder(job)) return orderPlans(job);
   const [a, b, c] = job.inputs;
-  const single = (name: string, feeds: Input[], constants: Constant[] = [], attributes?: Node[3]) => ({
+  const single = (name: string, feeds: Input[], constants: Operand[] = [], attributes?: Node[3]) => ({
     [name]: ({ op, feed }: Plan) => op(name, [...feeds.map(feed), ...constants], attributes),
   });
-  const bothLayouts = (name: string, constants: Constant[], attributes: Node[3]): Record<string, Write> => ({
+  const bothLayouts = (name: string, constants: Operand[], attributes: Node[3]): Record<string, Write> => ({
     NCHW: single(name, [a], constants, attributes)[name],
     // Its layout pass cancels these two transposes against its own.
     NHWC(plan) {
@@ -143,6 +143,21 @@ export function plans(job: Job): Record<string, Write> {
         pads: [...job.padding, ...job.padding],
         strides: job.stride,
         group: job.groups,
+      });
+    case "convTranspose2d":
+      return bothLayouts("ConvTranspose", [b], {
+        pads: [...job.padding, ...job.padding],
+        output_padding: job.outputPadding,
+        strides: job.stride,
+        group: job.groups,
+      });
+    case "resize":
+      // Its WebGPU provider does not antialias.
+      if (job.antialias) return {};
+      return bothLayouts("Resize", ["", "", integers(...job.outputShape)], {
+        mode: { nearest: "nearest", bilinear: "linear", bicubic: "cubic" }[job.mode],
+        coordinate_transformation_mode: job.mode === "nearest" ? "asymmetric" : "half_pixel",
+        nearest_mode: "floor",
       });
     case "maxPool":
       return bothLayouts("MaxPool", [], { kernel_shape: job.size, strides: job.stride });

@@ -96,6 +96,12 @@ def computation(job: dict[str, Any], way: str, inputs: list[Tensor]) -> Compute:
         "bincount": lambda: a.bincount(b, job["outputShape"][0]),
         "transpose": lambda: a.permute(job["axes"]).contiguous(),
         "conv2d": lambda: functional.conv2d(a, b, None, job["stride"], job["padding"], 1, job["groups"]),
+        "convTranspose2d": lambda: functional.conv_transpose2d(
+            a, b, None, job["stride"], job["padding"], job["outputPadding"], job["groups"]
+        ),
+        "resize": lambda: functional.interpolate(
+            a, job["outputShape"][2:], mode=job["mode"], antialias=job["antialias"]
+        ),
         "maxPool": lambda: functional.max_pool2d(a, job["size"], job["stride"]),
     }
     return ops[job["op"]]

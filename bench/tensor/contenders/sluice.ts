@@ -97,6 +97,13 @@ function computation(gpu: WebGpuContext, job: Job, inputs: Tensor[]): () => Tens
       });
     case "conv2d":
       return () => a.conv2d(b, undefined, { stride: job.stride, padding: job.padding, groups: job.groups });
+    case "convTranspose2d": {
+      const { stride, padding, outputPadding, groups } = job;
+      return () => a.convTranspose2d(b, undefined, { stride, padding, outputPadding, groups });
+    }
+    case "resize":
+      return () =>
+        a.resize([job.outputShape[2], job.outputShape[3]], { mode: job.mode, antialias: job.antialias });
     case "maxPool":
       return () => a.maxPool2d(job.size, { stride: job.stride });
   }

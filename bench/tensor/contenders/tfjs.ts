@@ -57,6 +57,13 @@ const algebra: Algebra<tf.Tensor> = {
   concat: (a, b, axis) => tf.concat([a, b], axis),
 };
 
+const explicit = ([y, x]: number[]): tf.backend_util.ExplicitPadding => [
+  [0, 0],
+  [y, y],
+  [x, x],
+  [0, 0],
+];
+
 /** It has no half types, so it does those rows in float32. */
 function ways(job: Job): Ways<Trial> {
   if (isOrder(job))
@@ -139,17 +146,32 @@ function ways(job: Job): Ways<Trial> {
     case "attention":
       return { "matMul and softmax": () => trial([...inputs.slice(0, 3), ...scoreBias(job)], attention) };
     case "conv2d": {
-      const [y, x] = job.padding;
-      const pads: tf.backend_util.ExplicitPadding = [
-        [0, 0],
-        [y, y],
-        [x, x],
-        [0, 0],
-      ];
+      const pads = explicit(job.padding);
       const [conv, axes] = job.groups > 1 ? [tf.depthwiseConv2d, [2, 3, 0, 1]] : [tf.conv2d, [2, 3, 1, 0]];
       return channelsLast(
         () => [permute(inputs[1], axes)],
         (image, filter) => conv(image, filter, job.stride, pads),
+      );
+    }
+    case "convTranspose2d": {
+      const inputShape = TO_NHWC.map((axis) => outputShape[axis]) as [number, number, number, number];
+      const [strides, pad] = [job.stride, explicit(job.padding)];
+      const attributes = { strides, pad, inputShape, dilations: 1 } as unknown as tf.NamedAttrMap;
+      return channelsLast(
+        () => [permute(inputs[1], job.groups > 1 ? [2, 3, 0, 1] : [2, 3, 1, 0])],
+        // It has the depthwise kind only as a gradient's kernel.
+        (dy, filter) =>
+          job.groups > 1
+            ? tf.engine().runKernel(tf.DepthwiseConv2dNativeBackpropInput, { dy, filter }, attributes)
+            : tf.conv2dTranspose(dy, filter, inputShape, strides, pad),
+      );
+    }
+    case "resize": {
+      if (job.antialias || job.mode === "bicubic") return {};
+      const resize = job.mode === "nearest" ? tf.image.resizeNearestNeighbor : tf.image.resizeBilinear;
+      return channelsLast(
+        () => [],
+        (image) => resize(image, [outputShape[2], outputShape[3]], false, job.mode === "bilinear"),
       );
     }
     case "maxPool":
