@@ -59,6 +59,9 @@ async function buildWasm(quick) {
   });
 }
 
+/** LLVM copies large `#[inline]` functions even when it optimises for size, and into error paths too. */
+const INLINING = ["-Cllvm-args=-inlinehint-threshold=50", "-Cllvm-args=-inline-cold-callsite-threshold=0"];
+
 /** A panic names its source file, and so would name folders of this machine. Later prefixes win. */
 function shippedEnv() {
   const folders = {
@@ -69,7 +72,7 @@ function shippedEnv() {
   const flags = Object.entries(folders).map(([name, folder]) => `--remap-path-prefix=${folder}=${name}`);
   return {
     ...process.env,
-    CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f"),
+    CARGO_ENCODED_RUSTFLAGS: [...flags, ...INLINING].join("\x1f"),
     CARGO_TARGET_DIR: targetFolder("shipped"),
   };
 }
