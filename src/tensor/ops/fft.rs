@@ -1,13 +1,13 @@
 //! Fourier transforms along the last axis of a signal. A complex signal has one more axis, of 2.
 
 use crate::tensor::DType::{F32, I32};
-use crate::tensor::StftOptions;
 use crate::tensor::kernels::Signal::{self, Complex, Half, Real};
 use crate::tensor::kernels::{Chirp, Fft, Rows};
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{Value, bytes_of};
+use crate::tensor::{PadMode, PadOptions, StftOptions};
 use sluice_error::{Result, bail};
 
 impl Value {
@@ -101,25 +101,23 @@ impl Value {
             let shape = Listed(self.shape());
             bail!(InvalidArgument, "frames of {n_fft} need a signal of at least {least}, not shape {shape}.");
         }
-        let counting = |count| Self::places(gpu, &[count], I32);
-        let starts = counting((length + 2 * margin - n_fft) / hop + 1)?.with(Op::Mul, f64::from(hop))?;
-        let within = counting(n_fft)?.with(Op::Sub, f64::from(margin))?;
-        // Reflected at each end. They count back from the last, which is -1.
-        let places = starts.reshape(&[-1, 1])?.with(Op::Add, &within)?.unary(Op::Abs)?;
-        let places = places.with(Op::Sub, f64::from(length - 1))?.unary(Op::Abs)?.unary(Op::Neg)?;
-        let mut frames = self.take(&places.with(Op::Sub, 1.0)?, -1)?.cast(F32)?;
+        let mut widths = vec![[0; 2]; last + 1];
+        widths[last] = [margin; 2];
+        let padded = self.pad(&widths, &PadOptions { mode: PadMode::Reflect, value: 0.0 })?;
+        let starts = Self::places(gpu, &[(padded.shape()[last] - n_fft) / hop + 1, 1], I32)?;
+        let places =
+            starts.with(Op::Mul, f64::from(hop))?.with(Op::Add, &Self::places(gpu, &[n_fft], I32)?)?;
+        let mut frames = padded.take(&places, -1)?.cast(F32)?;
         if let Some(window) = options.window.as_ref().map(|window| &window.0) {
-            let (&[size], given) = (window.shape(), Listed(window.shape())) else {
-                bail!(InvalidArgument, "a window has one axis, not shape {}.", Listed(window.shape()));
+            let Some(spare) = n_fft.checked_sub(window.count()).filter(|_| window.shape().len() == 1) else {
+                bail!(
+                    InvalidArgument,
+                    "a window of shape {} does not fit frames of {n_fft}.",
+                    Listed(window.shape())
+                );
             };
-            if size == 0 || size > n_fft {
-                bail!(InvalidArgument, "a window of shape {given} does not fit frames of {n_fft}.");
-            }
-            let zeros = |count| Self::zeros(gpu, &[count], F32);
-            let (before, after) = (zeros((n_fft - size) / 2)?, zeros((n_fft - size).div_ceil(2))?);
-            let window =
-                if size < n_fft { &Self::concat(gpu, &[&before, window, &after], 0)? } else { window };
-            frames = frames.with(Op::Mul, window)?;
+            frames = frames
+                .with(Op::Mul, &window.pad(&[[spare / 2, spare.div_ceil(2)]], &PadOptions::default())?)?;
         }
         frames.rfft(None)?.swapped(last, last + 1)
     }

@@ -2,20 +2,15 @@
 
 use crate::tensor::kernels::Scan;
 use crate::tensor::launch::Launch;
-use crate::tensor::layout::View;
 use crate::tensor::value::Value;
 use crate::tensor::{CumsumOptions, shape};
 use sluice_error::Result;
 
 impl Value {
     pub fn cumsum(&self, axis: i64, options: &CumsumOptions) -> Result<Self> {
-        let axis = shape::axis(axis, self.shape())?;
-        if !options.reverse {
-            return self.scan(axis, options.exclusive);
-        }
-        let size = self.shape()[axis];
-        let flip = View::Slice { axis, start: size.saturating_sub(1), size, step: -1 };
-        self.view(flip)?.scan(axis, options.exclusive)?.view(flip)
+        let axes = [axis];
+        let flipped = Some(&axes[..options.reverse.into()]);
+        self.flip(flipped)?.scan(shape::axis(axis, self.shape())?, options.exclusive)?.flip(flipped)
     }
 
     pub(super) fn scan(&self, axis: usize, exclusive: bool) -> Result<Self> {

@@ -2,7 +2,7 @@
 
 use crate::tensor::DType::{F32, I32, U32};
 use crate::tensor::kernels::RadixStep::{Carry, Move};
-use crate::tensor::kernels::{Order, Radix, Search, SortRound, key_bits};
+use crate::tensor::kernels::{Order, Radix, Search, ShortSort, key_bits};
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
@@ -42,13 +42,7 @@ impl Value {
             let places = Self::places(gpu, &[order.length], I32)?.broadcast_to(shape)?;
             return Ok(self.radix_sort(order, Some(places), false)?.1);
         }
-        let mut round = SortRound::first(order, tuning);
-        let mut places = Launch::new(&round, &[self.read()], &[])?.make(gpu, shape, I32)?;
-        while let Some(next) = round.next() {
-            round = next;
-            places = Launch::new(&round, &[self.read(), places.read()], &[])?.make(gpu, shape, I32)?;
-        }
-        Ok(places)
+        Launch::new(&ShortSort::choose(order, tuning), &[self.read()], &[])?.make(gpu, shape, I32)
     }
 
     /// It sorted, perhaps in a wider type, and `carried` in the same order, or else itself again.

@@ -21,6 +21,7 @@ import {
 import { expectAgreement, property } from "./support/property.js";
 import {
   BARRIER_FREE,
+  BASELINE,
   BY_SHAPE,
   CORE,
   openVariant,
@@ -158,12 +159,26 @@ describe("tensor indices", function () {
 
   it("a sum of many floats at one index is a tree's, and repeats to the bit", async () => {
     const gpu = await openContext();
-    const count = SCALE > 1 ? 2 ** 24 : 2 ** 15;
+    const count = SCALE > 1 ? 2 ** 24 : 2 ** 17;
     const [indices, weights] = [gpu.zeros([count], "int32"), gpu.full([count], 0.1)];
-    // One after another, they would be off by one part in 4,000 or more.
+    // One after another, they would be off by one part in 1,000 or more.
     expect((await indices.bincount(1, weights).item()) / count).to.be.closeTo(0.1, 1e-6);
     const sums = range(2).map(() => indices.bincount(1, gpu.randn([count], { seed: 1 })).item());
     expect(await sums[0]).to.equal(await sums[1]);
+  });
+
+  it("operands with the most inputs fit the fewest bindings", async () => {
+    const gpu = await openVariant({ ...BASELINE, tuning: { barriers: false } });
+    await expectAgreement(gpu, (g, random) => {
+      const sum = (dtype) =>
+        range(7)
+          .map(() => stored(g, random, [300], dtype, Fill.small))
+          .reduce((a, b) => a.add(b));
+      const columns = g.zeros([9, 300]);
+      columns.putAlongAxis(sum("int32").reshape([1, 300]), sum(), 0, { accumulate });
+      const counts = ["int32", "float32"].map((dtype) => sum("int32").bincount(9, sum(dtype)));
+      return [columns, ...counts, g.compact(sum(), sum()).values, sum().argsort(), sum().rfft(17)];
+    });
   });
 
   it("accumulating gives the gradient of take", async () => {

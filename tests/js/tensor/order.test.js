@@ -51,10 +51,11 @@ describe("tensor order", function () {
     });
   }
 
-  // Around the longest row that is merged, the longest of which a tile has two, and the longest in a tile.
+  // Around the longest row that is ranked, the longest of which a tile has two, and the longest in a tile.
   const SHAPES = [
     [70, 64],
     [120, 65],
+    [3, 257],
     [5, 1920],
     [2, 1921],
     [1, 3840],
@@ -74,9 +75,15 @@ describe("tensor order", function () {
     });
   }
 
-  for (const variant of [COMPATIBLE, ...whenScaled(BY_SHAPE)]) {
-    property("long rows sort by all the bits of their dtype", { cases: 7, variant }, (g, random, index) => {
-      const x = stored(g, random, [2, random.between(3841, 9000)], cycle(DTYPES, index), anyFill);
+  for (const variant of [BARRIER_FREE, COMPATIBLE, ...whenScaled(BY_SHAPE)]) {
+    property("long rows sort by all the bits of their dtype", { cases: 8, variant }, (g, random, index) => {
+      const x = stored(
+        g,
+        random,
+        [2, random.between(3841, 9000)],
+        cycle([...DTYPES, "int8"], index),
+        anyFill,
+      );
       return x[random.pick(["sort", "argsort"])](1, { descending: random.chance(0.5) });
     });
   }

@@ -30,7 +30,7 @@ pub use paint::Paint;
 pub use reduce::{ArgMax, Reduce, Reduction};
 pub use resize::{Resize, ResizeMode};
 pub use scan::Scan;
-pub use sort::{Order, Radix, RadixStep, Search, SortRound, key_bits};
+pub use sort::{Order, Radix, RadixStep, Search, ShortSort, key_bits};
 pub use topk::Select;
 pub use window::{Overlap, Padding, Pool, Pooling, Window, Windows};
 

@@ -1,8 +1,7 @@
 //! Stable sorts of rows, and searching sorted ones.
 //!
 //! Long rows take a radix sort in which no workgroup waits for another: a pass counts the digits, sums the counts,
-//! and then moves the keys. Rows that fit a tile are sorted in one kernel. Very short ones are merged, and so are all
-//! on an adapter that is slow at barriers.
+//! and then moves the keys. Short rows are sorted in one kernel.
 
 use super::{Kernel, Operands};
 use crate::DType::{self, BF16, F16, I8, I32, U32};
@@ -13,9 +12,8 @@ use crate::tuning::Tuning;
 const HELD: u32 = 15;
 /// About how many workgroups count digits. One pass of a scan can then sum their counts.
 const COUNTERS: u32 = 1024;
-/// How many runs one round merges. The first merges single elements, which cost no search.
-const FIRST_WAYS: u32 = 64;
-const LATER_WAYS: u32 = 8;
+/// The longest row in which comparing every pair is faster than sorting a tile.
+const MOST_RANKED: u32 = 64;
 
 /// What is to be sorted, and by which bits of its keys.
 #[derive(Clone, Copy)]
@@ -37,9 +35,9 @@ pub fn key_bits(dtype: DType) -> [u32; 2] {
 }
 
 impl Order {
-    /// Whether it is for [`Radix`]. If not, it is for [`SortRound`].
+    /// Whether it is for [`Radix`]. If not, it is for [`ShortSort`]. A row is no shorter than its counts.
     pub fn is_long(&self, tuning: &Tuning) -> bool {
-        tuning.barriers && self.length > HELD * tuning.threads
+        self.length > tuning.threads * if tuning.barriers { HELD } else { 1 }
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
@@ -57,33 +55,19 @@ impl Order {
     }
 }
 
-/// Gives the places that sort runs of each row. Fused: the rows, and after the first round, the places so far.
-#[derive(Clone, Copy)]
-pub struct SortRound {
+/// Gives the places that sort each row. Fused: the rows.
+pub struct ShortSort {
     order: Order,
-    /// The length of the runs that are merged, or 0 where tiles are sorted whole.
-    span: u32,
+    in_tiles: bool,
 }
 
-impl SortRound {
-    pub fn first(order: Order, tuning: &Tuning) -> Self {
-        Self { order, span: (!tuning.barriers || order.length <= FIRST_WAYS).into() }
-    }
-
-    pub fn next(self) -> Option<Self> {
-        Some(Self { span: self.merged(), ..self }).filter(|next| (1..self.order.length).contains(&next.span))
-    }
-
-    fn ways(self) -> u32 {
-        if self.span == 1 { FIRST_WAYS } else { LATER_WAYS }
-    }
-
-    fn merged(self) -> u32 {
-        self.span.saturating_mul(self.ways()).min(self.order.length)
+impl ShortSort {
+    pub fn choose(order: Order, tuning: &Tuning) -> Self {
+        Self { order, in_tiles: tuning.barriers && order.length > MOST_RANKED }
     }
 }
 
-impl Kernel for SortRound {
+impl Kernel for ShortSort {
     fn label(&self) -> &'static str {
         "sort"
     }
@@ -93,18 +77,15 @@ impl Kernel for SortRound {
         self.order.describe(operands, recipe);
         recipe.writes(I32, false);
         recipe.effort = u64::from(rows * length) << 8;
-        if self.span == 0 {
-            let share = (HELD * recipe.threads / length).min(rows);
-            let rounds = (high - low).div_ceil(16) + u32::from(share > 1);
-            let row_bits = share.next_power_of_two().ilog2();
-            recipe.values("rows share row_bits end", &[rows, share, row_bits, low + 16 * rounds]);
-            recipe.include(wgsl!("sort/tile.wgsl"));
-            return recipe.run(wgsl!("sort/rows.wgsl"), rows.div_ceil(share));
+        if !self.in_tiles {
+            return recipe.run_each(wgsl!("sort/rank.wgsl"), rows * length);
         }
-        operands.fused[1..].iter().for_each(|places| recipe.reads("places", places, false));
-        recipe.constants(&[("FIRST", (self.span == 1).into()), ("WAYS", self.ways())]);
-        recipe.values("span merged", &[self.span, self.merged()]);
-        recipe.run_each(wgsl!("sort/merge.wgsl"), rows * length);
+        let share = (HELD * recipe.threads / length).min(rows);
+        let rounds = (high - low).div_ceil(16) + u32::from(share > 1);
+        let row_bits = share.next_power_of_two().ilog2();
+        recipe.values("rows share row_bits end", &[rows, share, row_bits, low + 16 * rounds]);
+        recipe.include(wgsl!("sort/tile.wgsl"));
+        recipe.run(wgsl!("sort/rows.wgsl"), rows.div_ceil(share));
     }
 }
 
@@ -128,7 +109,8 @@ pub struct Radix {
     /// In a row, and in the span that one workgroup counts.
     tiles: u32,
     span: u32,
-    pub step: RadixStep,
+    barriers: bool,
+    step: RadixStep,
 }
 
 impl Radix {
@@ -136,7 +118,8 @@ impl Radix {
         let tiles = order.length.div_ceil(HELD * tuning.threads);
         // A row of one span needs no running sums.
         let span = if tiles <= 3 { tiles } else { (order.rows * tiles).div_ceil(COUNTERS).min(tiles) };
-        Self { order, digits: tuning.threads, tiles, span: span.max(tuning.parts), step: RadixStep::Count }
+        let span = if tuning.barriers { span.max(tuning.parts) } else { 1 };
+        Self { order, digits: tuning.threads, tiles, span, barriers: tuning.barriers, step: RadixStep::Count }
     }
 
     pub fn next(mut self) -> Option<Self> {
@@ -172,14 +155,16 @@ impl Kernel for Radix {
         if carries || self.step == RadixStep::Count {
             recipe.writes_to("kept", 1, U32, false);
         }
-        if self.step == RadixStep::Count {
-            return recipe.run(wgsl!("sort/count.wgsl"), rows * spans);
-        }
         for (name, program) in ["counts", "spans", "carried"].into_iter().zip(&operands.fused[1..]) {
             recipe.reads(name, program, false);
         }
-        recipe.constants(&[("CARRIED", carries.into())]);
+        recipe.constants(&[("CARRIED", carries.into()), ("MOVES", (self.step != RadixStep::Count).into())]);
         recipe.values("moves", &[(self.step == RadixStep::Move).into()]);
+        if !self.barriers {
+            return recipe.run_each(wgsl!("sort/serial.wgsl"), rows * self.tiles);
+        } else if self.step == RadixStep::Count {
+            return recipe.run(wgsl!("sort/count.wgsl"), rows * spans);
+        }
         recipe.include(wgsl!("sort/tile.wgsl"));
         recipe.run(wgsl!("sort/spread.wgsl"), rows * self.tiles);
     }

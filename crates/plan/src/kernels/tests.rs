@@ -313,12 +313,8 @@ fn sorts(checker: &mut Checker, tuning: &Tuning) {
             }
             continue;
         }
-        let first = SortRound::first(order, tuning);
-        for (round, dtypes) in [(Some(first), &[dtype][..]), (first.next(), &[dtype, I32])] {
-            let Some(round) = round else { continue };
-            let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[8])).collect();
-            checker.fused(&round, &fused, I32, tuning);
-        }
+        let x = checker.stored(dtype, &[8]);
+        checker.fused(&ShortSort::choose(order, tuning), &[x], I32, tuning);
     }
     let keys = [checker.stored(U32, &[8]), checker.stored(U32, &[8])];
     checker.fused(&Search { length: 8, count: 8, each: 8, right: true }, &keys, I32, tuning);
