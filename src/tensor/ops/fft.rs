@@ -2,12 +2,12 @@
 
 use crate::tensor::DType::{F32, I32};
 use crate::tensor::kernels::Signal::{self, Complex, Half, Real};
-use crate::tensor::kernels::{Chirp, Fft, Rows};
+use crate::tensor::kernels::{Chirp, Fft, PadMode, Rows};
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{Value, bytes_of};
-use crate::tensor::{PadMode, PadOptions, StftOptions};
+use crate::tensor::{PadOptions, StftOptions};
 use sluice_error::{Result, bail};
 
 impl Value {

@@ -146,12 +146,11 @@ describe("tensor indices", function () {
           const indices = stored(g, random, [count], "int32", () => () => draw(random));
           const terms = (...shape) =>
             stored(g, random, shape, "float32", () => () => random.between(-9, 9) / 256);
-          const results = [indices.bincount(length), indices.bincount(length, terms(count))];
-          // Slices take the same kernels with barriers as argsort does.
-          if (variant === BY_SHAPE && SCALE === 1) return results;
+          // Floats need barriers only for the sort, which has its own tests and is slow to compile.
+          if (variant === BY_SHAPE && SCALE === 1) return indices.bincount(length);
           const rows = g.zeros([length, 4]);
           rows.put(indices, terms(count, 4), 0, { accumulate });
-          return [...results, rows];
+          return [indices.bincount(length), indices.bincount(length, terms(count)), rows];
         });
       }
     });

@@ -60,7 +60,7 @@ describe("tensor order", function () {
     [2, 1921],
     [1, 3840],
     [2, 3841],
-    [1, 20_001 * SCALE],
+    [2, 20_001 * SCALE],
   ];
   for (const variant of [BARRIER_FREE, SPANNING, ...whenScaled(BY_SHAPE, COMPATIBLE)]) {
     it(`rows of every length sort stably, ${variant.name}`, async () => {
@@ -68,14 +68,15 @@ describe("tensor order", function () {
       for (const [index, shape] of SHAPES.entries()) {
         await expectAgreement(
           gpu,
-          (g, random) => bothSorts(stored(g, random, shape, "float32", anyFloat), 1, index % 2 > 0),
+          (g, random) =>
+            stored(g, random, shape, "float32", anyFloat).argsort(1, { descending: index % 2 > 0 }),
           index,
         );
       }
     });
   }
 
-  for (const variant of [BARRIER_FREE, COMPATIBLE, ...whenScaled(BY_SHAPE)]) {
+  for (const variant of [BARRIER_FREE, ...whenScaled(BY_SHAPE, COMPATIBLE)]) {
     property("long rows sort by all the bits of their dtype", { cases: 8, variant }, (g, random, index) => {
       const x = stored(
         g,
@@ -87,6 +88,11 @@ describe("tensor order", function () {
       return x[random.pick(["sort", "argsort"])](1, { descending: random.chance(0.5) });
     });
   }
+
+  it("a long row sorts with 128 threads a workgroup", async () => {
+    const gpu = await openVariant(COMPATIBLE);
+    await expectAgreement(gpu, (g, random) => stored(g, random, [9001], "float32", anyFloat).sort());
+  });
 
   it("zeros keep their order and their signs, subnormals are in order, and NaN is last both ways", async () => {
     const gpu = await openContext();

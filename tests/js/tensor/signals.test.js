@@ -39,10 +39,10 @@ describe("tensor signals", function () {
 
   for (const [variant, lengths] of [
     [BARRIER_FREE, [400, 1, 2, 1009, 7 * 11 * 13, 1024]],
-    [BY_SHAPE, [256, 40]],
+    [BY_SHAPE, [400]],
     [IN_PASSES, [18 * 20]],
     ...whenScaled(
-      [BY_SHAPE, [1024, 400, 17, 462, 4096, 2053, 3 ** 8, 13 ** 3, 5000, 2048, 1009, 15, 16]],
+      [BY_SHAPE, [1024, 40, 17, 462, 4096, 2053, 3 ** 8, 13 ** 3, 5000, 2048, 1009, 15, 16]],
       [IN_PASSES, [18 ** 3, 67, 1024, 1000]],
       [COMPATIBLE, [2048, 400, 4096]],
     ),
