@@ -24,6 +24,8 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
   const table = new Table<Held>("object");
   const objectOf = (id: number) => (id === CONTEXT ? current() : table.get(id));
   const tensorOf = (id: number) => table.get(id) as Tensor;
+  const tensorsOf = (ids: string) =>
+    (JSON.parse(ids) as number[]).filter((id) => table.has(id)).map(tensorOf);
   const sides = (shape: string) => JSON.parse(shape) as number[];
 
   function invoke(id: number, method: string, signature: string, values: unknown[]): unknown {
@@ -41,7 +43,7 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
   function run(body: Body): Tensor[] {
     const ids = body();
     if (ids === undefined) throw RAISED;
-    return (JSON.parse(ids) as number[]).map(tensorOf);
+    return tensorsOf(ids);
   }
 
   return {
@@ -89,6 +91,7 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       current()
         .prepare(() => run(body), { tune })
         .catch(passOn),
+    keep: (ids: string) => void current().keep(tensorsOf(ids)),
     wait: (id: number) => (table.get(id) as Sequence).wait(),
     label: (name: string, body: Body) => unlessRaised(() => void current().label(name, () => run(body))),
 

@@ -21,6 +21,10 @@ export class Table<T extends { dispose(): void }> {
     return this.#lastId;
   }
 
+  has(id: number): boolean {
+    return this.#objects.has(id);
+  }
+
   get(id: number): T {
     const object = this.#objects.get(id);
     if (object) return object;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,8 @@ from ._tensor import Tensor
 
 __all__ = [
     "array", "asanyarray", "asarray", "ascontiguousarray", "copy", "empty", "empty_like", "eye", "from_dlpack",
-    "full", "full_like", "identity", "linspace", "logspace", "meshgrid", "ones", "ones_like", "tri", "zeros",
+    "full", "full_like", "identity", "indices",
+    "linspace", "logspace", "meshgrid", "ones", "ones_like", "tri", "zeros",
     "zeros_like",
 ]  # fmt: skip
 
@@ -142,6 +144,11 @@ def logspace(
     start: Data, stop: Data, num: int = 50, endpoint: bool = True, base: float = 10.0, dtype: object = None
 ) -> Tensor:
     return asarray(float(base) ** linspace(start, stop, num, endpoint), dtype)
+
+
+def indices(dimensions: Sequence[int], dtype: object = "int32") -> Tensor:
+    """For each axis, each element's index along it."""
+    return _functions.stack(meshgrid(*map(_create.arange, dimensions), indexing="ij")).cast(dtype)
 
 
 def meshgrid(*xi: Data, sparse: bool = False, indexing: str = "xy") -> tuple[Tensor, ...]:

@@ -60,6 +60,8 @@ class DTypeName(str):
     __hash__ = str.__hash__
 
     def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            return str.__eq__(self, other)
         # Only NumPy's dtypes have a kind.
         is_dtype = isinstance(other, type) or hasattr(other, "kind")
         return str.__eq__(self, _exact_name(other) if is_dtype else other)
@@ -93,7 +95,9 @@ def check_device(device: object) -> None:
 
 def can_store(source: str, target: str) -> bool:
     """By NumPy's order of kinds, up which nothing is stored in place."""
-    return source == target or "buifc".index(DTypeName(source).kind) <= "buifc".index(DTypeName(target).kind)
+    return str.__eq__(source, target) or "buifc".index(DTypeName(source).kind) <= "buifc".index(
+        DTypeName(target).kind
+    )
 
 
 def dtype_name(dtype: object) -> str:

@@ -151,7 +151,7 @@ class Selection(Deferred):
     def _op(self, method: str, *arguments: Any) -> Tensor:
         if self._parts:
             source, mask, origin = self._parts
-            if method in ("sum", "mean") and arguments[0] in (None, 0):
+            if method in ("sum", "mean") and arguments[0] in (None, 0, -self.ndim):
                 return self._total(method, *arguments)
             if method.lower() in _ELEMENTWISE:
                 operands = [self._beside(each) for each in arguments]

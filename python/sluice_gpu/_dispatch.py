@@ -50,6 +50,9 @@ class _Route(NamedTuple):
         options = {
             key: each for key, each in options.items() if not _is_default(each, self.defaults.get(key, self))
         }
+        # Every tensor is in that order.
+        if options.get("order") == "C":
+            del options["order"]
         refused = [key for key in options if self.takes is not None and key not in self.takes]
         out = options.pop("out") if "out" in refused else None
         for key in refused:

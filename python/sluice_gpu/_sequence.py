@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from types import ModuleType
+from types import CoroutineType, ModuleType
 from typing import Any, Generic, Literal, TypeVar
 
 from ._complex import Complex
-from ._host import CONTEXT, Handle, Pending, attempt, call, describe, js, settle
+from ._host import Handle, Pending, attempt, call, describe, js, settle
 from ._tensor import Tensor
 
 __all__ = ["Sequence", "keep", "label", "prepare", "record"]
 
 T = TypeVar("T")
+_FOLDER = __file__.removesuffix("_sequence.py")
 
 
 class Sequence(Handle, Generic[T]):
@@ -47,9 +48,10 @@ class _Body(Generic[T]):
         """The ids of the tensors that it gives, or None if it raised."""
         try:
             self.result = result = self.function()
-            if hasattr(result, "cr_frame"):
-                result.close()  # type: ignore[attr-defined]
-                raise TypeError("The body must be synchronous: await, and read tensors, outside it.")
+            # A read of ours has started already, and any other coroutine would run after the body's end.
+            if isinstance(result, CoroutineType) and not result.cr_code.co_filename.startswith(_FOLDER):
+                result.close()
+                raise TypeError("The body must be synchronous: await outside it.")
             return json.dumps([tensor._id for tensor in self.finish(result)])
         except BaseException as error:  # noqa: BLE001
             self.raised.append(error)
@@ -72,8 +74,7 @@ def record(body: Callable[[], T]) -> Sequence[T]:
 
 def keep(value: T) -> T:
     """In a recorded body, lets a tensor, or all those within `value`, outlive it. It gives `value`."""
-    for tensor in _within(value):
-        call(CONTEXT, "keep", tensor)
+    attempt(js.keep, json.dumps([tensor._id for tensor in _within(value)]))
     return value
 
 

@@ -18,7 +18,8 @@ from ._ufuncs import target
 __all__ = [
     "append", "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_shapes",
     "broadcast_to", "column_stack", "concat", "concatenate", "copyto", "delete", "diag", "diagonal", "dstack",
-    "expand_dims", "fill_diagonal", "flip", "fliplr", "flipud", "hsplit", "hstack", "matrix_transpose",
+    "expand_dims", "fill_diagonal", "flip", "fliplr", "flipud", "hsplit", "hstack",
+    "insert", "matrix_transpose",
     "moveaxis", "ndim", "pad", "permute_dims", "put", "put_along_axis", "ravel", "repeat", "reshape", "roll",
     "rot90", "shape", "size", "split", "squeeze", "stack", "swapaxes", "take", "take_along_axis", "tile",
     "transpose", "tril", "triu", "unstack", "vsplit", "vstack",
@@ -370,6 +371,19 @@ def copyto(dst: Tensor, src: Data, casting: str = "same_kind", where: Data = Tru
             f"copyto on tensors cannot store {value.dtype} in {dst.dtype} with casting={casting!r}."
         )
     dst.assign(value if where is True else _create.where(where, value.cast(dst.dtype), dst))
+
+
+def insert(arr: Data, obj: int, values: Data, axis: int | None = None) -> Tensor:
+    """With `values` before one index along `axis`."""
+    x, axis = along(arr, axis)
+    if not isinstance(obj, int | Integral):
+        raise TypeError(f"insert on tensors takes one integer as `obj`, not {type(obj).__name__}.")
+    if abs(obj) > x.shape[axis]:
+        raise IndexError(f"Index {obj} is out of bounds for axis {axis}, of size {x.shape[axis]}.")
+    new = asarray(values, x.dtype)
+    new = moveaxis(new.reshape((1,) * (x.ndim - new.ndim) + new.shape), 0, axis)
+    new = new.broadcast_to((*x.shape[:axis], new.shape[axis], *x.shape[axis + 1 :]))
+    return _functions.concat([cut(x, axis, 0, obj), new, cut(x, axis, obj)], axis)
 
 
 def delete(arr: Data, obj: Any, axis: int | None = None) -> Tensor:

@@ -12,12 +12,13 @@ from ._base import Axes
 from ._create import Data, asarray, where
 from ._deferred import Deferred
 from ._host import Pending, can_run_sync
-from ._shapes import along, atleast_1d, atleast_2d, axes_of, cut, diagonal, listed, moveaxis
+from ._shapes import along, atleast_1d, atleast_2d, axes_of, diagonal, listed, moveaxis
 from ._tensor import Tensor
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "average", "bincount", "corrcoef", "count_nonzero", "cov",
-    "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "histogram", "histogram_bin_edges", "max", "mean",
+    "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "histogram", "histogram2d",
+    "histogram_bin_edges", "max", "mean",
     "median", "min", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "percentile", "prod", "ptp",
     "quantile", "std", "sum", "trace", "var",
 ]  # fmt: skip
@@ -344,6 +345,11 @@ def histogram_bin_edges(a: Data, bins: Data = 10, range: Any = None) -> Tensor:
     return where(places == count, last, first + where(whole * count == scaled, whole, scaled / count))
 
 
+def _bins_of(x: Tensor, edges: Tensor) -> Tensor:
+    """-1 before the first, and their count past the last."""
+    return where(x == edges[-1], len(edges) - 1, edges.search_sorted(x, right=True)) - 1
+
+
 def histogram(
     a: Data, bins: Data = 10, range: Any = None, density: bool | None = None, weights: Data = None
 ) -> tuple[Tensor, Tensor]:
@@ -352,6 +358,25 @@ def histogram(
     if weights is not None and (weights := asarray(weights)).shape != x.shape:
         raise ValueError(f"Weights of shape {weights.shape} do not fit a tensor of shape {x.shape}.")
     x, edges = x.flatten(), histogram_bin_edges(x, bins, range)
-    places = where(x == edges[-1], len(edges) - 1, edges.search_sorted(x, right=True)) - 1
-    counts = places.bincount(len(edges) - 1, None if weights is None else weights.flatten())
-    return counts / (cut(edges, 0, 1) - cut(edges, 0, 0, -1)) / counts.sum() if density else counts, edges
+    counts = _bins_of(x, edges).bincount(len(edges) - 1, None if weights is None else weights.flatten())
+    return counts / (edges[1:] - edges[:-1]) / counts.sum() if density else counts, edges
+
+
+def histogram2d(
+    x: Data, y: Data, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Data = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """float32 counts of the points (`x`, `y`), and the edges along each. `bins` may differ for the two."""
+    x, y = asarray(x), asarray(y)
+    if x.ndim != 1 or x.shape != y.shape:
+        raise ValueError(
+            f"histogram2d() takes two vectors of one length, not shapes {x.shape} and {y.shape}."
+        )
+    both = (bins, bins) if isinstance(bins, Integral) or len(bins) != 2 else bins
+    down, across = map(histogram_bin_edges, (x, y), both, (None, None) if range is None else range)
+    # A border of bins takes what lies outside.
+    shape = len(down) + 1, len(across) + 1
+    places = (_bins_of(x, down) + 1) * shape[1] + _bins_of(y, across) + 1
+    counts = places.bincount(math.prod(shape), weights).reshape(shape)[1:-1, 1:-1].cast("float32")
+    if density:
+        counts = counts / (down[1:] - down[:-1])[:, None] / (across[1:] - across[:-1]) / counts.sum()
+    return counts, down.cast("float32"), across.cast("float32")

@@ -76,7 +76,8 @@ class Tensor(Methods):
 
     def _reflected(self, method: str, other: Data) -> Tensor:
         # These two work in floats, so that an integer need not fit this dtype.
-        left = _create.as_tensor(other) if method in ("div", "atan2") else self._left(other)
+        in_floats = method in ("div", "atan2") and isinstance(other, Real)
+        left = _create.tensor(other, "float32") if in_floats else self._left(other)
         result: Tensor = getattr(left, method)(self)
         return result
 

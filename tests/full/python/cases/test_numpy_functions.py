@@ -189,7 +189,8 @@ average(m, 1, abs(v) + 1, flag); average(f, axes, abs(f) + 1); cov|corrcoef(m + 
 quantile(r, pick(0.3, [0, 0.25, 1]), axes, keepdims=flag); cov(m, rowvar=False, bias=flag)
 percentile(r, [10, 50], axes, method=pick("lower", "higher", "nearest", "midpoint"))
 bincount(c, minlength=pick(0, 9)); bincount(c, v); histogram(long, pick(1, 4, 6), density=flag); histogram(long, rising)
-histogram(long, 7, (-2, 2.5), weights=long * 0.5); histogram(v * 0); histogram_bin_edges(long, 5)
+histogram(long, 7, (-2, 2.5), weights=long * 0.5); histogram2d(long, long[::-1], pick(4, (2, rising)), density=flag)
+histogram2d(v, w, 3, [[-3, 3], [0, 6]], weights=w); histogram(v * 0); histogram_bin_edges(long, 5)
 """
 MOVEMENT = """
 shape|ndim|size|ravel|copy|transpose|squeeze|atleast_1d|atleast_2d|atleast_3d|real|imag|flipud|iscomplexobj|isrealobj(x)
@@ -204,6 +205,7 @@ pad(x, (7, 2), pick("edge", "wrap")); pad(x, (1, 9), pick("reflect", "symmetric"
 diagonal(cube, k, 2, 0); diag(m, k); diag(v, k); fill_diagonal(m, 7); take(x, [0, -1], any_axis)
 take(v, p * 3, mode=pick("wrap", "clip")); put(m, [0, -1, 2], [5, 6]); take_along_axis(x, places, axis)
 put_along_axis(x, places, 1, axis); copyto(f, s, where=b); delete(x, pick(0, [0, -1], slice(1, None, 2)), any_axis)
+insert(x, k, 1, any_axis); insert(m, -1, v, 0); insert(m, 1, [[5], [6]], 1); copy(x, order="C")
 delete(v, p); astype(r, pick(np.int64, np.float64, bool))
 """
 CREATION = """

@@ -88,6 +88,7 @@ async def test_array_infers_a_dtype_as_numpy_does_and_stacks_tensors_on_the_gpu(
     assert sg.asarray(x) is x and sg.array(x) is not x
     for arguments in [(0, 1, 5), (2, -1, 4, False), (0, 1, 1), (0, 1, 0), (0, 49, 50, True, False, int)]:
         await close(sg.linspace(*arguments), np.linspace(*arguments), arguments)
+    await same(sg.indices((2, 3)), np.indices((2, 3)))
     await close(sg.fft.fftfreq(5, 0.5), np.fft.fftfreq(5, 0.5))
     await close(sg.fft.rfftfreq(6), np.fft.rfftfreq(6))
 

@@ -35,10 +35,11 @@ async def test_what_is_returned_or_kept_outlives_the_body_and_the_sequence():
     class Box:
         inside: object
 
-    x, held = sg.tensor([1, 2]), {}
+    x, gone, held = sg.tensor([1, 2]), sg.ones(1), {}
+    gone.dispose()
 
     def body():
-        held.update(lost=x + 1, kept=sg.keep(Box([x + 2])))
+        held.update(lost=x + 1, kept=sg.keep(Box([x + 2, gone])))
         return Box(x + 3)
 
     sequence = sg.record(body)
@@ -81,7 +82,7 @@ async def test_a_label_prefixes_profiles_and_errors():
     x = sg.rand((4, 8)).realize()
     found = await sg.profile(lambda: sg.label("layer 3", lambda: (x @ x.T).relu()))
     assert found.entries[0].label.startswith("layer 3: matmul"), found
-    equal(sg.label("any", lambda: 7), 7)
+    equal((sg.label("any", lambda: 7), await sg.label("read", sg.ones(1).item)), (7, 1.0))
     with raises(ValueError, "outer: inner: ", code="invalid-argument"):
         sg.label("outer", lambda: sg.label("inner", lambda: x.reshape(5)))
 

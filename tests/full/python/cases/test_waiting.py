@@ -30,6 +30,8 @@ def test_a_tensor_prints_and_converts_as_an_array():
     x = sg.tensor(a)
     equal((str(x), f"{x > 2}"), (str(a), str(a > 2)))
     equal((np.asarray(x), np.array(x, "float64"), np.array([x[1], x[0]])), (a, a.astype("float64"), a[::-1]))
+    equal((np.array([x.min(), x.max()]), a[x[0].argmax()], "%.1f" % x.max()), (a[1], a[1], "4.0"))  # noqa: UP031
+    np.testing.assert_allclose(x, a)
     with raises(ValueError, "copy"):
         np.asarray(x, copy=False)
     read = sg.stats()["downloaded_bytes"]
