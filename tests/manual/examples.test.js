@@ -81,8 +81,10 @@ describe("the manual's examples", () => {
   });
 
   for (const file of PAGES) {
-    // Shell commands are run by tests/demo/model-commands.test.js and tests/full/.
-    const examples = tokensOf(file, "code").filter(({ lang }) => lang !== "sh");
+    // Shell commands are run by tests/demo/model-commands.test.js and tests/full/, and the Python page's program,
+    // which needs NumPy and a browser, by tests/full/python/.
+    const elsewhere = file === "docs/python.md" ? ["sh", "python"] : ["sh"];
+    const examples = tokensOf(file, "code").filter(({ lang }) => !elsewhere.includes(lang));
     for (const [index, { lang, text }] of examples.entries()) {
       it(`${file}, example ${index + 1}, holds`, () => {
         assert.ok(lang in CHECKS, `Nothing runs a block of "${lang}".`);
