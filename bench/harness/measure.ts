@@ -21,18 +21,20 @@ const SAMPLES = 7;
 const FEWEST_SAMPLES = 3;
 // A short run is mostly the final wait, so it says too little about a long one to jump straight there.
 const GROWTH = 8;
+// Chromium hears of finished work up to 3 ms late, which must not be much of a sample.
+const SHORTEST_SAMPLE_MS = typeof document === "undefined" ? 0 : 40;
 
 export async function measure(trial: Repeatable, budgetMs: number, warmUpMs = budgetMs / 3): Promise<Timing> {
   if (trial.slow) {
     const samplesMs = [await sample(trial, 1), await sample(trial, 1)];
     return { count: 1, samplesMs, medianMs: Math.min(...samplesMs) };
   }
-  const sampleMs = budgetMs / SAMPLES;
+  const sampleMs = Math.max(budgetMs / SAMPLES, SHORTEST_SAMPLE_MS);
   let count = 1;
   for (let spent = 0, settled = false; spent < warmUpMs || !settled;) {
     const ms = await sample(trial, count);
     spent += ms;
-    settled = ms > sampleMs / 2;
+    settled = ms > sampleMs / 3;
     count = Math.min(Math.ceil((count * sampleMs) / ms), count * GROWTH);
   }
 
