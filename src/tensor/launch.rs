@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::kernels::{Elementwise, Kernel, Operands};
 use super::layout::View;
 use super::program::{self, MOST_INPUTS};
@@ -59,7 +57,7 @@ impl<'a> Output<'a> {
 /// A kernel, and operands that are ready for it.
 pub(super) struct Launch<'a> {
     kernel: &'a dyn Kernel,
-    fused: SmallVec<[Program; 3]>,
+    fused: Vec<Program>,
     strided: &'a [Strided],
     /// Those of the fused operands, as text, if a profile may show them.
     shapes: String,
@@ -106,7 +104,7 @@ impl<'a> Launch<'a> {
         while values().map(|value| value.backlog().1).sum::<usize>() + strided.len() > MOST_INPUTS {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }
-        let (mut fused, mut shapes) = (SmallVec::new(), String::new());
+        let (mut fused, mut shapes) = (Vec::with_capacity(reads.len()), String::new());
         for read in reads {
             shapes += &read.value.shape_for_label();
             let mut program = read.value.program_under(read.views)?;
@@ -118,9 +116,7 @@ impl<'a> Launch<'a> {
 
     /// A matmul that `program` waits for must be the kernel's own.
     pub fn of_program(kernel: &'a dyn Kernel, program: Program, strided: &'a [Strided]) -> Self {
-        let mut fused = SmallVec::new();
-        fused.push(program);
-        Self { kernel, fused, strided, shapes: String::new() }
+        Self { kernel, fused: vec![program], strided, shapes: String::new() }
     }
 
     /// Runs it into a new value.
@@ -140,7 +136,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn run(self, out: Output<'_>) -> Result<()> {
-        let mut buffers: SmallVec<[(Buffer, bool); 8]> = SmallVec::new();
+        let mut buffers = Vec::with_capacity(2 + MOST_INPUTS);
         let mut bind = |buffer: Buffer, overwritten| {
             let buffer = buffer.padded();
             let feed = Feed::Buffer { slot: buffers.len() as u8, ragged: !buffer.size().is_multiple_of(16) };
@@ -149,7 +145,7 @@ impl<'a> Launch<'a> {
         };
         bind(out.buffer.clone(), out.overwritten);
         out.kept.map(|kept| bind(kept.clone(), true));
-        let mut fused: SmallVec<[program::Program<Feed>; 3]> = SmallVec::new();
+        let mut fused: Vec<program::Program<Feed>> = Vec::with_capacity(self.fused.len());
         for program in self.fused {
             fused.push(program.map(|mut origin| {
                 origin.resolve();
@@ -161,7 +157,7 @@ impl<'a> Launch<'a> {
                 }
             }));
         }
-        let mut strided: SmallVec<[program::Strided<Feed>; 4]> = SmallVec::new();
+        let mut strided: Vec<program::Strided<Feed>> = Vec::with_capacity(self.strided.len());
         for Strided { source, dtype, strides } in self.strided {
             strided.push(program::Strided {
                 source: bind(source.buffer(), false),
@@ -205,7 +201,7 @@ fn dispatch(
     let effort = buffers.iter().fold(effort, |sum, (buffer, _)| sum.saturating_add(buffer.size().min(reach)));
     for first in (0..groups).step_by(most as usize) {
         let grid = recipe.grid(first..groups.min(first + most), gpu.limits().workgroups);
-        let mut resources: SmallVec<[Resource<'_>; 9]> = SmallVec::new();
+        let mut resources = Vec::with_capacity(1 + buffers.len());
         resources.push(Resource::Value(bytemuck::cast_slice(&recipe.values)));
         for (buffer, overwritten) in buffers {
             let overwrites = *overwritten && first == 0;

@@ -2,13 +2,14 @@
 //! needs it. Operations work on values, and may give back the very one that they were given.
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::rc::{Rc, Weak};
 
 use super::layout::{Strides, View};
 use super::product::Product;
 use super::shape::{Listed, checked_count, count};
 use super::version::{Origin, Version};
-use super::{DType, Input, Program, Shape, Strided};
+use super::{DType, Input, Program, Strided};
 use crate::runtime::{Buffer, Gpu};
 use sluice_error::{Result, bail};
 
@@ -22,7 +23,8 @@ pub(super) enum State {
 
 pub(super) struct Node {
     gpu: Rc<Gpu>,
-    shape: Shape,
+    shape: Box<[u32]>,
+    count: u32,
     dtype: DType,
     /// It was made in the body of the sequence now being recorded, if it is lazy.
     recorded: bool,
@@ -35,7 +37,22 @@ pub(super) struct Node {
 
 /// Clones are the same value.
 #[derive(Clone)]
-pub(super) struct Value(pub Rc<Node>);
+pub(super) struct Value(pub ManuallyDrop<Rc<Node>>);
+
+impl Drop for Value {
+    /// Operations drop values at hundreds of places, and a call is a tenth of the code of `Rc`'s own drop.
+    #[inline(never)]
+    fn drop(&mut self) {
+        // SAFETY: nothing uses it after this.
+        unsafe { ManuallyDrop::drop(&mut self.0) }
+    }
+}
+
+impl From<Rc<Node>> for Value {
+    fn from(node: Rc<Node>) -> Self {
+        Self(ManuallyDrop::new(node))
+    }
+}
 
 pub(super) fn most_bytes(gpu: &Gpu) -> u64 {
     gpu.limits().storage_binding_bytes.min(gpu.limits().buffer_bytes) & !15
@@ -58,9 +75,10 @@ pub(crate) fn bytes_of(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u64> {
 
 impl Value {
     pub fn new(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType, state: State) -> Self {
-        Self(Rc::new(Node {
+        Self::from(Rc::new(Node {
             gpu: gpu.clone(),
-            shape: shape.iter().copied().collect(),
+            shape: shape.into(),
+            count: count(shape),
             dtype,
             recorded: gpu.is_recording(),
             published: Cell::new(false),
@@ -123,7 +141,7 @@ impl Value {
     }
 
     pub fn count(&self) -> u32 {
-        count(self.shape())
+        self.0.count
     }
 
     pub fn bytes(&self) -> u64 {

@@ -24,11 +24,11 @@ impl WeakValues {
     }
 
     pub fn any(&self, holds: impl Fn(&Value) -> bool) -> bool {
-        self.0.borrow().iter().rev().filter_map(Weak::upgrade).any(|node| holds(&Value(node)))
+        self.0.borrow().iter().rev().filter_map(Weak::upgrade).any(|node| holds(&node.into()))
     }
 
     pub fn take(&self) -> impl Iterator<Item = Value> + use<> {
-        self.0.take().into_iter().filter_map(|value| value.upgrade().map(Value))
+        self.0.take().into_iter().filter_map(|value| value.upgrade().map(Value::from))
     }
 }
 

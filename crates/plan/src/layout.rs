@@ -1,7 +1,5 @@
 //! Layouts: where each element of a view lies in its storage.
 
-use smallvec::SmallVec;
-
 /// One axis of a view. Strides wrap, so that a reversed axis needs no signed arithmetic.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Axis {
@@ -12,7 +10,7 @@ pub struct Axis {
 /// A view in which each axis moves by a fixed stride.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Strides {
-    pub axes: SmallVec<[Axis; 4]>,
+    pub axes: Vec<Axis>,
     pub offset: u32,
 }
 
@@ -37,7 +35,7 @@ pub enum View<'a> {
 
 impl Strides {
     pub fn contiguous(shape: &[u32]) -> Self {
-        let mut axes: SmallVec<[Axis; 4]> = shape.iter().map(|&size| Axis { size, stride: 0 }).collect();
+        let mut axes: Vec<Axis> = shape.iter().map(|&size| Axis { size, stride: 0 }).collect();
         let mut stride = 1u32;
         for axis in axes.iter_mut().rev() {
             axis.stride = stride;
@@ -52,7 +50,7 @@ impl Strides {
 
     /// The same elements in the same order, over as few axes as possible, and at least one.
     pub fn merged(&self) -> Self {
-        let mut axes: SmallVec<[Axis; 4]> = SmallVec::new();
+        let mut axes: Vec<Axis> = Vec::new();
         for &axis in self.axes.iter().filter(|axis| axis.size != 1) {
             match axes.last_mut() {
                 Some(outer) if outer.stride == axis.stride.wrapping_mul(axis.size) => {

@@ -3,8 +3,6 @@
 //! Each lazy tensor owns its whole program. Joining two shares what they have in common, so
 //! `x.mul(x)` does not double it, and nothing here recurses.
 
-use smallvec::SmallVec;
-
 use super::DType;
 use super::layout::{Layout, Strides, View};
 use super::op::Op;
@@ -122,7 +120,7 @@ impl<S: Clone + PartialEq> Program<S> {
 
     /// Takes in what it lacks of `other`, and gives the step that has `other`'s value as `dtype`.
     pub fn join(&mut self, other: &Self, dtype: DType) -> u8 {
-        let mut places: SmallVec<[u8; MOST_STEPS]> = SmallVec::new();
+        let mut places: Vec<u8> = Vec::new();
         for step in &other.steps {
             let first = usize::from(step.operands[0]);
             let operands = match step.op {

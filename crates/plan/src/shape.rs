@@ -2,15 +2,13 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
-
 use sluice_error::{Result, bail};
 
 pub const MOST_AXES: usize = 8;
 /// Kernels index with 32 bits, and indices are int32.
 pub const MOST_ELEMENTS: u64 = (1 << 31) - 1;
 
-pub type Shape = SmallVec<[u32; 4]>;
+pub type Shape = Vec<u32>;
 
 /// Shows a shape or a list of axes as JavaScript writes it.
 pub struct Listed<'a, T>(pub &'a [T]);
@@ -26,6 +24,7 @@ impl<T: fmt::Display> fmt::Display for Listed<'_, T> {
 }
 
 /// The number of elements, if the product is known to fit.
+#[inline(never)]
 pub fn count(shape: &[u32]) -> u32 {
     shape.iter().fold(1, |product, side| product.wrapping_mul(*side))
 }
@@ -57,8 +56,8 @@ pub fn axis(axis: i64, shape: &[u32]) -> Result<usize> {
 }
 
 /// Distinct axes, in the order given.
-pub fn axes(given: &[i64], shape: &[u32]) -> Result<SmallVec<[usize; 8]>> {
-    let mut axes = SmallVec::new();
+pub fn axes(given: &[i64], shape: &[u32]) -> Result<Vec<usize>> {
+    let mut axes = Vec::new();
     for &given_axis in given {
         let axis = axis(given_axis, shape)?;
         if axes.contains(&axis) {
@@ -75,7 +74,7 @@ pub fn axes(given: &[i64], shape: &[u32]) -> Result<SmallVec<[usize; 8]>> {
 }
 
 /// The same, or without any, all of them.
-pub fn axes_or_all(given: Option<&[i64]>, shape: &[u32]) -> Result<SmallVec<[usize; 8]>> {
+pub fn axes_or_all(given: Option<&[i64]>, shape: &[u32]) -> Result<Vec<usize>> {
     given.map_or_else(|| Ok((0..shape.len()).collect()), |given| axes(given, shape))
 }
 

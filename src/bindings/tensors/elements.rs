@@ -54,7 +54,7 @@ pub(super) fn place(shape: &[u32], mut index: u32) -> String {
     if shape.len() < 2 {
         return format!("{index}");
     }
-    let mut place = Shape::from_slice(shape);
+    let mut place = Shape::from(shape);
     for side in place.iter_mut().rev() {
         (*side, index) = (index % (*side).max(1), index / (*side).max(1));
     }

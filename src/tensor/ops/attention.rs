@@ -1,7 +1,5 @@
 //! Scaled dot-product attention: its shapes.
 
-use smallvec::SmallVec;
-
 use crate::tensor::DType::{Bool, F16, F32, I32, U32};
 use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::{Attention, AttentionProblem};
@@ -78,7 +76,7 @@ impl Value {
             return Self::zeros(gpu, &[batches, heads, queries, value_dim], F32);
         }
 
-        let mut strided: SmallVec<[Strided; 4]> = SmallVec::new();
+        let mut strided: Vec<Strided> = Vec::new();
         for operand in [self, k, v] {
             strided.push(operand.strided()?.batched(&[batches], 3));
         }

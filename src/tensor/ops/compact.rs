@@ -39,7 +39,7 @@ impl Tensor {
     /// For each axis, the int32 indices of the elements that are not zero at this call, in order. It reads how
     /// many they are.
     pub fn nonzero(&self) -> Result<impl Future<Output = Result<Vec<Self>>> + use<>> {
-        let (gpu, shape) = (self.gpu().clone(), Shape::from_slice(self.shape()));
+        let (gpu, shape) = (self.gpu().clone(), Shape::from(self.shape()));
         shape::axis(0, &shape)?;
         gpu.refuse_while_recording("a read")?;
         gpu.may_read()?;

@@ -27,7 +27,7 @@ impl Value {
             );
         }
         let picks = if along { &given[axis..=axis] } else { given };
-        let shape = Shape::from_vec([&whole[..axis], picks, &whole[axis + 1..]].concat());
+        let shape = [&whole[..axis], picks, &whole[axis + 1..]].concat();
         shape::check_rank(shape.len())?;
         shape::checked_count(&shape)?;
         Ok((Picking { sizes: shape::around(whole, axis), count: shape::count(picks), along }, shape))
@@ -38,7 +38,7 @@ impl Value {
     }
 
     pub fn take_along_axis(&self, indices: &Self, axis: i64) -> Result<Self> {
-        let (mut shape, own) = (Shape::from_slice(self.shape()), shape::axis(axis, self.shape())?);
+        let (mut shape, own) = (Shape::from(self.shape()), shape::axis(axis, self.shape())?);
         for (at, (side, given)) in shape.iter_mut().zip(indices.shape()).enumerate() {
             *side = if *side == 1 && at != own { *given } else { *side };
         }
@@ -66,7 +66,7 @@ impl Value {
             bail!(InvalidArgument, "concat needs at least one tensor.");
         };
         let (axis, mut dtype) = (shape::axis(axis, first.shape())?, first.dtype());
-        let mut shape = Shape::from_slice(first.shape());
+        let mut shape = Shape::from(first.shape());
         shape[axis] = 0;
         for value in values {
             let other = value.shape();

@@ -52,7 +52,7 @@ impl Value {
     }
 
     pub fn tile(&self, reps: &[i64]) -> Result<Self> {
-        let mut shape = Shape::from_slice(self.shape());
+        let mut shape = Shape::from(self.shape());
         while shape.len() < reps.len() {
             shape.insert(0, 1);
         }
@@ -111,7 +111,7 @@ impl Value {
     }
 
     pub fn unsqueeze(&self, axes: &[i64]) -> Result<Self> {
-        let mut shape = Shape::from_slice(self.shape());
+        let mut shape = Shape::from(self.shape());
         axes.iter().for_each(|_| shape.push(1));
         shape::check_rank(shape.len())?;
         let new =

@@ -105,7 +105,7 @@ impl Value {
 
     /// `given`, which has an element for each place along an axis, in a shape that broadcasts there.
     fn for_each(&self, axis: usize, given: &Self, name: &str) -> Result<Self> {
-        let mut sides = Shape::from_slice(&self.shape()[axis..]);
+        let mut sides = Shape::from(&self.shape()[axis..]);
         if given.shape() != [sides[0]] {
             let (shape, side, given) = (Listed(self.shape()), sides[0], Listed(given.shape()));
             bail!(InvalidArgument, "the {name} for shape {shape} must have shape [{side}], not {given}.");

@@ -1,7 +1,5 @@
 //! Sums, products, moments, extremes and their places, over any axes.
 
-use smallvec::SmallVec;
-
 use crate::tensor::DType::{self, Bool, F32, I32, U32};
 use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Product, Sum};
@@ -104,7 +102,7 @@ impl Value {
         // They go where the last of them is.
         let end = axes.iter().max().map_or(rank, |last| last + 1);
         let kept = (0..end).filter(|axis| !axes.contains(axis));
-        let order: SmallVec<[usize; 8]> =
+        let order: Vec<usize> =
             kept.chain((0..end).filter(|axis| axes.contains(axis))).chain(end..rank).collect();
         let value = if order.is_sorted() { self.clone() } else { self.view(View::Permute(&order))? };
         let (outer, rest) = value.shape().split_at(end - axes.len());
@@ -164,7 +162,7 @@ impl Gathered {
         let (mut keys, mut places, mut left) = (value.keys(order)?, None, sizes);
         loop {
             let pass = ArgMax::choose(left, places.is_none(), &gpu.tuning.get());
-            let reads: SmallVec<[_; 2]> = [&keys].into_iter().chain(&places).map(Value::read).collect();
+            let reads: Vec<_> = [&keys].into_iter().chain(&places).map(Value::read).collect();
             let launch = Launch::new(&pass, &reads, &[])?;
             drop(reads);
             if pass.parts() == 1 {

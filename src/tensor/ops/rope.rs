@@ -30,7 +30,7 @@ impl Value {
                 dim / 2
             );
         }
-        let mut places = Shape::from_slice(positions.shape());
+        let mut places = Shape::from(positions.shape());
         if (shape.len(), places.len()) == (4, 2) {
             places.insert(1, 1);
         }

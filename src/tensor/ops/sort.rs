@@ -107,7 +107,7 @@ impl Value {
 
     pub fn multinomial(&self, count: u32, options: &RandomOptions) -> Result<Self> {
         let (gpu, last) = (self.gpu(), shape::axis(-1, self.shape())?);
-        let (length, mut shape) = (self.shape()[last], Shape::from_slice(self.shape()));
+        let (length, mut shape) = (self.shape()[last], Shape::from(self.shape()));
         if length == 0 {
             bail!(InvalidArgument, "weights of shape {} have nothing to draw.", Listed(self.shape()));
         }

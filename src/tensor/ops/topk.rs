@@ -27,7 +27,7 @@ impl Value {
     fn top_of_rows(&self, k: u32) -> Result<[Self; 2]> {
         let (gpu, last, dtype) = (self.gpu(), self.shape().len() - 1, self.dtype().widened());
         let [rows, length, _] = shape::around(self.shape(), last);
-        let mut shape = Shape::from_slice(self.shape());
+        let mut shape = Shape::from(self.shape());
         shape[last] = k;
         if rows == 0 || k == 0 {
             return Ok([Self::blank(gpu, &shape, dtype)?, Self::blank(gpu, &shape, I32)?]);

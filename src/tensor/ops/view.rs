@@ -1,7 +1,5 @@
 //! Operations that only change how elements are found.
 
-use smallvec::SmallVec;
-
 use crate::tensor::layout::{Strides, View};
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
@@ -75,7 +73,7 @@ impl Value {
     }
 
     pub(super) fn swapped(&self, a: usize, b: usize) -> Result<Self> {
-        let mut order: SmallVec<[usize; 8]> = (0..self.shape().len()).collect();
+        let mut order: Vec<usize> = (0..self.shape().len()).collect();
         order.swap(a, b);
         self.view(View::Permute(&order))
     }

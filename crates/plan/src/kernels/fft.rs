@@ -1,8 +1,6 @@
 //! Fourier transforms of rows whose length has only small factors. A row that fits workgroup memory takes one pass,
 //! and a longer one a few, each of several stages with a butterfly in registers.
 
-use smallvec::{SmallVec, smallvec};
-
 use super::{Kernel, Operands};
 use crate::DType::F32;
 use crate::shader::{Recipe, wgsl};
@@ -17,13 +15,13 @@ const MOST_RADIX: u32 = 16;
 const MOST_PLAIN_RADIX: u32 = 8;
 const PRIMES: [u32; 6] = [13, 11, 7, 5, 3, 2];
 
-type Factors = SmallVec<[u32; 8]>;
+type Factors = Vec<u32>;
 
 /// `n` as few and even factors, each a prime or at most `most`. None if it has a prime that no butterfly takes.
 fn factors(n: u32, most: u32) -> Option<Factors> {
     let mut count = 1;
     loop {
-        let (mut found, mut left): (Factors, _) = (smallvec![1; count], n);
+        let (mut found, mut left): (Factors, _) = (vec![1; count], n);
         for prime in PRIMES {
             while left.is_multiple_of(prime) {
                 *found.iter_mut().min()? *= prime;
