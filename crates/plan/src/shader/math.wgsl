@@ -178,7 +178,8 @@ fn sigmoid(x: f32) -> f32 {
   return select(1, e, x < 0) / (1 + e);
 }
 
-fn hard_sigmoid(x: f32) -> f32 { return or_nan(x, saturate((x + 3) * 0.16666667)); }
+// With the clamp last, drivers multiply first, and lose digits near -3.
+fn hard_sigmoid(x: f32) -> f32 { return or_nan(x, clamp(x + 3, 0, 6) * 0.16666667); }
 
 // erfc(x) for x ≥ 0, by the Chebyshev fit of Numerical Recipes (relative error 1.2e-7).
 fn erf_tail(x: f32) -> f32 {
