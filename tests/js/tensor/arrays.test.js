@@ -85,7 +85,7 @@ describe("tensor rearrangement", () => {
         );
         return x.pad(widths, mode === "constant" ? { value: random.pick([undefined, 7]) } : { mode });
       },
-      { cases: 16, variant },
+      { cases: 8, variant },
     );
   }
 

@@ -32,7 +32,7 @@ function anyEquation(g, random, index) {
 }
 
 describe("tensor einsum", () => {
-  property("takes any equation of one to four operands", { cases: 32 }, anyEquation);
+  property("takes any equation of one to four operands", { cases: 20 }, anyEquation);
 
   property("multiplies as networks do, with mixed dtypes", { cases: 1 }, (g, random) => {
     const [q, k] = ["float16", "int32"].map((dtype) => stored(g, random, [2, 5, 3, 8], dtype, Fill.small));

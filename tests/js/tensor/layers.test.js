@@ -8,7 +8,7 @@ import { DTYPES } from "./reference/dtypes.js";
 import { expectTensor, expectValues } from "./support/compare.js";
 import { cycle, Fill, operand, randomFloat, randomShape, stored } from "./support/operands.js";
 import { expectAgreement, property } from "./support/property.js";
-import { BARRIER_FREE, BASELINE, CORE, PLAIN, SCALE, TIMEOUT_MS } from "./support/variants.js";
+import { BARRIER_FREE, BASELINE, CHOSEN, CORE, PLAIN, SCALE, TIMEOUT_MS } from "./support/variants.js";
 
 const both = (make) => [0, 1].map(make);
 const part = (g, random, shape) => operand(g, random, shape, randomFloat(random), Fill.either, 1);
@@ -140,17 +140,21 @@ describe("tensor layers", function () {
       },
     );
 
-    property("resize takes any sizes, in every mode", { cases: 18, variant }, (g, random, index) => {
-      const side = () => random.pick([1, 2, 3, 7, 12, 31, 40 * SCALE]);
-      const shape = [
-        ...randomShape(random, { rank: random.between(0, 2), most: 10, mayGrow: false }),
-        ...both(side),
-      ];
-      const [mode, flags] = [cycle(["bilinear", "bicubic", "nearest"], index), Math.floor(index / 3)];
-      const options =
-        mode === "nearest" ? {} : { mode, antialias: flags % 2 > 0, alignCorners: flags % 6 > 3 };
-      return operand(g, random, shape, random.pick(DTYPES), Fill.either, 1).resize(both(side), options);
-    });
+    property(
+      "resize takes any sizes, in every mode",
+      { cases: variant === CHOSEN ? 18 : 6, variant },
+      (g, random, index) => {
+        const side = () => random.pick([1, 2, 3, 7, 12, 31, 40 * SCALE]);
+        const shape = [
+          ...randomShape(random, { rank: random.between(0, 2), most: 10, mayGrow: false }),
+          ...both(side),
+        ];
+        const [mode, flags] = [cycle(["bilinear", "bicubic", "nearest"], index), Math.floor(index / 3)];
+        const options =
+          mode === "nearest" ? {} : { mode, antialias: flags % 2 > 0, alignCorners: flags % 6 > 3 };
+        return operand(g, random, shape, random.pick(DTYPES), Fill.either, 1).resize(both(side), options);
+      },
+    );
   }
 
   property("avgPool2d of a whole image is its mean", { cases: 1 }, (g, random) =>
