@@ -1,7 +1,7 @@
 //! Sorting along an axis, searching what is sorted, and drawing from weights by such a search.
 
 use crate::tensor::DType::{F32, I32, U32};
-use crate::tensor::kernels::RadixStep::{Carry, Move};
+use crate::tensor::kernels::RadixStep::{Merge, Move};
 use crate::tensor::kernels::{Order, Radix, Search, ShortSort, key_bits};
 use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
@@ -40,7 +40,8 @@ impl Value {
         let (gpu, shape, tuning) = (self.gpu(), self.shape(), &self.gpu().tuning.get());
         if order.is_long(tuning) {
             let places = Self::places(gpu, &[order.length], I32)?.broadcast_to(shape)?;
-            return Ok(self.radix_sort(order, Some(places), false)?.1);
+            let keys = self.keys(if order.descending { Op::ReverseKey } else { Op::Key })?;
+            return Ok(keys.radix_sort(Order { descending: false, ..order }, Some(places), true)?.0);
         }
         Launch::new(&ShortSort::choose(order, tuning), &[self.read()], &[])?.make(gpu, shape, I32)
     }
@@ -48,7 +49,7 @@ impl Value {
     /// It sorted, perhaps in a wider type, and `carried` in the same order, or else itself again.
     pub(super) fn sorted(&self, order: Order, carried: Option<Self>) -> Result<(Self, Self)> {
         if order.is_long(&self.gpu().tuning.get()) {
-            return self.radix_sort(order, carried, true);
+            return self.radix_sort(order, carried, false);
         }
         let places = self.sorted_places(order)?;
         let sorted = self.take_along_axis(&places, -1)?;
@@ -56,10 +57,16 @@ impl Value {
         Ok((sorted, carried))
     }
 
-    /// As `sorted`. Unless it `moves`, only what is carried comes out.
-    fn radix_sort(&self, order: Order, mut carried: Option<Self>, moves: bool) -> Result<(Self, Self)> {
+    /// As `sorted`. If it `gives_places`, these are keys, and only the places that are carried come out. They move in
+    /// the keys' own words as soon as those have room.
+    fn radix_sort(
+        &self,
+        order: Order,
+        mut carried: Option<Self>,
+        gives_places: bool,
+    ) -> Result<(Self, Self)> {
         let (gpu, shape, mut x) = (self.gpu(), self.shape(), self.clone());
-        let dtype = self.dtype().summed();
+        let (mut dtype, mut place_bits) = (self.dtype().summed(), None);
         let mut next = Some(Radix::first(order, &gpu.tuning.get()));
         while let Some(pass) = next {
             next = pass.next();
@@ -69,14 +76,23 @@ impl Value {
             if spans[1] > 1 {
                 sums = sums.shaped(&spans)?.scan(1, false)?;
             }
-            let (step, moved) = if moves || next.is_some() { (Move, shape) } else { (Carry, &[1][..]) };
+            place_bits = place_bits.or(pass.spare_bits().filter(|_| gives_places));
+            let step = match (place_bits, &carried, next) {
+                (Some(bits), Some(_), _) => Merge(!bits),
+                (Some(bits), None, None) => Merge(bits),
+                _ => Move,
+            };
+            if gives_places && next.is_none() {
+                dtype = I32;
+            }
             let reads = [x.read(), counts.read(), sums.read(), carried.as_ref().unwrap_or(&x).read()];
             let pass = pass.with(step);
             let launch = Launch::new(&pass, &reads[..3 + usize::from(carried.is_some())], &[])?;
+            carried = carried.filter(|_| step == Move);
             x = match &mut carried {
-                None => launch.make(gpu, moved, dtype)?,
+                None => launch.make(gpu, shape, dtype)?,
                 Some(carried) => {
-                    let [x, kept] = launch.make_two(gpu, moved, [dtype, carried.dtype()], self.count())?;
+                    let [x, kept] = launch.make_two(gpu, shape, [dtype, carried.dtype()], self.count())?;
                     *carried = kept.shaped(shape)?;
                     x
                 }

@@ -142,7 +142,7 @@ describe("tensor indices", function () {
       const gpu = await openVariant(variant);
       for (const draw of CROWDS) {
         await expectAgreement(gpu, (g, random) => {
-          const [length, count] = [5000, 9001 * SCALE];
+          const [length, count] = [5000, 45_001];
           const indices = stored(g, random, [count], "int32", () => () => draw(random));
           const terms = (...shape) =>
             stored(g, random, shape, "float32", () => () => random.between(-9, 9) / 256);

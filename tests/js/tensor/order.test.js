@@ -89,6 +89,13 @@ describe("tensor order", function () {
     });
   }
 
+  it("places that need more than 16 bits are kept whole", async () => {
+    const gpu = await openVariant(BARRIER_FREE);
+    for (const length of [2 ** 16, 2 ** 16 + 1]) {
+      await expectAgreement(gpu, (g, random) => stored(g, random, [length], "float32", anyFloat).argsort());
+    }
+  });
+
   it("a long row sorts with 128 threads a workgroup", async () => {
     const gpu = await openVariant(COMPATIBLE);
     await expectAgreement(gpu, (g, random) => stored(g, random, [9001], "float32", anyFloat).sort());

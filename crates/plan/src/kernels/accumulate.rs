@@ -61,9 +61,10 @@ impl Segments {
         (count > chunk).then(|| Self { slices, step: self.step * chunk, ..self })
     }
 
-    /// Long chunks save rounds, but leave most threads idle where places are equal.
+    /// Long chunks save rounds. But where places are equal one thread walks a chunk, which for narrow slices is
+    /// a slow way to read much.
     fn chunk(self) -> u32 {
-        if shape::count(&self.slices) > 1 << 20 { 8 } else { 64 }
+        if self.slices[2] < 8 && shape::count(&self.slices) > 1 << 20 { 8 } else { 128 }
     }
 }
 
@@ -77,7 +78,10 @@ impl Kernel for Segments {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let ([_, count, inner], chunk) = (self.slices, self.chunk());
+        let ([outer, count, inner], chunk) = (self.slices, self.chunk());
+        // About one run begins in each share, so that few threads have nothing to do.
+        let share = 1 << (count / self.length).clamp(1, 8).ilog2();
+        let shares = count.div_ceil(share);
         let (wide, width) = if inner.is_multiple_of(4) { (true, 4) } else { (false, 1) };
         for (name, program) in ["x", "places", "order"].into_iter().zip(operands.fused) {
             recipe.reads(name, program, wide && name == "x");
@@ -87,9 +91,9 @@ impl Kernel for Segments {
         recipe.word("V", if wide { "vec4f" } else { "f32" });
         recipe.constants(&[("W", width), ("ORDERED", (operands.fused.len() > 2).into())]);
         recipe.values(
-            "length count inner step chunk chunks",
-            &[self.length, count, inner, self.step, chunk, count.div_ceil(chunk)],
+            "length count inner step chunk chunks share shares",
+            &[self.length, count, inner, self.step, chunk, count.div_ceil(chunk), share, shares],
         );
-        recipe.run_each(wgsl!("segments.wgsl"), shape::count(&self.slices) / width);
+        recipe.run_each(wgsl!("segments.wgsl"), outer * shares * inner / width);
     }
 }

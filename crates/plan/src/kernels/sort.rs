@@ -5,7 +5,7 @@
 
 use super::{Kernel, Operands};
 use crate::DType::{self, BF16, F16, I8, I32, U32};
-use crate::shader::{Recipe, wgsl};
+use crate::shader::{Feed, Recipe, wgsl};
 use crate::tuning::Tuning;
 
 /// The elements that each thread has in a tile, as `sort/tile.wgsl` fixes them.
@@ -97,8 +97,8 @@ pub enum RadixStep {
     /// Fused: the rows, the counts of the tiles, the running sums of those of the spans, and what is carried along,
     /// if anything. It gives the rows, and keeps what is carried.
     Move,
-    /// The same, but it gives no rows.
-    Carry,
+    /// The same for rows of keys, but it gives only these bits of each, and in the others what is carried, if anything.
+    Merge(u32),
 }
 
 /// A pass over the lowest digit of the order's bits. A digit has as many values as a workgroup has threads.
@@ -127,6 +127,12 @@ impl Radix {
         (self.order.bits[0] < self.order.bits[1]).then_some(self)
     }
 
+    /// The bits of a key that no later pass looks at, if the place of an element fits in them.
+    pub fn spare_bits(&self) -> Option<u32> {
+        let spare = self.next().map_or(u32::MAX, |next| (1 << next.order.bits[0]) - 1);
+        (self.order.length - 1 <= spare).then_some(spare)
+    }
+
     pub fn with(self, step: RadixStep) -> Self {
         Self { step, ..self }
     }
@@ -147,19 +153,29 @@ impl Kernel for Radix {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let ([rows, spans, _], carries) = (self.counts()[1], operands.fused.len() > 3);
+        let ([rows, spans, _], carried) = (self.counts()[1], operands.fused.get(3));
+        let mask = if let RadixStep::Merge(mask) = self.step { Some(mask) } else { None };
+        let kept = carried.filter(|_| mask.is_none());
+        let is_computed =
+            kept.is_some_and(|kept| kept.inputs.iter().all(|input| input.source == Feed::Index));
+        recipe.constants(&[
+            ("MOVES", (self.step != RadixStep::Count).into()),
+            ("MERGED", (carried.is_some() && kept.is_none()).into()),
+            ("CARRIED", kept.is_some().into()),
+            ("COMPUTED", is_computed.into()),
+            ("STAGED", (kept.is_some() && !is_computed).into()),
+        ]);
         self.order.describe(operands, recipe);
         recipe.values("tiles span spans", &[self.tiles, self.span, spans]);
         // Elements move as bits, whatever their type.
         recipe.writes(U32, false);
-        if carries || self.step == RadixStep::Count {
+        if kept.is_some() || self.step == RadixStep::Count {
             recipe.writes_to("kept", 1, U32, false);
         }
         for (name, program) in ["counts", "spans", "carried"].into_iter().zip(&operands.fused[1..]) {
             recipe.reads(name, program, false);
         }
-        recipe.constants(&[("CARRIED", carries.into()), ("MOVES", (self.step != RadixStep::Count).into())]);
-        recipe.values("moves", &[(self.step == RadixStep::Move).into()]);
+        recipe.values("mask", &[mask.unwrap_or(u32::MAX)]);
         if !self.barriers {
             return recipe.run_each(wgsl!("sort/serial.wgsl"), rows * self.tiles);
         } else if self.step == RadixStep::Count {

@@ -303,12 +303,17 @@ fn sorts(checker: &mut Checker, tuning: &Tuning) {
     for (dtype, length) in [(F32, 5), (I32, 100), (F16, 1000), (U8, 100_000), (F32, 100_000)] {
         let order = Order { rows: 2, length, descending: true, bits: key_bits(dtype) };
         if order.is_long(tuning) {
-            for (step, operands) in [(RadixStep::Count, 1), (RadixStep::Move, 3), (RadixStep::Carry, 4)] {
-                checker.slot = (operands != 3).into();
-                let fused: Vec<_> = [dtype, U32, U32, F32][..operands]
+            use RadixStep::{Count, Merge, Move};
+            for (step, operands) in [(Count, 1), (Move, 3), (Move, 4), (Merge(0), 4)] {
+                checker.slot = (step == Count || (step, operands) == (Move, 4)).into();
+                let mut fused: Vec<_> = [dtype, U32, U32, F32][..operands]
                     .iter()
                     .map(|dtype| checker.stored(*dtype, &[8]))
                     .collect();
+                if (dtype, operands) == (U8, 4) {
+                    (fused[3], checker.slot) =
+                        (viewing(Feed::Index, I32, Strides::contiguous(&[8]).into()), checker.slot - 1);
+                }
                 checker.fused(&Radix::first(order, tuning).with(step), &fused, U32, tuning);
             }
             continue;

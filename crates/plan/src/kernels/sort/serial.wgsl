@@ -17,9 +17,7 @@ fn each(item: u32) {
     let to = cursors[digit];
     cursors[digit] = to + 1;
     #if MOVES
-      if (u.moves == 1) {
-        out_1(to, bits);
-      }
+      out_1(to, moved(bits, i));
     #end
     #if CARRIED
       kept_1(to, bitcast<u32>(carried_1(i)));

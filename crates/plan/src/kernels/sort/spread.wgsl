@@ -1,5 +1,6 @@
-// Moves a tile of the program x to where one digit of its keys puts it, and to `kept` what is CARRIED along. The tile
-// is sorted first, so that neighbours write side by side. `counts` and the running sums `spans` are of count.wgsl.
+// Moves a tile of the program x to where one digit of its keys puts it. The tile is sorted first, so that neighbours
+// write side by side. `counts` and the running sums `spans` are of count.wgsl. What is carried along to `kept` is STAGED
+// through the tile too, unless it is COMPUTED from its index alone.
 
 // What takes a digit's slots in the sorted tile to its places in the output.
 var<workgroup> leaps: array<u32, THREADS>;
@@ -13,6 +14,7 @@ fn run(group: u32, lane: u32) {
   #for k 15
     let slot$k = $k * THREADS + thread;
     let bits$k = bits_at(first + $k * THREADS);
+    let moved$k = moved(bits$k, first + $k * THREADS);
   #end
 
   let span = own / u.span;
@@ -23,31 +25,33 @@ fn run(group: u32, lane: u32) {
   workgroupBarrier();
 
   #for k 15
-    tile[slot$k] = (select(THREADS - 1, (key(bits$k) >> u.low) % THREADS, slot$k < count) << 16) | slot$k;
+    tile[slot$k] = (select(THREADS - 1, (key(bits$k) >> u.low) % THREADS, slot$k < count) << 24) | slot$k;
   #end
   workgroupBarrier();
-  for (var shift = 16u; shift < 16 + min(u.high - u.low, 8); shift += 4) {
+  for (var shift = 24u; shift < 24 + min(u.high - u.low, 8); shift += 4) {
     split(shift, thread);
   }
   #for k 15
     let word$k = tile[slot$k];
-    let to$k = leaps[word$k >> 16] + slot$k;
+    let to$k = leaps[word$k >> 24] + slot$k;
   #end
   workgroupBarrier();
   #for k 15
-    tile[slot$k] = bits$k;
-    #if CARRIED
+    tile[slot$k] = moved$k;
+    #if STAGED
       let carried$k = bitcast<u32>(carried_1(first + $k * THREADS));
     #end
   #end
   workgroupBarrier();
-  let moved = count * u.moves;
   #for k 15
-    if (slot$k < moved) {
+    if (slot$k < count) {
       out_1(to$k, tile[word$k & 0xffff]);
+      #if COMPUTED
+        kept_1(to$k, bitcast<u32>(carried_1(first - thread + (word$k & 0xffff))));
+      #end
     }
   #end
-  #if CARRIED
+  #if STAGED
     workgroupBarrier();
     #for k 15
       tile[slot$k] = carried$k;

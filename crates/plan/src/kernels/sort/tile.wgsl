@@ -4,7 +4,7 @@
 // A thread ranks 15 neighbours by itself. So its 16 counts fit the nibbles of two registers, the odd stride meets no
 // bank twice, and there is nothing for subgroups to do.
 //
-// Functions here bound their arguments by min(), which changes nothing. It shows the browser's compiler that the
+// Functions here bound numbers by min(), which changes nothing. It shows the browser's compiler that the
 // indices made from them are in range, so that it does not clamp each one.
 
 const TILE = 15 * THREADS;
@@ -65,10 +65,11 @@ fn split(shift: u32, lane: u32) {
     }
   #end
   workgroupBarrier();
-  // Row d counts the digit d in its low halves, and d + 8 in its high ones.
+  // Row d counts the digit d in its high halves, and d + 8 in its low ones.
   let column = thread + thread / 32;
+  let rows = vec2((low << 16) | (high & 0xffff), (low & 0xffff0000) | (high >> 16));
   #for d 8
-    tile[$d * ROW + column] = ((low >> (4 * $d)) & 15) | (((high >> (4 * $d)) & 15) << 16);
+    tile[$d * ROW + column] = (rows[$d / 4] >> ($d % 4 * 4)) & 0xf000f;
   #end
   workgroupBarrier();
   let first = 8 * thread + thread / 4;
@@ -79,11 +80,11 @@ fn split(shift: u32, lane: u32) {
   #end
   let sums = scan(sum, thread);
   #for j 8
-    tile[first + $j] = sums.x + (sums.y << 16) + before$j;
+    tile[first + $j] = sums.x + (sums.y >> 16) + before$j;
   #end
   workgroupBarrier();
   #for k 15
-    rank$k += (tile[((word$k >> shift) & 7) * ROW + column] >> ((word$k >> (shift - 1)) & 16)) & 0xffff;
+    rank$k += (tile[min((word$k >> shift) & 7, 7) * ROW + column] << ((word$k >> (shift - 1)) & 16)) >> 16;
   #end
   workgroupBarrier();
   #for k 15
