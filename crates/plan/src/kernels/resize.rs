@@ -79,6 +79,7 @@ impl Kernel for Resize {
             ("PLANES", each),
             ("MIXES", (self.mode != ResizeMode::Nearest).into()),
             ("CUBIC", is_cubic.into()),
+            ("TAPS", if is_cubic { 4 } else { 2 }),
             ("ANTIALIAS", self.antialias.into()),
         ]);
         let names = [

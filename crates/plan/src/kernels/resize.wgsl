@@ -33,28 +33,45 @@ fn each(item: u32) {
     let reach = bitcast<vec2f>(vec2(u.reach_y, u.reach_x));
     var low = near + vec2i(floor(rest - reach)) + 1;
     #if ANTIALIAS
-      // The filter ends at the edges. Without antialiasing, they are repeated.
+      // The filter ends at the edges.
       low = max(low, vec2i());
       let taps = min(near + vec2i(ceil(rest + reach)), vec2i(sides)) - low;
       let narrow = bitcast<vec2f>(vec2(u.narrow_y, u.narrow_x));
-    #else
-      const taps = vec2(2 + 2 * $CUBIC);
-      const narrow = 1;
-    #end
-    let down = taps.x;
-    let across = taps.y;
-    var total = 0.0;
-    for (var y = 0; y < down; y++) {
-      for (var x = 0; x < across; x++) {
-        let both = weights((vec2f(low + vec2(y, x) - near) - rest) * narrow);
-        let weight = both.x * both.y;
-        let source = vec2u(clamp(low + vec2(y, x), vec2i(), vec2i(sides) - 1));
-        total += weight;
-        #for p PLANES
-          sum$p += select(0, weight * x_1(image$p + source.x * u.width + source.y), weight != 0);
-        #end
+      let down = taps.x;
+      let across = taps.y;
+      var total = 0.0;
+      for (var y = 0; y < down; y++) {
+        for (var x = 0; x < across; x++) {
+          let both = weights((vec2f(low + vec2(y, x) - near) - rest) * narrow);
+          let weight = both.x * both.y;
+          let source = vec2u(low + vec2(y, x));
+          total += weight;
+          #for p PLANES
+            sum$p += select(0, weight * x_1(image$p + source.x * u.width + source.y), weight != 0);
+          #end
+        }
       }
-    }
+    #else
+      // The edges are repeated.
+      var rows: vec4u;
+      var row_weights: vec4f;
+      #for t TAPS
+        let weights$t = weights(vec2f(low + $t - near) - rest);
+        let source$t = vec2u(clamp(low + $t, vec2i(), vec2i(sides) - 1));
+        rows[$t] = source$t.x * u.width;
+        row_weights[$t] = weights$t.x;
+      #end
+      for (var y = 0; y < $TAPS; y++) {
+        #for t TAPS
+          let weight$t = row_weights.x * weights$t.y;
+          #for p PLANES
+            sum$p += select(0, weight$t * x_1(image$p + rows.x + source$t.y), weight$t != 0);
+          #end
+        #end
+        rows = rows.yzwx;
+        row_weights = row_weights.yzwx;
+      }
+    #end
   #else
     // In float32, since PyTorch's rounding decides between two pixels.
     let source = min(vec2u(scaled), sides - 1);
