@@ -39,7 +39,7 @@ export async function open(setting: Setting): Promise<Engine<Job>> {
         }
         return gpu.sync();
       },
-      result: async () => (await output!.data()) as Float32Array,
+      result: async () => await output!.data(),
       dispose: () => [a, b, output].forEach((tensor) => tensor?.dispose()),
     };
   }

@@ -80,7 +80,7 @@ pub fn axes_or_all(given: Option<&[i64]>, shape: &[u32]) -> Result<Vec<usize>> {
 
 pub fn broadcast(a: &[u32], b: &[u32]) -> Result<Shape> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape: Shape = long.iter().copied().collect();
+    let mut shape = long.to_vec();
     for (side, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
         if *side == 1 {
             *side = other;
