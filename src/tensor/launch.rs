@@ -101,7 +101,8 @@ impl<'a> Launch<'a> {
             }
             value.settle_product()?;
         }
-        while values().map(|value| value.backlog().1).sum::<usize>() + strided.len() > MOST_INPUTS {
+        let others = strided.len() + usize::from(kernel.keeps());
+        while values().map(|value| value.backlog().1).sum::<usize>() + others > MOST_INPUTS {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }
         let (mut fused, mut shapes) = (Vec::with_capacity(reads.len()), String::new());

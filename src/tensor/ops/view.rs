@@ -9,7 +9,7 @@ impl Value {
     /// A view that changes nothing gives the same value; see [`Self::snapshot`].
     pub(super) fn view(&self, view: View<'_>) -> Result<Self> {
         let shape = match view {
-            View::Reshape(shape) | View::Broadcast(shape) => shape.iter().copied().collect(),
+            View::Reshape(shape) | View::Broadcast(shape) => shape.to_vec(),
             _ => Strides::contiguous(self.shape())
                 .viewed(view)
                 .map_or_else(Shape::new, |strides| strides.shape()),

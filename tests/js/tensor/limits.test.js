@@ -45,6 +45,20 @@ describe("tensor limits", function () {
     await expectValues(sequence.result[1], [5, 5]);
   });
 
+  it("a kernel's second result counts among the buffers that it binds", async () => {
+    const gpu = await openVariant(BASELINE);
+    const size = 100_000;
+    const parts = range(7).map(() => gpu.arange(size).realize());
+    const sum = () => parts.reduce((a, b) => a.add(b));
+    await expectValues(sum().argmax(), [size - 1]);
+    await expectValues(sum().topk(2).indices, [size - 1, size - 2]);
+    const keyLength = range(4)
+      .map(() => gpu.ones([1], "int32").realize())
+      .reduce((a, b) => a.add(b));
+    const [q, k] = [1, 8192].map((length) => gpu.ones([1, 1, length, 4]));
+    await expectValues(q.attention(k, k, { keyLength }), [1, 1, 1, 1]);
+  });
+
   it("pooling takes no time over its padding", async () => {
     const image = gpu.tensor([-4, -2, -3, -5], { shape: [1, 1, 2, 2] });
     await expectValues(image.maxPool2d(2 ** 30, { padding: 2 ** 29 }), [-2]);

@@ -77,6 +77,10 @@ impl Kernel for Segments {
         true
     }
 
+    fn keeps(&self) -> bool {
+        true
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let ([outer, count, inner], chunk) = (self.slices, self.chunk());
         // About one run begins in each share, so that few threads have nothing to do.

@@ -169,6 +169,10 @@ impl Kernel for Attention {
         "attention"
     }
 
+    fn keeps(&self) -> bool {
+        self.parts > 1
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let AttentionProblem {
             scores,

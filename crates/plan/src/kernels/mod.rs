@@ -57,6 +57,11 @@ pub trait Kernel {
         false
     }
 
+    /// Whether it may write a second buffer, which leaves one binding fewer for its inputs.
+    fn keeps(&self) -> bool {
+        false
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe);
 }
 

@@ -133,6 +133,10 @@ impl Kernel for ArgMax {
         true
     }
 
+    fn keeps(&self) -> bool {
+        self.parts() > 1
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         describe_ranking(operands, self.0.width > 1, self.parts() > 1, recipe);
         let groups = self.0.describe_walk(recipe);

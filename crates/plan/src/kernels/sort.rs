@@ -152,6 +152,10 @@ impl Kernel for Radix {
         true
     }
 
+    fn keeps(&self) -> bool {
+        true
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let ([rows, spans, _], carried) = (self.counts()[1], operands.fused.get(3));
         let mask = if let RadixStep::Merge(mask) = self.step { Some(mask) } else { None };

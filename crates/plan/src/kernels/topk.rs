@@ -52,6 +52,10 @@ impl Kernel for Select {
         true
     }
 
+    fn keeps(&self) -> bool {
+        true
+    }
+
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
         let items = self.rows * self.chunks;
         describe_ranking(operands, false, self.chunks > 1, recipe);
