@@ -3,7 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 
 use sluice_gpu::{
-    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, PrepareOptions,
+    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding, PrepareOptions,
     RandomOptions, Result, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
@@ -50,7 +50,7 @@ async fn every_kind_of_argument_and_result_works() -> Result<()> {
     assert!((floats(&x.gelu(Some(Approximation::Tanh))?).await?[0] - 0.841192).abs() < 1e-6);
 
     let (image, mut padded) = (x.reshape(&[1, 1, 2, 2])?, Conv2dOptions::default());
-    padded.padding = [0, 1];
+    padded.padding = Padding::Ends([[0, 0], [1, 1]]);
     assert_eq!(floats(&image.conv2d(&image, None, &padded)?).await?, [14.0, 30.0, 14.0]);
     let mut seeded = RandomOptions::default();
     seeded.seed = Some(7);
@@ -127,7 +127,7 @@ async fn bad_input_is_refused_at_the_call() -> Result<()> {
     assert_eq!(code(gpu.zeros(&[1; 9], DType::F32)), Some(Code::Limit));
     assert_eq!(code(x.assign(&x, Some(&[i64::MAX]))), Some(Code::OutOfRange));
     let mut huge = Conv2dOptions::default();
-    huge.padding = [u32::MAX; 2];
+    huge.padding = u32::MAX.into();
     let image = x.reshape(&[1, 1, 2, 2])?;
     assert_eq!(code(image.conv2d(&image, None, &huge)), Some(Code::Limit));
     other.dispose();
