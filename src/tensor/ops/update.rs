@@ -56,7 +56,7 @@ impl Value {
         adds: bool,
     ) -> Result<()> {
         let dtype = self.dtype();
-        let source = source.value(self.gpu(), dtype)?;
+        let source = source.value(self.gpu(), if adds { dtype.widened() } else { dtype })?;
         shape::check_broadcasts_to(source.shape(), &shape)?;
         if self.count() == 0 || indices.count() == 0 {
             return Ok(());

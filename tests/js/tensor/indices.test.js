@@ -187,6 +187,13 @@ describe("tensor indices", function () {
     await expectValues(gradient, [3, 4, 0, 0, 13, 16]);
   });
 
+  it("a number that a half type accumulates is not rounded before it is summed", async () => {
+    const gpu = await openContext();
+    const x = gpu.zeros([1], "float16");
+    x.put(gpu.zeros([64], "int32"), 2 ** -26, 0, { accumulate: true });
+    expect(await x.item()).to.equal(2 ** -20);
+  });
+
   it("a tensor can accumulate itself, at its own indices, and NaN stays where it is put", async () => {
     const gpu = await openContext();
     const x = gpu.tensor(Int32Array.of(2, 2, 0));
