@@ -39,6 +39,9 @@ impl Value {
         let turns = if shifts.len() == 1 { axes.len() } else { shifts.len() };
         if axes.len() != 1 && axes.len() != turns {
             bail!(InvalidArgument, "shifts {} do not go with axes {}.", Listed(shifts), Listed(axes));
+        } else if shifts.iter().any(|shift| shift.unsigned_abs() >= 10_u64.pow(15)) {
+            // The bindings cut whole numbers off there, which would change the remainder.
+            bail!(Limit, "a shift must have at most 15 digits.");
         }
         let mut result = self.clone();
         for turn in 0..turns {

@@ -133,6 +133,8 @@ describe("tensor rearrangement", () => {
     for (const [code, call, ...words] of [
       ["out-of-range", () => x.flip(2), "[2, 3]", "axis 2"],
       ["invalid-argument", () => x.roll([1, 2, 3], [0, 1]), "[1, 2, 3]", "[0, 1]"],
+      ["limit", () => x.roll(1e15 + 1), "15 digits"],
+      ["limit", () => x.roll([1, -Infinity], [0, 1]), "15 digits"],
       ["invalid-argument", () => x.tile([2, -1]), "[2, -1]"],
       ["limit", () => x.tile([2 ** 40, 1]), "too large"],
       ["limit", () => x.repeat(2 ** 30, 1), "too large"],
