@@ -18,7 +18,7 @@ use sluice_wgsl::BindingKind;
 /// The operations whose results share their operand's memory in NumPy and PyTorch.
 const VIEWS: [&str; 8] =
     ["slice", "reshape", "transpose", "broadcastTo", "flip", "squeeze", "unsqueeze", "flatten"];
-const WRITES: [&str; 2] = ["assign", "put"];
+const WRITES: [&str; 3] = ["assign", "put", "putAlongAxis"];
 
 /// What a user's object is, as far as the warnings care.
 #[derive(Clone, Copy)]
@@ -175,7 +175,7 @@ impl WebGpuContext {
         } else if is_padded && tensor.shape().last().is_some_and(|side| side % 3 == 0 && side % 4 != 0) {
             let shape = Listed(tensor.shape());
             debug.warn(
-                &place,
+                &format!("{place} has vec3s"),
                 format_args!(
                     "{place} has vec3s, which WGSL pads to four elements, but the tensor's shape is {shape}. \
                      Give it rows of four, or declare an array<{scalar}>."

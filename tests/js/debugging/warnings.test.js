@@ -33,6 +33,7 @@ const MISTAKES = [
   [/slice\(\) was written/, (gpu) => gpu.scope(() => gpu.zeros([4]).slice([1]).assign(1))],
   [/reshape\(\) was written/, (gpu) => write(gpu, gpu.zeros([4]).reshape([2, 2]))],
   [/slice\(\) was written/, (gpu) => write(gpu, gpu.zeros([4]).slice([1]).buffer)],
+  [/flip\(\) was written/, (gpu) => gpu.zeros([2]).flip().putAlongAxis(gpu.arange(1), 1)],
   [/transpose\(\) was written/, (gpu) => gpu.zeros([1, 2]).transpose().write([1, 2])],
 ];
 
@@ -100,6 +101,14 @@ describe("debug: true", () => {
       expect(await warningsOf(program, { debug: true })).to.deep.equal([]);
     });
   }
+
+  it("warns of each mistake at bindings that have the same name", async () => {
+    const both = async (gpu) => {
+      await read(gpu, "f32", undefined, gpu.arange(4));
+      await read(gpu, "vec3f", "given[0].x", gpu.zeros([4, 3]));
+    };
+    expect(await warningsOf(both, { debug: true })).to.have.length(2);
+  });
 
   it("warns of a lost write as soon as the tensor that it was meant for is read", async () => {
     const gpu = await openContext({ debug: true });
