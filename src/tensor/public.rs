@@ -102,7 +102,7 @@ impl Tensor {
     pub fn read<T: Primitive>(&self) -> Result<Pending<Vec<T>>> {
         let dtype = self.dtype();
         if T::DTYPE != if dtype == DType::Bool { DType::U8 } else { dtype.widened() } {
-            bail!(InvalidArgument, "a {dtype} tensor cannot be read as {}. cast() it first.", T::DTYPE);
+            bail!(InvalidArgument, "this {dtype} tensor cannot be read as {}. cast() it first.", T::DTYPE);
         }
         self.read_by(|buffer| buffer.read(0, self.size() as usize))
     }
@@ -111,7 +111,10 @@ impl Tensor {
     pub fn write<T: Primitive>(&self, data: &[T]) -> Result<()> {
         if T::DTYPE != self.dtype() {
             let (given, dtype) = (T::DTYPE, self.dtype());
-            bail!(InvalidArgument, "{given} data cannot be written to a {dtype} tensor. assign() converts.");
+            bail!(
+                InvalidArgument,
+                "{given} data cannot be written to this {dtype} tensor. assign() converts."
+            );
         }
         check_count(data.len(), self.shape(), self.size().into())?;
         self.buffer()?.write(0, data)
@@ -153,7 +156,7 @@ impl Tensor {
             let shape = Listed(shape);
             bail!(
                 InvalidArgument,
-                "a {dtype} tensor of shape {shape} has {bytes} bytes, but {buffer} has {size}."
+                "the {dtype} tensor of shape {shape} has {bytes} bytes, but {buffer} has {size}."
             );
         }
         Self::publish(Value::stored(buffer, shape, dtype))

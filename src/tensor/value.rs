@@ -65,7 +65,7 @@ pub(crate) fn bytes_of(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u64> {
     if bytes > limit {
         bail!(
             Limit,
-            "a {dtype} tensor of shape {} needs {bytes} bytes; this device's \
+            "the {dtype} tensor of shape {} needs {bytes} bytes; this device's \
              maxStorageBufferBindingSize allows {limit}. Work on it in parts.",
             Listed(shape)
         );

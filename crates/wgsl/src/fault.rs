@@ -35,6 +35,9 @@ impl Fault {
         let name = lexeme.map_or("", |lexeme| lexeme.text);
         let error = match self.reason {
             Reason::Invalid => error!(Shader, "this is not valid WGSL"),
+            Reason::Unknown if name == "buffer" => {
+                error!(Unsupported, "Sluice cannot bind the type \"buffer\". Declare an array or a struct.")
+            }
             Reason::Unknown => error!(Shader, "\"{name}\" is not a known type or constant"),
             Reason::Cycle => error!(Shader, "\"{name}\" depends on itself"),
             Reason::NotPositive => error!(Shader, "this must come to at least 1"),

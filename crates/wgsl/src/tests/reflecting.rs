@@ -62,6 +62,14 @@ fn a_name_counts_as_a_use_only_where_nothing_hides_it() {
 }
 
 #[test]
+fn an_untyped_buffer_is_valid_wgsl_that_is_not_supported() {
+    for ty in ["buffer", "buffer<16>"] {
+        let source = format!("@group(0) @binding(0) var<storage> b: {ty}; {MAIN} {{ _ = &b; }}");
+        fails(reflect(&source, None, &[]), Code::Unsupported, "an array or a struct");
+    }
+}
+
+#[test]
 fn what_is_not_a_buffer_is_refused_only_when_it_is_used() {
     let shader = |body: &str| {
         format!(
