@@ -8,6 +8,7 @@ import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
 import { shortenNames } from "./shrink/names.js";
+import { orderFunctions } from "./shrink/order.js";
 
 export const buildFolder = join(root, "build");
 
@@ -50,6 +51,7 @@ async function buildWasm(quick) {
       await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
     } else {
       await runAside("wasm-pack", args, { env: shippedEnv() });
+      await orderFunctions(join(folder, "sluice_bg.wasm"));
       await shortenNames(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
     }
     // Only the glue touches the wasm's own exports.
@@ -60,7 +62,15 @@ async function buildWasm(quick) {
 }
 
 /** LLVM copies large `#[inline]` functions even when it optimises for size, and into error paths too. */
-const INLINING = ["-Cllvm-args=-inlinehint-threshold=50", "-Cllvm-args=-inline-cold-callsite-threshold=0"];
+const INLINING = ["-inlinehint-threshold=50", "-inline-cold-callsite-threshold=0"];
+
+/** These passes copy and rearrange code to suit a processor, which the browser's own compiler does again. */
+const SKIPPED_PASSES = [
+  "-disable-lsr",
+  "-disable-machine-licm",
+  "-enable-pre=false",
+  "-enable-load-pre=false",
+];
 
 /** A panic names its source file, and so would name folders of this machine. Later prefixes win. */
 function shippedEnv() {
@@ -70,9 +80,10 @@ function shippedEnv() {
     rust: ask("rustc", ["--print", "sysroot"]),
   };
   const flags = Object.entries(folders).map(([name, folder]) => `--remap-path-prefix=${folder}=${name}`);
+  const llvm = [...INLINING, ...SKIPPED_PASSES].map((flag) => `-Cllvm-args=${flag}`);
   return {
     ...process.env,
-    CARGO_ENCODED_RUSTFLAGS: [...flags, ...INLINING].join("\x1f"),
+    CARGO_ENCODED_RUSTFLAGS: [...flags, ...llvm].join("\x1f"),
     CARGO_TARGET_DIR: targetFolder("shipped"),
   };
 }

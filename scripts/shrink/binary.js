@@ -2,7 +2,7 @@
 
 /** @typedef {{ id: number, bytes: Buffer }} Section */
 
-export const SECTION = { import: 2, export: 7 };
+export const SECTION = { custom: 0, import: 2, export: 7, code: 10 };
 const HEADER = Buffer.from("\0asm\x01\0\0\0");
 
 export class Reader {
