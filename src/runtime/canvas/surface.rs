@@ -122,7 +122,7 @@ impl Surface {
         if let Some(pipeline) = gpu.queue.builtins.cached(key) {
             return Ok(pipeline);
         }
-        let wgsl = include_str!("draw.wgsl").into();
+        let wgsl = sluice_plan::wgsl!("draw.wgsl").into();
         let shader = Shader { label: "draw".into(), wgsl, bindings: vec![Uniform, Read], uniform_bytes: 16 };
         gpu.queue.builtins.render(key, &shader, self.format)
     }

@@ -15,6 +15,7 @@ use crate::runtime::queue::{Command, STAGED_BYTES};
 use crate::runtime::range::{Words, whole_words};
 use crate::runtime::timeline::Access;
 use sluice_error::Result;
+use sluice_plan::wgsl;
 use sluice_wgsl::BindingKind::{Read, ReadWrite, Uniform};
 
 /// The workgroups in one dispatch of an edge kernel: within the default binding size and grid.
@@ -141,7 +142,7 @@ impl Buffer {
     }
 
     fn fill_range(&self, range: &Range<u64>, pattern: u32) -> Result<()> {
-        let fill = edge_kernel(self.gpu(), "sluice fill", include_str!("fill.wgsl"), 2)?;
+        let fill = edge_kernel(self.gpu(), "sluice fill", wgsl!("fill.wgsl"), 2)?;
         self.in_pieces(range, |piece, target, start| {
             let values = [start, start + (piece.end - piece.start) as u32, pattern];
             let resources = [Resource::Value(bytemuck::cast_slice(&values)), target];
@@ -150,7 +151,7 @@ impl Buffer {
     }
 
     fn copy_bytes(&self, from: u64, target: &Buffer, range: &Range<u64>) -> Result<()> {
-        let copy = edge_kernel(self.gpu(), "sluice copy", include_str!("copy.wgsl"), 3)?;
+        let copy = edge_kernel(self.gpu(), "sluice copy", wgsl!("copy.wgsl"), 3)?;
         target.in_pieces(range, |piece, target, start| {
             let (first, size) = (from + piece.start - range.start, piece.end - piece.start);
             let (source, source_start) = self.window(&(first..first + size), false);
@@ -188,7 +189,7 @@ impl Buffer {
 fn edge_kernel(gpu: &Gpu, label: &'static str, wgsl: &str, bindings: usize) -> Result<Rc<Pipeline>> {
     gpu.builtin(&[label.as_ptr().addr() as u64], false, || Shader {
         label: label.into(),
-        wgsl: format!("const THREADS = {};\n{}{wgsl}", threads(gpu), include_str!("edges.wgsl")),
+        wgsl: format!("const THREADS = {};\n{}{wgsl}", threads(gpu), wgsl!("edges.wgsl")),
         bindings: [Uniform, ReadWrite, Read][..bindings].into(),
         uniform_bytes: 12,
     })

@@ -19,7 +19,7 @@ function compatibilityGpu() {
       for (const name in device.limits) limits[name] = small[name] ?? device.limits[name];
       // A host that knows no compatibility mode gives a core device, which would take more.
       new Spy(device).hook("createShaderModule", (proceed, [{ code }]) =>
-        proceed({ code: code.replace(/@compute @workgroup_size\((\w+)\)/, "const_assert $1 <= 128; $&") }),
+        proceed({ code: code.replace(/@compute ?@workgroup_size\((\w+)\)/, "const_assert $1 <= 128; $&") }),
       );
       return Object.defineProperty(device, "limits", { value: limits });
     };

@@ -381,7 +381,8 @@ fn template_lines(folder: &std::path::Path, lines: &mut Vec<Vec<String>>) {
             } else {
                 &text
             };
-            let code = text.lines().filter_map(|line| line.split("//").next()).map(str::trim);
+            let (stripped, length) = crate::shader::strip::<{ 1 << 16 }>(text.as_bytes());
+            let code = std::str::from_utf8(&stripped[..length]).unwrap().lines().map(str::trim);
             let after_variable = |(at, piece): (usize, &str)| match at {
                 0 => piece.to_string(),
                 _ => piece[piece.bytes().take_while(u8::is_ascii_uppercase).count().max(1)..].to_string(),

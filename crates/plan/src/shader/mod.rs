@@ -10,7 +10,8 @@ mod template;
 use super::DType;
 use super::layout::{Layout, MOST_LAYERS, Quad};
 use super::program::{Program, Step, Strided};
-pub(crate) use template::{strip, wgsl};
+pub use template::strip;
+pub(crate) use template::wgsl;
 
 /// A name in the WGSL. A program's inputs are numbered from 1, after it.
 #[derive(Clone, Copy)]

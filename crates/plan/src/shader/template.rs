@@ -7,7 +7,8 @@
 /// Later ones hide earlier ones.
 pub(super) type Variables = Vec<(&'static str, String)>;
 
-/// A WGSL file as it ships: without comments and indentation.
+/// A WGSL file as it ships: see [`strip`](crate::shader::strip).
+#[macro_export]
 macro_rules! wgsl {
     ($path:literal) => {{
         const TEXT: &[u8] = include_bytes!($path);
@@ -21,24 +22,38 @@ macro_rules! wgsl {
 }
 pub(crate) use wgsl;
 
-/// The first `N` bytes of `text` without comments, indentation and blank lines, and how many there are.
+/// The first `N` bytes of `text` without comments, blank lines and needless spaces, and how many there are.
 pub const fn strip<const N: usize>(text: &[u8]) -> ([u8; N], usize) {
     let (mut kept, mut length, mut at) = ([0; N], 0, 0);
-    let (mut line_is_empty, mut in_comment) = (true, false);
+    let (mut last, mut in_comment) = (b'\n', false);
     while at < text.len() {
-        let byte = text[at];
-        in_comment =
-            byte != b'\n' && (in_comment || (byte == b'/' && at + 1 < text.len() && text[at + 1] == b'/'));
-        if !(in_comment || byte == b'\r' || (line_is_empty && byte.is_ascii_whitespace())) {
+        let (byte, next) = (text[at], if at + 1 < text.len() { text[at + 1] } else { b'\n' });
+        in_comment = byte != b'\n' && (in_comment || (byte == b'/' && next == b'/'));
+        let is_needed = match byte {
+            b' ' => would_join(last, next),
+            b'\n' => last != b'\n',
+            _ => byte != b'\r',
+        };
+        if is_needed && !in_comment {
             if length < N {
                 kept[length] = byte;
             }
-            length += 1;
-            line_is_empty = byte == b'\n';
+            (length, last) = (length + 1, byte);
         }
         at += 1;
     }
     (kept, length)
+}
+
+/// Whether two characters, side by side, could be parts of one word or of one operator.
+const fn would_join(left: u8, right: u8) -> bool {
+    const fn is_in_word(byte: u8) -> bool {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
+    }
+    const fn is_operator(byte: u8) -> bool {
+        matches!(byte, b'+' | b'-' | b'*' | b'/' | b'&' | b'|' | b'<' | b'>' | b'=')
+    }
+    (is_in_word(left) && is_in_word(right)) || (is_operator(left) && is_operator(right))
 }
 
 pub(super) fn value<'a>(variables: &'a Variables, name: &'a str) -> Option<&'a str> {
@@ -120,8 +135,8 @@ mod tests {
     }
 
     #[test]
-    fn stripping_keeps_code_and_its_line_ends() {
-        let (kept, length) = strip::<32>(b"// one\n\n  let a = b / c;// two\r\n  #end\n");
-        assert_eq!(&kept[..length], b"let a = b / c;\n#end\n");
+    fn stripping_keeps_code_its_line_ends_and_the_spaces_that_part_tokens() {
+        let (kept, length) = strip::<64>(b"// one\n\n  let  a: v<T> = b - -c / *$D $e;// two\r\n  #if A\n");
+        assert_eq!(&kept[..length], b"let a:v<T> =b- -c/ *$D $e;\n#if A\n");
     }
 }
