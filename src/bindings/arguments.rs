@@ -105,21 +105,22 @@ pub(super) fn flag(value: &JsValue, name: &str, default: bool) -> Result<bool> {
 
 /// The named properties of an optional object. A misspelt one is an error, not a silent default.
 pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Result<[JsValue; N]> {
-    if value.is_undefined() {
-        return Ok([JsValue::UNDEFINED; N]);
+    let mut found = [JsValue::UNDEFINED; N];
+    if !value.is_undefined() {
+        read_properties(value, &names, &mut found)?;
     }
-    check_keys(value, &names)?;
-    Ok(names.map(|name| sys::get(value, name)))
+    Ok(found)
 }
 
-pub(super) fn check_keys(value: &JsValue, names: &[&str]) -> Result<()> {
+pub(super) fn read_properties(value: &JsValue, names: &[&str], found: &mut [JsValue]) -> Result<()> {
     if !value.is_object() || sys::is_array(value) {
         bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
     }
-    match keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
-        Some(key) => bail!(InvalidArgument, "there is no option \"{key}\". There are: {}.", names.join(", ")),
-        None => Ok(()),
+    if let Some(key) = keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
+        bail!(InvalidArgument, "there is no option \"{key}\". There are: {}.", names.join(", "));
     }
+    found.iter_mut().zip(names).for_each(|(slot, name)| *slot = sys::get(value, name));
+    Ok(())
 }
 
 /// None for an argument that was left out.

@@ -17,7 +17,7 @@ use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
 use crate::runtime::{Buffer, Canvas, Sequence};
 use crate::tensor::Tensor;
-use sluice_error::{Error, Result, bail, error};
+use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]
 extern "C" {
@@ -132,23 +132,20 @@ impl WebGpuContext {
     /// An object that was passed as the argument `name`.
     #[inline]
     pub(super) fn argument<T: Kind>(&self, value: &JsValue, name: &str) -> Result<T> {
-        match id_of(value).and_then(|id| self.find(id)) {
-            Some(object) => Ok(object),
-            None => self.refuse(value, name, T::NAME),
-        }
+        id_of(value).and_then(|id| self.find(id)).ok_or_else(|| self.refusal(value, name, T::NAME))
     }
 
     /// Says why `value` is no live object of this context of the kind `expected`.
     #[cold]
-    pub(super) fn refuse<T>(&self, value: &JsValue, name: &str, expected: &str) -> Result<T> {
+    pub(super) fn refusal(&self, value: &JsValue, name: &str, expected: &str) -> Error {
         let id = id_of(value).filter(|id| !self.0.objects.contains(*id as Id));
         if id.is_none() {
-            bail!(InvalidArgument, "{name} must be a {expected}, not {}.", sys::describe(value));
+            return error!(InvalidArgument, "{name} must be a {expected}, not {}.", sys::describe(value));
         }
         if sys::get(&sys::get(value, "$home"), "id").as_f64() != Some(self.0.id as f64) {
-            bail!(InvalidArgument, "{name} belongs to another context.");
+            return error!(InvalidArgument, "{name} belongs to another context.");
         }
-        Err(self.gone(name))
+        self.gone(name)
     }
 
     #[cold]

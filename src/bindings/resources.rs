@@ -96,7 +96,7 @@ impl WebGpuContext {
         }
         match self.find::<Tensor>(id) {
             Some(tensor) => tensor.buffer(),
-            None => self.refuse(holder, name, "DeviceBuffer or a Tensor"),
+            None => Err(self.refusal(holder, name, "DeviceBuffer or a Tensor")),
         }
     }
 

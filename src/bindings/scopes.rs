@@ -111,7 +111,7 @@ impl WebGpuContext {
     pub fn keep(&self, value: &JsValue) -> Js<()> {
         self.0.context.undisposed()?;
         if id_of(value).is_some_and(|id| !self.0.objects.contains(id as u64)) {
-            self.refuse::<()>(value, "the value to keep", "")?;
+            return Err(self.refusal(value, "the value to keep", "").into());
         }
         ids_within(value, true)?.into_iter().for_each(|id| self.0.objects.keep(id));
         Ok(())

@@ -4,17 +4,22 @@
 pub(super) fn without_secrets(text: &str) -> String {
     let mut clean = String::new();
     for word in text.split_inclusive(' ') {
-        let (scheme, rest) = word.split_at(word.find("//").map_or(0, |at| at + 2));
+        let (scheme, rest) = word.split_at_checked(end_of(word, "//").unwrap_or(0)).unwrap_or_default();
         let authority = rest.split('/').next().unwrap_or(rest);
         // A query may hold a whole URL, or an @ of its own.
         let host = authority.split(['?', '#']).next().and_then(|authority| authority.rfind('@'));
-        let public = [scheme, &rest[host.map_or(0, |at| at + 1)..]].concat();
+        let public = [scheme, rest.get(host.map_or(0, |at| at + 1)..).unwrap_or_default()].concat();
         clean += public.split(['?', '#']).next().unwrap_or_default();
         if word.ends_with(' ') && !clean.ends_with(' ') {
             clean.push(' ');
         }
     }
     clean
+}
+
+/// Where the first `mark` in `text` ends. The library's search for a string adds a kilobyte to the download.
+pub(super) fn end_of(text: &str, mark: &str) -> Option<usize> {
+    text.as_bytes().windows(mark.len()).position(|bytes| bytes == mark.as_bytes()).map(|at| at + mark.len())
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::address::Url;
 use super::fetch::{Fetcher, check_status, explain, header, is_request, is_response, unreadable, url_of};
 use super::kind::TELLING_BYTES;
-use super::secrets::without_secrets;
+use super::secrets::{end_of, without_secrets};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use sluice_error::{Error, Result, bail, error};
@@ -81,7 +81,7 @@ impl Source {
         match Url::parse(&text) {
             Some(url) => self.unopened = Some(self.place(url)),
             // It is not quoted, as there is no telling which part is secret.
-            None if text.contains("://") => bail!(InvalidArgument, "source is not a valid URL."),
+            None if end_of(&text, "://").is_some() => bail!(InvalidArgument, "source is not a valid URL."),
             None => (self.name, self.unopened) = (without_secrets(&text), Some(text)),
         }
         Ok(())

@@ -8,7 +8,6 @@ mod tests;
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 /// Names one object, and is never reused.
 pub(crate) type Id = u64;
@@ -41,7 +40,7 @@ struct Entry<T> {
 pub(crate) struct Objects<T> {
     table: RefCell<FxHashMap<Id, Entry<T>>>,
     /// What is disposed of with an object: a tensor's buffer, or a sequence's results.
-    parts: RefCell<FxHashMap<Id, SmallVec<[Id; 1]>>>,
+    parts: RefCell<FxHashMap<Id, Vec<Id>>>,
     /// The buffers and tensors of all the bodies that are running, the innermost's last.
     made: RefCell<Vec<Id>>,
     running: Cell<u32>,
@@ -169,7 +168,7 @@ impl<T: Owned> Objects<T> {
             }
         }
         if self.contains(sequence) {
-            self.parts.borrow_mut().insert(sequence, SmallVec::from_slice(&results));
+            self.parts.borrow_mut().insert(sequence, results.clone());
         }
         results
     }

@@ -159,21 +159,20 @@ macro_rules! result {
         (Tensor, Tensor)
     };
     (Tensor $values:expr) => {
-        Tensor::publish($values)
+        Tensor::publish_outcome($values)
     };
     ([Tensor] $values:expr) => {{
         let mut tensors = Vec::new();
-        for value in $values {
+        for value in $values? {
             tensors.push(Tensor::publish(value)?);
         }
         Ok(tensors)
     }};
-    (() $values:expr) => {{
-        $values;
-        Ok(())
-    }};
+    (() $values:expr) => {
+        $values
+    };
     (($first:ident, $second:ident) $values:expr) => {{
-        let [$first, $second] = $values;
+        let [$first, $second] = $values?;
         Ok((Tensor::publish($first)?, Tensor::publish($second)?))
     }};
 }
@@ -189,6 +188,12 @@ impl Tensor {
 
     fn all_on<'a>(tensors: &'a [Self], gpu: &Rc<Gpu>) -> Result<Vec<&'a Value>> {
         tensors.iter().map(|tensor| tensor.on(gpu)).collect()
+    }
+
+    /// Out of line, so that each row of the table has no branch of its own for a failure.
+    #[inline(never)]
+    fn publish_outcome(outcome: Result<Value>) -> Result<Self> {
+        Self::publish(outcome?)
     }
 
     /// One of the table's element-wise operations.
@@ -228,7 +233,7 @@ macro_rules! methods {
             pub fn $name(&self, $($parameter: parameter!($kind)),*) -> Result<result!(type $result)> {
                 let gpu = self.gpu();
                 gpu.alive()?;
-                result!($result self.0.$name($(checked!($kind $parameter, gpu)),*)?)
+                result!($result self.0.$name($(checked!($kind $parameter, gpu)),*))
             }
         )*}
     };
@@ -240,7 +245,7 @@ macro_rules! functions {
             $(#[$doc])*
             pub fn $name(&self, $($parameter: parameter!($kind)),*) -> Result<result!(type $result)> {
                 let gpu = &self.live_gpu()?;
-                result!($result Value::$name(gpu, $(checked!($kind $parameter, gpu)),*)?)
+                result!($result Value::$name(gpu, $(checked!($kind $parameter, gpu)),*))
             }
         )*}
     };

@@ -20,6 +20,7 @@ pub fn labelled(message: &str) -> String {
 }
 
 impl From<Error> for JsValue {
+    #[cold]
     fn from(error: Error) -> Self {
         let code = JsValue::from(error.code().as_str());
         let message = labelled(error.message());

@@ -25,11 +25,13 @@ fn counted(layout: Layout) -> usize {
 
 // SAFETY: each call goes to `System` unchanged.
 unsafe impl GlobalAlloc for Counted {
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         room::note_taken(counted(layout));
         unsafe { System.alloc(layout) }
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         room::note_freed(counted(layout));
         unsafe { System.dealloc(block, layout) }

@@ -156,7 +156,13 @@ fn floats(numbers: &[f64], dtype: DType, alone: bool) -> Vec<String> {
 
     let word = |&number: &f64| {
         if !number.is_finite() {
-            return String::from(if number.is_nan() { "nan" } else { &"-inf"[usize::from(number > 0.0)..] });
+            return String::from(if number.is_nan() {
+                "nan"
+            } else if number > 0.0 {
+                "inf"
+            } else {
+                "-inf"
+            });
         }
         let (size, mut decimal) = (number.abs(), shortest(number.abs()));
         if !scientific {

@@ -3,6 +3,10 @@
 
 use std::f64::consts::{E, LN_2};
 
+// JavaScript's own cost the download nothing.
+#[cfg(target_arch = "wasm32")]
+use js_sys::Math::{log2, pow};
+
 use super::constant::Lanes;
 use super::layout::Scalar;
 use super::scanner::Operator;
@@ -79,19 +83,23 @@ fn of_floats(name: &str, a: f64, b: f64, c: f64) -> Option<f64> {
         "mix" => a * (1.0 - c) + b * c,
         "sqrt" => a.sqrt(),
         "inverseSqrt" => 1.0 / a.sqrt(),
-        "pow" => power(a, b),
-        "exp" => power(E, a),
-        "exp2" => power(2.0, a),
-        "log" => a.log2() * LN_2,
-        "log2" => a.log2(),
+        "pow" => pow(a, b),
+        "exp" => pow(E, a),
+        "exp2" => pow(2.0, a),
+        "log" => log2(a) * LN_2,
+        "log2" => log2(a),
         _ => return None,
     })
 }
 
-/// Inlined, a constant base would be turned into a call of yet another library function.
-#[inline(never)]
-fn power(base: f64, exponent: f64) -> f64 {
+#[cfg(not(target_arch = "wasm32"))]
+fn pow(base: f64, exponent: f64) -> f64 {
     base.powf(exponent)
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn log2(number: f64) -> f64 {
+    number.log2()
 }
 
 /// `a` is sign-extended if its type is signed.

@@ -67,7 +67,7 @@ impl Reader<'_> {
         }
         match crate::bindings::objects::id_of(value).and_then(|id| self.0.find(id)) {
             Some(tensor) => Ok(Operand::Tensor(tensor)),
-            None => self.0.refuse(value, name, "Tensor or a number"),
+            None => Err(self.0.refusal(value, name, "Tensor or a number")),
         }
     }
 

@@ -5,9 +5,8 @@ use std::any::Any;
 use wasm_bindgen::prelude::*;
 
 use super::arguments::Reader;
-use crate::bindings::arguments::{check_keys, optional};
+use crate::bindings::arguments::{optional, read_properties};
 use crate::bindings::{Js, WebGpuContext};
-use crate::runtime::device::sys;
 use crate::tensor::op::Op;
 use crate::tensor::{Tensor, default_value};
 use sluice_error::{Result, bail};
@@ -103,8 +102,7 @@ impl Read {
         }
         let (mut names, mut values) = ([""; MOST_PARAMETERS], [JsValue::UNDEFINED; MOST_PARAMETERS]);
         names.iter_mut().zip(fields).for_each(|(name, field)| *name = field.name);
-        check_keys(object, &names[..fields.len()])?;
-        values.iter_mut().zip(fields).for_each(|(value, field)| *value = sys::get(object, field.name));
+        read_properties(object, &names[..fields.len()], &mut values)?;
         self.arguments(reader, fields, &values.each_ref())
     }
 

@@ -64,7 +64,7 @@ impl WebGpuContext {
             let source = HostBytes::of(view, "the elements")?;
             let mut bytes = vec![0; source.len() as usize];
             source.copy_to(&mut bytes)?;
-            Ok(print(&numbers(&bytes, dtype), &shape, dtype))
+            Ok(JsValue::from(print(&numbers(&bytes, dtype), &shape, dtype)))
         });
         Ok(ignorable(promise(reading?)))
     }

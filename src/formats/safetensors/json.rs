@@ -6,6 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::header::Entry;
 use super::opening::MOST_HEADER_BYTES;
 use crate::formats::router::about;
+use crate::formats::secrets::end_of;
 use crate::formats::secrets::without_secrets;
 use crate::runtime::access::{item, length_of_array, members, property};
 use crate::runtime::device::sys::{self, Thrown};
@@ -38,7 +39,9 @@ pub(super) fn parse(bytes: &HostBytes) -> Result<JsValue> {
 
 /// What the parser says, up to where it starts to quote the text, which may hold signed addresses.
 fn fault_of(thrown: &JsValue) -> String {
-    sys::message(thrown).split(", ").next().unwrap_or_default().into()
+    let mut message = sys::message(thrown);
+    message.truncate(end_of(&message, ", ").map_or(message.len(), |end| end - 2));
+    message
 }
 
 fn is_record(value: &JsValue) -> bool {

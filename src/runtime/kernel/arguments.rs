@@ -56,7 +56,9 @@ pub(crate) struct Member {
 
 impl Kernel {
     pub(crate) fn member(&self, path: &str) -> Result<Member> {
-        let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+        // Checked, as the panic of a `str`'s plain split brings kilobytes of Unicode tables.
+        let (name, rest) =
+            path.find(['.', '[']).and_then(|at| path.split_at_checked(at)).unwrap_or((path, ""));
         let binding = self.binding_index(name)?;
         if rest.is_empty() {
             return Ok(self.whole(binding));

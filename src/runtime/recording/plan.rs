@@ -3,8 +3,6 @@
 //! The commands are walked from last to first. A temporary takes a slot at its last use, and frees it
 //! at its first, which overwrites it.
 
-use smallvec::SmallVec;
-
 use crate::runtime::timeline::Access;
 
 /// A temporary takes a free slot of at most this many times its size, and leaves larger ones to others.
@@ -21,7 +19,7 @@ pub(super) struct Temporary {
 /// What one command does.
 #[derive(Default)]
 pub(super) struct Uses {
-    pub temporaries: SmallVec<[(usize, Access); 4]>,
+    pub temporaries: Vec<(usize, Access)>,
     /// It also changes something that is no temporary.
     pub is_seen: bool,
 }

@@ -71,7 +71,7 @@ impl Kernel for Pad {
         recipe.word("T", dtype.register());
         recipe.word("PLACE", place);
         recipe.constants(&[("RANK", self.rank as u32)]);
-        recipe.values(&NAMES[..9 * self.rank - 1], axes.as_flattened());
+        recipe.values(NAMES.get(..9 * self.rank - 1).unwrap_or(NAMES), axes.as_flattened());
         recipe.values("count value", &[count, dtype.register_bits(value)]);
         recipe.run_each(wgsl!("pad.wgsl"), count.div_ceil(4));
     }

@@ -42,6 +42,8 @@ struct Writer {
 
 impl Recipe {
     /// The shader, and the kinds of its bindings.
+    #[cold]
+    #[inline(never)]
     pub fn wgsl(&self) -> (String, Vec<BindingKind>) {
         let mut writer = Writer { bindings: vec![BindingKind::Uniform], ..Writer::default() };
         self.parts.iter().for_each(|part| writer.add(*part));

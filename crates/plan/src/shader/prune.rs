@@ -7,7 +7,7 @@ fn declarations(text: &str) -> Vec<&str> {
         end += line.len();
         depth += line.bytes().map(|byte| i32::from(byte == b'{') - i32::from(byte == b'}')).sum::<i32>();
         if depth == 0 && matches!(line.trim_ascii_end().bytes().last(), Some(b'}' | b';')) {
-            found.push(&text[start..end]);
+            found.push(text.get(start..end).unwrap_or_default());
             start = end;
         }
     }
