@@ -299,6 +299,11 @@ impl WebGpuContext {
             let x = self.this::<Tensor>(id)?;
             let other = binary.then(|| reader.operand(given.values[0], "other")).transpose()?;
             given.check(name, &parameters!(other: operand)[..binary.into()])?;
+            // Elsewhere these have settings, such as decimals, which must not be dropped.
+            if matches!(op, Op::Round | Op::Softplus | Op::HardSigmoid) && given.values[0].as_f64().is_some()
+            {
+                bail!(InvalidArgument, "{name}() has no settings, and got a number.");
+            }
             let result = x.elementwise(op, other)?;
             self.0.debug.as_ref().inspect(|debug| debug.note_elementwise(name, op, &result));
             Ok(self.add(result))

@@ -186,6 +186,12 @@ describe("a surplus argument", () => {
       await rejectsCode("invalid-argument", call(), "takes at most");
   });
 
+  it("is refused where other libraries take it as a setting", async () => {
+    const x = (await openContext()).tensor([1.234]);
+    for (const name of ["round", "softplus", "hardSigmoid"])
+      throwsCode("invalid-argument", () => x[name](2), name);
+  });
+
   it("is ignored if it is undefined, or if the method takes none", async () => {
     const gpu = await openContext();
     const buffer = gpu.buffer(4, undefined, undefined);
