@@ -1,4 +1,5 @@
 // Finds and runs other programs for the project's scripts.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { spawn, spawnSync } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -38,6 +39,19 @@ export function ask(command, args) {
   return status === 0 ? stdout.trim() : undefined;
 }
 
+/** @type {AsyncLocalStorage<Buffer[]>} */
+const heldOutput = new AsyncLocalStorage();
+
+/**
+ * Prints the output of the programs that `step` runs only when it ends.
+ * @param {() => Promise<void>} step
+ */
+export function withOutputHeld(step) {
+  /** @type {Buffer[]} */
+  const chunks = [];
+  return heldOutput.run(chunks, step).finally(() => process.stdout.write(Buffer.concat(chunks)));
+}
+
 /**
  * Runs a program to its end, and rejects unless it succeeds.
  * @param {string} command
@@ -49,7 +63,13 @@ export function run(command, args, options) {
   const line = [command, ...args].join(" ").replaceAll(root, "");
   console.error(`$ ${line}`);
   return new Promise((resolve, reject) => {
-    spawn(command, args, { cwd: root, stdio: "inherit", ...options })
+    const held = heldOutput.getStore();
+    const stdio = /** @type {"inherit" | ["ignore", "pipe", "pipe"]} */ (
+      held ? ["ignore", "pipe", "pipe"] : "inherit"
+    );
+    const child = spawn(command, args, { cwd: root, stdio, ...options });
+    for (const stream of [child.stdout, child.stderr]) stream?.on("data", (chunk) => held?.push(chunk));
+    child
       .on("error", (error) => reject(new ScriptError(`\`${line}\` could not start: ${error.message}`)))
       .on("close", (status, signal) => {
         if (status === 0) resolve();

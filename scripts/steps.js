@@ -1,5 +1,5 @@
 // Runs a script's named steps, all of them even after a failure, so that one run shows everything that is wrong.
-import { ScriptError } from "./process.js";
+import { ScriptError, withOutputHeld } from "./process.js";
 
 /** @typedef {[name: string, step: () => Promise<void>][]} Steps */
 
@@ -15,13 +15,21 @@ export function chooseSteps(steps) {
   return Object.entries(steps).filter(([name]) => names.length === 0 || names.includes(name));
 }
 
-/** @param {Steps} steps */
-export async function runSteps(steps) {
+/**
+ * @param {Steps} steps
+ * @param {number} [lanes] how many run at once. With several, each step's output comes whole, when it ends.
+ */
+export async function runSteps(steps, lanes = 1) {
   /** @type {string[]} */
   const failures = [];
-  for (const [name, step] of steps) {
-    await step().catch((/** @type {Error} */ error) => failures.push(`${name}: ${error.message}`));
-  }
+  const waiting = steps.values();
+  const lane = async () => {
+    for (const [name, step] of waiting) {
+      const done = lanes > 1 && steps.length > 1 ? withOutputHeld(step) : step();
+      await done.catch((/** @type {Error} */ error) => failures.push(`${name}: ${error.message}`));
+    }
+  };
+  await Promise.all(Array.from({ length: lanes }, lane));
   if (failures.length > 0) throw new ScriptError(failures.join("\n"));
   console.error(`\nPassed: ${steps.map(([name]) => name).join(", ")}.`);
 }

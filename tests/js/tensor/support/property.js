@@ -3,11 +3,15 @@
 import { expect } from "chai";
 import { range } from "../../support/bytes.js";
 import { throwsCode } from "../../support/errors.js";
+import { host } from "../../support/host.js";
 import { Random } from "../../support/random.js";
 import { Refusal } from "../reference/dtypes.js";
 import { reference } from "../reference/index.js";
 import { Judge, snapshot } from "./compare.js";
 import { BARRIER_FREE, CHOSEN, FIRST_SEED, openVariant, SCALE, TIMEOUT_MS } from "./variants.js";
+
+/** With no GPU, Chromium has the same Dawn and SwiftShader as Node, which runs every variant. */
+const REPEATS_NODE = host.name === "chromium" && !host.env.SLUICE_ADAPTER && SCALE === 1;
 
 const hash = (text) => [...text].reduce((sum, letter) => Math.imul(sum, 31) + letter.charCodeAt(0), 0) >>> 8;
 
@@ -50,6 +54,7 @@ function indicesOf({ cases, variant, isLarge }, seed) {
 
 /** A test of `build(g, random, index)`. Its cases share a context, so all but the first find a dirty pool. */
 export function property(title, { variant = CHOSEN, ...amount }, build) {
+  if (variant !== CHOSEN && REPEATS_NODE) return;
   it(variant === CHOSEN ? title : `${title}, ${variant.name}`, async function () {
     const gpu = await openVariant(variant);
     const judge = new Judge();
