@@ -67,7 +67,10 @@ impl Strides {
 
     /// Whether its elements are the first of its storage, in order.
     pub fn is_contiguous(&self) -> bool {
-        self.offset == 0 && matches!(*self.merged().axes, [Axis { size, stride }] if stride == 1 || size == 1)
+        let follows = |stride: u32, axis: &Axis| {
+            (axis.size == 1 || axis.stride == stride).then(|| stride.wrapping_mul(axis.size))
+        };
+        self.offset == 0 && self.axes.iter().rev().try_fold(1, follows).is_some()
     }
 
     /// Whether four steps along `axis`, from a multiple of four, are one aligned vector.

@@ -120,7 +120,7 @@ impl<S: Clone + PartialEq> Program<S> {
 
     /// Takes in what it lacks of `other`, and gives the step that has `other`'s value as `dtype`.
     pub fn join(&mut self, other: &Self, dtype: DType) -> u8 {
-        let mut places: Vec<u8> = Vec::new();
+        let mut places: Vec<u8> = Vec::with_capacity(other.steps.len());
         for step in &other.steps {
             let first = usize::from(step.operands[0]);
             let operands = match step.op {

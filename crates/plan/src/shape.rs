@@ -32,8 +32,8 @@ pub fn count(shape: &[u32]) -> u32 {
 /// The number of elements of a shape that comes from a user.
 pub fn checked_count(shape: &[u32]) -> Result<u32> {
     // Zeros are skipped, so that no part of an empty shape overflows either.
-    if shape.iter().fold(1u64, |product, side| product.saturating_mul((*side).max(1).into())) > MOST_ELEMENTS
-    {
+    let times = |product: u64, side: &u32| (product * u64::from(*side).max(1)).min(MOST_ELEMENTS + 1);
+    if shape.iter().fold(1, times) > MOST_ELEMENTS {
         bail!(Limit, "shape {} is too large: a tensor has at most {MOST_ELEMENTS} elements.", Listed(shape));
     }
     Ok(count(shape))
