@@ -14,7 +14,8 @@ function usage(suites: Suite[]): string {
 
 ${lists.join("\n")}
 The start of a row's name, such as "matmul", chooses every row that continues it with a hyphen, and * stands
-for any text. Where a suite that is named has such rows, those of other suites are left out.
+for any text. Where a suite that is named has such rows, or a row has just that name, those of other suites
+are left out.
 
   --chromium         run the contenders in headless Chromium on the GPU, but for PyTorch, the soak and the python suite
   --software         with --chromium: accept a software adapter
@@ -43,7 +44,10 @@ function choose(suites: Suite[], words: string[]) {
 
   const chosen = suites
     .map((suite) => {
-      const mine = words.filter((word) => asked.includes(suite) || !asked.some((other) => has(other, word)));
+      const isTaken = (word: string) =>
+        asked.some((other) => has(other, word)) ||
+        (!suite.rows.includes(word) && suites.some(({ rows }) => rows.includes(word)));
+      const mine = words.filter((word) => asked.includes(suite) || !isTaken(word));
       const named = suite.rows.filter((row) => mine.some((word) => names(word, row)));
       const whole = named.length === 0 && (words.includes(suite.name) || !words.some(isWork));
       const contenders = suite.contenders.filter((name) => words.includes(name) || !words.some(isContender));

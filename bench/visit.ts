@@ -11,7 +11,8 @@ const STAY_MS = 1500;
 
 const { values } = parseArgs({ options: { shots: { type: "string" }, software: { type: "boolean" } } });
 const server = await serveFolders({ "/": fileURLToPath(new URL("../www", import.meta.url)) });
-const browser = await launchChromium({ onGpu: true });
+// Drawing the page itself on a data centre's GPU can crash the GPU process.
+const browser = await launchChromium({ onGpu: true, args: ["--disable-gpu-rasterization"] });
 
 for (const { file, folder } of pages) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });

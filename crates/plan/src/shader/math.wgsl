@@ -156,7 +156,8 @@ fn angle(y: f32, x: f32) -> f32 {
 // exp(|x|) / 2 + `weight` exp(-|x|). The first is a square, since it is finite for longer than exp(|x|) is.
 fn hyperbolic(x: f32, weight: f32) -> f32 {
   let half = exponential(0.5 * abs(x));
-  return 0.5 * half * half + weight * exponential(-abs(x));
+  // Halved in its bits, or drivers square first.
+  return from_bits(bitcast<u32>(half) - 0x800000) * half + weight * exponential(-abs(x));
 }
 
 fn hyperbolic_sine(x: f32) -> f32 {

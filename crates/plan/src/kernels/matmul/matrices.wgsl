@@ -36,7 +36,8 @@ fn run(group: u32, thread: u32) {
   let corner = vec2(group / across % down, group % across) * TILE;
   let bases = vec2(a_index(batch % u.batches), b_index(batch % u.batches));
   let range = range_of(batch);
-  let subgroup = thread / LANES % 4;
+  // Known to be the same in all lanes, it makes the browser's bounds checks of the matrices cheaper.
+  let subgroup = subgroupBroadcastFirst(thread / LANES) % 4;
   let own = vec2(subgroup / 2, subgroup % 2) * (TILE / 2);
 
   #for r MATRICES
