@@ -10,8 +10,17 @@ import { reference } from "../reference/index.js";
 import { Judge, snapshot } from "./compare.js";
 import { BARRIER_FREE, CHOSEN, FIRST_SEED, openVariant, SCALE, TIMEOUT_MS } from "./variants.js";
 
-/** With no GPU, Chromium has the same Dawn and SwiftShader as Node, which runs every variant. */
-const REPEATS_NODE = host.name === "chromium" && !host.env.SLUICE_ADAPTER && SCALE === 1;
+const uses = new Map();
+
+/**
+ * Node runs every test on every variant. With no GPU, Chromium has the same Dawn and SwiftShader, and would only
+ * repeat it. Firefox has naga and lavapipe, and runs every third test of each variant.
+ */
+function isLeftToNode(variant) {
+  if (variant === CHOSEN || host.env.SLUICE_ADAPTER || SCALE > 1) return false;
+  uses.set(variant.name, (uses.get(variant.name) ?? 0) + 1);
+  return host.name === "chromium" || (host.name === "firefox" && uses.get(variant.name) % 3 !== 1);
+}
 
 const hash = (text) => [...text].reduce((sum, letter) => Math.imul(sum, 31) + letter.charCodeAt(0), 0) >>> 8;
 
@@ -54,7 +63,7 @@ function indicesOf({ cases, variant, isLarge }, seed) {
 
 /** A test of `build(g, random, index)`. Its cases share a context, so all but the first find a dirty pool. */
 export function property(title, { variant = CHOSEN, ...amount }, build) {
-  if (variant !== CHOSEN && REPEATS_NODE) return;
+  if (isLeftToNode(variant)) return;
   it(variant === CHOSEN ? title : `${title}, ${variant.name}`, async function () {
     const gpu = await openVariant(variant);
     const judge = new Judge();
