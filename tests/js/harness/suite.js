@@ -107,6 +107,8 @@ export async function runSuite({ Mocha, load, grep, print }) {
   mocha.suite.afterEach(async () => {
     await drainErrors();
     await cleanUp().catch((error) => host.stray("failed clean-up", error));
+    // Firefox frees a pipeline only when it is collected, and lavapipe can map the code of only so many.
+    if (host.name === "firefox" && passed % 50 === 0) await host.gc();
     await turn();
   });
   await load();
