@@ -1,5 +1,9 @@
 // Runs a script's named steps, all of them even after a failure, so that one run shows everything that is wrong.
+import { availableParallelism } from "node:os";
 import { ScriptError, withOutputHeld } from "./process.js";
+
+/** How many test suites run at once. Each keeps about one core busy, compiling shaders. */
+export const LANES = Math.min(availableParallelism(), 2);
 
 /** @typedef {[name: string, step: () => Promise<void>][]} Steps */
 

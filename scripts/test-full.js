@@ -1,14 +1,23 @@
-// `npm run test:full`: the tests that need large downloads, such as weights. Arguments go to mocha.
+// `npm run test:full`: the tests that need large downloads, and the slow ones on lavapipe. Arguments go to mocha,
+// and leave out the latter.
 import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpBrowser } from "./setup/system.js";
+import { LANES, runSteps } from "./steps.js";
 
 await main(async () => {
   await buildPackage();
   await setUpBrowser();
   await compileExamples();
-  const args = ["--no-config", "--timeout", "1h", "tests/full/**/*.test.js", ...process.argv.slice(2)];
-  await run(npmBin("mocha"), args, { env: softwareVulkanEnv() });
+  const given = process.argv.slice(2);
+  const args = ["--no-config", "--timeout", "1h", "tests/full/**/*.test.js", ...given];
+  const suites = Object.entries({
+    downloads: () => run(npmBin("mocha"), args, { env: softwareVulkanEnv() }),
+    firefox: () => run("node", ["tests/js/run.js", "firefox"]),
+    features: () =>
+      run("node", ["tests/js/run.js", "node", "--adapter", "lavapipe", "--grep", "optional features"]),
+  });
+  await runSteps(given.length > 0 ? suites.slice(0, 1) : suites, LANES);
 });
