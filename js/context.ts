@@ -9,6 +9,7 @@ import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
 import { defineOperations } from "./operate.js";
 import { CONTEXT_OPERATIONS, type ContextOperations } from "./operations.js";
+import { PackedMatrix } from "./packed.js";
 import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { publish, refuseSurplus, rejecting } from "./public.js";
@@ -52,6 +53,7 @@ export class WebGpuContext {
     defineOperations(this.prototype, CONTEXT_OPERATIONS, Tensor);
     publish(this.prototype, "WebGpuContext", [
       "kernel",
+      "loadGguf",
       "loadSafetensors",
       "prepare",
       "profile",
@@ -151,6 +153,19 @@ export class WebGpuContext {
   async loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>> {
     const loaded: [string, number][] = await this.$home.core.loadSafetensors(source, options, openFile);
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
+  }
+
+  /** Streams a GGUF file to the GPU, or all the files of a split model, given the first. Quantised tensors stay packed. */
+  async loadGguf(
+    source: LoadSource,
+    options?: LoadOptions,
+  ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }> {
+    const [metadata, ...loaded]: [Map<string, unknown>, ...[string, number, boolean][]] =
+      await this.$home.core.loadGguf(source, options, openFile);
+    const tensors = loaded.map(
+      ([name, id, packed]) => [name, new (packed ? PackedMatrix : Tensor)(this.$home, id)] as const,
+    );
+    return { metadata, tensors: new Map(tensors) };
   }
 
   /** Takes over a canvas that has no 2D or WebGL context, to draw on it from the GPU. */

@@ -6,6 +6,7 @@ export { WebGpuContext } from "./context.js";
 export { SluiceError, type SluiceErrorCode } from "./error.js";
 export { BoundKernel, Kernel } from "./kernel.js";
 export { CallStack, LinearMemory } from "./memory.js";
+export { PackedMatrix } from "./packed.js";
 export type { Profile } from "./profile.js";
 export { Sequence } from "./sequence.js";
 export { Tensor } from "./tensor.js";

@@ -1,5 +1,6 @@
 // The table's operations, for `Tensor` and `WebGpuContext`. The published types have them in those classes.
 
+import type { PackedMatrix } from "./packed.js";
 import type { Tensor } from "./tensor.js";
 
 // From the table of operations, by `npm run docs`:
@@ -310,7 +311,7 @@ export interface TensorOperations {
   /** x where it is positive, and `alpha` · (exp(x) − 1) elsewhere. `alpha` defaults to 1. */
   elu(alpha?: number): Tensor;
   /** x · weightᵀ + bias, where `weight` has shape `[out, in]`. */
-  linear(weight: Tensor, bias?: Tensor): Tensor;
+  linear(weight: Tensor | PackedMatrix, bias?: Tensor): Tensor;
   /** exp(x) over its sum along an axis. Large values do not overflow. `axis` defaults to -1. */
   softmax(axis?: number): Tensor;
   /**

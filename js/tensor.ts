@@ -4,6 +4,7 @@ import { DeviceBuffer } from "./buffer.js";
 import { Handle, type Home } from "./handle.js";
 import { defineOperations } from "./operate.js";
 import { TENSOR_OPERATIONS, type TensorOperations } from "./operations.js";
+import { PackedMatrix } from "./packed.js";
 import { publish } from "./public.js";
 import type { DType, NestedArray, Read, TensorArray, TensorData, TypedArrayClass } from "./types.js";
 
@@ -80,6 +81,16 @@ export class Tensor extends Handle {
     return this.$home.core
       .tensorNonzero(this.$id)
       .then((ids: number[]) => ids.map((id) => new Tensor(this.$home, id)));
+  }
+
+  /** Packs a matrix whose rows are a multiple of 32 long, at 4.5 or 8.5 bits a weight. It rounds as llama.cpp does. */
+  quantize(format: "Q4_0" | "Q8_0"): PackedMatrix {
+    return new PackedMatrix(this.$home, this.$home.core.tensorPack(this.$id, false, format, undefined));
+  }
+
+  /** Packs uint8 `[n, k / 2]`, low nibble first, with `[n, k / 32]` scales and zeros, which default to 8. @internal */
+  $packNibbles(scales: Tensor, zeros?: Tensor): PackedMatrix {
+    return new PackedMatrix(this.$home, this.$home.core.tensorPack(this.$id, true, scales, zeros));
   }
 
   /** Adds to the batch now what fusion has put off. */

@@ -31,7 +31,7 @@ pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
     Approximation, AttentionOptions, AvgPool2dOptions, Conv1dOptions, Conv2dOptions, ConvTranspose1dOptions,
-    ConvTranspose2dOptions, CumsumOptions, Operand, PadOptions, Pool2dOptions, PrepareOptions, Primitive,
-    PutOptions, RandomOptions, ResizeOptions, RopeOptions, SearchOptions, Sections, SortOptions, StftOptions,
-    Tensor,
+    ConvTranspose2dOptions, CumsumOptions, Operand, PackedMatrix, PadOptions, Pool2dOptions, PrepareOptions,
+    Primitive, PutOptions, Quantization, RandomOptions, ResizeOptions, RopeOptions, SearchOptions, Sections,
+    SortOptions, StftOptions, Tensor,
 };

@@ -34,8 +34,13 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
   }
 
   /** Pyodide keeps its proxy of `filter` until the promise settles. */
-  async function load(source: LoadSource, headers: string, filter: LoadOptions["filter"]) {
+  async function load(kind: string, source: LoadSource, headers: string, filter: LoadOptions["filter"]) {
     const options = { headers: JSON.parse(headers) as HeadersInit, filter };
+    if (kind === "gguf") {
+      const { metadata, tensors } = await current().loadGguf(source, options);
+      const held = Array.from(tensors, ([name, each]) => [name, table.add(each), "unpack" in each]);
+      return JSON.stringify([[...metadata], held], spelt);
+    }
     const tensors = await current().loadSafetensors(source, options);
     return JSON.stringify(Array.from(tensors, ([name, tensor]) => [name, table.add(tensor)]));
   }
@@ -77,8 +82,9 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       JSON.stringify(table.add(await (invoke(CONTEXT, "kernel", signature, values) as Promise<Held>))),
     load,
     /** A stream is read over many turns, in which the heap may grow, so it needs bytes of its own. */
-    loadBytes: (bytes: PythonBytes, headers: string, filter: LoadOptions["filter"]) =>
+    loadBytes: (kind: string, bytes: PythonBytes, headers: string, filter: LoadOptions["filter"]) =>
       load(
+        kind,
         borrow(bytes, (view) => view.slice()),
         headers,
         filter,
@@ -108,6 +114,12 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
       };
     },
   };
+}
+
+/** A number that JSON cannot write becomes text, under the name of its type. */
+function spelt(_key: string, value: unknown): unknown {
+  const fits = typeof value === "number" ? Number.isFinite(value) : typeof value !== "bigint";
+  return fits ? value : { [typeof value]: String(value) };
 }
 
 function unlessRaised<T>(call: () => T): T | undefined {

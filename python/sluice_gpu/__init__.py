@@ -33,6 +33,8 @@ from ._kernel import Kernel as Kernel
 from ._kernel import kernel as kernel
 from ._math import *
 from ._numerics import *
+from ._packed import PackedMatrix as PackedMatrix
+from ._packed import load_gguf as load_gguf
 from ._products import *
 from ._profile import Profile as Profile
 from ._profile import profile as profile

@@ -164,12 +164,17 @@ def load_safetensors(
     source: Any, *, headers: Mapping[str, str] | None = None, filter: Callable[[str], object] | None = None
 ) -> Pending[dict[str, _tensor.Tensor]]:
     """Loads a URL given as a string, a `Path`, bytes, or JavaScript's `Response`, `Blob` or stream."""
+    loading = start_loading("safetensors", source, headers, filter)
+    return adopt(loading, lambda pairs: {name: _tensor.Tensor._own(id) for name, id in pairs})
+
+
+def start_loading(
+    kind: str, source: Any, headers: Mapping[str, str] | None, filter: Callable[[str], object] | None
+) -> Any:
     # JavaScript would take any proxy as true, such as that of a NumPy boolean.
     options = json.dumps(dict(headers or {})), None if filter is None else lambda name: bool(filter(name))
     if isinstance(source, PathLike):
         source = Path(source).read_bytes()
     if isinstance(source, str | JsProxy):
-        loading = attempt(js.load, source, *options)
-    else:
-        loading = attempt(js.loadBytes, memoryview(source).cast("B"), *options)
-    return adopt(loading, lambda pairs: {name: _tensor.Tensor._own(id) for name, id in pairs})
+        return attempt(js.load, kind, source, *options)
+    return attempt(js.loadBytes, kind, memoryview(source).cast("B"), *options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _create, _indexing, _tensor
+from . import _create, _indexing, _packed, _tensor
 from ._base import Axes, Pair, TopK
 from ._data import dtype_name
 from ._elementwise import ElementWise
@@ -267,11 +267,7 @@ class Methods(ElementWise):
 
     def linear(self, weight: Data, bias: Data = None) -> Tensor:
         """x · weightᵀ + bias, where `weight` has shape `[out, in]`."""
-        return self._op(
-            "linear",
-            _create.as_tensor(weight),
-            None if bias is None else _create.as_tensor(bias),
-        )
+        return self._op("linear", _packed.weight(weight), None if bias is None else _create.as_tensor(bias))
 
     def softmax(self, axis: int = -1) -> Tensor:
         """exp(x) over its sum along an axis. Large values do not overflow."""

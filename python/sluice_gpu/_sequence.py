@@ -1,12 +1,13 @@
 """Record and replay, and the other calls that run a body."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CoroutineType, ModuleType
 from typing import Any, Generic, Literal, TypeVar
 
 from ._complex import Complex
 from ._host import Handle, Pending, attempt, call, describe, js, settle
+from ._packed import PackedMatrix
 from ._tensor import Tensor
 
 __all__ = ["Sequence", "keep", "label", "prepare", "record"]
@@ -40,7 +41,7 @@ class _Body(Generic[T]):
 
     result: T
 
-    def __init__(self, function: Callable[[], T], finish: Callable[[T], list[Tensor]]) -> None:
+    def __init__(self, function: Callable[[], T], finish: Callable[[T], Iterable[Handle]]) -> None:
         self.function, self.finish = function, finish
         self.raised: list[BaseException] = []
 
@@ -66,7 +67,7 @@ class _Body(Generic[T]):
 def record(body: Callable[[], T]) -> Sequence[T]:
     """Stores the work that `body` asks for, and runs none of it. Of its tensors, those that it returns or keeps stay."""
     # Kept, a result lives as long as Python holds it, and not only as long as its sequence.
-    run = _Body(body, lambda result: list(_within(keep(result))))
+    run = _Body(body, lambda result: _within(keep(result)))
     sequence: Sequence[T] = Sequence._own(run.checked(attempt(js.record, run)))
     sequence.result = run.result
     return sequence
@@ -96,7 +97,7 @@ def _computable(value: object) -> list[Tensor]:
     return [each for each in _within(value) if type(each) is Tensor]
 
 
-def _within(value: object) -> Iterator[Tensor]:
+def _within(value: object) -> Iterator[Tensor | PackedMatrix]:
     queue, seen = [value], set()
     for each in queue:
         if id(each) in seen:
@@ -104,7 +105,7 @@ def _within(value: object) -> Iterator[Tensor]:
         seen.add(id(each))
         if isinstance(each, Complex):
             queue += [each._real, each._imag]
-        elif isinstance(each, Tensor):
+        elif isinstance(each, Tensor | PackedMatrix):
             yield each
         elif isinstance(each, Mapping):
             queue += each.values()

@@ -7,12 +7,12 @@ import sys
 from array import array
 from collections.abc import Callable, Iterator
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from . import _create, _functions, _indexing, _reading
+from . import _create, _functions, _indexing, _packed, _reading
 from ._data import DEVICE, can_store, check_device, dtype_name
 from ._errors import SluiceError, failure
-from ._host import Pending, attempt, call, can_run_sync, describe, js, waited
+from ._host import Pending, attempt, call, can_run_sync, describe, js, make, waited
 from ._methods import Methods
 
 if TYPE_CHECKING:
@@ -123,6 +123,10 @@ class Tensor(Methods):
     def format(self) -> Pending[str]:
         """Its elements as NumPy prints them. Of over 1,000, it reads and shows only the ends of long axes."""
         return _reading.to_text(self)
+
+    def quantize(self, format: Literal["Q4_0", "Q8_0"]) -> _packed.PackedMatrix:
+        """Packs a matrix whose rows are a multiple of 32 long. It rounds as llama.cpp does."""
+        return _packed.PackedMatrix._own(make(self._id, "quantize", format))
 
     def realize(self) -> Self:
         """Adds to the batch now what fusion has put off."""

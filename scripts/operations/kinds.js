@@ -14,6 +14,7 @@ const NUMBERS = "readonly number[]";
 /** @type {Record<string, Kind>} */
 export const KINDS = {
   tensor: { typescript: "Tensor", python: "Data", pass: "_create.as_tensor($)" },
+  weight: { typescript: "Tensor | PackedMatrix", python: "Data", pass: "_packed.weight($)" },
   tensors: {
     typescript: "readonly Tensor[]",
     python: "Iterable[Data]",

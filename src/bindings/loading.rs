@@ -6,8 +6,9 @@ use wasm_bindgen::prelude::*;
 use super::arguments::{function, optional, options};
 use super::promises::boxed_promise;
 use super::{Js, WebGpuContext};
-use crate::formats::{Fetcher, Load, LoadOptions, safetensors};
+use crate::formats::{Fetcher, Load, LoadOptions, gguf, safetensors};
 use crate::runtime::device::sys;
+use crate::tensor::PackedMatrix;
 use sluice_error::{Result, bail};
 
 #[wasm_bindgen]
@@ -25,6 +26,27 @@ impl WebGpuContext {
                 pairs.push(&Array::of2(&name.into(), &this.add(tensor).into()));
             }
             Ok(pairs.into())
+        })))
+    }
+
+    /// The same for GGUF. It gives the metadata, and for each tensor its name, its id and whether it is packed.
+    #[wasm_bindgen(js_name = loadGguf)]
+    pub fn load_gguf(&self, source: &JsValue, settings: &JsValue, open_file: JsValue) -> Js<Promise> {
+        let (gpu, this, options) =
+            (self.0.context.live_gpu()?, self.clone(), load_options(settings, open_file)?);
+        gpu.refuse_while_recording("loadGguf()")?;
+        let loading = Load::start(gpu, source, options, gguf::load)?;
+        Ok(boxed_promise(Box::pin(async move {
+            let (metadata, tensors) = loading.await?;
+            let all = Array::of1(&metadata);
+            for (name, tensor) in tensors {
+                let packed = tensor.packing().is_some();
+                let id = if packed { this.add(PackedMatrix(tensor)) } else { this.add(tensor) };
+                let pair = Array::of2(&name.into(), &id.into());
+                pair.push(&packed.into());
+                all.push(&pair);
+            }
+            Ok(all.into())
         })))
     }
 }

@@ -16,7 +16,7 @@ use crate::ownership::{Id, Owned, Role};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
 use crate::runtime::{Buffer, Canvas, Sequence};
-use crate::tensor::Tensor;
+use crate::tensor::{PackedMatrix, Tensor};
 use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]
@@ -73,6 +73,7 @@ objects! {
     Kernel(Rc<KernelObject>),
     BoundKernel(Rc<Bound>),
     Tensor(Tensor),
+    PackedMatrix(PackedMatrix),
     Sequence(Sequence),
     CanvasTarget(Canvas),
     LinearMemory(Rc<LinearMemory>),
@@ -82,7 +83,7 @@ objects! {
 impl Owned for Object {
     fn role(&self) -> Role {
         match self {
-            Self::Tensor(_) => Role::Tensor,
+            Self::Tensor(_) | Self::PackedMatrix(_) => Role::Tensor,
             Self::DeviceBuffer(_) => Role::Buffer,
             _ => Role::Other,
         }

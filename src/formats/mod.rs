@@ -12,6 +12,7 @@ cfg_if::cfg_if! {
         mod abort;
         mod address;
         mod fetch;
+        pub(crate) mod gguf;
         mod load;
         mod source;
 

@@ -9,7 +9,7 @@ use sluice_plan::element::{CHUNK_BYTES, Element, bits_of};
 pub(super) struct Range<'a> {
     /// Of its tensor.
     pub name: &'a str,
-    /// Any but a native one is converted to its dtype on the way.
+    /// Any but a plain one is converted to its dtype on the way.
     pub element: Element,
     pub start: u64,
     pub end: u64,
@@ -24,7 +24,7 @@ impl Range<'_> {
     }
 
     pub fn buffer_bytes(&self) -> u64 {
-        (self.end - self.start) / self.element.bytes() as u64 * u64::from(self.element.dtype().bytes())
+        self.element.bytes_on_gpu((self.end - self.start) / self.element.bytes() as u64)
     }
 }
 
@@ -68,13 +68,15 @@ impl<'a> Router<'a> {
         {
             self.position = self.position.max(range.start);
             let (at, offset) = (self.position - first, self.position - range.start);
-            let (left, native) = (range.end - self.position, matches!(range.element, Element::Native(_)));
+            let (left, native) = (range.end - self.position, range.element.is_plain());
             let mut taken = left.min(size - at);
             if native && self.held.is_empty() && (taken == left || taken >= 4) {
                 taken = if taken == left { left } else { taken & !3 };
                 port.forward(at, taken, self.current, offset)?;
             } else {
-                let (held, full) = (self.held.len(), if native { 4 } else { CHUNK_BYTES });
+                // Blocks are converted eight at a time.
+                let eight = 8 * range.element.bytes();
+                let (held, full) = (self.held.len(), if native { 4 } else { CHUNK_BYTES / eight * eight });
                 taken = taken.min((full - held) as u64);
                 self.held.resize(held + taken as usize, 0);
                 port.fetch(at, &mut self.held[held..])?;
@@ -92,7 +94,7 @@ impl<'a> Router<'a> {
     /// Writes what is held, which came from `offset` in the range.
     fn release(&mut self, range: &Range<'_>, offset: u64, port: &mut dyn Port) -> Result<()> {
         let (element, width) = (range.element, range.element.bytes());
-        if let Element::Native(_) = element {
+        if element.is_plain() {
             port.write(&self.held, self.current, offset)?;
         } else {
             let first = offset / width as u64;
@@ -100,7 +102,7 @@ impl<'a> Router<'a> {
             element
                 .convert(&self.held, element.dtype(), &mut self.converted)
                 .map_err(|index| misfit(range, bits_of(&self.held[index * width..]), first + index as u64))?;
-            port.write(&self.converted, self.current, first * u64::from(element.dtype().bytes()))?;
+            port.write(&self.converted, self.current, element.bytes_on_gpu(first))?;
         }
         self.held.clear();
         Ok(())

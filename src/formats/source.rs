@@ -94,6 +94,12 @@ impl Source {
         href
     }
 
+    /// The last part of its URL or path, as a URL spells it.
+    pub(super) fn file_name(&self) -> String {
+        let path = self.asked.as_ref().and_then(|url| sys::get(url, "pathname").as_string());
+        path.unwrap_or_default().split('/').last().unwrap_or_default().into()
+    }
+
     /// The error, with the file that it is about.
     pub(super) fn blame(&self, error: Error) -> JsValue {
         self.about(&error).into()

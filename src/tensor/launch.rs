@@ -57,10 +57,12 @@ impl<'a> Output<'a> {
 /// A kernel, and operands that are ready for it.
 pub(super) struct Launch<'a> {
     kernel: &'a dyn Kernel,
-    fused: Vec<Program>,
+    pub fused: Vec<Program>,
     strided: &'a [Strided],
     /// Those of the fused operands, as text, if a profile may show them.
     shapes: String,
+    /// A third buffer, which is overwritten.
+    pub third: Option<&'a Buffer>,
 }
 
 impl Value {
@@ -77,16 +79,16 @@ impl Value {
     }
 
     /// Writes `program`, which has as many elements as this, to `out`: as its matmul's epilogue if it can.
-    pub fn compute(&self, program: Program, out: &Buffer) -> Result<()> {
-        let program = match program.inputs.iter().find_map(|input| input.source.pending().cloned()) {
-            Some(product) => product.run_into(program, self, out)?,
-            None => Some(program),
-        };
-        program.map_or(Ok(()), |program| {
-            let output = Output::of(&program, out);
-            let (kernel, shapes) = (Elementwise { count: self.count() }, self.shape_for_label());
-            Launch { shapes, ..Launch::of_program(&kernel, program, &[]) }.run(output)
-        })
+    pub fn compute(&self, mut program: Program, out: &Buffer) -> Result<()> {
+        while let Some(product) = program.inputs.iter().find_map(|input| input.source.pending().cloned()) {
+            match product.run_into(program, self, out)? {
+                Some(rest) => program = rest,
+                None => return Ok(()),
+            }
+        }
+        let output = Output::of(&program, out);
+        let (kernel, shapes) = (Elementwise { count: self.count() }, self.shape_for_label());
+        Launch { shapes, ..Launch::of_program(&kernel, program, &[]) }.run(output)
     }
 }
 
@@ -102,7 +104,9 @@ impl<'a> Launch<'a> {
             value.settle_product()?;
         }
         let others = strided.len() + usize::from(kernel.keeps());
-        while values().map(|value| value.backlog().1).sum::<usize>() + others > MOST_INPUTS {
+        let most = values().next().map_or(0, |value| value.gpu().limits().storage_buffers - 1);
+        let most = MOST_INPUTS.max(most as usize);
+        while values().map(|value| value.backlog().1).sum::<usize>() + others > most {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }
         let (mut fused, mut shapes) = (Vec::with_capacity(reads.len()), String::new());
@@ -112,12 +116,12 @@ impl<'a> Launch<'a> {
             program.cast(read.dtype);
             fused.push(program);
         }
-        Ok(Self { kernel, fused, strided, shapes })
+        Ok(Self { kernel, fused, strided, shapes, third: None })
     }
 
     /// A matmul that `program` waits for must be the kernel's own.
     pub fn of_program(kernel: &'a dyn Kernel, program: Program, strided: &'a [Strided]) -> Self {
-        Self { kernel, fused: vec![program], strided, shapes: String::new() }
+        Self { kernel, fused: vec![program], strided, shapes: String::new(), third: None }
     }
 
     /// Runs it into a new value.
@@ -138,30 +142,36 @@ impl<'a> Launch<'a> {
 
     pub fn run(self, out: Output<'_>) -> Result<()> {
         let mut buffers = Vec::with_capacity(2 + MOST_INPUTS);
-        let mut bind = |buffer: Buffer, overwritten| {
+        let mut bind = |buffer: Buffer, overwritten, packing| {
             let buffer = buffer.padded();
-            let feed = Feed::Buffer { slot: buffers.len() as u8, ragged: !buffer.size().is_multiple_of(16) };
+            let feed = Feed::Buffer {
+                slot: buffers.len() as u8,
+                ragged: !buffer.size().is_multiple_of(16),
+                packing,
+            };
             buffers.push((buffer, overwritten));
             feed
         };
-        bind(out.buffer.clone(), out.overwritten);
-        out.kept.map(|kept| bind(kept.clone(), true));
+        bind(out.buffer.clone(), out.overwritten, None);
+        out.kept.map(|kept| bind(kept.clone(), true, None));
+        self.third.map(|third| bind(third.clone(), true, None));
         let mut fused: Vec<program::Program<Feed>> = Vec::with_capacity(self.fused.len());
         for program in self.fused {
             fused.push(program.map(|mut origin| {
                 origin.resolve();
                 match origin {
-                    Origin::Stored(version) => bind(version.buffer(), false),
+                    Origin::Stored(version) => bind(version.buffer(), false, version.packing),
                     Origin::Index => Feed::Index,
                     Origin::Product(_) => Feed::Product,
                     Origin::Output => Feed::Output,
+                    Origin::Partner => Feed::Partner,
                 }
             }));
         }
         let mut strided: Vec<program::Strided<Feed>> = Vec::with_capacity(self.strided.len());
         for Strided { source, dtype, strides } in self.strided {
             strided.push(program::Strided {
-                source: bind(source.buffer(), false),
+                source: bind(source.buffer(), false, source.packing),
                 dtype: *dtype,
                 strides: strides.clone(),
             });

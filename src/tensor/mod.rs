@@ -4,7 +4,7 @@
 //! the program is generated into the kernel that reads it, or into the epilogue of the matmul before it.
 
 pub(crate) use sluice_plan::{
-    DType, Shape, candidates, element, kernels, layout, op, program, shader, shape, tuning,
+    DType, Shape, candidates, element, kernels, layout, op, packing, program, shader, shape, tuning,
 };
 
 cfg_if::cfg_if! {
@@ -12,7 +12,9 @@ cfg_if::cfg_if! {
         mod launch;
         mod operations;
         mod ops;
+        mod packed;
         mod product;
+        mod projection;
         mod public;
         mod recording;
         mod serial;
@@ -21,6 +23,7 @@ cfg_if::cfg_if! {
 
         pub use operations::*;
         pub(crate) use ops::elements_per_part;
+        pub use packed::{PackedMatrix, Quantization};
         pub use public::{Primitive, Tensor};
         pub use recording::PrepareOptions;
         pub(crate) use recording::{prepare, record};

@@ -66,6 +66,7 @@ macro_rules! parameter {
     ([$kind:ident]) => { Option<parameter!($kind)> };
     (($options:ident)) => { &$options };
     (tensor) => { &Tensor };
+    (weight) => { &Tensor };
     (indices) => { &Tensor };
     (tensors) => { &[Tensor] };
     (operands) => { &[Tensor] };
@@ -108,6 +109,7 @@ macro_rules! checked {
     ([lengths] $given:expr, $gpu:ident) => { checked!([tensor] $given, $gpu) };
     (($options:ident) $given:expr, $gpu:ident) => { $given.on($gpu)? };
     (tensor $given:expr, $gpu:ident) => { $given.on($gpu)? };
+    (weight $given:expr, $gpu:ident) => { $given.on($gpu)? };
     (indices $given:expr, $gpu:ident) => { $given.on($gpu)? };
     (tensors $given:expr, $gpu:ident) => { &Tensor::all_on($given, $gpu)? };
     (operands $given:expr, $gpu:ident) => { checked!(tensors $given, $gpu) };

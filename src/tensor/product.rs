@@ -8,7 +8,9 @@ use super::candidates::Problem;
 use super::kernels::{Matmul, Windows};
 use super::launch::{Launch, Output};
 use super::layout::Strides;
+use super::packing::Packing;
 use super::program::MOST_INPUTS;
+use super::projection::Norm;
 use super::serial::serial;
 use super::shape::count;
 use super::value::{Value, bytes_of};
@@ -25,20 +27,17 @@ const FEW_ELEMENTS: u32 = 1 << 18;
 /// [batch…, m, k] times [batch…, k, n], or times the patches of [batch…, c, h, w].
 pub(super) struct Product {
     pub operands: [Strided; 2],
-    patches: Option<Windows>,
-    dtype: DType,
+    pub patches: Option<Windows>,
+    /// What the rows of the first operand pass through.
+    pub norm: Option<Rc<Norm>>,
+    pub dtype: DType,
     pub serial: u64,
+    /// It has the serial number of the product before it, so that one program may wait for both.
+    pub is_partner: bool,
     pub readers: WeakValues,
     /// The next run stores it, whoever is known to wait.
-    keep: Cell<bool>,
+    pub keep: Cell<bool>,
     result: OnceCell<Rc<Version>>,
-}
-
-/// Whether a product's kernel can compute `program` too, and store the product as well if it is `kept`.
-fn is_epilogue(program: &Program, kept: bool) -> bool {
-    program.dtype().bytes() == 4
-        && program.inputs.len() + usize::from(kept) < MOST_INPUTS
-        && !program.is_long()
 }
 
 impl Value {
@@ -49,11 +48,31 @@ impl Value {
         dtype: DType,
         shape: &[u32],
     ) -> Result<Self> {
+        Self::of_normed_product(operands, patches, None, dtype, shape)
+    }
+
+    pub fn of_normed_product(
+        operands: [Strided; 2],
+        patches: Option<Windows>,
+        norm: Option<Rc<Norm>>,
+        dtype: DType,
+        shape: &[u32],
+    ) -> Result<Self> {
         let gpu = operands[0].source.buffer().gpu().clone();
         bytes_of(&gpu, shape, dtype)?;
         let (readers, keep, result) = Default::default();
-        let product = Product { operands, patches, dtype, serial: serial(), readers, keep, result };
-        Self::reading(&gpu, Origin::Product(Rc::new(product)), dtype, shape)
+        let product = Product {
+            operands,
+            patches,
+            norm,
+            dtype,
+            serial: serial(),
+            is_partner: false,
+            readers,
+            keep,
+            result,
+        };
+        Self::reading(&gpu, Origin::Product(product.listed()), dtype, shape)
     }
 
     /// Readies it for a kernel that compiles its program in, which a matmul cannot be. If other values may
@@ -69,17 +88,26 @@ impl Value {
         let light =
             self.is_lazy_and(|program| program.steps.len() > 1 && program.inputs.iter().all(is_small));
         if light && product.is_read_beside(self, |_| true) {
-            product.store(self)
-        } else {
-            self.storage().map(drop)
+            product.store(self)?;
         }
+        self.end_product()
+    }
+
+    /// Has it wait for no matmul. One that can take others along does so, and leaves the steps after it.
+    pub fn end_product(&self) -> Result<()> {
+        let Some(product) = self.product() else {
+            return Ok(());
+        };
+        if !product.siblings().is_empty() {
+            product.store(self)?;
+        }
+        self.product().map_or(Ok(()), |_| self.storage().map(drop))
     }
 
     /// Rehearses the kernel that computes it once a scope has freed the steps on the way. It stays lazy.
     pub fn rehearse_alone(&self) -> Result<()> {
-        let epilogue = self.peek(|program| is_epilogue(program, false).then(|| program.clone()));
-        match (self.product(), epilogue) {
-            (Some(product), Some(epilogue)) => {
+        match (self.product(), self.peek(|program| Some(program.clone()))) {
+            (Some(product), Some(epilogue)) if product.takes(&epilogue, false) => {
                 product.run(epilogue, &self.gpu().scratch(self.bytes())?, None)
             }
             _ => Ok(()),
@@ -103,7 +131,7 @@ impl Product {
     }
 
     /// The number of batches, and m, n and k.
-    fn sizes(&self) -> [u32; 4] {
+    pub fn sizes(&self) -> [u32; 4] {
         Matmul::sizes(&self.operands[0].strides, &self.operands[1].strides, self.patches)
     }
 
@@ -112,7 +140,26 @@ impl Product {
         let ([a, b], step) =
             (&self.operands, |of: &Strided| of.strides.axes.last().map_or(0, |axis| axis.stride));
         let width = self.patches.map_or(0, |patches| patches.outputs[1]);
-        [a.dtype as u32, b.dtype as u32, step(a), step(b), width]
+        let packing = u32::from(Packing::number(b.source.packing));
+        [
+            a.dtype as u32,
+            b.dtype as u32 | packing << 8 | u32::from(self.norm.is_some()) << 16,
+            step(a),
+            step(b),
+            width,
+        ]
+    }
+
+    /// Whether its kernel can compute `program` too, and store the product as well if it is `kept`.
+    fn takes(&self, program: &Program, kept: bool) -> bool {
+        program.dtype().bytes() == 4
+            && program.inputs.len() + usize::from(kept) + usize::from(self.norm.is_some()) < MOST_INPUTS
+            && !program.is_long()
+    }
+
+    /// Whether it must be stored when `reader` is computed.
+    fn is_wanted(&self, reader: &Value) -> bool {
+        self.keep.get() || self.is_read_beside(reader, |other| !other.0.extended.get())
     }
 
     /// Whether a value other than `reader`, and that `counts`, waits for it.
@@ -126,7 +173,7 @@ impl Product {
 
     /// From now on its readers read `buffer`.
     fn share(&self, buffer: &Buffer) -> &Rc<Version> {
-        let version = self.result.get_or_init(|| Version::new(buffer));
+        let version = self.result.get_or_init(|| Version::new(buffer, None));
         self.readers.take().for_each(|reader| reader.follow(|origin| matches!(origin, Origin::Product(_))));
         version
     }
@@ -138,7 +185,17 @@ impl Product {
     }
 
     fn run_bare(self: &Rc<Self>, out: &Buffer) -> Result<()> {
-        self.run(self.bare(count(&self.sizes()[..3])), out, None)
+        let (bare, siblings) = (self.bare(count(&self.sizes()[..3])), self.siblings());
+        if siblings.is_empty() {
+            return self.run(bare, out, None);
+        }
+        let mut buffers = Vec::new();
+        for sibling in &siblings {
+            buffers.push(sibling.scratch(out.gpu())?);
+        }
+        self.project(&siblings, bare, out, [buffers.first(), buffers.get(1)], &out.gpu().tuning.get())?;
+        siblings.iter().zip(&buffers).for_each(|(sibling, buffer)| _ = sibling.share(buffer));
+        Ok(())
     }
 
     /// Computes it for all its readers, of which `reader` is one.
@@ -162,13 +219,16 @@ impl Product {
         reader: &Value,
         out: &Buffer,
     ) -> Result<Option<Program>> {
-        let kept = self.keep.get() || self.is_read_beside(reader, |other| !other.0.extended.get());
-        if !is_epilogue(&program, kept) {
+        let (kept, partner) = (self.is_wanted(reader), self.partner_in(&program));
+        if !self.takes(&program, kept)
+            || partner.as_ref().is_some_and(|partner| kept || partner.is_wanted(reader))
+        {
             return self.store(reader).map(|()| Some(program));
         }
         let kept = kept.then(|| self.scratch(reader.gpu())).transpose()?;
         self.run(program, out, kept.as_ref())?;
         self.keep.set(true);
+        partner.inspect(|partner| partner.keep.set(true));
         kept.inspect(|kept| _ = self.share(kept));
         Ok(None)
     }
@@ -176,6 +236,10 @@ impl Product {
     fn run(self: &Rc<Self>, epilogue: Program, out: &Buffer, kept: Option<&Buffer>) -> Result<()> {
         let (gpu, again) = (out.gpu(), || self.run(epilogue.clone(), out, kept));
         let tuning = &gpu.tuning_for(Problem::Product(self.sizes()), &self.details(), &again);
+        let partner = self.partner_in(&epilogue);
+        if partner.is_some() || self.needs_projection(tuning) {
+            return self.project(partner.as_slice(), epilogue, out, [kept, None], tuning);
+        }
         let mut kernel = Matmul::choose(&self.operands, self.patches, self.dtype, tuning);
         let mut parts = None;
         if kernel.parts() > 1 {

@@ -172,9 +172,7 @@ impl Tensor {
         if let [whole] = &*buffers {
             return Self::over(gpu, whole.clone(), shape, dtype);
         }
-        let value = Value::of_parts(gpu, buffers, shape, dtype);
-        value.0.published.set(true);
-        Ok(Self(value))
+        Value::of_parts(buffers, shape, dtype, None).map(Self)
     }
 
     /// An image from rows of RGBA8 that may be padded.

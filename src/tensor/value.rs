@@ -6,7 +6,9 @@ use std::mem::ManuallyDrop;
 use std::rc::{Rc, Weak};
 
 use super::layout::{Strides, View};
+use super::packing::Packing;
 use super::product::Product;
+use super::projection::Norm;
 use super::shape::{Listed, checked_count, count};
 use super::version::{Origin, Version};
 use super::{DType, Input, Program, Strided};
@@ -19,6 +21,8 @@ pub(super) enum State {
     Lazy(Program),
     /// Blocks of rows, each stored.
     Parts(Rc<[Value]>),
+    /// A norm that is put off, since the products that read it may compute it on their way.
+    Normed(Rc<Norm>),
 }
 
 pub(super) struct Node {
@@ -32,6 +36,8 @@ pub(super) struct Node {
     pub published: Cell<bool>,
     /// Another program goes on from its own, so it may be no more than a step on the way.
     pub extended: Cell<bool>,
+    /// Its buffer, or each of its parts, holds float32 in this format. Nothing writes to it.
+    pub packing: Cell<Option<Packing>>,
     state: RefCell<State>,
 }
 
@@ -83,6 +89,7 @@ impl Value {
             recorded: gpu.is_recording(),
             published: Cell::new(false),
             extended: Cell::new(false),
+            packing: Cell::new(None),
             state: RefCell::new(state),
         }))
     }
@@ -168,6 +175,10 @@ impl Value {
         if let State::Parts(parts) = &*self.0.state.borrow() { Some(parts.clone()) } else { None }
     }
 
+    pub fn put_off_norm(&self) -> Option<Rc<Norm>> {
+        if let State::Normed(norm) = &*self.0.state.borrow() { Some(norm.clone()) } else { None }
+    }
+
     pub fn is_stored_in(&self, buffer: &Buffer) -> bool {
         matches!(&*self.0.state.borrow(), State::Stored(own, _) if own.is_same(buffer))
     }
@@ -182,10 +193,16 @@ impl Value {
 
     /// How many steps are put off, and how many buffers they read.
     pub fn backlog(&self) -> (usize, usize) {
-        self.peek(|program| Some((program.steps.len(), program.inputs.len()))).unwrap_or((0, 1))
+        match &*self.0.state.borrow() {
+            State::Lazy(Program { steps, inputs, .. }) => {
+                (steps.len(), inputs.iter().filter(|input| !matches!(input.source, Origin::Index)).count())
+            }
+            State::Normed(_) => (1, 1),
+            _ => (0, 1),
+        }
     }
 
-    /// The matmul that it waits for, if any. There is at most one.
+    /// The matmul that it waits for, if any. There is at most one, and perhaps the partner of that.
     pub fn product(&self) -> Option<Rc<Product>> {
         self.peek(|program| program.inputs.iter().find_map(|input| input.source.pending().cloned()))
     }
@@ -212,13 +229,16 @@ impl Value {
     pub fn program(&self) -> Result<Program> {
         self.settle_outsider()?;
         self.0.extended.set(true);
+        if matches!(*self.0.state.borrow(), State::Normed(_)) {
+            self.storage()?;
+        }
         match &mut *self.0.state.borrow_mut() {
             State::Lazy(program) => Ok(program.clone()),
-            State::Parts(_) => Err(self.too_large()),
+            State::Parts(_) | State::Normed(_) => Err(self.too_large()),
             State::Stored(buffer, version) => {
                 buffer.check(self.gpu(), 0)?;
                 let current = version.upgrade().filter(|version| version.is_current(buffer));
-                let current = current.unwrap_or_else(|| Version::new(buffer));
+                let current = current.unwrap_or_else(|| Version::new(buffer, self.0.packing.get()));
                 *version = Rc::downgrade(&current);
                 let layout = Strides::contiguous(self.shape()).into();
                 Ok(Program::of_input(Input { source: Origin::Stored(current), dtype: self.dtype(), layout }))
@@ -238,11 +258,12 @@ impl Value {
             View::Broadcast(shape) => count(shape) == self.count(),
             _ => false,
         };
-        if views.iter().all(keeps_order) || self.product().is_none() {
-            let mut program = self.program()?;
-            if views.iter().all(|view| program.apply(*view)) {
-                return Ok(program);
-            }
+        if !views.iter().all(keeps_order) {
+            self.end_product()?;
+        }
+        let mut program = self.program()?;
+        if views.iter().all(|view| program.apply(*view)) {
+            return Ok(program);
         }
         self.storage()?;
         let mut program = self.program()?;
@@ -289,9 +310,12 @@ impl Value {
         match &*self.0.state.borrow() {
             State::Stored(buffer, _) => return Ok(buffer.clone()),
             State::Parts(_) => return Err(self.too_large()),
-            State::Lazy(_) => {}
+            State::Lazy(_) | State::Normed(_) => {}
         }
         let store = || -> Result<_> {
+            if let Some(norm) = self.put_off_norm() {
+                return Ok((norm.compute()?, Weak::new()));
+            }
             let (gpu, origin) = (self.gpu(), self.whole_origin());
             // A buffer that only this value can still see needs no copy.
             if let Some(Origin::Stored(version)) = &origin

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use super::packing::Packing;
 use super::product::Product;
 use super::value::{Node, Value};
 use crate::runtime::{Buffer, Watcher};
@@ -39,13 +40,19 @@ pub(super) struct Version {
     /// It is read by the sequence being recorded, and so minds only that sequence's writes.
     recorded: bool,
     readers: WeakValues,
+    /// It holds float32 in this format.
+    pub packing: Option<Packing>,
 }
 
 impl Version {
-    pub fn new(buffer: &Buffer) -> Rc<Self> {
+    pub fn new(buffer: &Buffer, packing: Option<Packing>) -> Rc<Self> {
         let recorded = buffer.gpu().is_recording();
-        let version =
-            Rc::new(Self { buffer: RefCell::new(buffer.clone()), recorded, readers: WeakValues::default() });
+        let version = Rc::new(Self {
+            buffer: RefCell::new(buffer.clone()),
+            recorded,
+            readers: WeakValues::default(),
+            packing,
+        });
         buffer.watch(Rc::downgrade(&version) as Weak<dyn Watcher>);
         version
     }
@@ -102,6 +109,8 @@ pub(super) enum Origin {
     Product(Rc<Product>),
     /// The buffer that the program is being computed into. No value keeps such a program.
     Output,
+    /// The second of two products that one kernel computes. No value keeps this either.
+    Partner,
 }
 
 impl PartialEq for Origin {
@@ -138,7 +147,7 @@ impl Origin {
         match self {
             Self::Stored(version) => version.readers.add(reader),
             Self::Product(product) => product.readers.add(reader),
-            Self::Index | Self::Output => {}
+            Self::Index | Self::Output | Self::Partner => {}
         }
     }
 
@@ -148,7 +157,7 @@ impl Origin {
             Self::Product(product) => {
                 product.operands.iter().for_each(|operand| visit(&operand.source.buffer.borrow()))
             }
-            Self::Index | Self::Output => {}
+            Self::Index | Self::Output | Self::Partner => {}
         }
     }
 }

@@ -3,6 +3,7 @@
 use half::f16;
 
 use super::DType;
+use super::packing::Packing;
 use sluice_wgsl::rounding::{to_bf16, to_f16};
 
 /// Data is converted this many bytes at a time, since wasm memory never shrinks.
@@ -25,9 +26,11 @@ pub enum Element {
     F8E5M2,
     /// A byte that is true unless it is zero.
     Flag,
+    /// No number, but a block of quantised ones.
+    Block(Packing),
 }
 
-use Element::{F8E4M3, F8E5M2, F64, Flag, I8, I16, I64, Native, U16, U64};
+use Element::{Block, F8E4M3, F8E5M2, F64, Flag, I8, I16, I64, Native, U16, U64};
 
 impl Element {
     pub fn bytes(self) -> usize {
@@ -36,6 +39,7 @@ impl Element {
             F64 | I64 | U64 => 8,
             I16 | U16 => 2,
             I8 | F8E4M3 | F8E5M2 | Flag => 1,
+            Block(packing) => packing.block_bytes() as usize,
         }
     }
 
@@ -43,7 +47,7 @@ impl Element {
     pub fn dtype(self) -> DType {
         match self {
             Native(dtype) => dtype,
-            F64 => DType::F32,
+            F64 | Block(_) => DType::F32,
             F8E4M3 | F8E5M2 => DType::F16,
             Flag => DType::Bool,
             U64 => DType::U32,
@@ -51,8 +55,25 @@ impl Element {
         }
     }
 
+    /// What `count` of them take on the GPU, as their own dtype.
+    pub fn bytes_on_gpu(self, count: u64) -> u64 {
+        match self {
+            Block(packing) => count.next_multiple_of(8) * u64::from(packing.block_bytes()),
+            _ => count * u64::from(self.dtype().bytes()),
+        }
+    }
+
+    /// Whether it goes to the GPU as it is.
+    pub fn is_plain(self) -> bool {
+        matches!(self, Native(_)) || matches!(self, Block(packing) if packing.is_plain())
+    }
+
     /// Appends the elements of `bytes` to `out` as `dtype`, or gives the index of one that it lacks.
     pub fn convert(self, bytes: &[u8], dtype: DType, out: &mut Vec<u8>) -> Result<(), usize> {
+        if let Block(packing) = self {
+            packing.regroup(bytes, out);
+            return Ok(());
+        }
         // Whole models come as these, so they go by their bits and not through a float64.
         if let (F8E4M3 | F8E5M2, DType::F16) = (self, dtype) {
             let start = out.len();
@@ -97,7 +118,7 @@ impl Element {
             I8 | Native(DType::I8) => (bits as i8).into(),
             F8E4M3 | F8E5M2 => f16::from_bits(self.half_bits(bits as u8)).to_f32().into(),
             Flag => (bits != 0).into(),
-            Native(_) | U64 | U16 => bits as f64,
+            Native(_) | U64 | U16 | Block(_) => bits as f64,
         }
     }
 }

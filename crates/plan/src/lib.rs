@@ -8,6 +8,7 @@ pub mod element;
 pub mod kernels;
 pub mod layout;
 pub mod op;
+pub mod packing;
 pub mod print;
 pub mod program;
 pub mod shader;

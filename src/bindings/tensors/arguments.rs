@@ -8,7 +8,7 @@ use crate::runtime::access::{item, length_of_list};
 use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
 use crate::tensor::{Approximation, DType, Operand, Sections, Shape, Tensor};
-use crate::{PadMode, Padding, ResizeMode};
+use crate::{PackedMatrix, PadMode, Padding, ResizeMode};
 use sluice_error::{Result, bail};
 
 /// It has a method for each kind, which takes the value and the parameter's name.
@@ -25,7 +25,7 @@ fn for_axes(value: &JsValue, name: &str) -> Result<Vec<JsValue>> {
 }
 
 /// Which of `words` it is.
-fn choice(value: &JsValue, name: &str, words: &[&str]) -> Result<usize> {
+pub(super) fn choice(value: &JsValue, name: &str, words: &[&str]) -> Result<usize> {
     let given = text(value, name)?;
     match words.iter().position(|word| *word == given) {
         Some(at) => Ok(at),
@@ -36,6 +36,14 @@ fn choice(value: &JsValue, name: &str, words: &[&str]) -> Result<usize> {
 impl Reader<'_> {
     pub fn tensor(self, value: &JsValue, name: &str) -> Result<Tensor> {
         self.0.argument(value, name)
+    }
+
+    /// A packed matrix is a tensor inside, which only this kind lets through.
+    pub fn weight(self, value: &JsValue, name: &str) -> Result<Tensor> {
+        match crate::bindings::objects::id_of(value).and_then(|id| self.0.visit(id, PackedMatrix::clone)) {
+            Some(packed) => Ok(packed.0),
+            None => self.tensor(value, name),
+        }
     }
 
     pub fn indices(self, value: &JsValue, name: &str) -> Result<Tensor> {

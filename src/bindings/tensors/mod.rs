@@ -4,6 +4,7 @@ mod arguments;
 mod data;
 mod elements;
 mod operations;
+mod packed;
 mod text;
 
 use js_sys::{Array, Promise, Uint8Array};

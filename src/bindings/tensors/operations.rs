@@ -129,6 +129,7 @@ fn made_by<'a, T>(_: fn(Reader<'a>, &JsValue, &str) -> Result<T>) -> Made<T> {
 macro_rules! lend {
     (given ($options:ident) $given:expr) => { $given };
     (given tensor $given:expr) => { $given };
+    (given weight $given:expr) => { $given };
     (given indices $given:expr) => { $given };
     (given tensors $given:expr) => { &$given[..] };
     (given operands $given:expr) => { &$given[..] };

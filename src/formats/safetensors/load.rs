@@ -90,7 +90,7 @@ impl Loader {
         entries.retain(|entry| entry.wanted);
         let (mut ranges, mut counts) = (Vec::new(), Vec::new());
         for entry in &entries {
-            let elements = elements_per_part(&self.load.gpu, &entry.shape, entry.element.dtype())
+            let elements = elements_per_part(&self.load.gpu, &entry.shape, entry.element.dtype(), None)
                 .map_err(|error| source.blame(about(&entry.name, &error)))?;
             let before = ranges.len();
             ranges.extend(entry.range(data_start).cut(elements));

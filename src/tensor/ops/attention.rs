@@ -77,7 +77,7 @@ impl Value {
         }
 
         let mut strided: Vec<Strided> = Vec::new();
-        for operand in [self, k, v] {
+        for operand in [k, v] {
             strided.push(operand.strided()?.batched(&[batches], 3));
         }
         if let Some(mask) = &options.mask {
@@ -96,18 +96,24 @@ impl Value {
             scale: options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()),
             window: options.window,
             softcap: options.softcap,
-            halves: strided[..3].iter().all(|operand| operand.dtype == F16),
+            halves: [self, k, v].iter().all(|operand| operand.dtype() == F16),
         };
         let (causal, window) = (options.causal.into(), options.window.unwrap_or(0));
-        let details =
-            [key_heads, dim, value_dim, causal, window, strided.len() as u32, strided[1].dtype as u32];
+        let details = [key_heads, dim, value_dim, causal, window, strided.len() as u32, k.dtype() as u32];
         let again = || self.attention(k, v, options).map(drop);
-        let kernel =
+        let mut kernel =
             Attention::choose(problem, &gpu.tuning_for(Problem::Attention(scores), &details, &again));
+        kernel.computes = kernel.may_compute() && self.backlog().0 > 1 && self.product().is_none();
+        let mut reads = Vec::from(lengths.as_slice());
+        if kernel.computes {
+            reads.push(self.read_as(F32));
+        } else {
+            strided.insert(0, self.strided()?.batched(&[batches], 3));
+        }
         // Heads lie side by side, as the projection that usually follows wants them.
         let shape = [batches, queries, heads, value_dim];
         let (launch, rows) =
-            (Launch::new(&kernel, lengths.as_slice(), &strided)?, kernel.parts * batches * heads * queries);
+            (Launch::new(&kernel, &reads, &strided)?, kernel.parts * batches * heads * queries);
         if kernel.parts == 1 {
             return launch.make(gpu, &shape, F32)?.swapped(1, 2);
         }

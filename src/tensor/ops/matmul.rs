@@ -71,7 +71,9 @@ impl Value {
             return terms.sum(Some(&[-1]), false)?.shaped(&shape);
         }
 
-        let (mut a, mut b) = (self.strided()?, other.strided()?);
+        let mut b = other.strided()?;
+        let norm = if transposed { self.norm_before(&b)? } else { None };
+        let mut a = norm.as_ref().map_or(self, |norm| &norm.rows).strided()?;
         let single = Axis { size: 1, stride: 0 };
         if m.is_none() {
             a.strides.axes.insert(0, single);
@@ -89,6 +91,6 @@ impl Value {
         };
         // One column lies in memory as one row does, and the kernels are made for wide results.
         let (a, b) = if n.unwrap_or(1) == 1 { (b.transposed(), a.transposed()) } else { (a, b) };
-        Self::of_product([a, b], None, dtype, &shape)
+        Self::of_normed_product([a, b], None, norm, dtype, &shape)
     }
 }

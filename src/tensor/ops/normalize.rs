@@ -43,6 +43,11 @@ impl Value {
     ) -> Result<Self> {
         let last = shape::axis(-1, self.shape())?;
         let [weight, bias] = self.affine(last, weight, bias, epsilon)?;
+        if kind == Rms
+            && let Some(later) = self.norm_later(&weight, epsilon)?
+        {
+            return Ok(later);
+        }
         self.along_rows(kind, Some([&weight, &bias]), epsilon)
     }
 
@@ -115,7 +120,7 @@ impl Value {
     }
 
     /// `affine` is a norm's weight and bias.
-    fn along_rows(&self, kind: Normalization, affine: Option<[&Self; 2]>, epsilon: f64) -> Result<Self> {
+    pub fn along_rows(&self, kind: Normalization, affine: Option<[&Self; 2]>, epsilon: f64) -> Result<Self> {
         let (gpu, [rows, length, _]) = (self.gpu(), shape::around(self.shape(), self.shape().len() - 1));
         if self.count() == 0 {
             return Self::blank(gpu, self.shape(), F32);

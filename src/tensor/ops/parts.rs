@@ -1,19 +1,28 @@
 //! A matrix that is too large for one binding: it is kept as blocks of rows, and serves `take` and `linear`.
 
-use std::rc::Rc;
-
 use crate::runtime::{Buffer, Gpu};
 use crate::tensor::DType::{self, I32};
 use crate::tensor::op::Op;
+use crate::tensor::packing::Packing;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{State, Value, bytes_of, most_bytes};
 use sluice_error::{Error, Result, error};
 
 /// How many elements each buffer of such a tensor holds, but for the last.
-pub(crate) fn elements_per_part(gpu: &Gpu, shape: &[u32], dtype: DType) -> Result<u32> {
+pub(crate) fn elements_per_part(
+    gpu: &Gpu,
+    shape: &[u32],
+    dtype: DType,
+    packing: Option<Packing>,
+) -> Result<u32> {
     let count = shape::checked_count(shape)?;
+    // Eight packed rows are a whole number of groups.
+    let eights =
+        |columns: u32| packing.map_or(0, |it| most_bytes(gpu) / it.bytes_of(columns.saturating_mul(8)));
     match (bytes_of(gpu, shape, dtype), shape) {
         (Ok(_), _) => Ok(count),
+        _ if packing.is_some_and(|packing| packing.bytes_of(count) <= most_bytes(gpu)) => Ok(count),
+        (_, &[_, columns]) if eights(columns) > 0 => Ok(eights(columns) as u32 * 8 * columns),
         (Err(_), &[_, columns]) if bytes_of(gpu, &[columns], dtype).is_ok() => {
             let rows = (most_bytes(gpu) / u64::from(dtype.bytes()) / u64::from(columns)) as u32;
             // Kernels are faster on a multiple of four results.
@@ -25,13 +34,28 @@ pub(crate) fn elements_per_part(gpu: &Gpu, shape: &[u32], dtype: DType) -> Resul
 
 impl Value {
     /// `buffers` are cut as [`elements_per_part`] says.
-    pub fn of_parts(gpu: &Rc<Gpu>, buffers: Vec<Buffer>, shape: &[u32], dtype: DType) -> Self {
-        let row_bytes = u64::from(shape[1]) * u64::from(dtype.bytes());
-        let part = |buffer: Buffer| {
-            let rows = (buffer.size() / row_bytes) as u32;
-            Self::stored(buffer, &[rows, shape[1]], dtype)
+    pub fn of_parts(
+        buffers: Vec<Buffer>,
+        shape: &[u32],
+        dtype: DType,
+        packing: Option<Packing>,
+    ) -> Result<Self> {
+        let gpu = &buffers[0].gpu().clone();
+        let whole = if let [buffer] = &*buffers {
+            Self::stored(buffer.clone(), shape, dtype)
+        } else {
+            let (mut left, most) = (shape[0], elements_per_part(gpu, shape, dtype, packing)? / shape[1]);
+            let part = |buffer: Buffer| {
+                let part = Self::stored(buffer, &[left.min(most), shape[1]], dtype);
+                left = left.saturating_sub(most);
+                part.0.packing.set(packing);
+                part
+            };
+            Self::new(gpu, shape, dtype, State::Parts(buffers.into_iter().map(part).collect()))
         };
-        Self::new(gpu, shape, dtype, State::Parts(buffers.into_iter().map(part).collect()))
+        whole.0.packing.set(packing);
+        whole.0.published.set(true);
+        Ok(whole)
     }
 
     /// For whatever else is asked of it.

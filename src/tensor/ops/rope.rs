@@ -45,7 +45,7 @@ impl Value {
         let angle = positions.cast(F32)?.shaped(&places)?.with(Op::Mul, &frequencies.shaped(&along)?)?;
 
         // It is read twice, and a matmul cannot be.
-        self.product().map(|_| self.storage()).transpose()?;
+        self.end_product()?;
         let halves = self.shaped(&[outer, &split].concat())?;
         let axis = outer.len() + usize::from(options.interleaved);
         let partners = halves.view(View::Slice { axis, start: 1, size: 2, step: -1 })?;

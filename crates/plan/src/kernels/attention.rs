@@ -1,7 +1,8 @@
 //! Scaled dot-product attention, with a running softmax, so that no score is ever stored.
 
-use super::{Kernel, Operands};
+use super::{FEW_ROWS, Kernel, Operands};
 use crate::DType::{F32, U32};
+use crate::layout::Strides;
 use crate::program::Strided;
 use crate::shader::{Feed, Recipe, wgsl};
 use crate::tuning::{Matrices, Tuning};
@@ -55,12 +56,14 @@ enum Variant {
 }
 
 /// Strided: q, k, v and perhaps a mask, each with four axes. Fused: each batch's number of keys, if bounded.
+/// If it `computes` q, that is instead the last of the fused.
 /// The result is [parts, batches, queries, heads, value_dim]. With several parts, the second buffer gets two
 /// numbers for each query of each, and [`Attention::join`] must follow.
 pub struct Attention {
     problem: AttentionProblem,
     variant: Variant,
     pub parts: u32,
+    pub computes: bool,
 }
 
 impl Attention {
@@ -78,7 +81,7 @@ impl Attention {
             _ if keys > 32 || all <= 16384 => Variant::WorkgroupPerQuery,
             _ => Variant::ThreadPerQuery,
         };
-        let mut kernel = Self { problem, variant, parts: 1 };
+        let mut kernel = Self { problem, variant, parts: 1, computes: false };
         if let (Variant::Tiled, Some(matrices), true) =
             (variant, tuning.matrices, problem.halves || tuning.half)
         {
@@ -91,6 +94,12 @@ impl Attention {
             kernel.parts = if tuning.parts > 0 { tuning.parts } else { wanted.max(1) };
         }
         kernel
+    }
+
+    /// Whether it can compute its queries itself, and so save a dispatch.
+    pub fn may_compute(&self) -> bool {
+        let AttentionProblem { scores: [batches, _, queries, _], dim, .. } = self.problem;
+        self.rows().is_none() && batches * queries <= FEW_ROWS && dim.is_multiple_of(4) && dim <= 256
     }
 
     /// None if its queries do not fit a subgroup's registers, or its keys a workgroup's memory.
@@ -147,8 +156,7 @@ impl Attention {
             in_entries && operand.has_whole_entries_along(3) && strides.axes[3].size.is_multiple_of(8);
         let words = whole.then(|| Strided { dtype: U32, ..operand.clone() });
         recipe.reads_strided(name, words.as_ref().unwrap_or(operand), (at < 3).then_some(3));
-        let stride = |axis: usize| strides.axes[axis].stride;
-        recipe.values(members, &[strides.offset, stride(0), stride(1), stride(2), stride(3)]);
+        add_strides(members, strides, recipe);
         if in_entries {
             recipe.word("X", name);
             recipe.constants(&[("WHOLE", whole.into())]);
@@ -162,6 +170,11 @@ impl Attention {
         let lanes = tuning.lanes(items, self.parts.div_ceil(2), 1, tuning.threads / 8);
         JoinAttention { items, value_dim, parts: self.parts, lanes }
     }
+}
+
+fn add_strides(members: &'static str, strides: &Strides, recipe: &mut Recipe) {
+    let stride = |axis: usize| strides.axes[axis].stride;
+    recipe.values(members, &[strides.offset, stride(0), stride(1), stride(2), stride(3)]);
 }
 
 impl Kernel for Attention {
@@ -195,10 +208,20 @@ impl Kernel for Attention {
             _ => (1, quads),
         };
         recipe.constants(&[("RAGGED", (4 * turns * turn_quads > dim).into())]);
-        for (at, operand) in operands.strided.iter().enumerate() {
+        let first = usize::from(self.computes);
+        for (at, operand) in (first..).zip(operands.strided) {
             self.add_operand(at, operand, recipe);
         }
-        operands.fused.iter().for_each(|lengths| recipe.reads("lengths", lengths, false));
+        if bounded {
+            recipe.reads("lengths", &operands.fused[0], false);
+        }
+        if self.computes {
+            recipe.reads("q", &operands.fused[usize::from(bounded)], true);
+            add_strides(NAMES[0][1], &Strides::contiguous(&[batches, heads, queries, dim]), recipe);
+            let shared = matches!(self.variant, Variant::WorkgroupPerQuery);
+            recipe.constants(&[("COMPUTED", quads), ("SHARED", shared.into())]);
+        }
+        let mask = operands.strided.get(3 - first);
         let pairs = u64::from(batches * heads * queries * slices) * u64::from(keys);
         recipe.effort = pairs.saturating_mul(u64::from(quads + slice_quads) * if tiled { 1 } else { 4 });
         recipe.writes(F32, wide);
@@ -206,8 +229,8 @@ impl Kernel for Attention {
             recipe.writes_to("kept", 1, F32, false);
         }
         recipe.constants(&[
-            ("MASKED", (operands.strided.len() > 3).into()),
-            ("BIASED", operands.strided.get(3).is_some_and(|mask| mask.dtype.is_float()).into()),
+            ("MASKED", mask.is_some().into()),
+            ("BIASED", mask.is_some_and(|mask| mask.dtype.is_float()).into()),
             ("BOUNDED", bounded.into()),
             ("PARTED", (self.parts > 1).into()),
             ("WIDE", wide.into()),

@@ -219,17 +219,23 @@ impl Matmul {
         deep: bool,
     ) {
         let (axes, along) = (&matrix.strides.axes, if deep { depth } else { side });
+        let packed = matrix.source.packing().is_some() && matrix.strides.has_runs_along(along, 8);
         let whole = matches!(self.variant, Variant::Matrices { .. })
             && self.sizes[3].is_multiple_of(32)
-            && matrix.has_whole_entries_along(along);
-        let words = whole.then(|| Strided { dtype: DType::U32, ..matrix.clone() });
+            && (packed || matrix.has_whole_entries_along(along));
+        let words = (whole && !packed).then(|| Strided { dtype: DType::U32, ..matrix.clone() });
         let vector = recipe.reads_strided(name, words.as_ref().unwrap_or(matrix), Some(along));
         add_batches(recipe, name, &matrix.strides, axes.len() - 2);
         recipe.values(strides, &[axes[side].stride, axes[depth].stride]);
         recipe.word("X", name);
         recipe.word("SIDES", sides);
         let late = vector && matrix.dtype.bytes() == 2;
-        recipe.constants(&[("DEEP", deep.into()), ("WHOLE", whole.into()), ("LATE", late.into())]);
+        recipe.constants(&[
+            ("DEEP", deep.into()),
+            ("WHOLE", whole.into()),
+            ("LATE", late.into()),
+            ("PACKED", packed.into()),
+        ]);
         recipe.include(wgsl!("matmul/lines.wgsl"));
         self.add_loads(recipe);
     }

@@ -1,5 +1,7 @@
 //! naga validates the WGSL of every kernel: each variant, element type, kind of input and element-wise step.
 
+mod packed;
+
 use std::collections::{BTreeSet, HashMap};
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -37,7 +39,7 @@ struct Checker {
 impl Checker {
     fn buffer(&mut self, ragged: bool) -> Feed {
         self.slot += 1;
-        Feed::Buffer { slot: self.slot, ragged }
+        Feed::Buffer { slot: self.slot, ragged, packing: None }
     }
 
     fn stored(&mut self, dtype: DType, shape: &[u32]) -> Program<Feed> {
@@ -205,13 +207,16 @@ fn attention(checker: &mut Checker, tuning: &Tuning) {
             softcap,
             halves,
         };
-        let kernel = Attention::choose(problem, tuning);
+        let mut kernel = Attention::choose(problem, tuning);
+        kernel.computes = dim == 8 && tuning.attention != 3;
         checker.slot = (kernel.parts > 1).into();
         let mut strided: Vec<_> =
             [dim, dim, value_dim].map(|dim| checker.strided(dtype, &[1, 2, 9, dim])).into();
         strided.extend((extras & 1 > 0).then(|| checker.strided(if bounded { F16 } else { Bool }, &scores)));
-        let lengths = bounded.then(|| checker.stored([I32, U32][extras & 1], &[1]));
-        checker.check(&kernel, &Operands { fused: lengths.as_slice(), strided: &strided, out: F32 }, tuning);
+        let mut fused = Vec::from_iter(bounded.then(|| checker.stored([I32, U32][extras & 1], &[1])));
+        let query = kernel.computes.then(|| strided.remove(0));
+        fused.extend(query.map(|q| viewing(q.source, F32, q.strides.into())));
+        checker.check(&kernel, &Operands { fused: &fused, strided: &strided, out: F32 }, tuning);
         let parts = [checker.stored(F32, &[64]), checker.stored(F32, &[64])];
         checker.fused(&kernel.join(tuning), &parts, F32, tuning);
     }
@@ -399,6 +404,7 @@ fn every_kernel_is_valid_wgsl_and_no_line_of_a_template_goes_unchecked() {
     steps(&mut checker);
     inputs(&mut checker);
     images(&mut checker);
+    packed::packed(&mut checker);
     for tuning in tunings() {
         for family in [products, attention, rows, the_rest, sorts, signals] {
             family(&mut checker, &tuning);

@@ -8,6 +8,7 @@ use super::{Feed, Name, Part, Recipe, wgsl};
 use crate::DType;
 use crate::layout::Quad;
 use crate::op::Op;
+use crate::packing::Packing;
 use crate::program::Step;
 use crate::tuning::Matrices;
 use sluice_wgsl::BindingKind;
@@ -74,8 +75,8 @@ impl Writer {
             Part::Include(template) => expand(template, &mut self.variables, &mut self.text),
             Part::Value(names) => names.split(' ').for_each(|name| emit!(self.members, "{name}: u32,")),
             Part::Index(name, ranks) => self.index(name, &ranks),
-            Part::Buffer { name, slot, dtype, vector, writable } => {
-                self.buffer(name, slot, dtype, vector, writable)
+            Part::Buffer { name, slot, dtype, vector, writable, packing } => {
+                self.buffer(name, slot, dtype, [vector, writable], packing)
             }
             Part::Input(name, dtype, feed, quad) => self.inputs.push((name, dtype, feed, quad)),
             Part::Step(step) => self.steps.push(step),
@@ -110,7 +111,14 @@ impl Writer {
         self.text.push_str("return at; }\n");
     }
 
-    fn buffer(&mut self, name: Name, slot: u8, dtype: DType, vector: bool, writable: bool) {
+    fn buffer(
+        &mut self,
+        name: Name,
+        slot: u8,
+        dtype: DType,
+        [vector, writable]: [bool; 2],
+        packing: Option<Packing>,
+    ) {
         let format = match dtype {
             DType::F16 => "f16",
             DType::BF16 => "bf16",
@@ -122,6 +130,7 @@ impl Writer {
         let (binding, ty) = (usize::from(slot) + 1, dtype.register());
         let atomic = writable && !vector && dtype.bytes() < 4;
         let element = match (dtype.bytes(), vector) {
+            _ if packing.is_some() => "vec4u",
             (4, true) => &format!("vec4<{ty}>"),
             (4, false) => ty,
             (2, true) => "vec2u",
@@ -143,10 +152,28 @@ impl Writer {
             ("HALF", u32::from(dtype.bytes() == 2).to_string()),
             (
                 "UNPACKS",
-                value(&self.variables, "NATIVE").filter(|_| dtype == DType::F16).unwrap_or("0").into(),
+                value(&self.variables, "NATIVE")
+                    .filter(|_| dtype == DType::F16 || packing.is_some())
+                    .unwrap_or("0")
+                    .into(),
             ),
             ("VECTOR", u32::from(vector).to_string()),
         ]);
+        if let Some(format) = packing.map(Packing::format) {
+            let sizes = [
+                format.weights,
+                format.body.into(),
+                format.head.into(),
+                format.zero.into(),
+                format.gap.into(),
+            ];
+            for (name, size) in ["WEIGHTS", "BODY", "HEAD", "ZERO", "GAP"].into_iter().zip(sizes) {
+                variables.push((name, size.to_string()));
+            }
+            variables.push((format.name, "1".into()));
+            format.traits.split(' ').for_each(|flag| variables.push((flag, "1".into())));
+            return expand(wgsl!("packed.wgsl"), &mut variables, &mut self.text);
+        }
         if writable {
             expand(wgsl!("store.wgsl"), &mut variables, &mut self.text);
         }
@@ -168,6 +195,7 @@ impl Writer {
                 Feed::Buffer { .. } => format!("{input}_1({input}_index(i{step})),"),
                 Feed::Index => format!("{ty}({input}_index(i{step})),"),
                 Feed::Product => "product.x,".into(),
+                Feed::Partner => "product.y,".into(),
                 Feed::Output => format!("old_out_1(i{step}),"),
             };
             singles.push_str(&one(""));

@@ -9,6 +9,7 @@ mod template;
 
 use super::DType;
 use super::layout::{Layout, MOST_LAYERS, Quad};
+use super::packing::Packing;
 use super::program::{Program, Step, Strided};
 pub use template::strip;
 pub(crate) use template::wgsl;
@@ -21,13 +22,21 @@ struct Name(&'static str, u8);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feed {
     /// The launch's buffer number `slot`. It is `ragged` if it cannot be bound to a whole number of vectors.
-    Buffer { slot: u8, ragged: bool },
+    Buffer { slot: u8, ragged: bool, packing: Option<Packing> },
     /// Each element is its own place.
     Index,
     /// The matmul whose epilogue this program is.
     Product,
+    /// The second of two matmuls that share their epilogue.
+    Partner,
     /// What the kernel's output holds where the result will go.
     Output,
+}
+
+impl Feed {
+    pub(crate) fn packing(self) -> Option<Packing> {
+        if let Self::Buffer { packing, .. } = self { packing } else { None }
+    }
 }
 
 impl Strided<Feed> {
@@ -54,6 +63,7 @@ enum Part {
         dtype: DType,
         vector: bool,
         writable: bool,
+        packing: Option<Packing>,
     },
     Input(Name, DType, Feed, Quad),
     Step(Step),
@@ -92,8 +102,9 @@ impl Part {
             Self::Include(text) => (2, text, 0),
             Self::Value(names) => (3, names, 0),
             Self::Index(Name(name, number), [a, b, c]) => (4, name, pack([number, a, b, c])),
-            Self::Buffer { name: Name(name, number), slot, dtype, vector, writable } => {
-                (5, name, pack([number, slot, dtype as u8, u8::from(vector) << 1 | u8::from(writable)]))
+            Self::Buffer { name: Name(name, number), slot, dtype, vector, writable, packing } => {
+                let flags = Packing::number(packing) << 2 | u8::from(vector) << 1 | u8::from(writable);
+                (5, name, pack([number, slot, dtype as u8, flags]))
             }
             Self::Input(Name(name, number), dtype, feed, quad) => {
                 let feed = match feed {
@@ -101,6 +112,7 @@ impl Part {
                     Feed::Index => 1,
                     Feed::Product => 2,
                     Feed::Output => 3,
+                    Feed::Partner => 4,
                 };
                 (6, name, pack([number, dtype as u8, feed, quad as u8]))
             }
@@ -181,7 +193,14 @@ impl Recipe {
     }
 
     pub(crate) fn writes_to(&mut self, name: &'static str, slot: u8, dtype: DType, wide: bool) {
-        self.add(Part::Buffer { name: Name(name, 0), slot, dtype, vector: wide, writable: true });
+        self.add(Part::Buffer {
+            name: Name(name, 0),
+            slot,
+            dtype,
+            vector: wide,
+            writable: true,
+            packing: None,
+        });
     }
 
     /// Gives the kernel `name_1(at)` and `name_quad(at, step)`, by place in the storage. Quads are taken
@@ -192,11 +211,18 @@ impl Recipe {
         operand: &Strided<Feed>,
         axis: Option<usize>,
     ) -> bool {
-        let Feed::Buffer { slot, ragged } = operand.source else {
+        let Feed::Buffer { slot, ragged, packing } = operand.source else {
             return false;
         };
         let vector = !ragged && axis.is_some_and(|axis| operand.strides.has_vectors_along(axis));
-        self.add(Part::Buffer { name: Name(name, 0), slot, dtype: operand.dtype, vector, writable: false });
+        self.add(Part::Buffer {
+            name: Name(name, 0),
+            slot,
+            dtype: operand.dtype,
+            vector,
+            writable: false,
+            packing,
+        });
         vector
     }
 
@@ -212,8 +238,9 @@ impl Recipe {
             if matches!(feed, Feed::Buffer { .. } | Feed::Index) {
                 self.index_of(name, &input.layout);
             }
-            if let Feed::Buffer { slot, .. } = feed {
-                self.add(Part::Buffer { name, slot, dtype, vector: quad == Quad::Vector, writable: false });
+            if let Feed::Buffer { slot, packing, .. } = feed {
+                let vector = quad == Quad::Vector;
+                self.add(Part::Buffer { name, slot, dtype, vector, writable: false, packing });
             }
             self.add(Part::Input(name, dtype, feed, quad));
         }

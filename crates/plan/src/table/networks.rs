@@ -12,7 +12,7 @@ macro_rules! network_rows {
             /// x where it is positive, and `alpha` · (exp(x) − 1) elsewhere.
             elu(alpha: number = 1.0) -> Tensor;
             /// x · weightᵀ + bias, where `weight` has shape `[out, in]`.
-            linear(weight: tensor, bias: [tensor]) -> Tensor;
+            linear(weight: weight, bias: [tensor]) -> Tensor;
             /// exp(x) over its sum along an axis. Large values do not overflow.
             softmax(axis: axis = -1) -> Tensor;
             /// The logarithm of `softmax`, which stays finite where that is too small for a float.

@@ -3,7 +3,7 @@
 
 fn each(item: u32) {
   let query = find_query(item);
-  hold(query);
+  hold(query, 0);
   var top = FLOOR;
   var total = 0.0;
   #for d QUADS

@@ -23,6 +23,15 @@ struct Query {
   var<private> held: array<vec4f, $HELD>;
 #end
 
+// A query that is a program is COMPUTED once, by its thread or by all those that have SHARED it.
+#if COMPUTED
+  #if SHARED
+    var<workgroup> computed: array<vec4f, $COMPUTED>;
+  #else
+    var<private> computed: array<vec4f, $COMPUTED>;
+  #end
+#end
+
 fn within_dim(values: vec4f, d: u32) -> vec4f {
   #if RAGGED
     return select(vec4f(), values, d + QUAD < vec4(u.dim));
@@ -40,7 +49,11 @@ fn up_to_dim(d: u32) -> u32 {
 }
 
 fn query_quad(at: u32, d: u32) -> vec4f {
-  return within_dim(vec4f(q_quad(at + up_to_dim(d) * u.q_step, u.q_step)), d);
+  #if COMPUTED
+    return computed[d / 4];
+  #else
+    return within_dim(vec4f(q_quad(at + up_to_dim(d) * u.q_step, u.q_step)), d);
+  #end
 }
 
 fn query_at(batch: u32, head: u32, row: u32, slice: u32, part: u32) -> Query {
@@ -84,7 +97,15 @@ fn keys_of(all: vec2u, part: u32, step: u32) -> vec2u {
   #end
 }
 
-fn hold(query: Query) {
+fn hold(query: Query, thread: u32) {
+  #if COMPUTED
+    for (var d = thread; d < $COMPUTED; d += select(1, THREADS, bool($SHARED))) {
+      computed[d] = q_4(query.q + d * 4);
+    }
+    #if SHARED
+      workgroupBarrier();
+    #end
+  #end
   #for d HELD
     held[$d] = query_quad(query.q, $d * 4);
   #end

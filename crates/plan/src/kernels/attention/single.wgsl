@@ -16,7 +16,7 @@ fn run(group: u32, thread: u32) {
   var query = find_query(group);
   let range = keys_of(vec2(query.start, query.end), query.part, 32);
   query.end = range.y;
-  hold(query);
+  hold(query, thread);
   var top = FLOOR;
   var total = 0.0;
   var sums = vec4f();
