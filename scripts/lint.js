@@ -6,7 +6,7 @@ import { setUpRust, WASM_TARGET } from "./setup/rust.js";
 import { chooseSteps, runSteps } from "./steps.js";
 
 /** @param {string[]} target */
-const clippy = (...target) => run("cargo", ["clippy", "--all-targets", ...target, "--", "-D", "warnings"]);
+const clippy = (...target) => run("cargo", ["clippy", ...target, "--", "-D", "warnings"]);
 
 /**
  * @param {string} tool
@@ -17,11 +17,11 @@ const python = (tool, ...args) => setUpPythonLinters().then(() => run(tool, args
 await main(async () => {
   const steps = chooseSteps({
     rustfmt: () => run("cargo", ["fmt", "--all", "--check"]),
-    clippy: () => clippy("--workspace"),
-    "clippy-wasm": () =>
-      clippy("--target", WASM_TARGET, "--package", "sluice-gpu", "--package", "sluice-npm"),
+    clippy: () => clippy("--all-targets", "--workspace"),
+    "clippy-wasm": () => clippy("--all-targets", "--target", WASM_TARGET, "--package", "sluice-gpu"),
+    "clippy-bare": () => clippy("--target", WASM_TARGET, "--package", "sluice-npm", "--features", "bare"),
     // This is also the crate without its bindings.
-    "clippy-example": () => clippy("--target", WASM_TARGET, "--package", "sluice-example"),
+    "clippy-example": () => clippy("--all-targets", "--target", WASM_TARGET, "--package", "sluice-example"),
     prettier: () => run(npmBin("prettier"), ["--check", "."]),
     eslint: () => run(npmBin("eslint"), ["--max-warnings", "0"]),
     tsc: () => run(npmBin("tsc"), []),

@@ -47,10 +47,11 @@ async function buildWasm(quick) {
       "--out-dir",
       folder,
     ];
+    const forCargo = ["--", "--features=bare"];
     if (quick) {
-      await runAside("wasm-pack", [...args, "--no-opt"], { env: quickEnv() });
+      await runAside("wasm-pack", [...args, "--no-opt", ...forCargo], { env: quickEnv() });
     } else {
-      await runAside("wasm-pack", args, { env: shippedEnv() });
+      await runAside("wasm-pack", [...args, ...forCargo], { env: shippedEnv() });
       await orderFunctions(join(folder, "sluice_bg.wasm"));
       await shortenNames(join(folder, "sluice_bg.wasm"), join(folder, "sluice.js"));
     }

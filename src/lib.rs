@@ -3,11 +3,14 @@
 //! JavaScript uses it through the npm package `sluice-gpu`. A Rust wasm crate starts at `Context`, and
 //! sets `default-features = false`: the feature `bindings` adds that package's exports to its wasm.
 
+#![cfg_attr(not(test), no_std)]
 // Some of the runtime serves only the bindings, and the host builds only what needs no GPU, for its tests.
 #![cfg_attr(
     not(all(target_arch = "wasm32", feature = "bindings")),
     allow(dead_code, unused_imports, unused_macros)
 )]
+
+extern crate alloc;
 
 #[cfg(all(target_arch = "wasm32", feature = "bindings"))]
 mod bindings;

@@ -6,6 +6,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use super::Js;
 use crate::runtime::access::{item, keys, length_of_list};
 use crate::runtime::device::sys;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;

@@ -1,7 +1,7 @@
 //! The calls behind `BoundKernel`. Names are looked up once, and then passed as numbers.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 
@@ -12,6 +12,7 @@ use super::values::to_js;
 use super::{Js, WebGpuContext};
 use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Grid};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 pub(super) struct Bound {

@@ -1,7 +1,7 @@
 //! `WebGpuContext`: making it, its state, and the calls that concern no other object.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
@@ -15,6 +15,7 @@ use super::promises::{or_rejection, promise, promise_done};
 use crate::ownership::Objects;
 use crate::runtime::device::sys;
 use crate::runtime::{Canvas, Context};
+use sluice_base::prelude::*;
 use sluice_error::thrown::MAKE_ERROR;
 
 /// The context as JavaScript drives it. The classes of the npm package wrap it.

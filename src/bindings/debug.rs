@@ -1,9 +1,10 @@
 //! `debug: true`: warnings of what is legal, but probably a mistake.
 
-use std::cell::RefCell;
-use std::fmt;
+use core::cell::RefCell;
+use core::fmt;
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 use wasm_bindgen::JsValue;
 
 use super::WebGpuContext;
@@ -43,7 +44,7 @@ impl Debug {
             return;
         }
         self.warned.borrow_mut().push(cause.into());
-        let text = format!("Sluice: {}", sluice_error::thrown::labelled(&fmt::format(message)));
+        let text = format!("Sluice: {}", sluice_error::thrown::labelled(&alloc::fmt::format(message)));
         let _ = sys::call(&sys::get(&js_sys::global(), "console"), "warn", &[&text.into()]);
     }
 

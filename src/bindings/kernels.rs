@@ -1,7 +1,7 @@
 //! The calls behind `Kernel`.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use js_sys::{Array, Promise, Uint8Array};
 use smallvec::SmallVec;
@@ -18,6 +18,7 @@ use crate::runtime::device::sys;
 use crate::runtime::kernel::Member;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Arguments, Grid, Kernel, KernelOptions};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 pub(super) struct KernelObject {
@@ -106,7 +107,7 @@ impl WebGpuContext {
         grid: &Grid,
     ) -> Result<()> {
         let (kernel, LastDispatch { arguments, given, before }) = (&object.kernel, last);
-        std::mem::swap(given, before);
+        core::mem::swap(given, before);
         given.clear();
         given.resize_with(kernel.bindings().len(), || None);
         let mut ranges: SmallVec<[(usize, BufferRange); 4]> = SmallVec::new();

@@ -9,6 +9,7 @@ use super::{Js, WebGpuContext};
 use crate::formats::{Fetcher, Load, LoadOptions, gguf, safetensors};
 use crate::runtime::device::sys;
 use crate::tensor::PackedMatrix;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 #[wasm_bindgen]

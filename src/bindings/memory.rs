@@ -1,6 +1,6 @@
 //! The calls behind `LinearMemory` and `CallStack`.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;

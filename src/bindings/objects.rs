@@ -3,8 +3,8 @@
 //! As wasm-bindgen classes they would fail with "null pointer" after disposal, and be consumed when
 //! taken out of an array or an object.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 
@@ -17,6 +17,7 @@ use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
 use crate::runtime::{Buffer, Canvas, Sequence};
 use crate::tensor::{PackedMatrix, Tensor};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]

@@ -1,12 +1,13 @@
 //! Reading the options of a context.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
 use super::arguments::{flag, function, list, optional_text, optional_whole, options, text};
 use crate::runtime::device::sys;
 use crate::runtime::{Loss, LossListener, Options};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Null is given: as a device, it is more likely a failed request than a wish for a new one.

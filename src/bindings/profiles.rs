@@ -8,6 +8,7 @@ use super::promises::{boxed_promise, or_rejection};
 use super::{Js, WebGpuContext};
 use crate::runtime::device::sys::{self, object};
 use crate::runtime::{Profile, ProfileEntry, Sample};
+use sluice_base::prelude::*;
 
 fn milliseconds(nanoseconds: u64) -> JsValue {
     (nanoseconds as f64 / 1e6).into()

@@ -1,12 +1,13 @@
 //! Futures as promises.
 
-use std::pin::Pin;
+use core::pin::Pin;
 
 use js_sys::{Promise, WeakSet};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
 use super::Js;
+use sluice_base::prelude::*;
 
 thread_local! {
     static IGNORE: Closure<dyn FnMut(JsValue)> = Closure::new(|_| ());

@@ -11,6 +11,7 @@ use crate::runtime::device::sys;
 use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Buffer, Grid, Kernel};
 use crate::tensor::Tensor;
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 thread_local! {

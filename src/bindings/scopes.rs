@@ -11,6 +11,7 @@ use crate::ownership::Ids;
 use crate::runtime::access::{collected, members};
 use crate::runtime::device::sys;
 use crate::tensor::Tensor;
+use sluice_base::prelude::*;
 use sluice_error::thrown::LABELS;
 use sluice_error::{Result, error};
 

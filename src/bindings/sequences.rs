@@ -12,6 +12,7 @@ use crate::runtime::device::sys;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Sequence, Status};
 use crate::tensor::{Tensor, prepare, record};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 impl WebGpuContext {

@@ -5,6 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::runtime::access::{item, key_count, keys, length_of_list, property};
 use crate::runtime::device::sys;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 use sluice_wgsl::{Data, Name, Value};
 

@@ -1,8 +1,8 @@
 //! Ending a load when it is aborted or its device is lost, wherever it is waiting.
 
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::task::Poll;
+use core::future::poll_fn;
+use core::pin::{Pin, pin};
+use core::task::Poll;
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
@@ -29,7 +29,7 @@ pub(super) async fn while_wanted<T>(
     poll_fn(|context| {
         rung.take_if(|rung| Pin::new(rung).poll(context).is_ready());
         check_wanted(gpu, signal)?;
-        let outcome = std::task::ready!(work.as_mut().poll(context));
+        let outcome = core::task::ready!(work.as_mut().poll(context));
         Poll::Ready(check_wanted(gpu, signal).and(outcome))
     })
     .await

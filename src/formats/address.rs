@@ -3,6 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use crate::runtime::device::sys::{self, Thrown};
+use sluice_base::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {

@@ -6,6 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::address::Url;
 use super::secrets::without_secrets;
 use crate::runtime::device::sys::{self, Thrown};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]

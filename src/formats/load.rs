@@ -1,7 +1,7 @@
 //! One call of a loader: streaming ranges of its files into buffers, with progress, a filter and a way
 //! to abort.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::{Array, Function, Map, Reflect};
 use wasm_bindgen::prelude::*;
@@ -13,6 +13,7 @@ use super::source::Source;
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::{Buffer, Gpu, Pending};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 /// The browser keeps a copy of each write until the GPU has it, so a source that is faster than the

@@ -1,5 +1,6 @@
 //! Sending each byte of a file to the buffer of its range, wherever the chunks happen to be cut.
 
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 use sluice_plan::element::{CHUNK_BYTES, Element, bits_of};
 

@@ -1,5 +1,7 @@
 //! Taking passwords and queries out of text that an error is to quote, since errors end up in logs.
 
+use sluice_base::prelude::*;
+
 /// `text` without the user, password, query and fragment of any URL in it.
 pub(super) fn without_secrets(text: &str) -> String {
     let mut clean = String::new();

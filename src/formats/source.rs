@@ -9,6 +9,7 @@ use super::kind::TELLING_BYTES;
 use super::secrets::{end_of, without_secrets};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 
 /// Dropping it cancels what is left of its stream.

@@ -5,9 +5,10 @@
 #[cfg(test)]
 mod tests;
 
-use std::cell::{Cell, RefCell};
+use core::cell::{Cell, RefCell};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use sluice_base::prelude::*;
+use sluice_base::{FxHashMap, FxHashSet};
 
 /// Names one object, and is never reused.
 pub(crate) type Id = u64;

@@ -4,6 +4,7 @@ use js_sys::{Array, ArrayBuffer};
 use wasm_bindgen::prelude::*;
 
 use crate::runtime::device::sys::{self, Thrown};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
 
 #[wasm_bindgen]

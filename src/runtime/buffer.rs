@@ -1,8 +1,8 @@
 //! A user's buffer: making one, and the checks and the chores that come before any use of it.
 
-use std::fmt;
-use std::ops::Range;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::fmt;
+use core::ops::Range;
 
 use wasm_bindgen::JsValue;
 
@@ -12,6 +12,7 @@ use crate::runtime::gpu::Gpu;
 use crate::runtime::queue::{Command, STAGED_BYTES};
 use crate::runtime::range::{whole_words, within};
 use crate::runtime::timeline::{Access, Failure};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 thread_local! {
@@ -123,7 +124,7 @@ impl Buffer {
     #[inline]
     pub(crate) fn check(&self, gpu: &Gpu, usage: u32) -> Result<()> {
         let block = self.block();
-        if std::ptr::eq(&**self.gpu(), gpu) && block.is_ordinary() {
+        if core::ptr::eq(&**self.gpu(), gpu) && block.is_ordinary() {
             return gpu.alive();
         }
         self.check_unusual(gpu, usage)

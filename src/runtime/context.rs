@@ -1,7 +1,7 @@
 //! The context: what outlives any one device, and the way from one device to the next.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
@@ -16,6 +16,7 @@ use crate::runtime::memory::HostBytes;
 use crate::runtime::profile::Profile;
 use crate::runtime::stats::Stats;
 use crate::runtime::timeline::Pending;
+use sluice_base::prelude::*;
 use sluice_error::{Code, Result, bail, error};
 
 type Settle = Box<dyn FnOnce(Result<()>)>;

@@ -1,6 +1,6 @@
 //! Making a dispatch command: every check that WebGPU would drop the batch for, done at the call.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use smallvec::SmallVec;
 
@@ -12,6 +12,7 @@ use crate::runtime::pipeline::{BoundRange, Call, Pipeline, Slot};
 use crate::runtime::queue::{Command, Offsets, Workgroups};
 use crate::runtime::range::whole_words;
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_wgsl::BindingKind;
 

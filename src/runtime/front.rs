@@ -1,6 +1,6 @@
 //! What the layers above the runtime call on a [`Gpu`] to make buffers, dispatches, sequences and profiles.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
@@ -56,8 +56,8 @@ impl Gpu {
     /// Runs `body` with every command going to a new sequence.
     pub fn record<T, E: From<Error>>(
         self: &Rc<Self>,
-        body: impl FnOnce(&Sequence) -> std::result::Result<T, E>,
-    ) -> std::result::Result<(Sequence, T), E> {
+        body: impl FnOnce(&Sequence) -> core::result::Result<T, E>,
+    ) -> core::result::Result<(Sequence, T), E> {
         Sequence::record(self, body)
     }
 

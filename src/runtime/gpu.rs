@@ -3,8 +3,8 @@
 //! Each subsystem keeps its state in cells of its own. No borrow is held across a call that can run a
 //! user's code or throw through Rust.
 
-use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, RefCell};
 
 use wasm_bindgen::JsValue;
 

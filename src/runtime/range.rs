@@ -1,7 +1,7 @@
 //! Byte ranges: checking one against its object, and cutting it at WebGPU's four-byte words.
 
-use std::fmt::Display;
-use std::ops::Range;
+use core::fmt::Display;
+use core::ops::Range;
 
 use sluice_error::{Result, bail};
 

@@ -1,7 +1,7 @@
 //! Rehearsals: recordings that get no memory and never run, made for the kernels that they compile, and
 //! timing those on scratch memory.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::device::sys;
@@ -10,6 +10,7 @@ use crate::runtime::gpu::Gpu;
 use crate::runtime::recording::Recorded;
 use crate::runtime::timeline::{Failure, Pending};
 use crate::runtime::tuner::{Step, Trial};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 /// An idle GPU runs several times slower, until it has been busy for about this long.

@@ -1,7 +1,7 @@
 //! Sequences: a recording that is added to the batch any number of times, and how its submits went.
 
-use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, OnceCell};
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::gpu::Gpu;
@@ -9,6 +9,7 @@ use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{Fence, Mapped, Queue};
 use crate::runtime::recording::{Recorded, Recording};
 use crate::runtime::timeline::{Access, Failure, Pending, Witness};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 
 /// Where a sequence stands.
@@ -50,8 +51,8 @@ impl Sequence {
     /// Runs `body` with every command going to a new sequence.
     pub(super) fn record<T, E: From<Error>>(
         gpu: &Rc<Gpu>,
-        body: impl FnOnce(&Self) -> std::result::Result<T, E>,
-    ) -> std::result::Result<(Self, T), E> {
+        body: impl FnOnce(&Self) -> core::result::Result<T, E>,
+    ) -> core::result::Result<(Self, T), E> {
         gpu.alive()?;
         gpu.refuse_while_recording("record()")?;
         gpu.recorder.begin(false);

@@ -1,6 +1,6 @@
 //! Counters of what a context has done and what it holds.
 
-use std::fmt;
+use core::fmt;
 
 /// Counts since the context was made, and the bytes it holds now.
 #[derive(Clone, Copy, Debug, Default)]

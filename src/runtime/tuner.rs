@@ -1,9 +1,10 @@
 //! The tuner: gathers each candidate's dispatches in a rehearsal, and remembers which proved fastest.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use crate::runtime::pipeline::Pipeline;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 use sluice_plan::candidates::Problem;
 use sluice_plan::tuning::Tuning;

@@ -1,7 +1,7 @@
 //! Launching a kernel: settling what it reads, binding its buffers, and dispatching its recipe.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
 
 use super::kernels::{Elementwise, Kernel, Operands};
 use super::layout::View;
@@ -13,6 +13,7 @@ use super::version::Origin;
 use super::{DType, Program, Strided};
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Gpu, Grid, Step};
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;

@@ -31,6 +31,6 @@ cfg_if::cfg_if! {
 
         type Program = program::Program<version::Origin>;
         type Input = program::Input<version::Origin>;
-        type Strided = program::Strided<std::rc::Rc<version::Version>>;
+        type Strided = program::Strided<alloc::rc::Rc<version::Version>>;
     }
 }

@@ -1,12 +1,13 @@
 //! The table's operations as the methods of `Tensor` and `Context`. Each checks its arguments, calls the
 //! function of its name in `ops`, and makes the result a tensor of its own.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::op::Op;
 use super::value::Value;
 use super::{DType, Tensor};
 use crate::runtime::{Context, Gpu};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// A tensor, or a number that takes its type from what it meets.

@@ -1,6 +1,6 @@
 //! `PackedMatrix`: quantised weights, which kernels read in place, and making them.
 
-use std::fmt;
+use core::fmt;
 
 use super::DType::{self, F16, F32, U8, U32};
 use super::Tensor;
@@ -11,6 +11,7 @@ use super::recording::note_made;
 use super::shape::{Listed, checked_count};
 use super::value::{Value, bytes_of};
 use crate::runtime::Buffer;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Quantised weights, which stay packed on the GPU. Clones share them, and they are freed with the last.

@@ -1,8 +1,8 @@
 //! A matrix product that has been put off, so that what follows can be its epilogue, and seeing to it that
 //! it runs once however many values read it.
 
-use std::cell::{Cell, OnceCell};
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, OnceCell};
 
 use super::candidates::Problem;
 use super::kernels::{Matmul, Windows};
@@ -17,6 +17,7 @@ use super::value::{Value, bytes_of};
 use super::version::{Origin, Version, WeakValues};
 use super::{DType, Input, Program, Strided};
 use crate::runtime::{Buffer, Gpu};
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 /// Storing a product as well as its epilogue's result costs little beside sums this long, or if it has no

@@ -3,8 +3,8 @@
 //! **Siblings** are such products of the same rows that have not run. When one is stored as it is, the others
 //! are too. Two of one shape, made one after the other, are also **partners**: a program may wait for both.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::RefCell;
 
 use super::DType::F32;
 use super::kernels::{FEW_ROWS, Normalization, Projection};
@@ -16,6 +16,7 @@ use super::value::{State, Value};
 use super::version::Origin;
 use super::{Input, Program, Strided};
 use crate::runtime::Buffer;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 /// Longer sums are better taken in parts.
@@ -168,7 +169,7 @@ impl Product {
             strided.push(other.operands[1].clone());
         }
         for input in &mut epilogue.inputs {
-            if input.source.pending().is_some_and(|product| !std::ptr::eq(&**product, self)) {
+            if input.source.pending().is_some_and(|product| !core::ptr::eq(&**product, self)) {
                 input.source = Origin::Partner;
             }
         }

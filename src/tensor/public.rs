@@ -1,7 +1,7 @@
 //! `Tensor`: a value that is a user's own, and the ways in and out for its elements.
 
-use std::fmt;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::fmt;
 
 use js_sys::Uint8Array;
 
@@ -10,6 +10,7 @@ use super::recording::note_made;
 use super::shape::{Listed, check_rank};
 use super::value::{Value, bytes_of};
 use crate::runtime::{Buffer, Context, Gpu, Pending};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 const MOST_PINNED_BYTES: u64 = 1 << 30;

@@ -1,11 +1,12 @@
 //! Tensors in a sequence or a rehearsal: those that outlive its body are its results.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::Tensor;
 use super::value::{State, Value};
 use super::version::WeakValues;
 use crate::runtime::{Context, Gpu, Sequence};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
 
 /// Options of [`Context::prepare`].
@@ -41,7 +42,7 @@ fn settle_results(gpu: &Rc<Gpu>, results: Vec<Value>, failed: bool) -> Result<()
             outcome = value.storage().map(drop);
         }
         if value.backlog().0 > 0 {
-            value.set_state(State::Stored(gpu.scratch(value.bytes())?, std::rc::Weak::new()));
+            value.set_state(State::Stored(gpu.scratch(value.bytes())?, alloc::rc::Weak::new()));
         }
         value.storage()?.await_first_submit();
     }
@@ -51,8 +52,8 @@ fn settle_results(gpu: &Rc<Gpu>, results: Vec<Value>, failed: bool) -> Result<()
 /// Runs `body` with every command going to a new sequence.
 pub(crate) fn record<T, E: From<Error>>(
     gpu: &Rc<Gpu>,
-    body: impl FnOnce(&Sequence) -> std::result::Result<T, E>,
-) -> std::result::Result<(Sequence, T), E> {
+    body: impl FnOnce(&Sequence) -> core::result::Result<T, E>,
+) -> core::result::Result<(Sequence, T), E> {
     gpu.record(|sequence| {
         let outcome = body(sequence);
         let settled = settle_results(gpu, take_made(gpu), outcome.is_err());

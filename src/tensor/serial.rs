@@ -1,6 +1,8 @@
 //! Identities for scalars and products, by which programs tell that they hold the same one.
 
-use std::cell::Cell;
+use core::cell::Cell;
+
+use sluice_base::prelude::*;
 
 thread_local! {
     static SERIAL: Cell<u64> = const { Cell::new(0) };

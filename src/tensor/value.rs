@@ -1,9 +1,9 @@
 //! The elements behind a tensor: either stored in a buffer, or a program that is computed when something
 //! needs it. Operations work on values, and may give back the very one that they were given.
 
-use std::cell::{Cell, RefCell};
-use std::mem::ManuallyDrop;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, RefCell};
+use core::mem::ManuallyDrop;
 
 use super::layout::{Strides, View};
 use super::packing::Packing;
@@ -13,6 +13,7 @@ use super::shape::{Listed, checked_count, count};
 use super::version::{Origin, Version};
 use super::{DType, Input, Program, Strided};
 use crate::runtime::{Buffer, Gpu};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 pub(super) enum State {

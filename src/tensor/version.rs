@@ -1,12 +1,13 @@
 //! What lazy values read, and keeping it as it was when someone writes to its buffer.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::RefCell;
 
 use super::packing::Packing;
 use super::product::Product;
 use super::value::{Node, Value};
 use crate::runtime::{Buffer, Watcher};
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 /// Values, for as long as something else holds them.

@@ -1,11 +1,16 @@
 //! The one error type: a stable code, and a message that names the cause and the way out.
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
 
 pub mod room;
 #[cfg(target_arch = "wasm32")]
 pub mod thrown;
 
-use std::fmt;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::fmt;
+
+use sluice_base::prelude::*;
 
 /// What kind of thing went wrong. JavaScript sees [`Code::as_str`] as `SluiceError.code`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,14 +71,14 @@ struct Details {
 }
 
 /// A value, or an [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = core::result::Result<T, Error>;
 
 impl Error {
     #[cold]
     #[inline(never)]
     #[doc(hidden)]
     pub fn new(code: Code, message: fmt::Arguments<'_>) -> Self {
-        Self(Rc::new(Details { code, message: fmt::format(message), position: None }))
+        Self(Rc::new(Details { code, message: alloc::fmt::format(message), position: None }))
     }
 
     /// The same error, with what it is about put before its message.
@@ -116,7 +121,7 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl core::error::Error for Error {}
 
 /// Makes an [`Error`]: `error!(Limit, "{size} bytes is too many")`.
 #[macro_export]

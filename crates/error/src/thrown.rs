@@ -1,11 +1,12 @@
 //! An [`Error`] as JavaScript catches it.
 
-use std::cell::RefCell;
+use core::cell::RefCell;
 
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::JsValue;
 
 use crate::Error;
+use sluice_base::prelude::*;
 
 thread_local! {
     /// It takes `(code, message, line, column)`. Without one, errors are plain ones with a `code`.

@@ -1,6 +1,7 @@
 //! The kernels worth timing for a problem, each as the [`Tuning`] under which `choose` picks it.
 
 use crate::tuning::{TILES, Tuning};
+use sluice_base::prelude::*;
 
 /// Work for which there is a choice of kernels.
 #[derive(Clone, Copy)]

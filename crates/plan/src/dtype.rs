@@ -1,6 +1,6 @@
 //! Element types, and which one an operation on two of them gives.
 
-use std::fmt;
+use core::fmt;
 
 use sluice_error::{Result, bail};
 use sluice_wgsl::rounding::{to_bf16, to_f16};

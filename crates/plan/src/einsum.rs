@@ -1,6 +1,7 @@
 //! The equations of `einsum`: reading one, and choosing the order of its products.
 
 use crate::shape::{self, Listed};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 pub const MOST_OPERANDS: usize = 64;

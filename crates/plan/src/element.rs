@@ -4,6 +4,7 @@ use half::f16;
 
 use super::DType;
 use super::packing::Packing;
+use sluice_base::prelude::*;
 use sluice_wgsl::rounding::{to_bf16, to_f16};
 
 /// Data is converted this many bytes at a time, since wasm memory never shrinks.

@@ -1,5 +1,7 @@
 //! Layouts: where each element of a view lies in its storage.
 
+use sluice_base::prelude::*;
+
 /// One axis of a view. Strides wrap, so that a reversed axis needs no signed arithmetic.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Axis {
@@ -176,7 +178,7 @@ impl Layout {
         match (self.top.viewed(view), view) {
             (Some(top), _) => self.top = top,
             (None, View::Reshape(shape)) => {
-                self.below.push(std::mem::replace(&mut self.top, Strides::contiguous(shape)));
+                self.below.push(core::mem::replace(&mut self.top, Strides::contiguous(shape)));
             }
             (None, _) => return false,
         }

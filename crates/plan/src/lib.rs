@@ -1,5 +1,8 @@
 //! What tensors need no GPU for: the table of operations, shapes, element types, fused programs, the choice
 //! of kernels, and their WGSL.
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
 
 pub mod candidates;
 mod dtype;

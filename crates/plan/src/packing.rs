@@ -4,6 +4,8 @@
 //! nowhere near a vector. On the GPU each **group** of eight blocks has its bodies first, and then its heads.
 //! No bit changes, and the size stays that of the file. `shader/packed.wgsl` says what the bits mean.
 
+use sluice_base::prelude::*;
+
 /// A format of quantised weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packing(u8);

@@ -1,9 +1,10 @@
 //! Elements as text, the way NumPy 2.3 and later print an array by default.
 
-use std::fmt::Write;
+use core::fmt::Write;
 
 use crate::DType;
 use crate::shape::count;
+use sluice_base::prelude::*;
 use sluice_wgsl::rounding::to_f16;
 
 /// Of an array with more elements than this, only the ends of long axes are shown.
@@ -41,7 +42,7 @@ pub fn print(shown: &[f64], shape: &[u32], dtype: DType) -> String {
     text
 }
 
-fn write_axis(text: &mut String, words: &mut std::slice::Iter<'_, String>, shape: &[u32], axis: usize) {
+fn write_axis(text: &mut String, words: &mut core::slice::Iter<'_, String>, shape: &[u32], axis: usize) {
     let elided = shown_places(shape, axis).is_some();
     let (inner, indent) = (shape.len() - 1 - axis, " ".repeat(axis + 1));
     let mut column = indent.len();
@@ -78,7 +79,7 @@ struct Decimal {
 /// `number` × 10 ^ `power`. A float64 has seven digits to spare over any that are printed, and Rust's own
 /// formatting of floats would add more to the download than all of this file.
 fn scaled(number: f64, power: i32) -> f64 {
-    let scale = 10f64.powi(power.abs());
+    let scale = (0..power.abs()).fold(1.0, |scale, _| scale * 10.0);
     if power < 0 { number / scale } else { number * scale }
 }
 

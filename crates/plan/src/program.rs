@@ -6,6 +6,7 @@
 use super::DType;
 use super::layout::{Layout, Strides, View};
 use super::op::Op;
+use sluice_base::prelude::*;
 
 /// A longer program is computed before it grows. Compile time rises with the length.
 pub const MOST_STEPS: usize = 48;

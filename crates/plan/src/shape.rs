@@ -1,7 +1,8 @@
 //! Shapes: NumPy's rules for axes, broadcasting and reshaping.
 
-use std::fmt;
+use core::fmt;
 
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 pub const MOST_AXES: usize = 8;

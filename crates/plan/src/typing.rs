@@ -1,6 +1,8 @@
 //! The types in which an element-wise operation works and answers, given its tensors and numbers.
 
 use super::DType::{self, Bool, F32, I32};
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// What an operation does to its operands' common type. Half types always become float32.

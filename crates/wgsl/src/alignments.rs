@@ -5,9 +5,10 @@
 //! means nothing new by the specification, and naga obeys it. This file can go when the test
 //! `naga_misplaces_a_nested_struct_unless_it_is_restated` fails for every naga that browsers still ship.
 
-use std::collections::BinaryHeap;
+use alloc::collections::BinaryHeap;
 
 use super::scanner::split;
+use sluice_base::prelude::*;
 
 /// The members to restate: `(!offset, alignment, 0)`, so that the first in the source is on top. The heap of
 /// reflection's bindings has the same type, and so the same code.

@@ -1,7 +1,7 @@
 //! The built-in functions that sizes are computed with. Trigonometry, matrix functions and data
 //! packing are left out: they are large, and have no place in a size.
 
-use std::f64::consts::{E, LN_2};
+use core::f64::consts::{E, LN_2};
 
 // JavaScript's own cost the download nothing.
 #[cfg(target_arch = "wasm32")]
@@ -10,6 +10,8 @@ use js_sys::Math::{log2, pow};
 use super::constant::Lanes;
 use super::layout::Scalar;
 use super::scanner::Operator;
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 
 /// The result of a call; `None` if the function is not one of ours.
 pub(super) fn call(name: &str, arguments: &[Lanes]) -> Option<Lanes> {

@@ -2,11 +2,13 @@
 //!
 //! Overflow and division by zero give some value instead of failing: the browser reports them.
 
-use std::cmp::Ordering;
+use core::cmp::Ordering;
 
 use super::layout::Scalar;
 use super::scanner::Operator;
 use crate::rounding::to_f16;
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 
 /// A scalar (one lane) or a vector.
 #[derive(Clone, Copy)]

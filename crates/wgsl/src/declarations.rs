@@ -1,6 +1,7 @@
 //! Finds the module-scope declarations and their parts, without reading what the parts mean.
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 
 use super::fault::{Attempt, Reason};
 use super::scanner::Kind;

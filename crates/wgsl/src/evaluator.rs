@@ -1,6 +1,6 @@
 //! Works out what declarations and types mean: on demand, once each, and dependencies first.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::MAX_NESTING;
 use super::alignments::Alignments;
@@ -12,6 +12,7 @@ use super::layout::{Form, Scalar, StructBuilder, Type};
 use super::reach::Reach;
 use super::scanner::Kind;
 use super::tokens::{Span, Tokens};
+use sluice_base::prelude::*;
 
 #[derive(Clone)]
 pub(super) enum Meaning {

@@ -1,6 +1,6 @@
 //! Evaluates const- and override-expressions while reading them.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::constant::Lanes;
 use super::evaluator::{Evaluator, Meaning, Predeclared, grid};
@@ -10,6 +10,7 @@ use super::path::component;
 use super::scanner::{Kind, Operator};
 use super::tokens::Span;
 use super::{builtins, number};
+use sluice_base::prelude::*;
 
 #[derive(Clone, Copy)]
 pub(super) enum Constant {

@@ -1,11 +1,12 @@
 //! WGSL types, and where their parts lie in a buffer.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::MAX_NESTING;
 use super::fault::Reason;
 use super::value::Name;
 use crate::rounding::to_f16;
+use sluice_base::prelude::*;
 
 /// A scalar type. When two meet in an expression, the later one is the type of the result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

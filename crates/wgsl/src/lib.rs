@@ -6,6 +6,9 @@
 //!
 //! [`reflect`] cuts the source into `tokens`, finds its `declarations`, follows names from the
 //! entry point (`reach`), and has the `evaluator` work out only the types and constants it needs.
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
 
 mod alignments;
 mod builtins;

@@ -3,6 +3,7 @@
 
 use super::constant::Lanes;
 use super::layout::Scalar;
+use sluice_base::prelude::*;
 
 /// The value of a numeric literal.
 pub(super) fn parse(text: &str) -> Option<Lanes> {

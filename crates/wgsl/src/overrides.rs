@@ -7,6 +7,7 @@ use super::number::describe;
 use super::path::Listing;
 use super::reach::Reach;
 use super::tokens::Span;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Hands `constants` to the evaluator, and returns them keyed as WebGPU wants them.
@@ -56,7 +57,7 @@ pub(super) fn apply(
             bail!(InvalidArgument, "constant \"{given}\" matches no override; the shader has {names}");
         };
         check(evaluator, declaration, *value)?;
-        keyed.push((std::mem::take(key), *value));
+        keyed.push((core::mem::take(key), *value));
     }
     if let Some(name) = missing {
         bail!(InvalidArgument, "override \"{name}\" has no default. Give it a value in `constants`.");

@@ -6,6 +6,7 @@ use super::layout::{Form, List, Member, Scalar, Shape, Type};
 use super::number::describe;
 use super::path::Listing;
 use super::value::{Data, Value};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 
 impl Type {
@@ -176,7 +177,7 @@ impl Packer<'_> {
                     self.elements(inner, offset, inner.count, value, Some(next))?;
                     continue;
                 }
-                (Some(next), _) => std::mem::replace(next, *next + 1),
+                (Some(next), _) => core::mem::replace(next, *next + 1),
                 (None, _) => index,
             };
             self.value(&list.element, offset, &value.item(item)?)?;

@@ -1,10 +1,11 @@
 //! Names for the parts of a type, such as `lights[2].color`: from path to offset, and back.
 
-use std::fmt::{self, Write};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::fmt::{self, Write};
 
 use super::layout::{Form, Member, Shape, Type};
 use super::scanner::{prefix, split};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 /// Names for a message: quoted, and cut short when there are many.
@@ -141,7 +142,7 @@ impl Type {
     pub(super) fn path_to(&self, mut offset: u32, target: Option<&Self>) -> String {
         let mut path = String::new();
         let mut ty = self;
-        while !target.is_some_and(|target| std::ptr::eq(ty, target)) {
+        while !target.is_some_and(|target| core::ptr::eq(ty, target)) {
             let dot = if path.is_empty() { "" } else { "." };
             let _ = match &ty.shape {
                 Shape::Scalar(_) => break,

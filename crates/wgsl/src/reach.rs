@@ -4,6 +4,7 @@ use super::declarations::{Keyword, Module};
 use super::scanner::Kind;
 use super::source::is_among;
 use super::tokens::Span;
+use sluice_base::prelude::*;
 
 #[derive(Clone, Copy, Default)]
 struct Mark {
@@ -46,7 +47,7 @@ impl<'a> Reach<'a> {
                 Step::Enter(index) => index,
                 Step::Leave(index) => return Some(index),
             };
-            if !std::mem::replace(&mut self.marks.get_mut(index)?.reached, true) {
+            if !core::mem::replace(&mut self.marks.get_mut(index)?.reached, true) {
                 self.steps.push(Step::Leave(index));
                 let declaration = self.module.declarations.get(index)?;
                 let statements = match declaration.keyword {

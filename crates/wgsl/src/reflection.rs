@@ -1,7 +1,7 @@
 //! What a dispatch needs to know about a shader: its entry point, workgroup size and bindings.
 
-use std::collections::BinaryHeap;
-use std::rc::Rc;
+use alloc::collections::BinaryHeap;
+use alloc::rc::Rc;
 
 use super::declarations::{Declaration, Keyword, Module};
 use super::evaluator::Evaluator;
@@ -12,6 +12,7 @@ use super::path::Listing;
 use super::reach::Reach;
 use super::source::check_length;
 use super::tokens::Span;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// One compute entry point of a shader.

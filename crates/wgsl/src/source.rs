@@ -2,6 +2,7 @@
 
 use super::MAX_SOURCE_BYTES;
 use super::scanner::{Kind, Scanner, is_line_break, prefix, split};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 
 /// How SPIR-V's magic number looks once its bytes or words have been turned into a string.

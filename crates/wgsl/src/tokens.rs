@@ -3,6 +3,7 @@
 use super::MAX_NESTING;
 use super::fault::{Attempt, Fault, Reason};
 use super::scanner::{Kind, Operator, Scanner};
+use sluice_base::prelude::*;
 
 struct Token {
     kind: Kind,

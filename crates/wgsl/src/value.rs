@@ -1,9 +1,10 @@
 //! The host's values as packing sees them, and a plain Rust form of them.
 
-use std::any::Any;
-use std::cell::OnceCell;
+use core::any::Any;
+use core::cell::OnceCell;
 
 use super::number;
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 /// A value from the host language.

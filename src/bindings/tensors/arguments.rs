@@ -9,6 +9,7 @@ use crate::runtime::device::sys;
 use crate::tensor::shape::{MOST_AXES, MOST_ELEMENTS, check_rank};
 use crate::tensor::{Approximation, DType, Operand, Sections, Shape, Tensor};
 use crate::{PackedMatrix, PadMode, Padding, ResizeMode};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// It has a method for each kind, which takes the value and the parameter's name.

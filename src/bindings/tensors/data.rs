@@ -1,6 +1,6 @@
 //! A user's data as a tensor's: finding its shape and dtype, and getting it to the GPU and back.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -12,6 +12,7 @@ use crate::runtime::memory::HostBytes;
 use crate::runtime::{Buffer, Gpu};
 use crate::tensor::shape::{Listed, MOST_AXES, checked_count, count};
 use crate::tensor::{DType, Shape, Tensor, bytes_of};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 #[wasm_bindgen]

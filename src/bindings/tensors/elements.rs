@@ -10,6 +10,7 @@ use crate::tensor::DType;
 use crate::tensor::element::Element::{self, Native};
 use crate::tensor::element::{CHUNK_BYTES, append};
 use crate::tensor::shape::{Listed, Shape, count};
+use sluice_base::prelude::*;
 use sluice_error::{Code, Error, Result, bail};
 
 #[wasm_bindgen]

@@ -21,6 +21,7 @@ use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
 use crate::tensor::{DType, Tensor};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 impl WebGpuContext {

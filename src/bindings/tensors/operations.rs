@@ -1,6 +1,6 @@
 //! The table's operations, for JavaScript. They share one export, and each name is looked up once.
 
-use std::any::Any;
+use core::any::Any;
 
 use wasm_bindgen::prelude::*;
 
@@ -9,6 +9,7 @@ use crate::bindings::arguments::{optional, read_properties};
 use crate::bindings::{Js, WebGpuContext};
 use crate::tensor::op::Op;
 use crate::tensor::{Tensor, default_value};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// The first `N` bytes of a Rust name as JavaScript spells it, and how many there are.
@@ -36,7 +37,7 @@ macro_rules! js_name {
     };
     ($name:ident) => {{
         const LENGTH: usize = camel_case::<0>(stringify!($name).as_bytes()).1;
-        const NAME: &str = match std::str::from_utf8(&camel_case::<LENGTH>(stringify!($name).as_bytes()).0) {
+        const NAME: &str = match core::str::from_utf8(&camel_case::<LENGTH>(stringify!($name).as_bytes()).0) {
             Ok(name) => name,
             Err(_) => panic!("a name is not ASCII"),
         };
@@ -118,10 +119,10 @@ impl Read {
 }
 
 /// Names the type that a reader gives.
-type Made<T> = std::marker::PhantomData<T>;
+type Made<T> = core::marker::PhantomData<T>;
 
 fn made_by<'a, T>(_: fn(Reader<'a>, &JsValue, &str) -> Result<T>) -> Made<T> {
-    std::marker::PhantomData
+    core::marker::PhantomData
 }
 
 /// The next of what was read, as the Rust method takes it.

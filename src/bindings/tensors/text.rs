@@ -1,8 +1,9 @@
 //! A tensor as text: its dtype and shape, and its elements.
 
-use std::cell::RefCell;
+use core::cell::RefCell;
 
 use js_sys::{Promise, Uint8Array};
+use sluice_base::prelude::*;
 use sluice_plan::print::{print, shown_places};
 use wasm_bindgen::prelude::*;
 

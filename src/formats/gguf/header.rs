@@ -7,6 +7,7 @@ use js_sys::{Array, Map};
 use wasm_bindgen::JsValue;
 
 use crate::formats::kind::Kind;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 use sluice_plan::element::{Element, bits_of};
 use sluice_plan::packing::Packing;
@@ -88,7 +89,7 @@ impl<'a> Reader<'a> {
         self.at <= self.bytes.len() as u64 && self.fault.is_none()
     }
 
-    fn refuse(&mut self, what: std::fmt::Arguments<'_>) {
+    fn refuse(&mut self, what: core::fmt::Arguments<'_>) {
         if self.goes_on() {
             self.fault = Some(error!(Format, "the header does not add up: {what}, before byte {}.", self.at));
         }

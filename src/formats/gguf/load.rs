@@ -1,7 +1,7 @@
 //! Loading a file, and the others of a split model, as tensors.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use alloc::collections::BinaryHeap;
+use core::cmp::Reverse;
 
 use js_sys::Map;
 use wasm_bindgen::JsValue;
@@ -13,6 +13,7 @@ use crate::runtime::Buffer;
 use crate::runtime::device::sys::Thrown;
 use crate::runtime::memory::HostBytes;
 use crate::tensor::{Tensor, elements_per_part};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error, room};
 use sluice_plan::element::Element;
 use sluice_plan::packing::Packing;

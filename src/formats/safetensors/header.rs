@@ -1,8 +1,9 @@
 //! The entries of a header, and the checks that they add up to the file.
 
-use std::collections::BinaryHeap;
+use alloc::collections::BinaryHeap;
 
 use crate::formats::router::Range;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_plan::element::Element::{self, Native};
 use sluice_plan::shape::Listed;
@@ -80,7 +81,7 @@ pub(super) fn arrange(entries: &[Entry]) -> Result<Vec<&Entry>> {
     // A heap, because the standard sorts are several times its size in wasm.
     let mut heap = BinaryHeap::new();
     for (index, entry) in entries.iter().enumerate() {
-        heap.push(std::cmp::Reverse([entry.start, entry.end, index as u64]));
+        heap.push(core::cmp::Reverse([entry.start, entry.end, index as u64]));
     }
     let (mut arranged, mut end) = (Vec::new(), 0);
     while let Some(first) = heap.pop() {

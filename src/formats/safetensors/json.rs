@@ -11,6 +11,7 @@ use crate::formats::secrets::without_secrets;
 use crate::runtime::access::{item, length_of_array, members, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 use sluice_plan::shape::{MOST_AXES, check_rank};
 

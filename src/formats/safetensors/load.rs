@@ -12,6 +12,7 @@ use crate::formats::{Load, Source};
 use crate::runtime::Buffer;
 use crate::runtime::device::sys::Thrown;
 use crate::tensor::{Tensor, elements_per_part};
+use sluice_base::prelude::*;
 use sluice_error::error;
 
 /// The tensors of a source, in the order of their data.

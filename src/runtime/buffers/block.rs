@@ -1,11 +1,12 @@
 //! A block: one `GPUBuffer`, and all that is known of it whoever holds it.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, OnceCell, RefCell};
 
 use super::{BlockId, Class, Lease};
 use crate::runtime::device::{WrappedBuffer, sys};
 use crate::runtime::timeline::{Tracked, Tracker};
+use sluice_base::prelude::*;
 
 /// Who else can reach a block, which decides what happens when Sluice is done with it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! The life of blocks: making or reusing one, and pooling or destroying it.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, OnceCell, RefCell};
 
 use js_sys::{WeakMap, WeakRef};
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
 
@@ -319,7 +320,7 @@ impl Heap {
         let mut state = self.state.borrow_mut();
         state.pool.submitted();
         state.doomed_bytes = 0;
-        let doomed = std::mem::take(&mut state.doomed);
+        let doomed = core::mem::take(&mut state.doomed);
         drop(state);
         doomed.into_iter().for_each(|block| self.retire(block));
     }

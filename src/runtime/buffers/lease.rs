@@ -1,13 +1,14 @@
 //! Leases: who holds a block, and where it goes when they are done with it.
 
-use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, RefCell};
 
 use wasm_bindgen::JsValue;
 
 use super::{Block, Class, Heap};
 use crate::runtime::device::sys;
 use crate::runtime::timeline::Failure;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Something that has put off reading a buffer.

@@ -7,8 +7,10 @@
 //! A class that is asked for again after the cap has cost it a buffer is in a loop's use. It can be made
 //! "hot": kept beside the cap, until the loop stops needing all of it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use alloc::collections::BinaryHeap;
+use core::cmp::Reverse;
+
+use sluice_base::prelude::*;
 
 /// A buffer's serial number, rising with each one made.
 pub(crate) type BlockId = u64;
@@ -116,7 +118,7 @@ impl Pool {
 
     /// Ends the heat of each class that has had a buffer to spare since the last call. True if any is still hot.
     pub fn cool(&mut self) -> bool {
-        self.shelves.iter_mut().for_each(|shelf| shelf.hot &= std::mem::take(&mut shelf.emptied));
+        self.shelves.iter_mut().for_each(|shelf| shelf.hot &= core::mem::take(&mut shelf.emptied));
         self.shelves.iter().any(|shelf| shelf.hot)
     }
 

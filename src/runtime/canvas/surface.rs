@@ -2,8 +2,8 @@
 //!
 //! The canvas is configured directly: wgpu's surfaces overwrite its size and miss a later resize.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::RefCell;
 
 use wasm_bindgen::JsValue;
 
@@ -14,6 +14,7 @@ use crate::runtime::gpu::{Current, Gpu};
 use crate::runtime::pipeline::{Pipeline, Shader};
 use crate::runtime::queue::Command;
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 use sluice_wgsl::BindingKind::{Read, Uniform};
 

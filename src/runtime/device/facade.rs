@@ -4,13 +4,14 @@
 //! object that forwards to the device, and can be told to answer the next call with an object that
 //! we made. The device itself is never modified. This can go when wgpu imports raw handles.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use js_sys::{Function, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::sys::{self, Thrown};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 const FORWARDED: [&str; 9] = [

@@ -3,13 +3,14 @@
 //! A callback cannot be taken off `device.lost`, and an adopted device may outlive any number of
 //! contexts. So each device gets one callback, which tells whoever is listening by then.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use js_sys::{Promise, WeakMap};
 use wasm_bindgen::prelude::*;
 
 use super::{Device, LossListener, sys};
+use sluice_base::prelude::*;
 use sluice_error::{Error, error};
 
 /// Why a device was lost, in WebGPU's words.

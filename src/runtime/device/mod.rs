@@ -14,8 +14,8 @@ mod resources;
 mod scope;
 pub(crate) mod sys;
 
-use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{OnceCell, RefCell};
 
 use wasm_bindgen::{JsCast, JsValue};
 
@@ -33,6 +33,7 @@ pub(crate) use pipelines::{
 pub(crate) use request::request_device;
 pub(crate) use resources::{Format, QuerySet, ROW_ALIGNMENT, Texture, WrappedBuffer, usage};
 pub(crate) use scope::{Filters, Verdict};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 
 pub(crate) struct Device {

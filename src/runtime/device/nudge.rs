@@ -4,9 +4,9 @@
 //! each `sync()` waits for that timer. This file can go once `npm run bench:firefox` shows no gain
 //! in the oldest Firefox that is supported.
 
-use std::future::poll_fn;
-use std::pin::Pin;
-use std::task::Poll;
+use core::future::poll_fn;
+use core::pin::Pin;
+use core::task::Poll;
 
 use js_sys::Array;
 use wasm_bindgen::JsValue;

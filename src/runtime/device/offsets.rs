@@ -4,8 +4,8 @@
 //! every dispatch would get the first uniform of its batch, with no error. There the passes of our own
 //! encoders are given a plain array instead. This file can go when the tests of Deno pass without it.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::prelude::*;

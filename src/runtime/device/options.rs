@@ -1,10 +1,11 @@
 //! The options of a context.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
 use super::{Loss, sys};
+use sluice_base::prelude::*;
 
 /// Hears of a lost device.
 pub type LossListener = Rc<dyn Fn(&Loss)>;

@@ -4,6 +4,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 
 use super::{Device, Format, WrappedBuffer, sys};
+use sluice_base::prelude::*;
 use sluice_wgsl::BindingKind;
 
 pub(crate) type Module = wgpu::ShaderModule;

@@ -6,6 +6,7 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use super::{Options, sys};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
 const OPTIONAL_FEATURES: [&str; 4] = ["timestamp-query", "shader-f16", "subgroups", super::matrices::FEATURE];

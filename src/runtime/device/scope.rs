@@ -8,6 +8,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
 use super::{Device, sys};
+use sluice_base::prelude::*;
 use sluice_error::{Code, Error, Result};
 
 thread_local! {

@@ -7,6 +7,7 @@ use js_sys::{Array, Function, Number, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
+use sluice_base::prelude::*;
 use sluice_error::{Error, error};
 
 /// What a JS call gave, or what it threw.

@@ -1,12 +1,13 @@
 //! A kernel's arguments: buffers, and uniform values already laid out as its WGSL wants them.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::Kernel;
 use super::repeat::Repeat;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::dispatch::{Grid, Resource};
 use crate::runtime::queue::ARENA_BYTES;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 use sluice_wgsl::{Binding, BindingKind, Data, Type, Value};
 
@@ -230,7 +231,7 @@ impl Arguments {
         }
         let Some(offset) = member.offset else {
             argument.unset.clear();
-            std::mem::swap(&mut argument.bytes, &mut self.scratch);
+            core::mem::swap(&mut argument.bytes, &mut self.scratch);
             return Ok(());
         };
         if argument.bytes.is_empty() {

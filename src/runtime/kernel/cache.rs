@@ -1,8 +1,8 @@
 //! Users' shaders, cached by their text and kept compiled across devices.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::rc::{Rc, Weak};
+use alloc::collections::VecDeque;
+use alloc::rc::{Rc, Weak};
+use core::cell::RefCell;
 
 use js_sys::Promise;
 use wasm_bindgen::JsValue;
@@ -11,6 +11,7 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use super::KernelOptions;
 use crate::runtime::gpu::Gpu;
 use crate::runtime::pipeline::{Pipeline, compile};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 use sluice_wgsl::{self as wgsl, Reflection};
 

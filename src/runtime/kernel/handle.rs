@@ -1,7 +1,7 @@
 //! A user's kernel: what its shader declares, and how to run it.
 
-use std::fmt;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::fmt;
 
 use smallvec::SmallVec;
 
@@ -10,6 +10,7 @@ use super::repeat::Repeat;
 use super::{Argument, Arguments, ShaderCache};
 use crate::runtime::dispatch::{Grid, Resource, check_counts, dispatch};
 use crate::runtime::gpu::Current;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 use sluice_wgsl::{Binding, Reflection};
 

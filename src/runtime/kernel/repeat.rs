@@ -1,6 +1,6 @@
 //! Dispatching again with the same buffers, which needs no check but that nothing has changed.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::buffers::BlockId;
 use crate::runtime::gpu::Gpu;

@@ -1,9 +1,10 @@
 //! Users' allocations in our own linear memory. Only these ranges of it may be read or written.
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::alloc::{Layout, alloc_zeroed, dealloc};
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error, room};
 
 const ALIGNMENT: usize = 16;

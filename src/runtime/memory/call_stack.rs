@@ -1,10 +1,11 @@
 //! A call stack: arguments gathered on our side, then handed to a linear memory in one store.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
 use super::{HostBytes, LinearMemory};
 use crate::runtime::range::within;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 
 const FIRST_CAPACITY: u64 = 128;
@@ -14,8 +15,8 @@ const MOST_BYTES: u64 = 256 << 20;
 /// Finds room in the memory that a stack commits to. It may be a user's code, which can throw.
 pub(crate) trait Allocator {
     type Error: From<Error>;
-    fn alloc(&self, size: u64) -> std::result::Result<u64, Self::Error>;
-    fn free(&self, pointer: u64) -> std::result::Result<(), Self::Error>;
+    fn alloc(&self, size: u64) -> core::result::Result<u64, Self::Error>;
+    fn free(&self, pointer: u64) -> core::result::Result<(), Self::Error>;
 }
 
 pub(crate) struct CallStack<A: Allocator> {
@@ -27,7 +28,7 @@ pub(crate) struct CallStack<A: Allocator> {
 }
 
 impl<A: Allocator> CallStack<A> {
-    pub fn new(memory: Rc<LinearMemory>, allocator: A) -> std::result::Result<Self, A::Error> {
+    pub fn new(memory: Rc<LinearMemory>, allocator: A) -> core::result::Result<Self, A::Error> {
         let room = Cell::new((allocator.alloc(FIRST_CAPACITY)?, FIRST_CAPACITY));
         Ok(Self { memory, allocator, bytes: RefCell::default(), room })
     }
@@ -37,7 +38,7 @@ impl<A: Allocator> CallStack<A> {
     }
 
     /// The offset of `size` zeroed bytes, aligned for any scalar. Growth moves the stack's room.
-    pub fn alloc(&self, size: u64) -> std::result::Result<u64, A::Error> {
+    pub fn alloc(&self, size: u64) -> core::result::Result<u64, A::Error> {
         let offset = self.top();
         let top = (offset + size).next_multiple_of(8);
         self.make_room(top)?;

@@ -6,8 +6,8 @@
 //! Wasm cannot read the stack pointer, but an engine checks a function's whole frame on entry, whichever
 //! branch will run. Two calls of a function with a large frame thus test the room in about 10 ns.
 
-use std::hint::black_box;
-use std::sync::atomic::{AtomicU32, Ordering};
+use core::hint::black_box;
+use core::sync::atomic::{AtomicU32, Ordering};
 
 /// Of 40 KiB each. V8 wants that much to compile a function at its first call, and the rest is for ours.
 /// They are few and large because Firefox's first tier checks a whole frame but calls on from its start.

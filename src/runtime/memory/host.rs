@@ -1,6 +1,6 @@
 //! Bytes on the host, held by their place and not by a view, since growth detaches views.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::{ArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;

@@ -33,7 +33,7 @@ impl LinearMemory {
 
     /// Allocations are tagged with this object's address, so it must stay where it is.
     fn owner(&self) -> usize {
-        std::ptr::from_ref(self).addr()
+        core::ptr::from_ref(self).addr()
     }
 
     pub fn alloc(&self, size: u64) -> Result<u64> {

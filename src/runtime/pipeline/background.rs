@@ -1,10 +1,11 @@
 //! A pipeline that compiles in the background, beside others, while its commands wait.
 
-use std::cell::OnceCell;
+use core::cell::OnceCell;
 
 use wasm_bindgen::JsValue;
 
 use crate::runtime::device::{ComputePipeline, ComputeStage, Device, Module, PipelineLayout};
+use sluice_base::prelude::*;
 
 /// A compute pipeline that may still be compiling.
 pub(crate) struct Background {

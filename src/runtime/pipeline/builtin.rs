@@ -1,9 +1,10 @@
 //! Pipelines that are made on first use, without waiting: Sluice's own, which are cached by name.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use super::background::Background;
@@ -160,7 +161,7 @@ impl Builtins {
         let pipeline = self.make(DOING, &shader.label, &shader.wgsl, shader.slots(), visibility, stage)?;
         let mut cache = self.cache.borrow_mut();
         if cache.recent.len() >= MOST_BUILTINS {
-            cache.older = std::mem::take(&mut cache.recent);
+            cache.older = core::mem::take(&mut cache.recent);
         }
         cache.recent.insert(OwnedKey(key.into()), pipeline.clone());
         Ok(pipeline)

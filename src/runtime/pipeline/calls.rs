@@ -1,9 +1,10 @@
 //! Calls: a pipeline with the buffer ranges bound to it, checked once and cached with bind groups.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 
 use super::Pipeline;
 use super::key::{Key, OwnedKey};

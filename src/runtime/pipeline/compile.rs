@@ -1,6 +1,6 @@
 //! Compiling a user's WGSL without blocking, and turning the browser's complaints into errors.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
@@ -8,6 +8,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use super::layout::lay_out;
 use super::{Pipeline, Slot, Stage};
 use crate::runtime::device::{ComputeStage, Device, Filters, Visibility, sys};
+use sluice_base::prelude::*;
 use sluice_error::{Code, Error, Result, bail, error};
 use sluice_wgsl::{self as wgsl, Reflection};
 

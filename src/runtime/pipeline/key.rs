@@ -1,7 +1,9 @@
 //! Cache keys, hashed and compared a word at a time. Wasm's `memcmp` goes byte by byte.
 
-use std::borrow::Borrow;
-use std::hash::{Hash, Hasher};
+use core::borrow::Borrow;
+use core::hash::{Hash, Hasher};
+
+use sluice_base::prelude::*;
 
 #[derive(Eq)]
 #[repr(transparent)]
@@ -11,7 +13,7 @@ impl Key {
     #[inline]
     pub fn new(words: &[u64]) -> &Self {
         // SAFETY: `Key` is a transparent wrapper of `[u64]`.
-        unsafe { &*(std::ptr::from_ref(words) as *const Self) }
+        unsafe { &*(core::ptr::from_ref(words) as *const Self) }
     }
 }
 

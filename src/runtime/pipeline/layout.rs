@@ -1,14 +1,15 @@
 //! A pipeline, with the layout of the buffers it binds.
 
-use std::cell::Cell;
-use std::ops::Range;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
+use core::ops::Range;
 
 use super::background::Background;
 use crate::runtime::device::{
     ComputePipeline, Device, GroupLayout, LayoutEntry, Limits, PipelineLayout, RenderPipeline, Visibility,
 };
 use crate::runtime::timeline::{Tracked, Tracker};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_wgsl::BindingKind;
 

@@ -4,8 +4,8 @@
 //! the first profile. WebGPU tells only later whether that worked, and an invalid one would drop
 //! the user's work, so until then the batch is held back, or timed by submits of their own.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
@@ -14,6 +14,7 @@ use super::Profile;
 use crate::runtime::buffers::{Block, Heap, Touched};
 use crate::runtime::device::{Device, Filters, QuerySet, WrappedBuffer, sys, usage};
 use crate::runtime::timeline::{Failure, Ticket, Timeline};
+use sluice_base::prelude::*;
 
 /// A query set holds at most 4,096 timestamps.
 pub(crate) const PASSES_PER_SET: usize = 2048;
@@ -28,7 +29,7 @@ pub(crate) struct Timers {
 /// A profile that is still gathering. It owns the timed dispatches numbered in `range`.
 struct Gathering {
     profile: Profile,
-    range: std::ops::Range<u64>,
+    range: core::ops::Range<u64>,
 }
 
 pub(crate) struct Profiler {
@@ -170,7 +171,7 @@ impl Profiler {
     pub fn time_batch(&self, heap: &Rc<Heap>, ticket: Ticket) -> Option<Timing> {
         let mut state = self.state.borrow_mut();
         let timers = state.timers.clone().filter(|_| !state.open.0.is_empty())?;
-        let (commands, labels) = std::mem::take(&mut state.open);
+        let (commands, labels) = core::mem::take(&mut state.open);
         let (first, proven) = (state.marked - labels.len() as u64, state.proven);
         drop(state);
         let class = heap.class_for(labels.len() as u64 * BYTES_PER_PASS, usage::STAGING);
@@ -226,7 +227,7 @@ impl Span {
 
     /// What has landed so far.
     pub fn into_profile(self) -> Profile {
-        std::mem::take(&mut self.gathering.borrow_mut().profile)
+        core::mem::take(&mut self.gathering.borrow_mut().profile)
     }
 }
 

@@ -1,10 +1,11 @@
 //! A finished profile: samples summed by label, and shown as a table.
 
-use std::collections::BinaryHeap;
-use std::fmt;
-use std::rc::Rc;
+use alloc::collections::BinaryHeap;
+use alloc::rc::Rc;
+use core::fmt;
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 
 /// One timed dispatch.
 #[derive(Clone, Debug)]
@@ -65,7 +66,7 @@ impl Profile {
         for (label, (calls, nanoseconds)) in totals {
             order.push((nanoseconds, calls, label.clone()));
         }
-        let slowest = std::iter::from_fn(|| order.pop());
+        let slowest = core::iter::from_fn(|| order.pop());
         slowest.map(|(nanoseconds, calls, label)| ProfileEntry { label, calls, nanoseconds }).collect()
     }
 

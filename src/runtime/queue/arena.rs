@@ -3,9 +3,10 @@
 //! The batch has one, which is free again as soon as it is submitted, because the next upload joins
 //! the queue behind that submit. A sequence has its own, uploaded once.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::buffers::Block;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 pub(crate) const ARENA_BYTES: u64 = 1 << 20;

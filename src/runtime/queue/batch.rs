@@ -1,6 +1,6 @@
 //! The open batch: the commands that wait for a submit, and what they touch.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::cuts::Cuts;
 use super::fence::Fence;
@@ -8,6 +8,7 @@ use super::readback::Read;
 use super::{Arena, Command};
 use crate::runtime::pipeline::Stage;
 use crate::runtime::timeline::{Access, Dependencies, Tickets, Tracked, Witness};
+use sluice_base::prelude::*;
 
 /// Who is concerned if some work fails.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Commands: checked GPU work as plain data, which a batch encodes and a sequence stores.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use smallvec::SmallVec;
 use wasm_bindgen::JsValue;

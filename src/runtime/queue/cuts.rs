@@ -2,6 +2,8 @@
 //!
 //! Effort is counted in the bytes that a GPU could move in the same time.
 
+use sluice_base::prelude::*;
+
 /// A slow GPU, of 10 GB/s or 80 GFLOP/s, does this much in 0.6 seconds.
 const MOST_EFFORT: u64 = 6 << 30;
 /// Less than this is not worth a submit, and stays with the heavy command after it.
@@ -20,7 +22,7 @@ impl Cuts {
     /// A command has joined the batch, at place `at`.
     #[inline]
     pub fn add(&mut self, at: usize, effort: u64) {
-        self.others = self.others.saturating_add(std::mem::take(&mut self.latest));
+        self.others = self.others.saturating_add(core::mem::take(&mut self.latest));
         self.raise(at, effort);
     }
 

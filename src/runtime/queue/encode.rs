@@ -1,6 +1,6 @@
 //! Turning commands into submits. This is the only code that uses an encoder.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::{Command, Workgroups};
 use crate::runtime::buffers::Heap;
@@ -108,7 +108,7 @@ impl<'a> Encoding<'a> {
 
     /// Submits what is encoded, and starts anew.
     fn cut(&mut self) {
-        std::mem::replace(&mut self.encoder, Encoder::new(self.device)).submit();
+        core::mem::replace(&mut self.encoder, Encoder::new(self.device)).submit();
     }
 
     /// Timestamps are taken only where a pass begins and ends, so each dispatch gets its own.

@@ -1,9 +1,10 @@
 //! Fences: waiting until all earlier work is done, for `sync()` and for sequences.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::Waits;
 use crate::runtime::timeline::Failure;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
 
 type Outcome = Option<Rc<Failure>>;
@@ -38,7 +39,7 @@ impl Fence {
         if self.reports {
             waits.timeline.failures.begin_sync();
         }
-        let due = self.awaits_queue && !std::mem::replace(proven, true);
+        let due = self.awaits_queue && !core::mem::replace(proven, true);
         let (done, passing) = (due.then(|| waits.clone().queue_done()), waits.clone());
         let wait = async move { if let Some(done) = done { done.await } else { Ok(()) } };
         waits.timeline.after(wait, move |outcome| self.pass(&passing, outcome));

@@ -1,6 +1,6 @@
 //! Reads: a copy to a staging buffer in the batch, one wait, and one copy out of the mapping.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::Uint8Array;
 
@@ -9,12 +9,13 @@ use crate::runtime::buffers::Block;
 use crate::runtime::device::sys;
 use crate::runtime::range::whole_words;
 use crate::runtime::timeline::Failure;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
 
 /// The mapped bytes, which are gone when the call returns, or why there are none.
-pub(crate) type Mapped<'a> = std::result::Result<&'a Uint8Array, &'a Rc<Failure>>;
+pub(crate) type Mapped<'a> = core::result::Result<&'a Uint8Array, &'a Rc<Failure>>;
 /// Takes the bytes. If it returns a failure, `sync()` reports that.
-pub(crate) type Landing = Box<dyn FnOnce(Mapped<'_>) -> std::result::Result<(), Rc<Failure>>>;
+pub(crate) type Landing = Box<dyn FnOnce(Mapped<'_>) -> core::result::Result<(), Rc<Failure>>>;
 
 /// A read whose copy is in a batch.
 pub(super) struct Read {

@@ -1,8 +1,8 @@
 //! The queue: taking commands, deciding when the batch goes, submitting it, and hearing how it went.
 
-use std::cell::{Cell, RefCell};
-use std::mem::take;
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
+use core::cell::{Cell, RefCell};
+use core::mem::take;
 
 use wasm_bindgen_futures::spawn_local;
 
@@ -16,6 +16,7 @@ use crate::runtime::pipeline::{Builtins, Calls};
 use crate::runtime::profile::{Profiler, Timing};
 use crate::runtime::range::whole_words;
 use crate::runtime::timeline::{Access, Failure, Pending, Ticket, Timeline, Witness};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
 
 /// Work worth a submit of its own, as bytes moved: about what a fast GPU does while one is made.

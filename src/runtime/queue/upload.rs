@@ -1,6 +1,6 @@
 //! Getting the host's bytes to the GPU in program order: straight to the queue, or through the batch's arena.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
@@ -10,6 +10,7 @@ use crate::runtime::buffers::{Block, BlockId, Class, Touched};
 use crate::runtime::device::{Filters, Verdict, sys, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 /// A write of up to this many bytes, to a buffer that the open batch uses, rides in the batch.

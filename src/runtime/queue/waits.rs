@@ -1,7 +1,7 @@
 //! Waiting for the device, and telling its loss from other failures of a wait.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
 
 use js_sys::{Array, Promise};
 use wasm_bindgen::{JsCast, JsValue};

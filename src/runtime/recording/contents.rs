@@ -1,8 +1,9 @@
 //! What a sequence holds, and giving its virtual blocks memory when its body ends.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use sluice_base::FxHashMap;
+use sluice_base::prelude::*;
 
 use super::plan::{Plan, Temporary, Uses};
 use crate::runtime::buffers::{Block, BlockId, Heap, Holdings, Lease, Touched};

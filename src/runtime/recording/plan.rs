@@ -4,6 +4,7 @@
 //! at its first, which overwrites it.
 
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 
 /// A temporary takes a free slot of at most this many times its size, and leaves larger ones to others.
 const MOST_SLACK: u64 = 4;

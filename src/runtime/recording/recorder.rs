@@ -1,7 +1,7 @@
 //! The recorder: sends each command to the recording under way, or else to the queue.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
 use super::{Recorded, Recording};
 use crate::runtime::buffers::{Block, Heap, Holdings, Lease, Touched};
@@ -174,7 +174,7 @@ impl Recorder {
     }
 
     fn upload_arena(&self) -> Result<()> {
-        let arena = self.current.borrow_mut().as_mut().map(|recording| std::mem::take(&mut recording.arena));
+        let arena = self.current.borrow_mut().as_mut().map(|recording| core::mem::take(&mut recording.arena));
         let Some(arena @ Arena { block: Some(block), .. }) = &arena.filter(|_| !self.is_rehearsal()) else {
             return Ok(());
         };

@@ -1,7 +1,7 @@
 //! What a buffer's contents rest on: work whose verdict is still out, and work that failed.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::Cell;
 
 use smallvec::SmallVec;
 

@@ -3,15 +3,16 @@
 //! WebGPU settles its promises in almost any order. One task awaits them in turn, so a read lands
 //! only after the verdicts on the work before it, and a fence passes only after those reads.
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
-use std::pin::Pin;
-use std::rc::Rc;
+use alloc::collections::VecDeque;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
+use core::pin::Pin;
 
 use wasm_bindgen_futures::spawn_local;
 
 use super::{Failure, Failures, Tickets};
 use crate::runtime::device::Verdict;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
 
 type Wait = Pin<Box<dyn Future<Output = Result<()>>>>;

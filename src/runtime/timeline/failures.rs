@@ -1,10 +1,11 @@
 //! Reporting failures of GPU work: to each `sync()` that covers them, or else to the next submit.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::rc::Rc;
+use alloc::collections::VecDeque;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 
 use super::Failure;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 
 /// A context that never syncs remembers this many failures.

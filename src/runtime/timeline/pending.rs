@@ -1,7 +1,7 @@
 //! The result of work that is already under way.
 
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use core::pin::Pin;
+use core::task::{Context, Poll};
 
 use futures_channel::oneshot;
 

@@ -1,8 +1,8 @@
 //! Tracking the use and the failure of anything that commands use: a buffer, a texture or a pipeline.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::VecDeque;
-use std::rc::Rc;
+use alloc::collections::VecDeque;
+use alloc::rc::Rc;
+use core::cell::{Cell, OnceCell, RefCell};
 
 use super::{Dependencies, Failure, Ticket};
 

@@ -1,6 +1,6 @@
 //! Images, canvases and video frames as RGBA8 buffers, without passing through the CPU.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::Array;
 use wasm_bindgen::JsValue;

@@ -1,6 +1,6 @@
 //! Reading a buffer, as it is at this point of the program.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use js_sys::Uint8Array;
 
@@ -9,6 +9,7 @@ use crate::runtime::device::usage;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{Landing, Mapped};
 use crate::runtime::timeline::{Access, Failure, Pending};
+use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
 impl Buffer {

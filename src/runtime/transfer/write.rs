@@ -2,8 +2,8 @@
 //!
 //! WebGPU moves only whole words. The rest is done by two small kernels that mask their edges.
 
-use std::ops::Range;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::ops::Range;
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::device::usage;
@@ -14,6 +14,7 @@ use crate::runtime::pipeline::{Pipeline, Shader};
 use crate::runtime::queue::{Command, STAGED_BYTES};
 use crate::runtime::range::{Words, whole_words};
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 use sluice_error::Result;
 use sluice_plan::wgsl;
 use sluice_wgsl::BindingKind::{Read, ReadWrite, Uniform};

@@ -8,6 +8,7 @@ use crate::tensor::layout::View;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::Value;
 use crate::tensor::{AttentionOptions, Strided};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_wgsl::show_number;
 

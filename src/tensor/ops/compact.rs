@@ -1,6 +1,6 @@
 //! Keeping the elements that a mask picks.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{Bool, I32};
@@ -8,6 +8,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
 use crate::tensor::{PutOptions, Tensor};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 impl Value {

@@ -8,6 +8,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{Value, most_bytes};
 use crate::tensor::{Conv1dOptions, Conv2dOptions, ConvTranspose1dOptions, ConvTranspose2dOptions, Strided};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Up to this many channels in a group, storing a transposed convolution's products costs more than a matmul saves.

@@ -1,6 +1,6 @@
 //! Values made from nothing: constants, ranges and random numbers. All are lazy, and so fuse.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use super::elementwise::apply;
 use crate::runtime::Gpu;
@@ -12,6 +12,8 @@ use crate::tensor::shape::{MOST_ELEMENTS, check_rank};
 use crate::tensor::value::Value;
 use crate::tensor::version::Origin;
 use crate::tensor::{Program, RandomOptions};
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_wgsl::show_number;
 
@@ -154,7 +156,7 @@ impl Value {
         let generator = Generator::new(gpu, options)?;
         let above_zero = generator.uniform(gpu, shape, 1 << 62)?.unary(Op::Neg)?.with(Op::Add, 1.0)?;
         let radius = above_zero.unary(Op::Log)?.with(Op::Mul, -2.0)?.unary(Op::Sqrt)?;
-        let angle = generator.uniform(gpu, shape, 1 << 61)?.with(Op::Mul, std::f64::consts::TAU)?;
+        let angle = generator.uniform(gpu, shape, 1 << 61)?.with(Op::Mul, core::f64::consts::TAU)?;
         radius.with(Op::Mul, &angle.unary(Op::Cos)?)
     }
 }

@@ -1,7 +1,8 @@
 //! `einsum`, as views, sums and matrix products of two operands at a time.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
+use sluice_base::prelude::*;
 use sluice_plan::einsum::{Equation, Set, set_of};
 
 use crate::runtime::Gpu;

@@ -1,7 +1,9 @@
 //! Element-wise operations, which only join programs.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 use sluice_plan::typing::Term;
 
 use crate::runtime::Gpu;

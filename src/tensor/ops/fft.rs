@@ -8,6 +8,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{Value, bytes_of};
 use crate::tensor::{PadOptions, StftOptions};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 impl Value {

@@ -1,6 +1,6 @@
 //! Gathering by index, and joining values.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{I8, I32, U8, U32};

@@ -1,6 +1,6 @@
 //! NumPy's other ways to rearrange elements. All but `pad` and `stack` are put off, and so fuse.
 
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{self, I32};
@@ -11,6 +11,7 @@ use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
 use crate::tensor::{PadOptions, Sections};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Each is an object in JavaScript.

@@ -6,6 +6,7 @@ use crate::tensor::op::Op;
 use crate::tensor::packing::Packing;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::{State, Value, bytes_of, most_bytes};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
 
 /// How many elements each buffer of such a tensor holds, but for the last.

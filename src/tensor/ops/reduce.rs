@@ -9,6 +9,7 @@ use crate::tensor::layout::View;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape, count};
 use crate::tensor::value::Value;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// Without axes, all are reduced.

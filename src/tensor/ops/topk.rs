@@ -6,6 +6,7 @@ use crate::tensor::launch::Launch;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 impl Value {

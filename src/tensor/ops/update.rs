@@ -1,6 +1,6 @@
 //! Writing to a value in place.
 
-use std::rc::{Rc, Weak};
+use alloc::rc::{Rc, Weak};
 
 use super::Operand;
 use crate::runtime::Buffer;
@@ -11,6 +11,7 @@ use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::{State, Value};
 use crate::tensor::version::Origin;
 use crate::tensor::{Input, Program, PutOptions};
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 /// The part of `shape` that a block of `size` at `start` covers.

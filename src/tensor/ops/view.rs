@@ -3,6 +3,7 @@
 use crate::tensor::layout::{Strides, View};
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
+use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 impl Value {

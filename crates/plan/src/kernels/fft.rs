@@ -5,6 +5,7 @@ use super::{Kernel, Operands};
 use crate::DType::F32;
 use crate::shader::{Recipe, wgsl};
 use crate::tuning::Tuning;
+use sluice_base::prelude::*;
 
 /// The points that workgroup memory holds.
 const CAPACITY: u32 = 2048;

@@ -1,6 +1,6 @@
 //! Writing the WGSL of a recipe.
 
-use std::fmt::{self, Write};
+use core::fmt::{self, Write};
 
 use super::prune::prune;
 use super::template::{Variables, expand, substitute, value};
@@ -11,6 +11,7 @@ use crate::op::Op;
 use crate::packing::Packing;
 use crate::program::Step;
 use crate::tuning::Matrices;
+use sluice_base::prelude::*;
 use sluice_wgsl::BindingKind;
 
 /// Each subgroup has its own offsets, which the analysis of uniformity cannot see.
@@ -185,7 +186,7 @@ impl Writer {
     fn program(&mut self, name: &str, scalars: u8) {
         let first_scalar = self.unnamed + 1;
         (0..scalars).for_each(|_| _ = self.member());
-        let (inputs, steps) = (std::mem::take(&mut self.inputs), std::mem::take(&mut self.steps));
+        let (inputs, steps) = (core::mem::take(&mut self.inputs), core::mem::take(&mut self.steps));
         let [mut parameters, mut singles, mut quads, mut lanes] = [const { String::new() }; 4];
         for (at, (input, dtype, feed, quad)) in inputs.into_iter().enumerate() {
             let ty = dtype.register();

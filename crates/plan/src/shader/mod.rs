@@ -11,6 +11,7 @@ use super::DType;
 use super::layout::{Layout, MOST_LAYERS, Quad};
 use super::packing::Packing;
 use super::program::{Program, Step, Strided};
+use sluice_base::prelude::*;
 pub use template::strip;
 pub(crate) use template::wgsl;
 
@@ -273,7 +274,7 @@ impl Recipe {
 
     /// Sets the values for a dispatch of the workgroups in `range`, and gives its grid, which has at most
     /// `most` of them a side.
-    pub fn grid(&mut self, range: std::ops::Range<u32>, most: u32) -> [u32; 3] {
+    pub fn grid(&mut self, range: core::ops::Range<u32>, most: u32) -> [u32; 3] {
         let groups = range.end - range.start;
         let rows = groups.div_ceil(most).max(1);
         let fold = groups.div_ceil(rows);

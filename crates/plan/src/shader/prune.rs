@@ -1,5 +1,7 @@
 //! Leaves out of a shader the functions and constants that it does not reach, which would cost compile time.
 
+use sluice_base::prelude::*;
+
 /// The declarations at module scope. Each ends with a line that closes it.
 fn declarations(text: &str) -> Vec<&str> {
     let (mut found, mut start, mut end, mut depth) = (Vec::new(), 0, 0, 0);

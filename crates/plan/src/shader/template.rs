@@ -4,6 +4,8 @@
 //! `#if NAME`, `#else`, `#for i NAME` and `#end` keep or repeat what they enclose. A variable is
 //! false if it is unset or 0; a count may also be a number.
 
+use sluice_base::prelude::*;
+
 /// Later ones hide earlier ones.
 pub(super) type Variables = Vec<(&'static str, String)>;
 
@@ -13,7 +15,7 @@ macro_rules! wgsl {
     ($path:literal) => {{
         const TEXT: &[u8] = include_bytes!($path);
         const LENGTH: usize = $crate::shader::strip::<0>(TEXT).1;
-        const STRIPPED: &str = match std::str::from_utf8(&$crate::shader::strip::<LENGTH>(TEXT).0) {
+        const STRIPPED: &str = match core::str::from_utf8(&$crate::shader::strip::<LENGTH>(TEXT).0) {
             Ok(text) => text,
             Err(_) => panic!("a kernel is not UTF-8"),
         };

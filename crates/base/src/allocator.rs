@@ -3,10 +3,15 @@
 //! A tensor operation makes and frees a few dozen, and the general allocator takes several times as
 //! long over each. A Rust crate that depends on ours keeps its own allocator.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use core::alloc::{GlobalAlloc, Layout};
+use core::cell::Cell;
+#[cfg(test)]
+use std::alloc::System;
 
-use sluice_error::room;
+#[cfg(not(test))]
+use dlmalloc::GlobalDlmalloc as System;
+
+use crate::held;
 
 const STEP: usize = 16;
 const SIZES: usize = 32;
@@ -16,7 +21,7 @@ const MOST_KEPT: u32 = 256;
 /// The largest block that counts as small.
 const COUNTED_BYTES: usize = 4096;
 
-/// The general allocator, with its small blocks reported to [`room`].
+/// The general allocator, with its small blocks reported to [`held`].
 struct Counted;
 
 fn counted(layout: Layout) -> usize {
@@ -27,18 +32,18 @@ fn counted(layout: Layout) -> usize {
 unsafe impl GlobalAlloc for Counted {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        room::note_taken(counted(layout));
+        held::note_taken(counted(layout));
         unsafe { System.alloc(layout) }
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        room::note_freed(counted(layout));
+        held::note_freed(counted(layout));
         unsafe { System.dealloc(block, layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        room::note_taken(counted(layout));
+        held::note_taken(counted(layout));
         unsafe { System.alloc_zeroed(layout) }
     }
 }
@@ -52,7 +57,7 @@ unsafe impl Sync for Recycler {}
 
 impl Recycler {
     pub const fn new() -> Self {
-        Self([const { Cell::new((std::ptr::null_mut(), 0)) }; SIZES])
+        Self([const { Cell::new((core::ptr::null_mut(), 0)) }; SIZES])
     }
 
     /// The list for `layout`, and the layout of that list's blocks.
@@ -98,6 +103,7 @@ unsafe impl GlobalAlloc for Recycler {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::prelude::*;
 
     fn bytes(size: usize) -> Layout {
         Layout::from_size_align(size, 1).unwrap()
