@@ -19,18 +19,27 @@ export function loadWasm(source: ContextOptions["wasm"]): Promise<void> {
 }
 
 async function load(source: NonNullable<ContextOptions["wasm"]>): Promise<void> {
+  await readingWasm(source, "pkg/sluice_bg.wasm", (wasm) => init({ module_or_path: wasm }));
+  setErrorMaker(makeError);
+}
+
+/** Has `use` compile what `source` holds or points to, which is the package's `file`. @internal */
+export async function readingWasm<T>(
+  source: NonNullable<ContextOptions["wasm"]>,
+  file: string,
+  use: (wasm: Response | BufferSource | WebAssembly.Module) => Promise<T>,
+): Promise<T> {
   const located = typeof source === "string" || source instanceof URL;
   try {
-    await init({ module_or_path: located ? await readWasm(source) : source });
+    return await use(located ? await readWasm(source) : source);
   } catch (cause) {
     const text = `${located ? ` from ${source}` : ""}: ${String(cause)}`;
     const shown = text.replace(SECRETS, "");
     const error = new SluiceError(
       "unsupported",
       `Sluice's wasm could not be loaded${shown}. ` +
-        "Serve the package's pkg/sluice_bg.wasm there, or give its URL or bytes as the `wasm` option.",
+        `Serve the package's ${file} there, or give its URL or bytes as the \`wasm\` option.`,
     );
     throw shown === text ? Object.assign(error, { cause }) : error;
   }
-  setErrorMaker(makeError);
 }

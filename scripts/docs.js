@@ -17,4 +17,6 @@ await main(async () => {
   const { loadTypes } = await import("./api/declarations.js");
   const { REFERENCE, writeReference } = await import("./api/reference.js");
   writeFileSync(REFERENCE, writeReference(loadTypes()));
+  const { loadOperators, ONNX_OPERATORS, writeOperators } = await import("./operations/onnx.js");
+  writeFileSync(ONNX_OPERATORS, writeOperators(await loadOperators()));
 });

@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { sealClasses } from "./api/seal.js";
+import { compileOnnx } from "./onnx.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
@@ -25,6 +26,7 @@ export async function buildPackage({ quick = false } = {}) {
   try {
     await setUpRust();
     await buildWasm(quick);
+    await buildOnnx(quick);
     await buildTypeScript();
   } finally {
     await unlock();
@@ -34,7 +36,7 @@ export async function buildPackage({ quick = false } = {}) {
 /** @param {boolean} quick */
 async function buildWasm(quick) {
   const sources = ["Cargo.toml", "Cargo.lock", "src", "crates", "scripts/package.js", "scripts/shrink"];
-  const inputs = `${ask("rustc", ["--version"])} ${digest(sources)}`;
+  const inputs = `${ask("rustc", ["--version"])} ${digest(sources.flatMap(filesAt).filter((file) => !file.startsWith("crates/onnx/")))}`;
   // An optimised build serves a request for a quick one too.
   if (isCurrent("pkg", inputs)) return;
   await rebuild("pkg", quick ? `${inputs} quick` : inputs, async (folder) => {
@@ -60,6 +62,23 @@ async function buildWasm(quick) {
     // wasm-pack ignores the whole folder, and npm would obey and leave it out of the tarball.
     fs.rmSync(join(folder, ".gitignore"), { force: true });
   });
+}
+
+/** @param {boolean} quick */
+async function buildOnnx(quick) {
+  const sources = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "crates/onnx",
+    "scripts/package.js",
+    "scripts/onnx.js",
+    "scripts/shrink",
+  ];
+  const inputs = `${ask("rustc", ["--version"])} ${digest(sources)}`;
+  if (isCurrent("build/onnx", inputs)) return;
+  await rebuild("build/onnx", quick ? `${inputs} quick` : inputs, (folder) =>
+    compileOnnx(folder, quick ? quickEnv() : shippedEnv(), quick),
+  );
 }
 
 /** LLVM copies large `#[inline]` functions even when it optimises for size, and into error paths too. */
@@ -112,6 +131,7 @@ async function buildTypeScript() {
     "js",
     ...pythonFiles(),
     "pkg/sluice.d.ts",
+    "build/onnx",
     "package-lock.json",
     "scripts/api/seal.js",
     "tsconfig.json",
@@ -120,8 +140,9 @@ async function buildTypeScript() {
   await rebuild("dist", inputs, async (folder) => {
     await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
     sealClasses(folder);
-    for (const entry of [".", "python", "tvm"]) addTypeReferences(join(folder, entry));
+    for (const entry of [".", "onnx", "python", "tvm"]) addTypeReferences(join(folder, entry));
     addPythonSources(folder);
+    fs.cpSync(join(buildFolder, "onnx"), join(folder, "onnx"), { recursive: true });
   });
 }
 
@@ -163,7 +184,7 @@ function addTypeReferences(folder) {
  */
 async function rebuild(output, inputs, make) {
   if (isCurrent(output, inputs)) return;
-  const next = join(buildFolder, `${output}-next`);
+  const next = join(buildFolder, `${basename(output)}-next`);
   fs.rmSync(next, { recursive: true, force: true });
   await make(next);
   fs.rmSync(join(root, output), { recursive: true, force: true });
@@ -183,7 +204,7 @@ function isCurrent(output, inputs) {
 
 /** @param {string} output */
 function stampOf(output) {
-  return join(buildFolder, `${output}.stamp`);
+  return join(buildFolder, `${basename(output)}.stamp`);
 }
 
 /** @param {string[]} paths files and folders, from the root */

@@ -52,7 +52,7 @@ impl WebGpuContext {
     }
 }
 
-fn load_options(settings: &JsValue, open_file: JsValue) -> Result<LoadOptions> {
+pub(super) fn load_options(settings: &JsValue, open_file: JsValue) -> Result<LoadOptions> {
     let [on_progress, signal, headers, fetch, filter] =
         options(settings, ["onProgress", "signal", "headers", "fetch", "filter"])?;
     if optional(&signal).is_some() && sys::get(&signal, "aborted").as_bool().is_none() {

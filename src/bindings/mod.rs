@@ -13,6 +13,7 @@ mod kernels;
 mod loading;
 mod memory;
 mod objects;
+mod onnx;
 mod options;
 mod profiles;
 mod promises;

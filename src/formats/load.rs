@@ -20,7 +20,7 @@ use sluice_error::{Result, error};
 /// GPU is held back to two stretches of this many bytes.
 const STRETCH_BYTES: u64 = 32 << 20;
 /// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
-const PIECE_BYTES: u64 = 8 << 20;
+pub(super) const PIECE_BYTES: u64 = 8 << 20;
 /// A new buffer counts as this many bytes of a stretch or a piece. Until WebGPU has vouched for it, it
 /// holds promises and closures, and with a great many of those the collector takes most of the time.
 const BYTES_A_BUFFER: u64 = 32 << 10;
@@ -38,7 +38,7 @@ pub(crate) struct Load {
     /// What the filter said of each name.
     answers: Map,
     /// The bytes of the files that are done.
-    loaded: u64,
+    pub(super) loaded: u64,
     /// The bytes that progress expects of the files after the one being streamed.
     pub(super) promised: u64,
     /// Settles when the GPU has the last full stretch.
@@ -128,7 +128,7 @@ impl Load {
         Ok(())
     }
 
-    async fn keep_pace(&mut self, bytes: u64) -> Result<()> {
+    pub(super) async fn keep_pace(&mut self, bytes: u64) -> Result<()> {
         self.stretch += bytes;
         if self.stretch >= STRETCH_BYTES {
             self.stretch = 0;
@@ -139,7 +139,7 @@ impl Load {
         Ok(())
     }
 
-    fn report(&self, position: u64, size: u64) -> Thrown<()> {
+    pub(super) fn report(&self, position: u64, size: u64) -> Thrown<()> {
         if let Some(on_progress) = &self.options.on_progress {
             let (loaded, total) = (self.loaded + position, self.loaded + size + self.promised);
             let arguments = Array::of2(&(loaded as f64).into(), &(total as f64).into());

@@ -14,6 +14,7 @@ cfg_if::cfg_if! {
         mod fetch;
         pub(crate) mod gguf;
         mod load;
+        pub(crate) mod relay;
         mod source;
 
         pub(crate) use fetch::Fetcher;

@@ -14,9 +14,9 @@ use sluice_error::{Error, Result, bail, error};
 
 /// Dropping it cancels what is left of its stream.
 pub(crate) struct Source {
-    fetcher: Fetcher,
+    pub(super) fetcher: Fetcher,
     /// For errors. Empty if it has none.
-    name: String,
+    pub(super) name: String,
     /// The URL or path that [`Self::open`] has yet to ask for.
     unopened: Option<String>,
     /// The `Request` that it was given as, or undefined.

@@ -122,6 +122,12 @@ impl Gpu {
         self.recorder.is_rehearsal()
     }
 
+    /// Has the flush at the end of this turn wait until that many settled promises have been awaited.
+    #[cfg(feature = "bindings")]
+    pub fn keep_batch_open(&self, awaits: u8) {
+        self.queue.patience.set(awaits);
+    }
+
     pub fn refuse_while_recording(&self, what: &str) -> Result<()> {
         if self.is_rehearsing() {
             let error = error!(

@@ -12,6 +12,8 @@ import { pack } from "./support/tarball.js";
 
 /** What a visitor downloads: the wasm, and the JS as a bundler minifies it, both gzipped. */
 const BUDGET_BYTES = 350_000;
+/** The same for what `sluice-gpu/onnx` adds to that. */
+const ONNX_BUDGET_BYTES = 200_000;
 
 describe("the packed tarball", () => {
   let project, installed, files;
@@ -34,7 +36,9 @@ describe("the packed tarball", () => {
   });
 
   it("has no `any` in the declarations that a user's compiler reaches", () => {
-    const entries = [".", "python", "tvm"].map((entry) => join(installed, "dist", entry, "index.d.ts"));
+    const entries = [".", "onnx", "python", "tvm"].map((entry) =>
+      join(installed, "dist", entry, "index.d.ts"),
+    );
     const sources = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [] }).getSourceFiles();
     const ours = sources.filter(({ fileName }) => fileName.startsWith(installed));
     assert.ok(ours.some(({ text }) => text.includes("class WebGpuContext")));
@@ -52,7 +56,7 @@ describe("the packed tarball", () => {
     assert.deepEqual(found, []);
   });
 
-  for (const name of ["python", "tvm"]) {
+  for (const name of ["onnx", "python", "tvm"]) {
     it(`gives sluice-gpu/${name} only to those who import it`, () => {
       const reaches = (entry) => {
         const stdin = { contents: `export * from "${entry}";`, resolveDir: project };
@@ -89,5 +93,19 @@ describe("the packed tarball", () => {
     const wasm = gzipped(fs.readFileSync(join(installed, "pkg/sluice_bg.wasm")));
     console.log(`      wasm ${wasm} + JS ${js} = ${wasm + js} bytes`);
     assert.ok(wasm + js <= BUDGET_BYTES, `${wasm + js} bytes is over the budget of ${BUDGET_BYTES}`);
+  });
+
+  it(`grows by at most ${ONNX_BUDGET_BYTES / 1000} KB with sluice-gpu/onnx`, () => {
+    const gzipped = (bytes) => gzipSync(bytes, { level: 9 }).length;
+    const [alone, both] = ["", 'export * from "sluice-gpu/onnx";'].map((more) => {
+      const stdin = { contents: `export * from "sluice-gpu"; ${more}`, resolveDir: project };
+      return gzipped(
+        buildSync({ stdin, bundle: true, minify: true, format: "esm", write: false }).outputFiles[0].contents,
+      );
+    });
+    const wasm = fs.readFileSync(join(installed, "dist/onnx/onnx.wasm"));
+    console.log(`      wasm ${gzipped(wasm)} + JS ${both - alone} bytes`);
+    assert.ok(gzipped(wasm) + both - alone <= ONNX_BUDGET_BYTES);
+    for (const folder of [root, `${homedir()}/.`]) assert.ok(!wasm.includes(folder), folder);
   });
 });

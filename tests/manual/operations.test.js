@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { writeOperations } from "../../scripts/operations/index.js";
+import { loadOperators, ONNX_OPERATORS, writeOperators } from "../../scripts/operations/onnx.js";
 import { loadTable } from "../../scripts/operations/table.js";
 
 async function staleFiles(table) {
@@ -27,5 +28,11 @@ describe("the table of operations", function () {
       "_elementwise.py",
       "operations.js",
     ]);
+  });
+});
+
+describe("the list of ONNX operators", () => {
+  it("is what `npm run docs` wrote from the importer's table", async () => {
+    assert.equal(readFileSync(ONNX_OPERATORS, "utf8"), writeOperators(await loadOperators()));
   });
 });

@@ -38,6 +38,8 @@ pub(crate) struct Queue {
     /// The most commands in one submit.
     max_batch: usize,
     flush_scheduled: Cell<bool>,
+    /// For how many more settled promises the scheduled flush waits.
+    pub patience: Cell<u8>,
     /// How often effort has sent a batch off in this task.
     early_submits: Cell<u32>,
     /// Nothing has joined the device's queue since the copy of a read, so that read proves it done.
@@ -61,6 +63,7 @@ impl Queue {
                 batch: RefCell::default(),
                 max_batch: max_batch as usize,
                 flush_scheduled: Cell::new(false),
+                patience: Cell::new(0),
                 early_submits: Cell::new(0),
                 read_is_last: Cell::new(false),
             }
@@ -132,6 +135,10 @@ impl Queue {
         if !self.flush_scheduled.replace(true) {
             let queue = self.clone();
             spawn_local(async move {
+                while let Some(left) = queue.patience.get().checked_sub(1) {
+                    queue.patience.set(left);
+                    let _ = sys::settle(Ok(wasm_bindgen::JsValue::UNDEFINED)).await;
+                }
                 queue.flush_scheduled.set(false);
                 queue.early_submits.set(0);
                 queue.flush();
