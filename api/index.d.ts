@@ -45,6 +45,11 @@ declare class WebGpuContext {
   tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor;
   fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
+  loadGguf(
+    source: LoadSource,
+    options?: LoadOptions,
+  ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }>;
+  saveSafetensors(tensors: object, options?: { metadata?: Record<string, string> }): Promise<Blob>;
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
   clearCanvas(): void;
@@ -55,6 +60,19 @@ declare class WebGpuContext {
   label<T, Then = never>(name: string, body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
   record<T>(body: (sequence: Sequence<T>) => T): Sequence<T>;
   prepare(body: () => unknown, options?: { tune?: boolean }): Promise<void>;
+  valueAndGrad<Params extends object, Rest extends unknown[], Result extends Loss>(
+    fn: (params: Params, ...rest: Rest) => Result,
+  ): (params: Params, ...rest: Rest) => [Result, Params];
+  grad<Params extends object, Rest extends unknown[], Result extends Loss>(
+    fn: (params: Params, ...rest: Rest) => Result,
+  ): (
+    params: Params,
+    ...rest: Rest
+  ) => Result extends readonly [Tensor, infer Extra] ? [Params, Extra] : Params;
+  checkpoint<Given extends unknown[], Result>(fn: (...given: Given) => Result): (...given: Given) => Result;
+  customGrad<Inputs extends unknown[]>(custom: CustomGrad<Inputs>): (...inputs: Inputs) => Tensor;
+  adamW<Params extends object>(params: Params, options?: AdamWOptions): Optimizer<Params>;
+  sgd<Params extends object>(params: Params, options?: SgdOptions): Optimizer<Params>;
   profile(body: () => unknown): Promise<Profile>;
   recover(options?: { device?: GPUDevice }): Promise<void>;
   stats(): Stats;
@@ -97,6 +115,17 @@ type SluiceErrorCode =
   | "out-of-memory"
   | "validation"
   | "device-lost";
+
+interface CustomGrad<Inputs extends unknown[]> {
+  forward(...inputs: Inputs): Tensor;
+  backward(
+    outputGrad: Tensor,
+    inputs: Inputs,
+    output: Tensor,
+  ): Tensor | readonly (Tensor | null | undefined)[];
+}
+
+type Loss = Tensor | readonly [Tensor, unknown];
 
 declare class BoundKernel {
   private constructor();
@@ -155,6 +184,45 @@ declare class LinearMemory {
   callStack(allocator?: Allocator): CallStack;
 }
 
+declare class PackedMatrix {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  toString(): string;
+  dispose(): void;
+  get shape(): number[];
+  get format(): string;
+  get byteLength(): number;
+  take(rows: Tensor): Tensor;
+  unpack(): Tensor;
+}
+
+interface AdamWOptions {
+  rate?: number;
+  betas?: readonly [number, number];
+  eps?: number;
+  weightDecay?: number;
+  clipNorm?: number;
+}
+
+declare class Optimizer<Params = unknown> {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  toString(): string;
+  dispose(): void;
+  get rate(): number;
+  set rate(rate: number);
+  get state(): Map<string, Tensor>;
+  set state(saved: Map<string, Tensor>);
+  step(grads: Params): void;
+}
+
+interface SgdOptions {
+  rate?: number;
+  momentum?: number;
+  weightDecay?: number;
+  clipNorm?: number;
+}
+
 interface Profile {
   available: boolean;
   entries: { label: string; calls: number; ms: number }[];
@@ -193,6 +261,7 @@ declare class Tensor {
   array(): Promise<NestedArray<number>> & Read;
   item(): Promise<number> & Read;
   nonzero(): Promise<Tensor[]>;
+  quantize(format: "Q4_0" | "Q8_0"): PackedMatrix;
   realize(): this;
   write(data: TensorData): void;
   add(other: Operand): Tensor;
@@ -308,7 +377,7 @@ declare class Tensor {
   gelu(approximate?: "tanh"): Tensor;
   leakyRelu(slope?: number): Tensor;
   elu(alpha?: number): Tensor;
-  linear(weight: Tensor, bias?: Tensor): Tensor;
+  linear(weight: Tensor | PackedMatrix, bias?: Tensor): Tensor;
   softmax(axis?: number): Tensor;
   logSoftmax(axis?: number): Tensor;
   layerNorm(weight?: Tensor, bias?: Tensor, eps?: number): Tensor;
@@ -322,6 +391,9 @@ declare class Tensor {
   maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
   avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
   resize(size: Pair, options?: ResizeOptions): Tensor;
+  detach(): Tensor;
+  crossEntropy(labels: Tensor): Tensor;
+  dropout(rate: number, options?: RandomOptions): Tensor;
   rope(positions: Tensor, inverseFrequencies: Tensor, options?: RopeOptions): Tensor;
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
 }
@@ -541,10 +613,16 @@ export {
   WebGpuContext,
   SluiceError,
   type SluiceErrorCode,
+  type CustomGrad,
+  type Loss,
   BoundKernel,
   Kernel,
   CallStack,
   LinearMemory,
+  PackedMatrix,
+  type AdamWOptions,
+  Optimizer,
+  type SgdOptions,
   type Profile,
   Sequence,
   Tensor,

@@ -3,16 +3,19 @@
 import { WebGpuContext as Core } from "../pkg/sluice.js";
 import { DeviceBuffer } from "./buffer.js";
 import { CanvasTarget } from "./canvas.js";
+import { type CustomGrad, customGrad, differentiated, type Loss, wrapping } from "./gradients.js";
 import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
 import { loadWasm } from "./load.js";
 import { LinearMemory } from "./memory.js";
 import { defineOperations } from "./operate.js";
 import { CONTEXT_OPERATIONS, type ContextOperations } from "./operations.js";
+import { type AdamWOptions, Optimizer, type SgdOptions } from "./optimizer.js";
 import { PackedMatrix } from "./packed.js";
 import { defaultGpu, openFile } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { publish, refuseSurplus, rejecting } from "./public.js";
+import { saveSafetensors } from "./save.js";
 import { Sequence } from "./sequence.js";
 import { Tensor } from "./tensor.js";
 import type {
@@ -58,6 +61,7 @@ export class WebGpuContext {
       "prepare",
       "profile",
       "recover",
+      "saveSafetensors",
       "sync",
     ]);
     this.create = rejecting("WebGpuContext", "create", this.create.bind(this));
@@ -168,6 +172,11 @@ export class WebGpuContext {
     return { metadata, tensors: new Map(tensors) };
   }
 
+  /** A safetensors file of the tensors as they are at this call. Their names are the keys on the way, joined by dots. */
+  saveSafetensors(tensors: object, options?: { metadata?: Record<string, string> }): Promise<Blob> {
+    return saveSafetensors(this, tensors, options);
+  }
+
   /** Takes over a canvas that has no 2D or WebGL context, to draw on it from the GPU. */
   bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {
     const id = this.$home.core.bindCanvas(canvas);
@@ -223,6 +232,50 @@ export class WebGpuContext {
   /** Compiles the kernels that a synchronous `body` would run, and changes no data. `tune` also picks them by timing. */
   prepare(body: () => unknown, options?: { tune?: boolean }): Promise<void> {
     return this.$home.core.prepare(body, options);
+  }
+
+  /**
+   * A function that gives what a synchronous `fn` does, and the float32 gradient of its loss in the structure of
+   * `params`: a tensor, or arrays, plain objects and Maps of them. It is a scope, and tensors from elsewhere are constants.
+   */
+  valueAndGrad<Params extends object, Rest extends unknown[], Result extends Loss>(
+    fn: (params: Params, ...rest: Rest) => Result,
+  ): (params: Params, ...rest: Rest) => [Result, Params] {
+    return differentiated(this, fn, (result, grads) => [result, grads]);
+  }
+
+  /** As `valueAndGrad`, but it gives only the gradients, or `[grads, extra]` if `fn` gives `[loss, extra]`. */
+  grad<Params extends object, Rest extends unknown[], Result extends Loss>(
+    fn: (params: Params, ...rest: Rest) => Result,
+  ): (
+    params: Params,
+    ...rest: Rest
+  ) => Result extends readonly [Tensor, infer Extra] ? [Params, Extra] : Params {
+    return differentiated(
+      this,
+      fn,
+      (result, grads) => (Array.isArray(result) ? result.with(0, grads) : grads) as never,
+    );
+  }
+
+  /** `fn` as a scope. A gradient computes what it makes on the way again, instead of keeping that. */
+  checkpoint<Given extends unknown[], Result>(fn: (...given: Given) => Result): (...given: Given) => Result {
+    return wrapping([fn], (...given) => this.$home.core.checkpoint(() => fn(...given)));
+  }
+
+  /** A function that runs `forward`, and whose gradient is `backward`. Either may run kernels. */
+  customGrad<Inputs extends unknown[]>(custom: CustomGrad<Inputs>): (...inputs: Inputs) => Tensor {
+    return customGrad(this, custom);
+  }
+
+  /** PyTorch's AdamW, for float32 tensors in the structure that `valueAndGrad` takes. */
+  adamW<Params extends object>(params: Params, options?: AdamWOptions): Optimizer<Params> {
+    return new Optimizer(this.$home, params, options, true);
+  }
+
+  /** PyTorch's stochastic gradient descent, likewise. */
+  sgd<Params extends object>(params: Params, options?: SgdOptions): Optimizer<Params> {
+    return new Optimizer(this.$home, params, options, false);
   }
 
   /** Times each dispatch made until `body` returns, or until the promise it returns settles. */

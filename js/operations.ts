@@ -350,6 +350,16 @@ export interface TensorOperations {
   avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
   /** Scales the last two axes to `size`, as PyTorch's `interpolate` does. */
   resize(size: Pair, options?: ResizeOptions): Tensor;
+  /** The same elements, through which no gradient passes. */
+  detach(): Tensor;
+  /**
+   * The mean loss of these logits, whose last axis has the classes. `labels` has an integer for each row,
+   * of which −100 leaves the row out and any other that is no class gives NaN; or a probability for each
+   * logit.
+   */
+  crossEntropy(labels: Tensor): Tensor;
+  /** Makes each element 0 with the chance `rate`, and divides the others by 1 − `rate`. */
+  dropout(rate: number, options?: RandomOptions): Tensor;
   /**
    * Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates halves,
    * as Llama does.
@@ -364,7 +374,7 @@ export interface TensorOperations {
 
 /** @internal */
 export const TENSOR_OPERATIONS = {
-  one: "add sub mul div floorDiv mod atan2 pow maximum minimum equal notEqual less lessEqual greater greaterEqual logicalAnd logicalOr logicalXor bitwiseAnd bitwiseOr bitwiseXor shiftLeft shiftRight logicalNot bitwiseNot isNaN isFinite neg abs sign square reciprocal exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh erf floor ceil round trunc relu sigmoid silu softplus hardSigmoid hardSwish clamp cast clone sum mean max min argmax argmin prod any all logSumExp norm variance std reshape transpose broadcastTo slice flip roll tile repeat squeeze unsqueeze flatten tril triu pad matmul cumsum sort argsort searchSorted multinomial take takeAlongAxis bincount fft ifft rfft irfft stft gelu leakyRelu elu linear softmax logSoftmax layerNorm rmsNorm groupNorm batchNorm conv1d conv2d convTranspose1d convTranspose2d maxPool2d avgPool2d resize rope attention",
+  one: "add sub mul div floorDiv mod atan2 pow maximum minimum equal notEqual less lessEqual greater greaterEqual logicalAnd logicalOr logicalXor bitwiseAnd bitwiseOr bitwiseXor shiftLeft shiftRight logicalNot bitwiseNot isNaN isFinite neg abs sign square reciprocal exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh erf floor ceil round trunc relu sigmoid silu softplus hardSigmoid hardSwish clamp cast clone sum mean max min argmax argmin prod any all logSumExp norm variance std reshape transpose broadcastTo slice flip roll tile repeat squeeze unsqueeze flatten tril triu pad matmul cumsum sort argsort searchSorted multinomial take takeAlongAxis bincount fft ifft rfft irfft stft gelu leakyRelu elu linear softmax logSoftmax layerNorm rmsNorm groupNorm batchNorm conv1d conv2d convTranspose1d convTranspose2d maxPool2d avgPool2d resize detach crossEntropy dropout rope attention",
   none: "assign put putAlongAxis",
   list: "split",
   "values indices": "topk",

@@ -185,7 +185,7 @@ export interface PadOptions {
   value?: number;
 }
 
-/** The options of `rand`, `randn` and `multinomial`. */
+/** The options of `rand`, `randn`, `multinomial` and `dropout`. */
 export interface RandomOptions {
   /** Equal seeds give equal numbers. Without one they are new each time, also in a replay. */
   seed?: number;

@@ -33,8 +33,8 @@ pub use sluice_plan::kernels::{PadMode, Padding, ResizeMode};
 pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
-    Approximation, AttentionOptions, AvgPool2dOptions, Conv1dOptions, Conv2dOptions, ConvTranspose1dOptions,
-    ConvTranspose2dOptions, CumsumOptions, Operand, PackedMatrix, PadOptions, Pool2dOptions, PrepareOptions,
-    Primitive, PutOptions, Quantization, RandomOptions, ResizeOptions, RopeOptions, SearchOptions, Sections,
-    SortOptions, StftOptions, Tensor,
+    AdamWOptions, Approximation, AttentionOptions, AvgPool2dOptions, Conv1dOptions, Conv2dOptions,
+    ConvTranspose1dOptions, ConvTranspose2dOptions, CumsumOptions, Operand, Optimizer, PackedMatrix,
+    PadOptions, Pool2dOptions, PrepareOptions, Primitive, PutOptions, Quantization, RandomOptions,
+    ResizeOptions, RopeOptions, SearchOptions, Sections, SgdOptions, SortOptions, StftOptions, Tensor,
 };

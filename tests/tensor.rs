@@ -4,7 +4,7 @@
 
 use sluice_gpu::{
     Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding, PrepareOptions,
-    RandomOptions, Result, Tensor,
+    RandomOptions, Result, SgdOptions, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -151,5 +151,23 @@ async fn prepare_compiles_what_a_body_would_run_and_changes_nothing() -> Result<
     assert_eq!(floats(&y).await?, [-7.0, -10.0, -15.0, -22.0]);
     assert_eq!(gpu.stats().pipelines_created, compiled);
     assert_eq!(code(floats(&escaped.unwrap()).await), Some(Code::InvalidState));
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn gradients_pass_through_checkpoints_and_custom_rules_and_an_optimizer_follows_them() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let parameters = std::slice::from_ref(&x);
+    let (loss, gradients) = gpu.value_and_grad(parameters, |given| {
+        let squares = gpu.checkpoint(|| given[0].add(0)?.square())?;
+        let halved = |slope: &Tensor, _: &[Tensor], _: &Tensor| Ok(vec![Some(slope.mul(0.5)?)]);
+        gpu.custom_grad(&[squares], |inputs| inputs[0].floor(), halved)?.sum(None, false)
+    })?;
+    assert_eq!((floats(&loss).await?, floats(&gradients[0]).await?), (vec![30.0], vec![1.0, 2.0, 3.0, 4.0]));
+    let optimizer = gpu.sgd(parameters, &SgdOptions::default())?;
+    optimizer.set_rate(0.5)?;
+    optimizer.step(&gradients)?;
+    assert_eq!(floats(&x).await?, [0.5, 1.0, 1.5, 2.0]);
+    assert_eq!(code(gpu.grad(parameters, |given| given[0].exp())), Some(Code::InvalidArgument));
     Ok(())
 }

@@ -5,6 +5,7 @@ import type { LoadSource } from "../types.js";
 import { unflatten } from "./arguments.js";
 import { borrow, download, type Element, elementsOf, type PythonBytes } from "./heap.js";
 import { Table } from "./table.js";
+import { trainingHost } from "./training.js";
 
 interface Held {
   dispose(): void;
@@ -59,6 +60,8 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
     make: (id: number, method: string, signature: string, ...values: unknown[]) =>
       table.add(invoke(id, method, signature, values) as Held),
     describe: (id: number, property: string) => JSON.stringify(Reflect.get(objectOf(id), property)),
+    set: (id: number, property: string, signature: string, ...values: unknown[]) =>
+      void Reflect.set(objectOf(id), property, unflatten(signature, values, objectOf)[0]),
     free: (id: number) => table.free(id),
 
     upload: (bytes: PythonBytes, element: Element, shape: string, dtype: DType) =>
@@ -89,6 +92,9 @@ export function createHost(current: () => WebGpuContext, heap: WebAssembly.Memor
         headers,
         filter,
       ),
+    save: async (signature: string, ...values: unknown[]) =>
+      (await (invoke(CONTEXT, "saveSafetensors", signature, values) as Promise<Blob>)).arrayBuffer(),
+    ...trainingHost(current, table, run, unlessRaised),
     stats: () => JSON.stringify(current().stats()),
     sync: () => current().sync(),
 

@@ -42,6 +42,7 @@ from ._searching import *
 from ._sequence import *
 from ._shapes import *
 from ._statistics import *
+from ._training import *
 
 __array_api_version__ = _dtypes.API_VERSIONS[-1]
 __array_namespace_info__ = _dtypes.Info

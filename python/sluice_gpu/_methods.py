@@ -459,6 +459,22 @@ class Methods(ElementWise):
         options = {"mode": mode, "antialias": antialias, "alignCorners": align_corners}
         return self._op("resize", size, options)
 
+    def detach(self) -> Tensor:
+        """The same elements, through which no gradient passes."""
+        return self._op("detach")
+
+    def cross_entropy(self, labels: Data) -> Tensor:
+        """The mean loss of these logits, whose last axis has the classes. `labels` has an integer for each
+        row, of which −100 leaves the row out and any other that is no class gives NaN; or a probability
+        for each logit.
+        """
+        return self._op("crossEntropy", _create.as_tensor(labels))
+
+    def dropout(self, rate: float, *, seed: int | None = None) -> Tensor:
+        """Makes each element 0 with the chance `rate`, and divides the others by 1 − `rate`."""
+        options = {"seed": seed}
+        return self._op("dropout", rate, options)
+
     def rope(self, positions: Data, inverse_frequencies: Data, *, interleaved: bool = False) -> Tensor:
         """Rotary embedding of shape `[..., length, dim]`, by `dim / 2` inverse frequencies. It rotates
         halves, as Llama does.

@@ -41,14 +41,14 @@ class _Body(Generic[T]):
 
     result: T
 
-    def __init__(self, function: Callable[[], T], finish: Callable[[T], Iterable[Handle]]) -> None:
+    def __init__(self, function: Callable[..., T], finish: Callable[[T], Iterable[Handle]]) -> None:
         self.function, self.finish = function, finish
         self.raised: list[BaseException] = []
 
-    def __call__(self) -> str | None:
+    def __call__(self, *given: object) -> str | None:
         """The ids of the tensors that it gives, or None if it raised."""
         try:
-            self.result = result = self.function()
+            self.result = result = self.function(*given)
             # A read of ours has started already, and any other coroutine would run after the body's end.
             if isinstance(result, CoroutineType) and not result.cr_code.co_filename.startswith(_FOLDER):
                 result.close()

@@ -62,7 +62,7 @@ function describe(node) {
 function membersOf(node) {
   const isDispose = (/** @type {ts.Node} */ member) => Number(print(member).startsWith("dispose("));
   return [...node.members]
-    .filter((member) => !/^(#private|private |\[Symbol\.dispose\])/.test(print(member)))
+    .filter((member) => !/^(#private|private |set |\[Symbol\.dispose\])/.test(print(member)))
     .sort((a, b) => isDispose(a) - isDispose(b));
 }
 
@@ -80,6 +80,14 @@ function list(nodes, indent = "") {
   return items.join("\n");
 }
 
+/**
+ * @param {ts.Node} getter
+ * @param {string} name
+ */
+function hasSetter({ parent }, name) {
+  return hasMembers(parent) && parent.members.some((member) => print(member).startsWith(`set ${name}(`));
+}
+
 /** @param {ts.Node} node */
 function signatureOf(node) {
   return print(node)
@@ -87,7 +95,7 @@ function signatureOf(node) {
     .replace(/;( \}|$)/g, "$1")
     .replace(/\[ (.*?) \]/g, "[$1]")
     .replace(/^(declare|abstract) /, "")
-    .replace(/^get (\w+)\(\)/, "readonly $1");
+    .replace(/^get (\w+)\(\)/, (_, name) => (hasSetter(node, name) ? name : `readonly ${name}`));
 }
 
 /**

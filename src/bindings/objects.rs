@@ -16,7 +16,7 @@ use crate::ownership::{Id, Owned, Role};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
 use crate::runtime::{Buffer, Canvas, Sequence};
-use crate::tensor::{PackedMatrix, Tensor};
+use crate::tensor::{Optimizer, PackedMatrix, Tensor};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
 
@@ -75,6 +75,7 @@ objects! {
     BoundKernel(Rc<Bound>),
     Tensor(Tensor),
     PackedMatrix(PackedMatrix),
+    Optimizer(Rc<Optimizer>),
     Sequence(Sequence),
     CanvasTarget(Canvas),
     LinearMemory(Rc<LinearMemory>),

@@ -72,6 +72,16 @@ pub(super) fn run_body(call: &str, body: &JsValue, argument: &JsValue) -> Js<(Js
     Ok((result, returned))
 }
 
+impl WebGpuContext {
+    /// Computes the tensors that are `left` of a scope. Until then, each holds the temporaries that it reads.
+    pub(super) fn settle_scope(&self, left: Vec<u64>) -> Result<()> {
+        for id in left {
+            self.find::<Tensor>(id as f64).map(|tensor| tensor.realize()).transpose()?;
+        }
+        Ok(())
+    }
+}
+
 #[wasm_bindgen]
 impl WebGpuContext {
     /// Runs `body`, then disposes of the buffers and tensors that it made and did not return or keep.
@@ -84,10 +94,7 @@ impl WebGpuContext {
         };
         let left = self.0.objects.end_scope(made, &returned, &self.freeing());
         let result = result?;
-        // Until it is computed, a tensor holds the memory of the temporaries that it reads.
-        for id in left {
-            self.find::<Tensor>(id as f64).map(|tensor| tensor.realize()).transpose()?;
-        }
+        self.settle_scope(left)?;
         Ok(result)
     }
 

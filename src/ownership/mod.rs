@@ -82,7 +82,8 @@ impl<T: Owned> Objects<T> {
         self.table.borrow_mut().insert(id, Entry { object, kept: false });
     }
 
-    fn give_to_body(&self, ids: &[Id]) {
+    /// They become the innermost running body's.
+    pub fn give_to_body(&self, ids: &[Id]) {
         if self.running.get() > 0 {
             self.made.borrow_mut().extend_from_slice(ids);
         }

@@ -1,6 +1,7 @@
 //! A user's buffer: making one, and the checks and the chores that come before any use of it.
 
 use alloc::rc::{Rc, Weak};
+use core::cell::Cell;
 use core::fmt;
 use core::ops::Range;
 
@@ -15,7 +16,12 @@ use crate::runtime::timeline::{Access, Failure};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
+/// It gets a command's name, and its buffers, each with whether it is written.
+type Observer = fn(&dyn fmt::Display, &[(&Buffer, bool)]);
+
 thread_local! {
+    /// While gradients are taken, it hears what a user's kernels and copies read and write.
+    pub(crate) static OBSERVER: Cell<Option<Observer>> = const { Cell::new(None) };
     static UNMAPPED: JsValue = "unmapped".into();
 }
 

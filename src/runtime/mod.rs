@@ -32,6 +32,7 @@ cfg_if::cfg_if! {
         mod tuner;
 
         pub use buffer::Buffer;
+        pub(crate) use buffer::OBSERVER;
         pub(crate) use buffers::Watcher;
         pub use canvas::Canvas;
         pub use context::Context;

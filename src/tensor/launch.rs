@@ -10,7 +10,7 @@ use super::shader::{Feed, Recipe};
 use super::shape::Listed;
 use super::value::{Value, bytes_of};
 use super::version::Origin;
-use super::{DType, Program, Strided};
+use super::{DType, Program, Strided, autograd};
 use crate::runtime::kernel::{Resource, Shader};
 use crate::runtime::{Buffer, Gpu, Grid, Step};
 use sluice_base::prelude::*;
@@ -60,10 +60,14 @@ pub(super) struct Launch<'a> {
     kernel: &'a dyn Kernel,
     pub fused: Vec<Program>,
     strided: &'a [Strided],
+    /// Buffers that it changes in place besides its output, and that are bound next after that.
+    pub updated: &'a [Buffer],
     /// Those of the fused operands, as text, if a profile may show them.
     shapes: String,
     /// A third buffer, which is overwritten.
     pub third: Option<&'a Buffer>,
+    /// The gradients that would have to pass through it, though it has no rule.
+    levels: u32,
 }
 
 impl Value {
@@ -110,6 +114,11 @@ impl<'a> Launch<'a> {
         while values().map(|value| value.backlog().1).sum::<usize>() + others > most {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }
+        let levels = if autograd::is_on() {
+            values().fold(0, |all, value| all | autograd::levels_of(value))
+        } else {
+            0
+        };
         let (mut fused, mut shapes) = (Vec::with_capacity(reads.len()), String::new());
         for read in reads {
             shapes += &read.value.shape_for_label();
@@ -117,12 +126,20 @@ impl<'a> Launch<'a> {
             program.cast(read.dtype);
             fused.push(program);
         }
-        Ok(Self { kernel, fused, strided, shapes, third: None })
+        Ok(Self { kernel, fused, strided, shapes, third: None, updated: &[], levels })
     }
 
     /// A matmul that `program` waits for must be the kernel's own.
     pub fn of_program(kernel: &'a dyn Kernel, program: Program, strided: &'a [Strided]) -> Self {
-        Self { kernel, fused: vec![program], strided, shapes: String::new(), third: None }
+        Self {
+            kernel,
+            fused: vec![program],
+            strided,
+            shapes: String::new(),
+            third: None,
+            updated: &[],
+            levels: 0,
+        }
     }
 
     /// Runs it into a new value.
@@ -156,6 +173,7 @@ impl<'a> Launch<'a> {
         bind(out.buffer.clone(), out.overwritten, None);
         out.kept.map(|kept| bind(kept.clone(), true, None));
         self.third.map(|third| bind(third.clone(), true, None));
+        self.updated.iter().for_each(|buffer| _ = bind(buffer.clone(), false, None));
         let mut fused: Vec<program::Program<Feed>> = Vec::with_capacity(self.fused.len());
         for program in self.fused {
             fused.push(program.map(|mut origin| {
@@ -189,6 +207,9 @@ impl<'a> Launch<'a> {
         }
         dispatch(gpu, self.kernel.label(), &shapes, &mut recipe, &buffers)?;
         SPARE_RECIPE.set(recipe);
+        if self.levels != 0 {
+            autograd::guard(out.buffer, self.levels, Some(&self.kernel.label()));
+        }
         Ok(())
     }
 }

@@ -9,10 +9,12 @@ pub(crate) use sluice_plan::{
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
+        pub(crate) mod autograd;
         mod launch;
         mod operations;
         mod ops;
         mod packed;
+        mod optimizer;
         mod product;
         mod projection;
         mod public;
@@ -24,6 +26,7 @@ cfg_if::cfg_if! {
         pub use operations::*;
         pub(crate) use ops::elements_per_part;
         pub use packed::{PackedMatrix, Quantization};
+        pub use optimizer::{AdamWOptions, Optimizer, SgdOptions};
         pub use public::{Primitive, Tensor};
         pub use recording::PrepareOptions;
         pub(crate) use recording::{prepare, record};

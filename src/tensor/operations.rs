@@ -181,7 +181,7 @@ macro_rules! result {
 }
 
 impl Tensor {
-    fn on(&self, gpu: &Rc<Gpu>) -> Result<&Value> {
+    pub(super) fn on(&self, gpu: &Rc<Gpu>) -> Result<&Value> {
         if !Rc::ptr_eq(self.gpu(), gpu) {
             self.gpu().alive()?;
             bail!(InvalidArgument, "{self:?} belongs to another context.");
@@ -219,7 +219,7 @@ impl Operand {
 }
 
 macro_rules! elementwise {
-    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) $typing:tt $wgsl:tt $($long:ident)?;)*) => {
+    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) $typing:tt $wgsl:tt $slopes:tt $($long:ident)?;)*) => {
         impl Tensor {$(
             $(#[$doc])*
             pub fn $name(&self $(, $other: impl Into<Operand>)?) -> Result<Self> {

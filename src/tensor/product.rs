@@ -160,7 +160,8 @@ impl Product {
 
     /// Whether it must be stored when `reader` is computed.
     fn is_wanted(&self, reader: &Value) -> bool {
-        self.keep.get() || self.is_read_beside(reader, |other| !other.0.extended.get())
+        self.keep.get()
+            || self.is_read_beside(reader, |other| !other.0.extended.get() || other.0.needed.get())
     }
 
     /// Whether a value other than `reader`, and that `counts`, waits for it.

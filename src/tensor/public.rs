@@ -5,10 +5,10 @@ use core::fmt;
 
 use js_sys::Uint8Array;
 
-use super::DType;
 use super::recording::note_made;
 use super::shape::{Listed, check_rank};
 use super::value::{Value, bytes_of};
+use super::{DType, autograd};
 use crate::runtime::{Buffer, Context, Gpu, Pending};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
@@ -91,7 +91,7 @@ impl Tensor {
     pub fn buffer(&self) -> Result<Buffer> {
         self.gpu().alive()?;
         self.0.expect_siblings();
-        self.0.storage()
+        if autograd::is_on() { autograd::expose(&self.0) } else { self.0.storage() }
     }
 
     /// Adds to the batch now what fusion has put off.

@@ -2,9 +2,9 @@
 
 use alloc::rc::Rc;
 
-use super::Tensor;
 use super::value::{State, Value};
 use super::version::WeakValues;
+use super::{Tensor, autograd};
 use crate::runtime::{Context, Gpu, Sequence};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result};
@@ -54,6 +54,7 @@ pub(crate) fn record<T, E: From<Error>>(
     gpu: &Rc<Gpu>,
     body: impl FnOnce(&Sequence) -> core::result::Result<T, E>,
 ) -> core::result::Result<(Sequence, T), E> {
+    autograd::refuse("record()")?;
     gpu.record(|sequence| {
         let outcome = body(sequence);
         let settled = settle_results(gpu, take_made(gpu), outcome.is_err());
@@ -67,6 +68,7 @@ pub(crate) fn prepare(
     tune: bool,
     body: &mut dyn FnMut() -> Result<Vec<Tensor>>,
 ) -> Result<impl Future<Output = Result<()>> + use<>> {
+    autograd::refuse("prepare()")?;
     gpu.rehearse(tune, &mut || {
         let (given, made) = (body(), take_made(gpu));
         let outcome = given.and_then(|given| {

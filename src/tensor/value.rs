@@ -39,6 +39,10 @@ pub(super) struct Node {
     pub extended: Cell<bool>,
     /// Its buffer, or each of its parts, holds float32 in this format. Nothing writes to it.
     pub packing: Cell<Option<Packing>>,
+    /// A gradient will need it, so it is more than a step on the way.
+    pub needed: Cell<bool>,
+    /// The stamp of its entry on the tape, if it has one.
+    pub stamp: Cell<u64>,
     state: RefCell<State>,
 }
 
@@ -91,6 +95,8 @@ impl Value {
             published: Cell::new(false),
             extended: Cell::new(false),
             packing: Cell::new(None),
+            needed: Cell::new(false),
+            stamp: Cell::new(0),
             state: RefCell::new(state),
         }))
     }

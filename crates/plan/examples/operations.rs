@@ -14,7 +14,7 @@ fn operation(doc: &str, name: &str, parameters: &str, result: &str) -> String {
 }
 
 macro_rules! elementwise {
-    ($($(#[doc = $doc:literal])* $op:ident $name:ident($($other:ident)?) ($typing:expr) $wgsl:tt $($long:ident)?;)*) => {
+    ($($(#[doc = $doc:literal])* $op:ident $name:ident($($other:ident)?) ($typing:expr) $wgsl:tt $slopes:tt $($long:ident)?;)*) => {
         list![$({
             let compares = stringify!($typing).starts_with("Compares");
             let _kind = if compares { "compared" } else { "operand" };

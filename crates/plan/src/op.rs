@@ -12,7 +12,7 @@ struct Rule {
 }
 
 macro_rules! define_ops {
-    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) ($typing:expr) [$($wgsl:literal),*] $($long:ident)?;)*) => {
+    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) ($typing:expr) [$($wgsl:literal),*] $slopes:tt $($long:ident)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         pub enum Op { $($op,)* }
 
@@ -25,35 +25,50 @@ macro_rules! define_ops {
     };
 }
 
+/// Hands `$consumer` the `$public` rows, and those that only Sluice asks for.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! with_internal_ops {
-    ($($public:tt)*) => {
-        define_ops! {
+    ($consumer:ident $($public:tt)*) => {
+        $consumer! {
             $($public)*
-            Gelu gelu() (Floats) ["gelu($A)"];
-            GeluTanh gelu() (Floats) ["gelu_tanh($A)"];
-            LeakyRelu leaky_relu(other) (Floats) ["select($A * $B, $A, $A >= 0)"];
-            Elu elu(other) (Floats) ["select(exponential_less_one($A) * $B, $A, $A > 0)"];
-            FiniteOrZero finite_or_zero() (Floats) ["select(0, $A, is_finite($A))"];
+            Gelu gelu() (Floats) ["gelu($A)"] {G * A.gelu_slope()};
+            GeluTanh gelu() (Floats) ["gelu_tanh($A)"] {G * A.gelu_tanh_slope()};
+            LeakyRelu leaky_relu(other) (Floats) ["select($A * $B, $A, $A >= 0)"]
+                {A.greater(0.0).pick(G, G * B)};
+            Elu elu(other) (Floats) ["select(exponential_less_one($A) * $B, $A, $A > 0)"]
+                {A.greater(0.0).pick(G, G * (Y + B))};
+            FiniteOrZero finite_or_zero() (Floats) ["select(0, $A, is_finite($A))"] {};
+            // These differ from others only in their gradients, at a bound and at 0, where they follow PyTorch.
+            AtLeast clamp(other) (Keeps) ["maximum($A, $B)", "max($A, $B)"]
+                {A.less(B).pick(0.0, G), A.less(B).pick(G, 0.0)};
+            AtMost clamp(other) (Keeps) ["minimum($A, $B)", "min($A, $B)"]
+                {B.less(A).pick(0.0, G), B.less(A).pick(G, 0.0)};
+            Length norm() (Floats) ["root($A)"] {Y.pick(G, 0.0) / Y.pick(Y + Y, 1.0)};
             // The callers of the rest name their types.
-            Input input() (Keeps) [];
-            Scalar scalar() (Keeps) [];
-            Cast cast() (Keeps) [];
-            Where select() (Keeps) ["select($C, $B, $A != 0)"];
+            Input input() (Keeps) [] {};
+            Scalar scalar() (Keeps) [] {};
+            Cast cast() (Keeps) [] {G};
+            Where select() (Keeps) ["select($C, $B, $A != 0)"] {NONE, A.pick(G, 0.0), A.pick(0.0, G)};
             // A difference as a float, rounded once. The third operand is a zero that the compiler cannot know, so that
-            // fast math does not join this to a later subtraction.
+            // fast math does not join this to a later subtraction. Its callers' results do not depend on `B`.
             Offset offset() (Keeps) [
                 "bitcast<f32>(bitcast<u32>($A - $B) | bitcast<u32>($C))",
                 "select(-f32(u32($B - $A)), f32(u32($A - $B)), $A >= $B)"
-            ];
+            ] {G};
             // Keys sort as their values do, or the other way round, with one zero, and NaN on top.
-            Key key() (Keeps) ["float_key($A)", "u32($A) ^ $SIGN"];
-            ReverseKey key() (Keeps) ["float_key(from_bits(bitcast<u32>($A) ^ 0x80000000))", "~u32($A) ^ $SIGN"];
-            Random random() (Keeps) ["random($A, $B, $C)"];
+            Key key() (Keeps) ["float_key($A)", "u32($A) ^ $SIGN"] {};
+            ReverseKey key() (Keeps) ["float_key(from_bits(bitcast<u32>($A) ^ 0x80000000))", "~u32($A) ^ $SIGN"] {};
+            Random random() (Keeps) ["random($A, $B, $C)"] {};
         }
     };
 }
 
-crate::elementwise_operations!(with_internal_ops);
+macro_rules! all_ops {
+    ($($public:tt)*) => { with_internal_ops! { define_ops $($public)* } };
+}
+
+crate::elementwise_operations!(all_ops);
 
 impl Op {
     /// Whether its code is long, so that a kernel should not hold many copies of it.

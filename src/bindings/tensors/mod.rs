@@ -3,6 +3,7 @@
 mod arguments;
 mod data;
 mod elements;
+mod gradients;
 mod operations;
 mod packed;
 mod text;

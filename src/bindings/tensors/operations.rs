@@ -245,7 +245,7 @@ macro_rules! calls {
 }
 
 macro_rules! elementwise {
-    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) $typing:tt $wgsl:tt $($long:ident)?;)*) => {
+    ($($(#[$doc:meta])* $op:ident $name:ident($($other:ident)?) $typing:tt $wgsl:tt $slopes:tt $($long:ident)?;)*) => {
         &[$((js_name!($name), Op::$op, !stringify!($($other)?).is_empty())),*]
     };
 }

@@ -8,11 +8,12 @@ use smallvec::SmallVec;
 use super::cache::UserShader;
 use super::repeat::Repeat;
 use super::{Argument, Arguments, ShaderCache};
+use crate::runtime::buffer::OBSERVER;
 use crate::runtime::dispatch::{Grid, Resource, check_counts, dispatch};
 use crate::runtime::gpu::Current;
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
-use sluice_wgsl::{Binding, Reflection};
+use sluice_wgsl::{Binding, BindingKind, Reflection};
 
 /// How to compile a kernel.
 #[derive(Clone, Debug, Default)]
@@ -119,6 +120,17 @@ impl Kernel {
                 }
             }
             let call = dispatch(&gpu, &self.0.shader.pipeline()?, &self.0.label, &resources, grid)?;
+            if let Some(observe) = OBSERVER.get() {
+                let mut buffers = Vec::new();
+                for (binding, argument) in self.bindings().iter().zip(arguments) {
+                    if let (true, Ok(Resource::Buffer { buffer, .. })) =
+                        (binding.used, argument.resource(binding))
+                    {
+                        buffers.push((buffer, binding.kind == BindingKind::ReadWrite));
+                    }
+                }
+                observe(self, &buffers);
+            }
             let values =
                 || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
             Ok(call.filter(|_| again).and_then(|call| Repeat::of(&gpu, call, &self.0.label, values())))

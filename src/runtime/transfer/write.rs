@@ -5,7 +5,7 @@
 use alloc::rc::Rc;
 use core::ops::Range;
 
-use crate::runtime::buffer::Buffer;
+use crate::runtime::buffer::{Buffer, OBSERVER};
 use crate::runtime::device::usage;
 use crate::runtime::dispatch::{Grid, Resource, dispatch};
 use crate::runtime::gpu::Gpu;
@@ -114,6 +114,7 @@ impl Buffer {
         if size == 0 {
             return Ok(());
         }
+        OBSERVER.get().inspect(|observe| observe(&"copyTo()", &[(self, false), (target, true)]));
         if Rc::ptr_eq(self.block(), target.block()) {
             // WebGPU refuses a copy within one buffer, even between ranges that do not meet.
             // The rest of a last word may travel on with it, so that must be zeros.

@@ -1,6 +1,7 @@
 //! Adding at indices that may repeat.
 
 use crate::tensor::DType::{F32, I8, I32, U32};
+use crate::tensor::autograd::Step;
 use crate::tensor::kernels::{Order, Picking, Segments, Tally};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::op::Op;
@@ -16,13 +17,20 @@ impl Value {
         }
         let weights = weights.map_or_else(|| Self::ones(gpu, &[], I32), |weights| Ok(weights.clone()))?;
         let weights = weights.broadcast_to(self.shape())?.cast(weights.dtype().summed())?;
-        let (bins, count) = (Self::zeros(gpu, &[length], weights.dtype())?, self.count());
+        let count = self.count();
         if length > 0 && count > 0 {
             // As uint32, negative numbers are out of range.
             let picking = Picking { sizes: [1, length, 1], count, along: false };
-            bins.accumulate(picking, &self.cast(U32)?, &weights)?;
+            return Step::Spread(picking).run(&[&weights, &self.cast(U32)?], &[length]);
         }
-        Ok(bins)
+        Self::zeros(gpu, &[length], weights.dtype())
+    }
+
+    /// Zeros of `shape`, to which its elements are added where `gather` would find them.
+    pub fn spread(&self, indices: &Self, picking: Picking, shape: &[u32]) -> Result<Self> {
+        let sums = Self::zeros(self.gpu(), shape, self.dtype().summed())?;
+        let indices = if picking.along { &indices.broadcast_to(self.shape())? } else { indices };
+        sums.accumulate(picking, indices, &self.cast(sums.dtype())?).map(|()| sums)
     }
 
     /// Adds `source`, which has the picked elements and the same dtype of four bytes. Neither it nor `indices`

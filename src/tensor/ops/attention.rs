@@ -1,6 +1,7 @@
 //! Scaled dot-product attention: its shapes.
 
 use crate::tensor::DType::{Bool, F16, F32, I32, U32};
+use crate::tensor::autograd;
 use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::{Attention, AttentionProblem};
 use crate::tensor::launch::Launch;
@@ -48,6 +49,9 @@ impl AttentionOptions {
 impl Value {
     /// All three are [batch, heads, length, dim]. Each key head serves an equal share of query heads.
     pub fn attention(&self, k: &Self, v: &Self, options: &AttentionOptions) -> Result<Self> {
+        if autograd::is_on() {
+            return autograd::attention([self, k, v], options);
+        }
         let gpu = self.gpu();
         let (batches, heads, queries, dim, key_heads, keys, value_dim) =
             match (self.shape(), k.shape(), v.shape()) {

@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{Bool, I32};
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
@@ -19,7 +20,7 @@ impl Value {
             bail!(InvalidArgument, "a mask of shape {mask} does not match the first axes of shape {values}.");
         };
         let (length, shape) = (mask.count(), [&[mask.count()], slice].concat());
-        let picked = Self::zeros(gpu, &shape, values.dtype())?;
+        let mut picked = Self::zeros(gpu, &shape, values.dtype())?;
         if length == 0 {
             return Ok([picked, Self::zeros(gpu, &[], I32)?]);
         }
@@ -28,7 +29,13 @@ impl Value {
         let ends = mask.scan(0, false)?;
         let places = ends.with(Op::Sub, 1.0)?;
         let places = Self::r#where(gpu, &mask, (&places).into(), f64::from(length).into())?;
-        picked.put(&places, (&values.shaped(&shape)?).into(), 0, &PutOptions::default())?;
+        let values = values.shaped(&shape)?;
+        if autograd::follows(&values) {
+            let spread = Step::Spread(picked.picking(&places, 0, false)?.0);
+            picked = spread.run(&[&values, &places], &shape)?.cast(values.dtype())?;
+        } else {
+            picked.put(&places, (&values).into(), 0, &PutOptions::default())?;
+        }
         // As a view, it would keep all the sums alive.
         let count = ends.part(0, length - 1, 1)?.shaped(&[])?;
         count.storage()?;

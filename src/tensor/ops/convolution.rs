@@ -1,6 +1,7 @@
 //! Convolutions and their transposes, over signals and NCHW images.
 
 use crate::tensor::DType::F32;
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::{Overlap, Padding, Window, Windows};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -129,11 +130,51 @@ impl Value {
             self.strided().and(weight.strided())?;
             let (x, weight) = (self.shaped(&image)?, weight.shaped(&weights)?);
             match more {
+                None if autograd::is_on() => {
+                    Step::Convolution(2, windows.padded(), groups).run(&[&x, &weight], &shape)?.plus(bias)?
+                }
+                Some(_) if autograd::is_on() => {
+                    Step::Convolution(0, windows.padded(), groups).run(&[&weight, &x], &shape)?.plus(bias)?
+                }
                 None => x.gather_windows(&weight, bias, windows, groups)?,
                 Some(_) => x.spread_windows(&weight, bias, windows, groups)?,
             }
         };
         if rank == 3 { result.shaped(&[shape[0], filters, shape[3]]) } else { Ok(result) }
+    }
+
+    /// Of a convolution's image, weights and result, gives the one numbered `wanted` from the other two: the result
+    /// itself, or one of its gradients. The window's padding is worked out.
+    pub fn convolve_for(
+        wanted: usize,
+        [first, second]: [&Self; 2],
+        window: Window,
+        groups: u32,
+        shape: &[u32],
+    ) -> Result<Self> {
+        match wanted {
+            0 => second.spread_windows(first, None, window.between(second.shape(), shape), groups),
+            1 => first.correlate(second, window, groups, shape),
+            // The result of a transposed convolution may have room for more windows than it was made of.
+            _ => first
+                .gather_windows(second, None, window.over(first.sides(), false)?, groups)?
+                .part(2, 0, shape[2])?
+                .part(3, 0, shape[3]),
+        }
+    }
+
+    /// The gradient of the weights, which is a convolution too: the result's gradient is its window, and images and
+    /// channels trade places, as do stride and dilation.
+    fn correlate(&self, slope: &Self, window: Window, groups: u32, shape: &[u32]) -> Result<Self> {
+        let ([images, _, height, width], [_, filters, down, across]) = (self.sides(), slope.sides());
+        let rows = slope.swapped(0, 1)?.strided_as(&[groups, filters / groups, images * down * across])?;
+        self.strided()?;
+        let image = self.swapped(0, 1)?.strided_as(&[groups, shape[1], images, height, width])?;
+        let window =
+            Window { size: [down, across], stride: window.dilation, dilation: window.stride, ..window };
+        let mut patches = window.between(self.shape(), shape);
+        patches.images = shape[1];
+        Self::of_product([rows, image], Some(patches), F32, shape)
     }
 
     fn plus(self, bias: Option<&Self>) -> Result<Self> {

@@ -88,7 +88,7 @@ impl Value {
     }
 
     /// Each element is its own flat index.
-    pub(super) fn places(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Self> {
+    pub fn places(gpu: &Rc<Gpu>, shape: &[u32], dtype: DType) -> Result<Self> {
         check_rank(shape.len())?;
         Self::reading(gpu, Origin::Index, dtype, shape)
     }

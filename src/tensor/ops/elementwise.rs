@@ -8,6 +8,7 @@ use sluice_plan::typing::Term;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{self, Bool, I32};
+use crate::tensor::autograd;
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Shape};
 use crate::tensor::value::Value;
@@ -51,7 +52,10 @@ impl Operand<'_> {
 }
 
 /// `op` on the operands, each broadcast and cast to the type beside it.
-pub(super) fn apply(op: Op, dtype: DType, operands: &[(&Value, DType)]) -> Result<Value> {
+pub(in crate::tensor) fn apply(op: Op, dtype: DType, operands: &[(&Value, DType)]) -> Result<Value> {
+    if autograd::is_on() {
+        return autograd::each(op, dtype, operands);
+    }
     let mut shape = Shape::new();
     for (operand, _) in operands {
         shape = shape::broadcast(&shape, operand.shape())?;
@@ -131,7 +135,7 @@ impl Value {
     /// A bound that no integer of the type can pass is no bound.
     pub fn clamp(&self, min: Operand<'_>, max: Operand<'_>) -> Result<Self> {
         let mut result = self.cast(self.dtype().widened())?;
-        for (op, bound, open) in [(Op::Maximum, min, f64::NEG_INFINITY), (Op::Minimum, max, f64::INFINITY)] {
+        for (op, bound, open) in [(Op::AtLeast, min, f64::NEG_INFINITY), (Op::AtMost, max, f64::INFINITY)] {
             let dtype = if result.dtype() == Bool { I32 } else { result.dtype() };
             let beyond =
                 |number: f64| number.trunc() == number && !dtype.holds(number) && number * open > 0.0;

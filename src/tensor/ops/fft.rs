@@ -1,6 +1,7 @@
 //! Fourier transforms along the last axis of a signal. A complex signal has one more axis, of 2.
 
 use crate::tensor::DType::{F32, I32};
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::Signal::{self, Complex, Half, Real};
 use crate::tensor::kernels::{Chirp, Fft, PadMode, Rows};
 use crate::tensor::launch::Launch;
@@ -28,7 +29,7 @@ impl Value {
         self.fourier(n, [Half, Real], true)
     }
 
-    fn fourier(&self, n: Option<u32>, [from, to]: [Signal; 2], inverse: bool) -> Result<Self> {
+    pub fn fourier(&self, n: Option<u32>, [from, to]: [Signal; 2], inverse: bool) -> Result<Self> {
         let (gpu, given) = (self.gpu(), Listed(self.shape()));
         let (batch, length) = match (from, self.shape()) {
             (Real, [batch @ .., length]) | (_, [batch @ .., length, 2]) => (batch, *length),
@@ -49,6 +50,8 @@ impl Value {
         bytes_of(gpu, &shape, F32)?;
         if self.count() == 0 {
             return Self::zeros(gpu, &shape, F32);
+        } else if autograd::follows(self) {
+            return Step::Fourier(n, [from, to], inverse).run(&[self], &[]);
         }
         // An inverse is the conjugate of the transform of the conjugate.
         let input = Rows { signal: from, length, conjugate: inverse, table: false };

@@ -1,6 +1,7 @@
 //! Pooling and resizing.
 
 use crate::tensor::DType::{self, F32};
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::{Kernel, Padding, Pool, Pooling, Resize, ResizeMode, Window};
 use crate::tensor::launch::Launch;
 use crate::tensor::shape::{self, Listed};
@@ -45,7 +46,11 @@ impl Value {
             return self.mean(Some(&[2, 3]), true);
         }
         let dtype = if pooling == Pooling::Max { self.dtype().widened() } else { F32 };
-        self.resampled(&Pool { pooling, planes: images * channels, windows }, windows.outputs, dtype)
+        let kernel = Pool { pooling, planes: images * channels, windows, back: false };
+        if autograd::follows(self) {
+            return Step::Pool(kernel).run(&[self], &[]);
+        }
+        self.resampled(&kernel, windows.outputs, dtype)
     }
 
     pub fn resize(&self, to: [u32; 2], options: &ResizeOptions) -> Result<Self> {
@@ -65,6 +70,9 @@ impl Value {
             return self.cast(dtype);
         }
         let kernel = Resize { mode, antialias, align_corners, planes: shape::count(outer), from, to };
+        if autograd::follows(self) {
+            return Step::Resize(kernel).run(&[self], &[]);
+        }
         match (!to.contains(&0)).then(|| kernel.earlier()).flatten() {
             Some(first) => self.resampled(&first, first.to, dtype)?.resize(to, options),
             None => self.resampled(&kernel, to, dtype),
@@ -72,7 +80,7 @@ impl Value {
     }
 
     /// Runs a kernel that gives its last two axes new `sides`, and that writes whole words.
-    fn resampled(&self, kernel: &dyn Kernel, sides: [u32; 2], dtype: DType) -> Result<Self> {
+    pub fn resampled(&self, kernel: &dyn Kernel, sides: [u32; 2], dtype: DType) -> Result<Self> {
         let (shape, wide) = ([&self.shape()[..self.shape().len() - 2], &sides].concat(), dtype.summed());
         Launch::new(kernel, &[self.read_as(wide)], &[])?.make(self.gpu(), &shape, wide)?.cast(dtype)
     }

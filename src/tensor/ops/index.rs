@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{I8, I32, U8, U32};
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::{Gather, Picking, Scatter};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::layout::{Strides, View};
@@ -34,7 +35,7 @@ impl Value {
     }
 
     pub fn take(&self, indices: &Self, axis: i64) -> Result<Self> {
-        self.gather(indices, self.picking(indices, axis, false)?)
+        self.gather(indices, self.picking(indices, axis, false)?, f64::NAN)
     }
 
     pub fn take_along_axis(&self, indices: &Self, axis: i64) -> Result<Self> {
@@ -43,12 +44,16 @@ impl Value {
             *side = if *side == 1 && at != own { *given } else { *side };
         }
         let x = self.broadcast_to(&shape)?;
-        x.gather(indices, x.picking(indices, axis, true)?)
+        x.gather(indices, x.picking(indices, axis, true)?, f64::NAN)
     }
 
-    fn gather(&self, indices: &Self, (picking, shape): (Picking, Shape)) -> Result<Self> {
+    /// An index that is out of range gives `missing`, or 0 in a type without fractions.
+    pub fn gather(&self, indices: &Self, (picking, shape): (Picking, Shape), missing: f64) -> Result<Self> {
+        if autograd::follows(self) {
+            return Step::Gather(picking, missing).run(&[self, indices], &shape);
+        }
         let dtype = self.dtype();
-        let missing = if dtype.is_float() { f64::NAN } else { 0.0 };
+        let missing = if dtype.is_float() { missing } else { 0.0 };
         let takes_rows = !picking.along && picking.sizes[0] == 1 && picking.sizes[1] == self.shape()[0];
         if indices.count() == 0 || self.count() == 0 {
             return Self::full(self.gpu(), &shape, missing, dtype);
@@ -65,6 +70,9 @@ impl Value {
         let Some(first) = values.first() else {
             bail!(InvalidArgument, "concat needs at least one tensor.");
         };
+        if autograd::is_on() {
+            return Step::Concat(axis).run(values, &[]);
+        }
         let (axis, mut dtype) = (shape::axis(axis, first.shape())?, first.dtype());
         let mut shape = Shape::from(first.shape());
         shape[axis] = 0;

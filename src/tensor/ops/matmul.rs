@@ -1,6 +1,7 @@
 //! Matrix products: their shapes. They are put off, so that what follows can join their kernel.
 
 use crate::tensor::DType;
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::layout::{Axis, View};
 use crate::tensor::op::Op;
 use crate::tensor::shape::{self, Listed};
@@ -38,7 +39,10 @@ impl Value {
         bias.map_or_else(|| Ok(product.clone()), |bias| product.with(Op::Add, bias))
     }
 
-    fn multiply(&self, other: &Self, transposed: bool) -> Result<Self> {
+    pub fn multiply(&self, other: &Self, transposed: bool) -> Result<Self> {
+        if autograd::is_on() {
+            return Step::Product { transposed }.run(&[self, other], &[]);
+        }
         let (left, right) = (self.shape(), other.shape());
         let dtype: DType = self.dtype().common(other.dtype())?.summed();
         // A vector is a matrix of one row on the left, and of one column on the right.

@@ -20,8 +20,9 @@ mod rope;
 mod scan;
 mod sort;
 mod topk;
+mod training;
 mod update;
 mod view;
 
-pub(super) use elementwise::Operand;
+pub(super) use elementwise::{Operand, apply};
 pub(crate) use parts::elements_per_part;

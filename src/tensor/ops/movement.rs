@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 
 use crate::runtime::Gpu;
 use crate::tensor::DType::{self, I32};
+use crate::tensor::autograd;
 use crate::tensor::kernels::{Pad, PadMode};
 use crate::tensor::launch::Launch;
 use crate::tensor::layout::View;
@@ -93,6 +94,9 @@ impl Value {
             View::Reshape(&spliced(own, axis, 1, own[axis] * times)),
             View::Slice { axis, start, size, step: 1 },
         ];
+        if autograd::follows(self) {
+            return views.iter().try_fold(self.clone(), |value, view| value.view(*view));
+        }
         Self::lazy(self.gpu(), &shape, self.program_under(&views)?)
     }
 
@@ -222,6 +226,9 @@ impl Value {
             return Ok(filled);
         } else if *shape == *own {
             return Ok(self.clone());
+        } else if autograd::follows(self) {
+            let widths = (0..own.len()).map(|axis| widths[axis % widths.len()]).collect();
+            return autograd::pad(self, widths, options);
         }
         Launch::new(&kernel, &[self.read()], &[])?.make(gpu, &shape, dtype)
     }

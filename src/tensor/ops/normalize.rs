@@ -1,6 +1,7 @@
 //! Softmax and the norms.
 
 use crate::tensor::DType::F32;
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::Normalization::{self, Layer, LogSoftmax, Rms, Softmax};
 use crate::tensor::kernels::Normalize;
 use crate::tensor::launch::Launch;
@@ -44,6 +45,7 @@ impl Value {
         let last = shape::axis(-1, self.shape())?;
         let [weight, bias] = self.affine(last, weight, bias, epsilon)?;
         if kind == Rms
+            && !autograd::is_on()
             && let Some(later) = self.norm_later(&weight, epsilon)?
         {
             return Ok(later);
@@ -125,9 +127,16 @@ impl Value {
         if self.count() == 0 {
             return Self::blank(gpu, self.shape(), F32);
         }
-        let Some(kernel) = Normalize::choose(kind, rows, length, epsilon, &gpu.tuning.get()) else {
+        // A norm's gradient is a kernel too, which has none of its own.
+        let kernel = Normalize::choose(kind, rows, length, epsilon, &gpu.tuning.get());
+        let Some(kernel) = kernel.filter(|_| affine.is_none() || !autograd::is_nested()) else {
             return self.cast(F32)?.along_long_rows(kind, affine, epsilon);
         };
+        if autograd::is_on() {
+            let inputs: &[_] =
+                if let Some([weight, bias]) = affine { &[self, weight, bias] } else { &[self] };
+            return Step::Normalize(kind, epsilon).run(inputs, &[]);
+        }
         let (x, to_rows) = (self.read_as(F32), [View::Broadcast(self.shape())]);
         let reads: &[_] = match affine {
             Some([weight, bias]) => {

@@ -1,6 +1,7 @@
 //! Sums, products, moments, extremes and their places, over any axes.
 
 use crate::tensor::DType::{self, Bool, F32, I32, U32};
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::candidates::Problem;
 use crate::tensor::kernels::Reduction::{self, Max, Mean, Min, Product, Sum};
 use crate::tensor::kernels::{ArgMax, Reduce};
@@ -68,7 +69,7 @@ impl Value {
     }
 
     pub fn norm(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
-        self.sum_of_squares(axes, keepdims)?.unary(Op::Sqrt)
+        self.sum_of_squares(axes, keepdims)?.unary(Op::Length)
     }
 
     /// It counts from the first element, so that a mean far larger than the spread costs no digits.
@@ -83,12 +84,14 @@ impl Value {
             length *= self.shape()[axis];
         }
         let near = self.offset_from(&first)?;
-        let squares = near.with(Op::Sub, &near.mean(axes, true)?)?.sum_of_squares(axes, keepdims)?;
+        // The sum is least at the mean, so its first derivative gets nothing from that.
+        let centre = autograd::unless_nested(&|| near.mean(axes, true))?;
+        let squares = near.with(Op::Sub, &centre)?.sum_of_squares(axes, keepdims)?;
         squares.with(Op::Div, (f64::from(length) - ddof).max(0.0))
     }
 
     pub fn std(&self, axes: Axes<'_>, keepdims: bool, ddof: f64) -> Result<Self> {
-        self.variance(axes, keepdims, ddof)?.unary(Op::Sqrt)
+        self.variance(axes, keepdims, ddof)?.unary(Op::Length)
     }
 
     fn sum_of_squares(&self, axes: Axes<'_>, keepdims: bool) -> Result<Self> {
@@ -115,7 +118,7 @@ impl Value {
     }
 
     /// Reduces the middle axis of its elements, seen as `sizes` and cast to `dtype`, to `shape`.
-    fn reduce_middle(
+    pub fn reduce_middle(
         &self,
         reduction: Reduction,
         sizes: [u32; 3],
@@ -147,6 +150,8 @@ impl Gathered {
                 Sum | Max => 0.0,
             };
             return Value::full(value.gpu(), &result, of_nothing, dtype);
+        } else if autograd::follows(&value) {
+            return Step::Reduce(reduction, sizes).run(&[&value], &result);
         }
         value
             .reduce_middle(reduction, sizes, if dtype.bytes() == 4 { dtype } else { I32 }, &result)?

@@ -1,5 +1,6 @@
 //! Running sums, in chunks whose totals are summed the same way.
 
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::kernels::Scan;
 use crate::tensor::launch::Launch;
 use crate::tensor::value::Value;
@@ -8,6 +9,9 @@ use sluice_error::Result;
 
 impl Value {
     pub fn cumsum(&self, axis: i64, options: &CumsumOptions) -> Result<Self> {
+        if autograd::follows(self) {
+            return Step::Cumsum(axis, options.clone()).run(&[self], &[]);
+        }
         let axes = [axis];
         let flipped = Some(&axes[..options.reverse.into()]);
         self.flip(flipped)?.scan(shape::axis(axis, self.shape())?, options.exclusive)?.flip(flipped)

@@ -1,6 +1,7 @@
 //! Sorting along an axis, searching what is sorted, and drawing from weights by such a search.
 
 use crate::tensor::DType::{F32, I32, U32};
+use crate::tensor::autograd;
 use crate::tensor::kernels::RadixStep::{Merge, Move};
 use crate::tensor::kernels::{Order, Radix, Search, ShortSort, key_bits};
 use crate::tensor::launch::Launch;
@@ -15,6 +16,10 @@ const WHOLE: f64 = (1u64 << 31) as f64;
 
 impl Value {
     pub fn sort(&self, axis: i64, options: &SortOptions) -> Result<Self> {
+        if autograd::follows(self) {
+            self.settle_arithmetic()?;
+            return self.take_along_axis(&self.argsort(axis, options)?, axis);
+        }
         self.sort_along(axis, options, false)?.cast(self.dtype())
     }
 

@@ -4,6 +4,7 @@ use alloc::rc::{Rc, Weak};
 
 use super::Operand;
 use crate::runtime::Buffer;
+use crate::tensor::autograd;
 use crate::tensor::kernels::{Picking, Scatter};
 use crate::tensor::launch::{Launch, Output};
 use crate::tensor::layout::{Strides, View};
@@ -56,6 +57,11 @@ impl Value {
         (picking, shape): (Picking, Shape),
         adds: bool,
     ) -> Result<()> {
+        if autograd::is_on() {
+            let name = if picking.along { "putAlongAxis()" } else { "put()" };
+            let write = || self.scatter(indices, source, (picking, shape.clone()), adds);
+            return autograd::write(name, self, source, &write);
+        }
         let dtype = self.dtype();
         let source = source.value(self.gpu(), if adds { dtype.widened() } else { dtype })?;
         shape::check_broadcasts_to(source.shape(), &shape)?;
@@ -85,6 +91,9 @@ impl Value {
     }
 
     pub fn assign(&self, source: Operand<'_>, start: Option<&[i64]>) -> Result<()> {
+        if autograd::is_on() {
+            return autograd::write("assign()", self, source, &|| self.assign(source, start));
+        }
         let (source, dtype) = (source.value(self.gpu(), self.dtype())?, self.dtype());
         let region =
             region(self.shape(), start.map_or(self.shape(), |_| source.shape()), start.unwrap_or(&[]))?;
@@ -104,12 +113,12 @@ impl Value {
         Launch::new(&Scatter::Region(&region), &[source.read_as(dtype).under(&filled)], &[])?.run(output)
     }
 
-    fn writable(&self) -> Result<Buffer> {
+    pub fn writable(&self) -> Result<Buffer> {
         self.storage().and_then(|buffer| buffer.check(self.gpu(), 0).map(|()| buffer))
     }
 
     /// Itself, or if it is stored in `buffer`, a value that keeps its elements when that is written.
-    fn apart_from(&self, buffer: &Buffer) -> Result<Self> {
+    pub fn apart_from(&self, buffer: &Buffer) -> Result<Self> {
         if self.is_stored_in(buffer) { self.snapshot() } else { Ok(self.clone()) }
     }
 

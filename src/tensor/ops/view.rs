@@ -1,5 +1,6 @@
 //! Operations that only change how elements are found.
 
+use crate::tensor::autograd::{self, Step};
 use crate::tensor::layout::{Strides, View};
 use crate::tensor::shape::{self, Listed, Shape};
 use crate::tensor::value::Value;
@@ -8,7 +9,7 @@ use sluice_error::{Result, bail};
 
 impl Value {
     /// A view that changes nothing gives the same value; see [`Self::snapshot`].
-    pub(super) fn view(&self, view: View<'_>) -> Result<Self> {
+    pub fn view(&self, view: View<'_>) -> Result<Self> {
         let shape = match view {
             View::Reshape(shape) | View::Broadcast(shape) => shape.to_vec(),
             _ => Strides::contiguous(self.shape())
@@ -29,12 +30,17 @@ impl Value {
             return Ok(self.clone());
         } else if shape::checked_count(&shape)? == 0 {
             return Self::blank(self.gpu(), &shape, self.dtype());
+        } else if autograd::follows(self) {
+            return autograd::view(self, view, &shape);
         }
         Self::lazy(self.gpu(), &shape, self.program_under(&[view])?)
     }
 
     /// A value of its own, with the elements that this one has now.
     pub fn snapshot(&self) -> Result<Self> {
+        if autograd::follows(self) {
+            return Step::Same.run(&[self], &[]);
+        }
         Self::lazy(self.gpu(), self.shape(), self.program()?)
     }
 
@@ -42,7 +48,7 @@ impl Value {
         self.view(View::Slice { axis, start, size, step: 1 })
     }
 
-    pub(super) fn shaped(&self, shape: &[u32]) -> Result<Self> {
+    pub fn shaped(&self, shape: &[u32]) -> Result<Self> {
         self.view(View::Reshape(shape))
     }
 
@@ -73,7 +79,7 @@ impl Value {
         self.view(View::Permute(&order))
     }
 
-    pub(super) fn swapped(&self, a: usize, b: usize) -> Result<Self> {
+    pub fn swapped(&self, a: usize, b: usize) -> Result<Self> {
         let mut order: Vec<usize> = (0..self.shape().len()).collect();
         order.swap(a, b);
         self.view(View::Permute(&order))

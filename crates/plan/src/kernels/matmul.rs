@@ -81,7 +81,10 @@ fn taps_and_span(windows: &Windows, rows: u32) -> [u32; 2] {
 fn direct([batches, m, n, k]: [u32; 4], windows: Windows) -> Option<Variant> {
     let (height, large) = (windows.outputs[0], batches * m * n >= 1 << 19);
     let rows = height.div_ceil(height.div_ceil(if large { 8 } else { 4 }));
-    let suits = m <= 4 && k <= if large { STRETCH } else { 256 } && taps_and_span(&windows, rows)[1] <= 32;
+    let suits = m <= 4
+        && windows.images == 1
+        && k <= if large { STRETCH } else { 256 }
+        && taps_and_span(&windows, rows)[1] <= 32;
     suits.then_some(Variant::Direct { rows, windows })
 }
 
@@ -89,7 +92,7 @@ impl Matmul {
     /// The number of batches, and m, n and k.
     pub fn sizes(a: &Strides, b: &Strides, patches: Option<Windows>) -> [u32; 4] {
         let last = a.axes.len() - 1;
-        let n = patches.map_or_else(|| b.axes[last].size, |patches| count(&patches.outputs));
+        let n = patches.map_or_else(|| b.axes[last].size, |patches| patches.images * count(&patches.outputs));
         [
             a.axes[..last - 1].iter().map(|axis| axis.size).product(),
             a.axes[last - 1].size,
@@ -244,9 +247,10 @@ impl Matmul {
     fn add_patches(&self, recipe: &mut Recipe, image: &Strided<Feed>, patches: Windows) {
         let (axes, [high, broad]) = (&image.strides.axes, patches.window.size);
         recipe.reads_strided("b", image, None);
-        add_batches(recipe, "b", &image.strides, 2);
+        add_batches(recipe, "b", &image.strides, if patches.images > 1 { 1 } else { 2 });
         patches.describe(recipe);
-        recipe.values("channel_step y_step x_step", &[axes[2].stride, axes[3].stride, axes[4].stride]);
+        recipe.values("image_step channel_step y_step x_step", &[1, 2, 3, 4].map(|axis| axes[axis].stride));
+        recipe.constants(&[("IMAGES", (patches.images > 1).into())]);
         recipe.word("X", "b");
         recipe.constants(&[("DEEP", 0), ("WHOLE", 0), ("LATE", 0), ("HIGH", high), ("BROAD", broad)]);
         recipe.include(wgsl!("matmul/patches.wgsl"));

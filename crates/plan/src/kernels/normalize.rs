@@ -18,7 +18,8 @@ pub enum Normalization {
     LogSoftmax,
 }
 
-/// Fused: the rows, and for a norm its weight and bias, broadcast to them.
+/// Fused: the rows, and for a norm its weight and bias, broadcast to them. With only the gradient of the
+/// normalised rows in their place, a norm gives that of the rows.
 pub struct Normalize {
     kind: Normalization,
     rows: u32,
@@ -65,6 +66,7 @@ impl Kernel for Normalize {
             ("WIDE", wide.into()),
             ("W", if wide { 4 } else { 1 }),
             ("HELD", self.held),
+            ("BACK", (operands.fused.len() == 2).into()),
             ("SOFTMAX", matches!(self.kind, Normalization::Softmax | Normalization::LogSoftmax).into()),
             ("LOGS", (self.kind == Normalization::LogSoftmax).into()),
             ("LAYER", (self.kind == Normalization::Layer).into()),

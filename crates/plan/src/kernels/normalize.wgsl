@@ -1,5 +1,6 @@
 // Softmax or its LOGS, layer norm and RMS norm along the rows of the program x. A short row is HELD in
-// registers, that many values to a lane; a long one is read again for each pass.
+// registers, that many values to a lane; a long one is read again for each pass. On the way BACK, `weight` is the
+// gradient of a norm's result before its weight and bias.
 
 #if LAYER
   alias V = vec2f;
@@ -95,6 +96,22 @@ fn run(group: u32, thread: u32) {
   }
   total = vec2f(across_lanes(V(total), thread, SUM)).x;
 
+  #if BACK
+    // Neither a stretch of the row nor, in a layer norm, a shift changes the result, so the gradient has none.
+    let variance = total / f32(u.length) + bitcast<f32>(u.epsilon);
+    var stretch = 0.0;
+    var shift = 0.0;
+    for (var t = 0u; t < turns; t++) {
+      let i = first + t * STEP;
+      if (t * STEP < left) {
+        stretch += sum_of(weight_$W(i) * (from_origin(value(t, i), origin) - centre));
+        shift += sum_of(weight_$W(i)) * $LAYER;
+      }
+    }
+    stretch = vec2f(across_lanes(V(stretch), thread, SUM)).x / f32(u.length) / variance;
+    shift = vec2f(across_lanes(V(shift), thread, SUM)).x / f32(u.length);
+  #end
+
   for (var t = 0u; t < turns; t++) {
     let i = first + t * STEP;
     if (t * STEP < left) {
@@ -106,7 +123,11 @@ fn run(group: u32, thread: u32) {
         #end
       #else
         let scale = inverse_root(total / f32(u.length) + bitcast<f32>(u.epsilon));
-        out_$W(i, (from_origin(value(t, i), origin) - centre) * scale * weight_$W(i) + bias_$W(i));
+        #if BACK
+          out_$W(i, (weight_$W(i) - shift - (from_origin(value(t, i), origin) - centre) * stretch) * scale);
+        #else
+          out_$W(i, (from_origin(value(t, i), origin) - centre) * scale * weight_$W(i) + bias_$W(i));
+        #end
       #end
     }
   }

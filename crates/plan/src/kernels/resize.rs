@@ -4,6 +4,8 @@ use super::window::planes_of_a_thread;
 use super::{Kernel, Operands};
 use crate::shader::{Recipe, wgsl};
 use crate::shape::count;
+#[allow(unused_imports, reason = "with std, f64 has these methods itself")]
+use sluice_base::prelude::*;
 
 /// How `resize` finds a pixel between others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +50,16 @@ impl Resize {
         let stretch = if self.antialias { (from as f32 / to as f32).max(1.0) } else { 1.0 };
         let is_cubic = self.mode == ResizeMode::Bicubic && !(self.antialias && from == to);
         [stretch, if is_cubic { 2.0 * stretch } else { stretch }]
+    }
+
+    /// Pixel `j` of the result is centred on `j × scale + offset`, and mixes only pixels from `before` ahead of the
+    /// one there to `before + 1` behind it. It gives `[scale, offset, before]`.
+    pub fn band(&self, axis: usize) -> [f32; 3] {
+        let ([from, to], is_nearest) = (self.ratio(axis), self.mode == ResizeMode::Nearest);
+        let (scale, rounding) = (from as f32 / to as f32, (from >> 21) as f32);
+        let centred = !is_nearest && (self.antialias || !self.align_corners);
+        let reach = if is_nearest { 0.0 } else { self.filter(axis)[1].ceil() };
+        [scale, if centred { (scale - 1.0) / 2.0 } else { 0.0 }, reach + rounding]
     }
 
     /// A pass that must come first. Wide filters are cheaper one axis at a time, and columns are read the fastest.

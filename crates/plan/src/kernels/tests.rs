@@ -176,7 +176,9 @@ fn products(checker: &mut Checker, tuning: &Tuning) {
     }
     for (filters, dtype) in [(2, U8), (8, F16), (64, F32)] {
         let strided = [checker.strided(F32, &[1, 1, filters, 27]), checker.strided(dtype, &[1, 1, 3, 8, 8])];
-        let kernel = Matmul::choose(&strided, Some(windows()), F32, tuning);
+        let mut patches = windows();
+        patches.images = 1 + u32::from(dtype == F16);
+        let kernel = Matmul::choose(&strided, Some(patches), F32, tuning);
         let product = viewing(Feed::Product, F32, Strides::contiguous(&[filters, 64]).into());
         checker.check(&kernel, &Operands { fused: &[product], strided: &strided, out: F32 }, tuning);
     }
@@ -244,6 +246,8 @@ fn rows(checker: &mut Checker, tuning: &Tuning) {
         (Normalization::LogSoftmax, 1),
         (Normalization::Layer, 3),
         (Normalization::Rms, 3),
+        (Normalization::Layer, 2),
+        (Normalization::Rms, 2),
     ] {
         for length in [3, 8, 4095, 8192] {
             let fused: Vec<_> = (0..operands).map(|_| checker.stored(F32, &[2, length])).collect();
@@ -282,7 +286,12 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
     for dtype in WORDS {
         let images = checker.stored(dtype, &[3, 8, 8]);
         checker.fused(
-            &Pool { pooling: Pooling::Max, planes: 3, windows: windows() },
+            &Pool {
+                pooling: Pooling::Max,
+                planes: 3,
+                windows: windows(),
+                back: dtype == F32 && tuning.barriers,
+            },
             &[images],
             dtype,
             tuning,
@@ -301,6 +310,15 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
         checker.slot = (kernel.chunks > 1).into();
         let fused: Vec<_> = dtypes.iter().map(|dtype| checker.stored(*dtype, &[2, length])).collect();
         checker.fused(&kernel, &fused, I32, tuning);
+    }
+}
+
+fn descents(checker: &mut Checker) {
+    for (moments, count) in [(0, 4), (1, 3), (2, 3), (2, 4)] {
+        checker.slot = moments as u8;
+        let fused = [&[count][..], &[], &[], &[]].map(|shape| checker.stored(F32, shape));
+        let kernel = Descent { moments, betas: [0.9; 2], eps: 0.0, weight_decay: 0.0, count };
+        checker.fused(&kernel, &fused, F32, &Tuning::default());
     }
 }
 
@@ -361,7 +379,7 @@ fn images(checker: &mut Checker) {
         checker.fused(kernel, &fused, dtype, tuning);
     };
     for (pooling, operands) in [(Pooling::Mean, 2), (Pooling::PaddedMean, 3)] {
-        check(&Pool { pooling, planes: 3, windows: windows() }, 1, F32);
+        check(&Pool { pooling, planes: 3, windows: windows(), back: operands == 2 }, 1, F32);
         check(&Overlap { images: 1, filters: 3, group: [1, 1], windows: windows() }, operands, F32);
     }
     let (from, to) = ([8, 8], [3, 20]);
@@ -405,6 +423,7 @@ fn every_kernel_is_valid_wgsl_and_no_line_of_a_template_goes_unchecked() {
     inputs(&mut checker);
     images(&mut checker);
     packed::packed(&mut checker);
+    descents(&mut checker);
     for tuning in tunings() {
         for family in [products, attention, rows, the_rest, sorts, signals] {
             family(&mut checker, &tuning);

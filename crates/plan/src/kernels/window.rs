@@ -39,6 +39,8 @@ pub struct Windows {
     image: [u32; 2],
     /// The sides of the result.
     pub outputs: [u32; 2],
+    /// How many images lie side by side in the columns of a product.
+    pub images: u32,
 }
 
 /// How the sides of a result follow from the windows.
@@ -63,14 +65,25 @@ impl Window {
         self.fit(image, Fit::Transposed(more))
     }
 
+    /// Its places, where the padding is worked out and both shapes, as [n, c, h, w], are known.
+    pub fn between(self, image: &[u32], result: &[u32]) -> Windows {
+        let ends = if let Padding::Ends(ends) = self.padding { ends } else { [[0; 2]; 2] };
+        Windows {
+            window: self,
+            ends,
+            image: [image[2], image[3]],
+            outputs: [result[2], result[3]],
+            images: 1,
+        }
+    }
+
     /// From a window's first element to its last.
     pub fn reach(&self, axis: usize) -> i64 {
         (i64::from(self.size[axis]) - 1).saturating_mul(self.dilation[axis].into()).min(1 << 40) + 1
     }
 
     fn fit(self, image: [u32; 4], fit: Fit) -> Result<Windows> {
-        let mut windows =
-            Windows { window: self, ends: [[0; 2]; 2], image: [image[2], image[3]], outputs: [0; 2] };
+        let mut windows = self.between(&image, &[0; 4]);
         let mut fits = true;
         for axis in 0..2 {
             let [side, stride, dilation] =
@@ -129,6 +142,11 @@ fn halves(total: i64) -> [i64; 2] {
 }
 
 impl Windows {
+    /// The window, with its padding worked out.
+    pub fn padded(&self) -> Window {
+        Window { padding: Padding::Ends(self.ends), ..self.window }
+    }
+
     pub(super) fn describe(&self, recipe: &mut Recipe) {
         let (Window { stride, dilation, .. }, [[top, _], [left, _]]) = (self.window, self.ends);
         recipe.values(
@@ -147,10 +165,13 @@ pub enum Pooling {
 }
 
 /// Fused: the images.
+#[derive(Clone, Copy)]
 pub struct Pool {
     pub pooling: Pooling,
     pub planes: u32,
     pub windows: Windows,
+    /// It gives what a gradient needs: the place of a maximum in its window, or the divisor of a mean.
+    pub back: bool,
 }
 
 impl Kernel for Pool {
@@ -159,7 +180,7 @@ impl Kernel for Pool {
     }
 
     fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let Windows { window, ends: [[_, bottom], [_, right]], image: [height, width], outputs } =
+        let Windows { window, ends: [[_, bottom], [_, right]], image: [height, width], outputs, .. } =
             self.windows;
         let (dtype, items, is_mean) =
             (operands.out, self.planes * count(&outputs), self.pooling != Pooling::Max);
@@ -175,6 +196,7 @@ impl Kernel for Pool {
         recipe.word("JOIN", join);
         recipe.constants(&[
             ("MEAN", is_mean.into()),
+            ("BACK", self.back.into()),
             ("PADDED", (self.pooling == Pooling::PaddedMean).into()),
             ("DOWN", window.dilation[0]),
             ("ACROSS", window.dilation[1]),

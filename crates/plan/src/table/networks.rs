@@ -40,6 +40,13 @@ macro_rules! network_rows {
             avg_pool2d(size: pair, options: (AvgPool2dOptions)) -> Tensor;
             /// Scales the last two axes to `size`, as PyTorch's `interpolate` does.
             resize(size: pair, options: (ResizeOptions)) -> Tensor;
+            /// The same elements, through which no gradient passes.
+            detach() -> Tensor;
+            /// The mean loss of these logits, whose last axis has the classes. `labels` has an integer for each row, of
+            /// which −100 leaves the row out and any other that is no class gives NaN; or a probability for each logit.
+            cross_entropy(labels: tensor) -> Tensor;
+            /// Makes each element 0 with the chance `rate`, and divides the others by 1 − `rate`.
+            dropout(rate: number, options: (RandomOptions)) -> Tensor;
         }
         functions {}
         options {

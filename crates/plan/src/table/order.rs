@@ -54,7 +54,7 @@ macro_rules! order_rows {
             compact(values: tensor, mask: tensor) -> (values, count);
         }
         options {
-            /// The options of `rand`, `randn` and `multinomial`.
+            /// The options of `rand`, `randn`, `multinomial` and `dropout`.
             RandomOptions {
                 /// Equal seeds give equal numbers. Without one they are new each time, also in a replay.
                 seed: [count],

@@ -12,6 +12,7 @@ import * as reductions from "./reductions.js";
 import { resize } from "./resize.js";
 import * as signals from "./signals.js";
 import { count, Tensor } from "./tensor.js";
+import * as training from "./training.js";
 
 const LONGEST_TEXT = 600;
 
@@ -45,6 +46,7 @@ const { where, concat, compact, stack, ...methods } = {
   ...reductions,
   ...order,
   ...signals,
+  ...training,
   resize,
 };
 for (const [name, op] of Object.entries(methods)) Tensor.prototype[name] = described(name, op);

@@ -136,6 +136,9 @@ export const METHODS = [
   "maxPool2d",
   "avgPool2d",
   "resize",
+  "detach",
+  "crossEntropy",
+  "dropout",
   "rope",
   "attention",
 ];

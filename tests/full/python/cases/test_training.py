@@ -1,0 +1,65 @@
+"""Gradients, optimisers and saving."""
+
+import numpy as np
+import sluice_gpu as sg
+from support import equal, raises
+
+
+async def test_gradients_have_the_structure_of_the_parameters_and_follow_numpy():
+    x = sg.tensor([1.0, 2.0, 3.0])
+
+    def loss(params, *, scale):
+        w = params["w"][0]
+        return (np.sum(w[1:] ** 2) + np.dot(w, x) + w[w > 2].sum()) * scale, {"double": w * 2}
+
+    (value, extra), grads = sg.value_and_grad(loss)({"w": (x, None), "unused": [x]}, scale=2)
+    equal((await value.item(), await extra["double"].tolist()), (60.0, [2.0, 4.0, 6.0]))
+    equal((await grads["w"][0].tolist(), grads["w"][1]), ([2.0, 12.0, 20.0], None))
+    equal(await grads["unused"][0].tolist(), [0.0, 0.0, 0.0])
+    cube = sg.checkpoint(lambda y: y * y * y)
+    equal(await sg.grad(lambda x: sg.grad(lambda y: cube(y).sum())(x).sum())(x).tolist(), [6.0, 12.0, 18.0])
+
+
+async def test_a_custom_gradient_runs_and_exceptions_stay_as_they_are():
+    x = sg.tensor([1.5, 2.25])
+    rounded = sg.custom_grad(
+        lambda x, by, y: x.floor(), lambda grad, inputs, _: [grad * inputs[1], None, None]
+    )
+    equal(await rounded(x, 3, x).tolist(), [1.0, 2.0])
+    equal(await sg.grad(lambda x: rounded(x, 3, x).sum())(x).tolist(), [3.0, 3.0])
+
+    def written(x):
+        y = x * 2
+        y[0] = 1
+        return y.sum()
+
+    with raises(ZeroDivisionError):
+        sg.grad(lambda x: sg.custom_grad(lambda x: -x, lambda *_: 1 / 0)(x).sum())(x)
+    with raises(RuntimeError, "assign()", code="unsupported"):
+        sg.grad(written)(x)
+    with raises(TypeError, "a.0"):
+        sg.grad(written)({"a": [1]})
+    with raises(TypeError, "loss"):
+        sg.grad(lambda x: 1.0)(x)
+
+
+async def test_a_recorded_step_trains_and_goes_on_from_a_file():
+    def trainer(w):
+        optimizer = sg.adam_w({"w": w}, rate=0.5, weight_decay=0)
+        return optimizer, sg.record(lambda: optimizer.step(sg.grad(lambda p: (p["w"] ** 2).sum())({"w": w})))
+
+    w = sg.tensor([1.0, -2.0])
+    optimizer, step = trainer(w)
+    optimizer.rate = 0.25
+    step.submit()
+    np.testing.assert_allclose(await w.numpy(), [0.75, -1.75], atol=1e-6)
+    saved = await sg.load_safetensors(await sg.save_safetensors(optimizer.state, metadata={"a": "b"}))
+    equal((sorted(saved), optimizer.rate), (["m.w", "step", "v.w"], 0.25))
+    again = w.copy()
+    resumed, next_step = trainer(again)
+    resumed.state, resumed.rate = saved, 0.25
+    step.submit()
+    next_step.submit()
+    equal(await again.tolist(), await w.tolist())
+    sg.sgd(w, rate=1, momentum=0.5).step(w)
+    equal(await w.tolist(), [0.0, 0.0])

@@ -1,0 +1,127 @@
+// Each operation's gradient, and those of random programs, against central differences in f64.
+
+import { expect } from "chai";
+import { range } from "../support/bytes.js";
+import { host } from "../support/host.js";
+import { Random } from "../support/random.js";
+import { BINARY, FUNCTIONS, METHODS, UNARY } from "../tensor/support/operations.js";
+import * as variants from "../tensor/support/variants.js";
+import { CASES, COUNTS, ONLY_ONCE, WITHOUT } from "./support/cases.js";
+import { expectGradients, floats, LONG } from "./support/differences.js";
+
+const { BY_SHAPE, CHOSEN, COMPATIBLE, FIRST_SEED, openVariant, PARTED_PRODUCTS, TILES } = variants;
+const NAMES = Object.keys(CASES);
+
+/** Node runs all the rules. Other hosts would mostly repeat it, and run some with kernels of their own. */
+const SOME = ["mul", "layerNorm", "conv2d", "maxPool2d"];
+const isRun = (name) => LONG || host.name === "node" || SOME.includes(name);
+
+function check(
+  title,
+  names,
+  { variant = CHOSEN, cases = 1, long = 3, make = (name) => CASES[name], ways = () => [{}] },
+) {
+  if (!names.some(isRun)) return;
+  it(title, async () => {
+    const gpu = await openVariant(variant);
+    for (const name of names.filter(isRun)) {
+      for (const index of range(LONG ? long : (cases[name] ?? (Number(cases) || 1)))) {
+        const random = new Random(FIRST_SEED * 100_003 + NAMES.indexOf(name) * 100 + index);
+        const problem = make(name)(random, index);
+        for (const way of ways(problem, gpu))
+          await expectGradients(gpu, random, problem, { ...way, label: `${name} ${index}` });
+      }
+    }
+    expect(gpu.stats().liveBytes).to.equal(0);
+  }).timeout(LONG ? 1_800_000 : variants.TIMEOUT_MS);
+}
+
+/** Each step takes one or two of the [4, 4] results so far. All are smooth and keep values small. */
+const STEPS = [
+  (g, a, b) => a.add(b),
+  (g, a, b) => a.mul(b).tanh(),
+  (g, a, b) => a.matmul(b).mul(0.3),
+  (g, a, b) => a.linear(b, a.mean(0)).gelu(),
+  (g, a, b) => a.div(b.square().add(1)),
+  (g, a, b) => a.sub(b.mean(1, true)),
+  (g, a, b) => g.concat([a, b], 1).slice([0, 3], [4, 7]),
+  (g, a, b) => a.layerNorm(b.sum(0), undefined, 0.1),
+  (g, a, b) =>
+    a
+      .reshape([1, 1, 4, 4])
+      .attention(b.reshape([1, 1, 4, 4]), a.reshape([1, 1, 4, 4]))
+      .squeeze(),
+  (g, a, b) =>
+    a
+      .reshape([1, 4, 2, 2])
+      .conv2d(b.reshape([4, 4, 1, 1]))
+      .reshape([4, 4])
+      .sin(),
+  (g, a) => a.transpose(),
+  (g, a) => a.softmax(0),
+  (g, a) => a.flip(1).sigmoid(),
+  (g, a) => a.cumsum(0).mul(0.5),
+  (g, a) => a.clone().realize(),
+];
+
+function program(random) {
+  const plan = range(7).map((at) => [random.pick(STEPS), at + 2, random.between(0, at + 2)]);
+  return {
+    inputs: range(3).map(() => floats(random, [4, 4], -1, 1)),
+    run(g, ...results) {
+      for (const [step, a, b] of plan) results.push(step(g, results[a], results[b]));
+      return [results.at(-1), results[5]];
+    },
+  };
+}
+
+describe("gradient rules", () => {
+  it("cover every operation of the table that is not said to have none", () => {
+    expect([...NAMES, ...WITHOUT]).to.have.members([...UNARY, ...BINARY, ...METHODS, ...FUNCTIONS]);
+  });
+
+  for (const first of range(Math.ceil(NAMES.length / 8))) {
+    const names = NAMES.slice(first * 8, first * 8 + 8);
+    check(`match central differences: ${names.join(", ")}`, names, { cases: COUNTS, long: 7 });
+  }
+
+  const some = (...names) => (LONG ? NAMES : names);
+  check(
+    "keep what they need when only one input wants a gradient",
+    some("div", "linear", "layerNorm", "conv2d"),
+    {
+      ways: ({ inputs }) => (inputs.length > 1 ? [...inputs.keys()].map((at) => ({ which: [at] })) : []),
+    },
+  );
+  const twice = some("tanh", "prod", "rmsNorm", "conv1d", "take").filter((name) => !ONLY_ONCE.includes(name));
+  check("have gradients of their own", twice, { ways: () => [{ second: true }] });
+  const checkpointed = (_, gpu) => [{ wrap: (fn) => gpu.checkpoint(fn) }];
+  check("give the same from a checkpoint", some("linear", "max", "attention", "dropout", "conv2d"), {
+    ways: checkpointed,
+  });
+
+  check("match on a GPU's kernels for norms", LONG ? ["layerNorm", "rmsNorm"] : ["layerNorm"], {
+    variant: COMPATIBLE,
+  });
+  for (const variant of LONG ? [BY_SHAPE, ...TILES, ...PARTED_PRODUCTS] : [PARTED_PRODUCTS[1]]) {
+    const ways = () => [LONG ? {} : { which: [1] }];
+    if (host.name === "node") check(`match for convolutions ${variant.name}`, ["conv2d"], { variant, ways });
+  }
+
+  check("match for random programs", ["program"], {
+    cases: 2,
+    long: 12,
+    make: () => program,
+    ways: (_, gpu) => [
+      {},
+      ...(LONG
+        ? [
+            { second: true },
+            { which: [1] },
+            ...checkpointed(_, gpu),
+            { second: true, ...checkpointed(_, gpu)[0] },
+          ]
+        : []),
+    ],
+  });
+});
