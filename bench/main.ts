@@ -16,6 +16,7 @@ import { markdown as sweepMarkdown } from "./sweep/report.js";
 import { sweepSuite } from "./sweep/suite.js";
 import { tensorSuite } from "./tensor/suite.js";
 import { timeBoxed } from "./timebox/suite.js";
+import { trainingSuite } from "./training/suite.js";
 
 /** Fails at once, and not row by row, if Chromium cannot reach the GPU. */
 async function checkChromium(options: Options, machine: Machine) {
@@ -37,6 +38,7 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     timeBoxed(sweepSuite, sweepMarkdown),
     timeBoxed(pythonSuite),
     modelsSuite,
+    timeBoxed(trainingSuite),
   ]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const browser = options.chromium ? await checkChromium(options, machine) : undefined;

@@ -1,4 +1,4 @@
-// `npm run embed` and `npm run chat`: builds the package, and runs that command of examples/node/.
+// `npm run embed`, `chat` and `train`: builds the package, and runs that command of examples/node/.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { softwareVulkanEnv } from "./browser.js";

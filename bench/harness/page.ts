@@ -17,6 +17,7 @@ const sessions: Record<string, () => Promise<object>> = {
   runtime: async () => (await import("../runtime/session.js")).createSession(gpu),
   tensor: async () => createSession(gpu, (await import("../tensor/suite.js")).tensorSuite),
   sweep: async () => createSession(gpu, (await import("../sweep/suite.js")).sweepSuite),
+  training: async () => createSession(gpu, (await import("../training/suite.js")).trainingSuite),
   models: async () => (await import("../models/session.js")).createSession(gpu),
 };
 let session: object | undefined;

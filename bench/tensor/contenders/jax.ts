@@ -12,9 +12,13 @@ import { orderComputations } from "../order/jax.js";
 
 type Compute = (...inputs: np.Array[]) => np.Array;
 
-export async function open(): Promise<Engine<Job>> {
+export async function start(): Promise<void> {
   if (!(await init("webgpu")).includes("webgpu")) throw new Error("Its WebGPU backend did not start.");
   defaultDevice("webgpu");
+}
+
+export async function open(): Promise<Engine<Job>> {
+  await start();
   return { ways };
 }
 

@@ -14,28 +14,40 @@ import { orderComputations } from "../order/tfjs.js";
 
 type Compute = (...inputs: tf.Tensor[]) => tf.Tensor;
 
-const BATCH_FLAG = "WEBGPU_DEFERRED_SUBMIT_BATCH_SIZE";
-const DEFAULT_BATCH = tf.env().getNumber(BATCH_FLAG);
+export const BATCH_FLAG = "WEBGPU_DEFERRED_SUBMIT_BATCH_SIZE";
+export const DEFAULT_BATCH = tf.env().getNumber(BATCH_FLAG);
 
-export async function open(): Promise<Engine<Job>> {
+export async function start(): Promise<void> {
   tf.enableProdMode();
   // Otherwise small ops run on the CPU.
   tf.env().set("WEBGPU_CPU_FORWARD", false);
   if (!(await tf.setBackend("webgpu"))) throw new Error("Its WebGPU backend did not start.");
+}
+
+export async function open(): Promise<Engine<Job>> {
+  await start();
   return { ways };
+}
+
+/** Its public way to wait is a download, which the others are not charged for. */
+export function submitted(backend: WebGPUBackend): Promise<void> {
+  backend.ensureCommandEncoderReady();
+  backend.endComputePassEncoder();
+  backend.submitQueue();
+  return finished(backend.queue);
 }
 
 const scalars = new Map<number, tf.Tensor>();
 
 /** A plain number would be uploaded at every use. */
-function scalar(value: number): tf.Tensor {
+export function scalar(value: number): tf.Tensor {
   if (!scalars.has(value)) scalars.set(value, tf.keep(tf.scalar(value)));
   return scalars.get(value)!;
 }
 
 const GELU_SLOPE = 2 * Math.sqrt(2 / Math.PI);
 
-const algebra: Algebra<tf.Tensor> = {
+export const algebra: Algebra<tf.Tensor> = {
   add: tf.add,
   sub: tf.sub,
   mul: tf.mul,
@@ -209,11 +221,7 @@ function trial(sources: Source[], compute: Compute, batch = DEFAULT_BATCH): Tria
         output?.dispose();
         output = tf.tidy(() => compute(...inputs));
       }
-      // Its public way to wait is a download, which the others are not charged for.
-      backend.ensureCommandEncoderReady();
-      backend.endComputePassEncoder();
-      backend.submitQueue();
-      await finished(backend.queue);
+      await submitted(backend);
     },
     result: () => output!.data(),
     dispose: () => tf.dispose([...inputs, output]),

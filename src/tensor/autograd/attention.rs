@@ -35,7 +35,7 @@ impl Rule<'_> {
             return;
         };
         let (mask, bounded) = (Term(5), self.inputs.len() > 3 + usize::from(masked));
-        let scale = options.scale.map_or(1.0 / (dim as f32).sqrt(), |scale| scale as f32);
+        let scale = options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()) as f32;
         let (key, mut length, mut k, mut v) = (places(&[keys]), number(keys as f32), B, C);
         if bounded {
             let lengths = Term(self.inputs.len() + 1);

@@ -75,7 +75,7 @@ pub(super) fn end(level: u32) {
     GUARDS
         .with_borrow(|guards| guards.iter().for_each(|guard| guard.levels.set(guard.levels.get() & !level)));
     if level == 1 {
-        drop((GUARDS.take(), OBSERVER.take()));
+        drop((GUARDS.replace(Vec::new()), OBSERVER.take()));
     }
 }
 

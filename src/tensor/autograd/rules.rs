@@ -90,7 +90,7 @@ impl Term {
     fn gelu_tanh_slope(self) -> Self {
         let x = self.maximum(-20.0).minimum(20.0);
         let cubic = x * x * x * 0.071_354_82;
-        let z = x * 1.595_769_1 + cubic;
+        let z = x * 1.595_769 + cubic;
         z.swish(z + cubic + cubic)
     }
 }

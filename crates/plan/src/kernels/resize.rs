@@ -58,7 +58,7 @@ impl Resize {
         let ([from, to], is_nearest) = (self.ratio(axis), self.mode == ResizeMode::Nearest);
         let (scale, rounding) = (from as f32 / to as f32, (from >> 21) as f32);
         let centred = !is_nearest && (self.antialias || !self.align_corners);
-        let reach = if is_nearest { 0.0 } else { self.filter(axis)[1].ceil() };
+        let reach = if is_nearest { 0.0 } else { f64::from(self.filter(axis)[1]).ceil() as f32 };
         [scale, if centred { (scale - 1.0) / 2.0 } else { 0.0 }, reach + rounding]
     }
 

@@ -93,10 +93,10 @@ macro_rules! elementwise_operations {
             /// log(1 + x), which keeps its digits near 0.
             Log1p log1p() (Floats) ["logarithm_past_one($A)"] {G / (A + 1.0)};
             /// The logarithm to base 2. It is exact for powers of 2.
-            Log2 log2() (Floats) ["scaled_logarithm($A, 1, 0, 1.442695)"] {G / (A * 2f32.ln())};
+            Log2 log2() (Floats) ["scaled_logarithm($A, 1, 0, 1.442695)"] {G / (A * 0.6931472)};
             /// The logarithm to base 10.
             Log10 log10() (Floats) ["scaled_logarithm($A, 0.30078125, 2.4874566e-4, 0.4342945)"]
-                {G / (A * 10f32.ln())};
+                {G / (A * 2.3025851)};
             /// The square root, and NaN below 0.
             Sqrt sqrt() (Floats) ["root($A)"] {G / (Y + Y)};
             /// 1 / √x.
