@@ -8,6 +8,7 @@ import type { Comparison } from "./against/types.js";
 import { describeChromium } from "./harness/chromium.js";
 import { launchOf } from "./harness/hosts.js";
 import type { Machine, Options } from "./harness/types.js";
+import { llmSuite } from "./llm/suite.js";
 import { modelsSuite } from "./models/suite.js";
 import { readOptions } from "./options.js";
 import { pythonSuite } from "./python/suite.js";
@@ -39,6 +40,7 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     timeBoxed(pythonSuite),
     modelsSuite,
     timeBoxed(trainingSuite),
+    llmSuite,
   ]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const browser = options.chromium ? await checkChromium(options, machine) : undefined;

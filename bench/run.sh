@@ -60,6 +60,10 @@ if [ -n "$chromium" ]; then
   decompress <"$work/chromium-program.xz" >"$work/chromium/headless-shell"
   chmod +x "$work/chromium/headless-shell"
   export CHROME_BIN="$work/chromium/launch"
+  if [ -f "$work/chromium-llama.xz" ]; then
+    decompress <"$work/chromium-llama.xz" | tar -x -C "$work"
+    export PATH="$work/bin:$PATH"
+  fi
 fi
 
 case "$command" in

@@ -2,8 +2,6 @@
 import { SluiceError, type Tensor, type WebGpuContext } from "sluice-gpu";
 import type { Files, Job } from "./files.js";
 
-export const FILE_NAMES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
-
 export interface Parts<Config> {
   config: Config;
   tokenizer: [description: object, config: object];
@@ -13,6 +11,14 @@ export interface Parts<Config> {
 /** Lets kernels compile while other things go on. The first run meets any fault again, and reports it. */
 export function inBackground(preparing: Promise<void> | undefined): void {
   preparing?.catch(() => {});
+}
+
+/** The error for a file that does not parse, which is also dropped from the cache. */
+export async function damaged(files: Files, name: string, cause: Error): Promise<Error> {
+  // A proxy's error page that stayed there would spoil every later try.
+  await files.forget?.(name);
+  const words = `${name} is damaged, or is not the model's file: `;
+  return new Error(words + cause.message.replace(words, ""), { cause });
 }
 
 /**
@@ -27,17 +33,15 @@ export async function loadModel<Config, Model>(
   build: (parts: Parts<Config>) => Model,
   prepare?: (config: Config) => Promise<void>,
 ): Promise<Model> {
-  async function read<T>(name: string, parse: (blob: Blob) => Promise<T>): Promise<T> {
+  async function read<T>(name: string, parse: (file: Response) => Promise<T>): Promise<T> {
     job.signal?.throwIfAborted();
     return parse(await files.open(name, job)).catch(async (cause: unknown) => {
       if (!(cause instanceof SyntaxError || (cause instanceof SluiceError && cause.code === "format")))
         throw cause;
-      // A proxy's error page that stayed in the cache would spoil every later try.
-      await files.forget?.(name);
-      throw new Error(`${name} is damaged, or is not the model's file: ${cause.message}`, { cause });
+      throw await damaged(files, name, cause);
     });
   }
-  const json = <T = object>(name: string) => read(name, async (blob) => JSON.parse(await blob.text()) as T);
+  const json = <T = object>(name: string) => read(name, (file) => file.json() as Promise<T>);
 
   const config = await json<Config & { model_type?: string }>("config.json");
   if (config?.model_type !== type) {
@@ -49,8 +53,8 @@ export async function loadModel<Config, Model>(
   const tokenizer: [object, object] = [await json("tokenizer.json"), await json("tokenizer_config.json")];
   const onProgress = (done: number, total: number) =>
     job.onProgress?.("Loading the weights", done, total, "bytes");
-  const tensors = await read("model.safetensors", (blob) =>
-    gpu.loadSafetensors(blob, { signal: job.signal, onProgress }),
+  const tensors = await read("model.safetensors", (file) =>
+    gpu.loadSafetensors(file, { signal: job.signal, onProgress }),
   );
   try {
     return build({ config, tokenizer, tensors });

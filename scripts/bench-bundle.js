@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { exposeTvm, tvmNodeModules } from "./expose-tvm.js";
 import { root } from "./process.js";
 
-const SUITES = ["runtime", "tensor", "sweep", "python", "models", "training"];
+const SUITES = ["runtime", "tensor", "sweep", "python", "models", "llm", "training"];
 
 /**
  * @param {string} outdir

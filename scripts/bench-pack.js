@@ -1,6 +1,6 @@
 // `npm run bench:pack`: makes build/pack/, which runs the benchmark and the tests on a GPU host with no Node.
 // `-- --against FOLDER` adds the build of the package in that folder, as other/. `--chromium` adds Chromium in place of
-// Pyodide, and `--demo` the demo too. What does not fit in `--megabytes N` goes in build/pack-1/ and so on.
+// Pyodide, `--demo` the demo too, and `--llama` llama.cpp. What does not fit in `--megabytes N` goes in build/pack-1/ and so on.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
@@ -9,6 +9,7 @@ import { bundleForNode } from "./bench-bundle.js";
 import { buildFolder, buildPackage, filesAt } from "./package.js";
 import { packChromium } from "./pack/chromium.js";
 import { compressed, tarred } from "./pack/compress.js";
+import { packLlama } from "./pack/llama.js";
 import { main, npmBin, root, run, ScriptError } from "./process.js";
 import { PYODIDE_FILES, pyodideFolder, setUpNumpy, setUpPip } from "./setup/pyodide.js";
 import { setUpSystem } from "./setup/system.js";
@@ -64,6 +65,7 @@ async function addPyodide() {
 async function addChromium(limit) {
   await run("node", ["tests/js/run.js", "bundle", join(app, "tests/chromium.mjs"), "--browser"]);
   addModule("playwright-core", join(root, "node_modules/playwright-core"), ["."]);
+  addModule("@wllama/wllama", join(root, "node_modules/@wllama/wllama"), ["esm/wasm/wllama.wasm"]);
   // Its viewers of traces and reports.
   fs.rmSync(join(app, "node_modules/playwright-core/lib/vite"), { recursive: true });
   if (demo) await run(npmBin("webpack"), ["--mode", "production", "--output-path", join(app, "www")]);
@@ -72,7 +74,9 @@ async function addChromium(limit) {
   // The script, and the list of pieces.
   const room = limit - 10_000;
   const [pieces, parts] = /** @type {string[][]} */ ([[], []]);
-  for (const [kind, file] of Object.entries(await packChromium(join(pack, "chromium")))) {
+  const files = await packChromium(join(pack, "chromium"));
+  if (llama) Object.assign(files, { llama: await packLlama(join(pack, "llama")) });
+  for (const [kind, file] of Object.entries(files)) {
     const bytes = fs.readFileSync(file);
     for (let at = 0; at < bytes.length; at += room) {
       const piece = bytes.subarray(at, at + room);
@@ -89,10 +93,11 @@ async function addChromium(limit) {
   return parts;
 }
 
-const { against, chromium, demo, megabytes } = parseArgs({
+const { against, chromium, demo, llama, megabytes } = parseArgs({
   options: {
     against: { type: "string" },
     chromium: { type: "boolean" },
+    llama: { type: "boolean" },
     demo: { type: "boolean" },
     megabytes: { type: "string", default: "58" },
   },
@@ -104,6 +109,7 @@ await main(async () => {
     throw new ScriptError(`${other} is not a build of the package, with ${PACKAGE.join(", ")}.`);
   if (process.platform !== "linux")
     throw new ScriptError("The pack carries this machine's Node: make it on Linux.");
+  if (llama && !chromium) throw new ScriptError("--llama goes with --chromium.");
   const limit = Number(megabytes) * 1e6;
   if (!(limit >= 1e6)) throw new ScriptError(`"${megabytes}" is not a number of megabytes.`);
   await buildPackage();

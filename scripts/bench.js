@@ -6,6 +6,8 @@ import { bundleForNode } from "./bench-bundle.js";
 import { findChromium, softwareVulkanEnv } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main } from "./process.js";
+import { addToPath } from "./setup/cache.js";
+import { llamaBin, setUpLlama } from "./setup/llama.js";
 import { setUpNumpy } from "./setup/pyodide.js";
 
 const folder = join(buildFolder, "bench");
@@ -15,6 +17,8 @@ await main(async () => {
   await bundleForNode(folder, { withPage: true });
   const numpy = await setUpNumpy();
   copyFileSync(numpy, join(folder, basename(numpy)));
+  if (process.argv.some((word) => ["llm", "native"].includes(word))) await setUpLlama();
+  addToPath(llamaBin, "last");
   /** @type {typeof import("../bench/main.js")} */
   const { runBenchmarks } = await import(pathToFileURL(join(folder, "main.js")).href);
   await runBenchmarks({ env: softwareVulkanEnv(), hasChromium: findChromium() !== undefined });

@@ -36,7 +36,8 @@ export const pages = [
     parts: ["models", "chat", "profiler"],
     file: "chat.html",
     title: "Chat",
-    summary: "Talk to SmolLM2-135M on your own GPU. It is a very small model: fluent, and often wrong.",
+    summary:
+      "Talk to SmolLM2-135M, which is very small and often wrong, or to your own GGUF file, on your own GPU.",
   },
   {
     folder: "python",

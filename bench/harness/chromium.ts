@@ -28,6 +28,7 @@ async function within<Value>(limitMs: number, what: string, work: Promise<Value>
 async function start({ env = process.env, folders, onGpu, software }: Launch) {
   const server = await serveFolders({
     "/package/": env[OTHER_PACKAGE] ?? folderOf("sluice-gpu/package.json"),
+    "/wllama/": folderOf("@wllama/wllama/esm/wasm/wllama.wasm"),
     "/ort/": folderOf("onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm"),
     ...Object.fromEntries((folders ?? []).map((folder) => [`${folder}/`, folder])),
     "/": join(dirname(fileURLToPath(import.meta.url)), "page"),

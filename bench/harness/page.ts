@@ -18,6 +18,7 @@ const sessions: Record<string, () => Promise<object>> = {
   tensor: async () => createSession(gpu, (await import("../tensor/suite.js")).tensorSuite),
   sweep: async () => createSession(gpu, (await import("../sweep/suite.js")).sweepSuite),
   training: async () => createSession(gpu, (await import("../training/suite.js")).trainingSuite),
+  llm: async () => (await import("../llm/session.js")).createSession(gpu),
   models: async () => (await import("../models/session.js")).createSession(gpu),
 };
 let session: object | undefined;

@@ -40,15 +40,17 @@ export function difference({ kind }: Job, found: Output, expected: Output): stri
     return `it gave ${found.values.length} values, not ${expected.values.length}`;
   }
   // bf16 may fairly choose another token where two are close, and then all that follow differ.
-  if (found.logits && expected.logits) {
-    const error = norm(subtract(found.logits, expected.logits)) / norm(expected.logits);
-    return error <= LOGIT_TOLERANCE ? undefined : `its logits are off by ${error} of their norm`;
-  }
+  if (found.logits && expected.logits) return logitsDifference(found.logits, expected.logits);
   const worst = subtract(found.values, expected.values).reduce((most, x) => Math.max(most, Math.abs(x)), 0);
   if (kind === "decode") {
     return worst === 0 ? undefined : `it chose tokens ${found.values.join()}, not ${expected.values.join()}`;
   }
   return worst <= EMBEDDING_TOLERANCE ? undefined : `its embeddings are off by up to ${worst}`;
+}
+
+export function logitsDifference(found: number[], expected: number[]): string | undefined {
+  const error = norm(subtract(found, expected)) / norm(expected);
+  return error <= LOGIT_TOLERANCE ? undefined : `its logits are off by ${error} of their norm`;
 }
 
 const subtract = (a: number[], b: number[]) => a.map((value, i) => value - b[i]);

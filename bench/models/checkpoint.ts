@@ -53,6 +53,18 @@ export function writeLlama(folder: string, config: LlamaConfig): void {
     for (const [part, shape] of Object.entries(layer)) shapes[`model.layers.${index}.${part}.weight`] = shape;
   }
   write(folder, config, shapes, "BF16");
+  // The rows give ids, so the vocabulary may be empty.
+  const parts = {
+    added_tokens: [],
+    normalizer: null,
+    pre_tokenizer: null,
+    post_processor: null,
+    decoder: null,
+  };
+  writeFileSync(
+    join(folder, "tokenizer.json"),
+    JSON.stringify({ ...parts, model: { type: "BPE", vocab: {}, merges: [] } }),
+  );
 }
 
 function write(folder: string, config: object, shapes: Shapes, dtype: "F32" | "BF16"): void {

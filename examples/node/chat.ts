@@ -1,8 +1,8 @@
-// `npm run chat`: streams SmolLM2's reply to one message, or to each line that is typed.
+// `npm run chat`: streams a language model's reply to one message, or to each line that is typed.
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
-import { Chat, type Message, SMOLLM } from "../smollm/chat.js";
-import type { Generation } from "../smollm/model.js";
+import type { Message, Sampling } from "sluice-gpu/llm";
+import { fit, loadChat, REPLY_TOKENS, SMOLLM } from "../chat.js";
 import { filesAt } from "./files.js";
 import { main, plain, report, withProgress } from "./terminal.js";
 
@@ -11,15 +11,19 @@ const USAGE = `Usage: npm run chat -- [options] [MESSAGE]
 With no MESSAGE, answers each line of standard input. Ctrl-C stops a reply, and Ctrl-D ends the chat.
 
   --system TEXT       Replaces the system message.
-  --top-k N           Draw each token from the N likeliest. Default: 1, which is greedy.
-  --temperature X     Default: 1.
+  --temperature X     0 is greedy, and the default. With one of the next three, the default is 1.
+  --top-k N           Draw each token from the N likeliest.
+  --top-p X           Draw it from the likeliest whose chances add up to X.
   --seed N            Makes the draws repeatable.
-  --max-tokens N      The longest reply. Default: 512.
-  --model URL|FOLDER  Default: ${SMOLLM}`;
+  --max-tokens N      The longest reply. Default: ${REPLY_TOKENS}.
+  --context N         How many tokens the model keeps in view. Default: up to 4096.
+  --model URL|PATH    A .gguf file, or a publisher's folder. Default: ${SMOLLM}`;
 
 const OPTIONS = {
   system: { type: "string" },
   "top-k": { type: "string" },
+  "top-p": { type: "string" },
+  context: { type: "string" },
   temperature: { type: "string" },
   seed: { type: "string" },
   "max-tokens": { type: "string" },
@@ -38,22 +42,28 @@ await main(async (openGpu) => {
   };
   const whole = (name: keyof typeof OPTIONS, least: number) =>
     number(name, `a whole number of ${least} or more`, (value) => Number.isInteger(value) && value >= least);
-  const options: Generation = {
+  const options: Sampling = {
     topK: whole("top-k", 1),
-    temperature: number("temperature", "a number above 0", (value) => value > 0),
+    temperature: number("temperature", "a number of 0 or more", (value) => value >= 0),
+    topP: number("top-p", "a number from 0 to 1", (value) => value >= 0 && value <= 1),
     seed: whole("seed", 0),
-    maxTokens: whole("max-tokens", 1),
   };
+  const [longest = REPLY_TOKENS, context] = [whole("max-tokens", 1), whole("context", 1)];
 
-  const gpu = await openGpu();
-  const chat = await withProgress((job) => Chat.load(gpu, filesAt(values.model), job));
+  const gpu = await openGpu({ precision: "half" });
+  const model = await withProgress((job) => loadChat(gpu, filesAt(values.model), job, context));
   const history: Message[] = values.system === undefined ? [] : [{ role: "system", content: values.system }];
 
   async function answer(content: string, signal?: AbortSignal): Promise<void> {
     const question: Message = { role: "user", content };
     const reply: Message = { role: "assistant", content: "" };
+    const { messages, room } = fit(model, [...history, question]);
     try {
-      for await (const piece of chat.reply([...history, question], { ...options, signal })) {
+      for await (const piece of model.chat(messages, {
+        ...options,
+        maxTokens: Math.min(longest, room),
+        signal,
+      })) {
         reply.content += piece;
         process.stdout.write(plain(piece));
       }

@@ -1,5 +1,5 @@
 // What the two command lines share: a progress bar, plain output, and ending with a message.
-import { WebGpuContext } from "sluice-gpu";
+import { type ContextOptions, WebGpuContext } from "sluice-gpu";
 import type { Job } from "../files.js";
 import { describeProgress } from "../progress.js";
 
@@ -38,10 +38,12 @@ export function report(error: unknown): void {
 }
 
 /** Runs a command. `openGpu` is called only once the arguments are known to be good. */
-export async function main(body: (openGpu: () => Promise<WebGpuContext>) => Promise<void>): Promise<void> {
+export async function main(
+  body: (openGpu: (options?: ContextOptions) => Promise<WebGpuContext>) => Promise<void>,
+): Promise<void> {
   let gpu: WebGpuContext | undefined;
   try {
-    await body(async () => (gpu = await WebGpuContext.create()));
+    await body(async (options) => (gpu = await WebGpuContext.create(options)));
   } catch (error) {
     report(error);
     process.exitCode = 1;

@@ -4,7 +4,7 @@ import ts from "typescript";
 import { root } from "../process.js";
 
 /** Each entry point's built declarations, and the record of them as they were released. */
-export const ENTRIES = ["", "onnx", "python", "tvm"].map((folder) => ({
+export const ENTRIES = ["", "llm", "onnx", "python", "tvm"].map((folder) => ({
   name: folder ? `sluice-gpu/${folder}` : "sluice-gpu",
   built: join(root, "dist", folder, "index.d.ts"),
   record: join(root, "api", `${folder || "index"}.d.ts`),

@@ -22,7 +22,7 @@ const FONTS =
   '<fontconfig><dir prefix="relative">fonts</dir><cachedir prefix="xdg">fontconfig</cachedir></fontconfig>';
 
 /** @param {string} program */
-const librariesOf = (program) =>
+export const librariesOf = (program) =>
   [...(ask("ldd", [program]) ?? "").matchAll(/=> (\/\S+)/g)].map(([, path]) => path);
 
 /**

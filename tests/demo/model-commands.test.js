@@ -29,7 +29,7 @@ describe("the model commands", () => {
 
   const cachedWeights = () =>
     readdirSync(join(scratch, "cache"), { recursive: true }).filter((path) =>
-      path.includes("model.safetensors"),
+      /\.(safetensors|gguf)/.test(path),
     );
 
   before(async () => {
@@ -78,6 +78,18 @@ describe("the model commands", () => {
     assert.deepEqual([status, stdout], [0, "Red[31m alert\nRed[31m alert\n"]);
   });
 
+  it("chat with a GGUF file from a path, or from a URL, whose file it keeps unless that is damaged", async () => {
+    const name = "tiny model.gguf";
+    const path = join(writeFolder(join(scratch, "model"), tinyChat(["On", " disk"])), name);
+    assert.equal((await command("chat", ["--model", path, "Hello"])).stdout, "On disk\n");
+    const args = ["--model", `${hub.url("chat")}${name}?download=true`, "Hello"];
+    hub.fault = "portal";
+    assert.match((await command("chat", args)).stderr, /tiny model.gguf is damaged/);
+    hub.fault = undefined;
+    assert.equal((await command("chat", args)).stdout, "Red[31m alert\n");
+    assert.deepEqual([hub.requests, cachedWeights().length], [[name, name], 1]);
+  });
+
   it("explain a failed download, and keep nothing of it", async () => {
     const reasons = {
       busy: /status 503/,
@@ -104,7 +116,7 @@ describe("the model commands", () => {
   it("refuse bad arguments before they download anything", async () => {
     for (const [args, reason] of [
       [["--top-k", "0"], /--top-k needs a whole number of 1 or more, not "0"/],
-      [["--temperature", "warm"], /--temperature needs a number above 0/],
+      [["--temperature", "warm"], /--temperature needs a number of 0 or more/],
       [["--model", scratch], /has no config.json/],
     ]) {
       const { status, stderr } = await command("chat", ["--model", hub.url("chat"), ...args, "Hello"]);

@@ -72,6 +72,45 @@ describe("the model pages", () => {
     assert.equal(weightRequests(), 2);
   });
 
+  it("use the four files that the first release kept, offline, and delete only those", async () => {
+    await open("chat");
+    const names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
+    const gguf = `${hub.url("chat")}tiny%20model.gguf`;
+    await page.evaluate(
+      async (urls) => {
+        const cache = await caches.open("sluice-models");
+        for (const url of urls) await cache.put(url, new Response(await (await fetch(url)).blob()));
+      },
+      [...names.map((name) => hub.url("chat") + name), gguf],
+    );
+    const kept = () =>
+      page.evaluate(async () => (await (await caches.open("sluice-models")).keys()).map(({ url }) => url));
+    await page.locator("#download:enabled").waitFor();
+    await page.context().setOffline(true);
+    await load("chat");
+    await press(page, "Delete download");
+    await status("deleted");
+    assert.deepEqual(await kept(), [gguf]);
+    await startLoading(gguf);
+    await status("The model is ready.");
+    await press(page, "Delete download");
+    await status("deleted");
+    assert.deepEqual(await kept(), []);
+    await page.context().setOffline(false);
+  });
+
+  it("chat with a GGUF file that the visitor picks", async () => {
+    await open("chat");
+    const chooser = page.waitForEvent("filechooser");
+    await press(page, "Use a GGUF file");
+    const buffer = tinyChat(["From", " disk"])["tiny model.gguf"];
+    await (await chooser).setFiles({ name: "my #1.gguf", mimeType: "application/octet-stream", buffer });
+    await status("The model is ready.");
+    await send("Hello");
+    await status("Wrote 2 tokens");
+    assert.deepEqual(await texts(".assistant"), ["From disk"]);
+  });
+
   it("show how far a download has come, and cancel it", async () => {
     hub.fault = "stall";
     await open("search");
@@ -101,7 +140,7 @@ describe("the model pages", () => {
     }
     hub.fault = undefined;
     await startLoading(hub.url("embedder"));
-    await notice(page, 'type "bert", and this needs "llama"').waitFor();
+    await notice(page, 'model_type is "bert"').waitFor();
     await page.context().setOffline(true);
     await startLoading(hub.url("chat"));
     await notice(page, "could not be reached").waitFor();

@@ -36,7 +36,7 @@ describe("the packed tarball", () => {
   });
 
   it("has no `any` in the declarations that a user's compiler reaches", () => {
-    const entries = [".", "onnx", "python", "tvm"].map((entry) =>
+    const entries = [".", "llm", "onnx", "python", "tvm"].map((entry) =>
       join(installed, "dist", entry, "index.d.ts"),
     );
     const sources = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [] }).getSourceFiles();
@@ -56,7 +56,7 @@ describe("the packed tarball", () => {
     assert.deepEqual(found, []);
   });
 
-  for (const name of ["onnx", "python", "tvm"]) {
+  for (const name of ["llm", "onnx", "python", "tvm"]) {
     it(`gives sluice-gpu/${name} only to those who import it`, () => {
       const reaches = (entry) => {
         const stdin = { contents: `export * from "${entry}";`, resolveDir: project };

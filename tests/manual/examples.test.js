@@ -1,8 +1,12 @@
 // Runs the examples of README.md and docs/, and holds what they print to what their comments say.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { openFolder, withChromium } from "../../scripts/browser.js";
+import { buildFolder } from "../../scripts/package.js";
 import { root } from "../../scripts/process.js";
+import { writeFolder } from "../demo/support/folders.js";
+import { tinyChat } from "../demo/support/tiny-models.js";
 import { PAGES, read, tokensOf } from "./support/pages.js";
 
 const RECORD = "\u001e";
@@ -15,6 +19,11 @@ console.log = (...values) => process.stdout.write(
   " ",
 );
 
+/** Examples run here, beside a tiny stand-in for the model that they name, which gives the real one's answer. */
+const FOLDER = writeFolder(join(buildFolder, "manual"), {
+  "SmolLM2-135M-Instruct-Q8_0.gguf": tinyChat(["The capital of France", " is Paris."])["tiny model.gguf"],
+});
+
 const squeeze = (text) => text.replace(/\s+/g, "");
 
 /** A comment is the output, spacing aside. It may lead up to it with words and a colon. */
@@ -25,7 +34,7 @@ function says(comment, output) {
 
 function runInNode(code) {
   const { status, signal, stdout, stderr } = spawnSync(process.execPath, ["--input-type=module"], {
-    cwd: root,
+    cwd: FOLDER,
     input: `${PRELUDE} ${code}`,
     encoding: "utf8",
     timeout: 60_000,

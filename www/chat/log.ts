@@ -1,5 +1,5 @@
 // Shows the conversation. Whoever wrote a message, it goes in as text.
-import type { Message } from "../../examples/smollm/chat.js";
+import type { Message } from "sluice-gpu/llm";
 import { byId, create } from "../shell/dom.js";
 
 export const log = () => byId("log", HTMLElement);

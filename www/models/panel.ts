@@ -1,15 +1,16 @@
 // Loads a page's model, and runs one job on it at a time, with progress, a stop and a word on failure.
 import type { Files, Job } from "../../examples/files.js";
-import { FILE_NAMES } from "../../examples/load.js";
 import { describeProgress } from "../../examples/progress.js";
 import { byId, setText } from "../shell/dom.js";
 import { dismiss, isDeviceLoss, messageOf, notify } from "../shell/notices.js";
-import { downloadedFiles, pickedFiles } from "./files.js";
+import { deleteDownload, downloadedFiles, pickedFiles } from "./files.js";
 import "./models.css";
 
 export interface Offer<Model> {
   url: string;
   megabytes: number;
+  /** Whether the model may also be a GGUF file. */
+  takesGguf?: boolean;
   load(files: Files, job: Job): Promise<Model>;
 }
 
@@ -26,23 +27,25 @@ export class ModelPanel<Model extends { dispose(): void }> {
   constructor(offer: Offer<Model>) {
     this.#offer = offer;
     const address = byId("address", HTMLInputElement);
-    const folder = byId("folder", HTMLInputElement);
     address.value = offer.url;
     byId("source", HTMLFormElement).addEventListener("submit", (event) => {
       event.preventDefault();
       void this.#load(downloadedFiles(address.value));
     });
-    button("choose").addEventListener("click", () => folder.click());
-    folder.addEventListener("change", () => {
-      void this.#load(pickedFiles([...(folder.files ?? [])]));
-      // Otherwise picking the same folder again would not count as a change.
-      folder.value = "";
-    });
+    button("choose-file").hidden = !offer.takesGguf;
+    for (const [id, inputId] of Object.entries({ choose: "folder", "choose-file": "file" })) {
+      const input = byId(inputId, HTMLInputElement);
+      button(id).addEventListener("click", () => input.click());
+      input.addEventListener("change", () => {
+        void this.#load(pickedFiles([...(input.files ?? [])]));
+        // Otherwise picking the same again would not count as a change.
+        input.value = "";
+      });
+    }
     button("forget").addEventListener("click", () => {
       if (!address.reportValidity()) return;
-      const files = downloadedFiles(address.value);
       void this.#start("Deleting…", async () => {
-        await Promise.all(FILE_NAMES.map((name) => files.forget(name)));
+        await deleteDownload(address.value);
         return "The download is deleted.";
       });
     });
@@ -113,7 +116,7 @@ export class ModelPanel<Model extends { dispose(): void }> {
 
   #enable(): void {
     const [busy, loaded] = [this.#stopper !== undefined, this.#model !== undefined];
-    for (const id of ["download", "choose", "forget"]) button(id).disabled = busy;
+    for (const id of ["download", "choose", "choose-file", "forget"]) button(id).disabled = busy;
     button("download").classList.toggle("primary", !loaded);
     button("cancel").hidden = !busy || loaded;
     button("run").disabled = busy || !loaded;

@@ -1,8 +1,7 @@
-// The example models, as they ship.
+// The MiniLM example and `sluice-gpu/llm`, as they ship.
 import { WebGpuContext } from "sluice-gpu";
 import { inBackground } from "../../../examples/load.js";
 import { MiniLm } from "../../../examples/minilm/model.js";
-import { SmolLm } from "../../../examples/smollm/model.js";
 import type { Ways } from "../../harness/types.js";
 import type { BertConfig, LlamaConfig } from "../configs.js";
 import { type Checkpoint, readCheckpoint, weightsStart } from "../read.js";
@@ -26,10 +25,7 @@ export const open: Open = async ({ gpu: entry, maxBatch }) => {
       case "start":
         return { safetensors: () => start(gpu, job) };
       case "decode":
-        return {
-          "step by step": async () => decode(await sharedChat(job.folder), job, false),
-          "one step ahead": async () => decode(await sharedChat(job.folder), job, true),
-        };
+        return { replay: async () => decode(await sharedChat(job.folder), job) };
       case "chat":
         return { "top-k": async () => converse(await sharedChat(job.folder), job) };
     }
@@ -44,9 +40,11 @@ async function loadEncoder(gpu: WebGpuContext, { config, bytes }: Checkpoint<Ber
 
 async function loadChat(gpu: WebGpuContext, folder: string) {
   const { config, bytes } = await readCheckpoint<LlamaConfig>(folder);
-  const model = new SmolLm(gpu, config, await gpu.loadSafetensors(bytes));
+  // Imported late, since the build that this one is compared with may lack it.
+  const { loadLanguageModel } = await import("sluice-gpu/llm");
+  const model = await loadLanguageModel(gpu, folder, { context: 2048 });
   const keyWidth = (config.hidden_size / config.num_attention_heads) * config.num_key_value_heads;
-  const cacheBytes = 2 * config.num_hidden_layers * model.context * keyWidth * Float32Array.BYTES_PER_ELEMENT;
+  const cacheBytes = 2 * config.num_hidden_layers * model.context * keyWidth * Uint16Array.BYTES_PER_ELEMENT;
   const weightBytes = bytes.length - weightsStart(bytes);
   return { gpu, model, neededBytes: weightBytes + cacheBytes, loadedBytes: held(gpu) };
 }
@@ -93,30 +91,19 @@ async function start(gpu: WebGpuContext, { folder, ids }: EmbedJob): Promise<Tri
   };
 }
 
-/** With `ahead`, a step is queued before the one before it is read, as `generate` does. */
-async function decode({ gpu, model }: Chat, { ids, steps }: DecodeJob, ahead: boolean): Promise<Trial> {
-  await model.prefill(ids.slice(0, -1));
-  const rewind = () => model.seek(ids[ids.length - 1], ids.length - 1);
-  const values: number[] = [];
-  const profileStep = () => {
-    rewind();
-    return profile(gpu, () => model.next());
-  };
+/** After the first run, the prompt is in the cache. */
+function decode({ gpu, model }: Chat, { ids, steps }: DecodeJob): Trial {
+  let values: number[];
+  async function generate(maxTokens: number): Promise<void> {
+    values = [];
+    for await (const token of model.generate(ids, { maxTokens })) values.push(token);
+  }
   return {
     async run(count) {
-      for (let i = 0; i < count; i++) {
-        rewind();
-        let queued: Promise<number> | undefined;
-        for (let step = 0; step < steps; step++) {
-          const current = queued ?? model.next();
-          queued = ahead && step + 1 < steps ? model.next() : undefined;
-          values[step] = await current;
-        }
-      }
+      for (let i = 0; i < count; i++) await generate(steps);
     },
     output: () => ({ values }),
-    // Both ways replay the same step.
-    profile: ahead ? undefined : profileStep,
+    profile: () => profile(gpu, () => generate(1)),
   };
 }
 

@@ -15,9 +15,9 @@ const TYPES = {
 export async function startHub(folders) {
   const server = createServer((request, response) => {
     const [, folder, ...path] = request.url.split("?")[0].split("/");
-    const name = path.join("/");
+    const name = decodeURIComponent(path.join("/"));
     hub.requests.push(name);
-    const fault = name === "model.safetensors" ? hub.fault : undefined;
+    const fault = /\.(safetensors|gguf)$/.test(name) ? hub.fault : undefined;
     const bytes =
       fault === "portal"
         ? Buffer.from("<html>Please sign in to the network.</html>")

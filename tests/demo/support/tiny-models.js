@@ -1,4 +1,6 @@
 // Model folders of a few kilobytes, laid out as the publishers' are, whose behaviour is known by construction.
+import { scriptedModel } from "../../js/llm/support/models.js";
+import { byteLevel, FIRST_BYTE, VOCABULARY } from "../../js/llm/support/vocabularies.js";
 
 const WIDTH = 16;
 const json = (value) => Buffer.from(JSON.stringify(value));
@@ -71,63 +73,19 @@ export function tinyEmbedder() {
   );
 }
 
-/** The character that stands for each byte in a byte-level vocabulary. */
-function byteCharacters() {
-  let spare = 256;
-  return Array.from({ length: 256 }, (_, byte) =>
-    String.fromCharCode(byte > 32 && (byte < 127 || byte > 160) && byte !== 173 ? byte : spare++),
-  );
-}
-
-/** A Llama whose layer adds nothing, so that its logits are products of the rows that `embed(id, column)` gives. */
-export function tinyLlama(embed, extraTokens = []) {
-  const tokens = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", ...byteCharacters(), ...extraTokens];
-  const tensors = {
-    "model.embed_tokens.weight": [
-      [tokens.length, WIDTH],
-      (index) => embed(Math.floor(index / WIDTH), index % WIDTH),
-    ],
-  };
-  for (const name of ["norm", "layers.0.input_layernorm", "layers.0.post_attention_layernorm"]) {
-    tensors[`model.${name}.weight`] = [[WIDTH], () => 1];
-  }
-  for (const name of [
-    "self_attn.q",
-    "self_attn.k",
-    "self_attn.v",
-    "self_attn.o",
-    "mlp.gate",
-    "mlp.up",
-    "mlp.down",
-  ]) {
-    tensors[`model.layers.0.${name}_proj.weight`] = [[WIDTH, WIDTH], () => 0];
-  }
-  return folder(
-    {
-      model_type: "llama",
-      num_key_value_heads: 2,
-      rms_norm_eps: 1e-5,
-      rope_theta: 1e4,
-      bos_token_id: 1,
-      eos_token_id: 2,
-    },
-    {
-      pre_tokenizer: { type: "ByteLevel", add_prefix_space: false },
-      decoder: { type: "ByteLevel" },
-      model: { type: "BPE", vocab: numbered(tokens), merges: [] },
-    },
-    tensors,
-  );
-}
-
 /** Replies with `pieces`, a token for each string or list of bytes. An endless one repeats the last for ever. */
 export function tinyChat(pieces, { endless = false } = {}) {
-  const characters = byteCharacters();
-  const tokens = pieces.map((piece) => Array.from(Buffer.from(piece), (byte) => characters[byte]).join(""));
-  const script = [...pieces.map((_, index) => 259 + index), ...(endless ? [] : [2])];
-  // A token shares a column with the next in the script, which is ten times larger and so beats the token itself.
-  return tinyLlama((id, column) => {
-    const place = script.indexOf(id) + 1;
-    return column === place || column === place + 1 ? 10 ** place : 0;
-  }, tokens);
+  const vocabulary = byteLevel();
+  const script = pieces.map((_, index) => VOCABULARY - 1 - index);
+  for (const [index, piece] of pieces.entries()) {
+    const characters = Array.from(Buffer.from(piece), (byte) => vocabulary.tokens[FIRST_BYTE + byte]);
+    vocabulary.tokens[script[index]] = characters.join("");
+  }
+  const model = scriptedModel(
+    script,
+    { vocabulary, max_position_embeddings: 2048 },
+    endless ? script.at(-1) : undefined,
+  );
+  const files = Object.entries({ ...model.folder(), "tiny model.gguf": model.gguf() });
+  return Object.fromEntries(files.map(([name, bytes]) => [name, Buffer.from(bytes)]));
 }

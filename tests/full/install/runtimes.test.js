@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { root } from "../../../scripts/process.js";
 import { setUpDeno } from "../../../scripts/setup/deno.js";
-import { App, COMPUTED, expectLoadError } from "./support/app.js";
+import { App, CHATTED, COMPUTED, expectLoadError } from "./support/app.js";
 import { DAWN } from "./support/versions.js";
 
 describe("installed for Node", () => {
@@ -14,6 +14,10 @@ describe("installed for Node", () => {
 
   it("works with the webgpu package, and the process ends by itself", async () => {
     assert.deepEqual(await app.ask("node", ["command.js"]), COMPUTED);
+  });
+
+  it("chats by sluice-gpu/llm, with no other package", async () => {
+    assert.deepEqual(await app.ask("node", ["chat.js"]), CHATTED);
   });
 
   it("gives the path and the remedy when the wasm is not there", async () => {
@@ -51,7 +55,7 @@ describe("installed for Deno", () => {
   });
 
   it("has types that Deno accepts", () =>
-    app.run("deno", ["check", "compute.ts", "python.ts", "tvm.ts"], env));
+    app.run("deno", ["check", "compute.ts", "python.ts", "tvm.ts", "llm.ts"], env));
 });
 
 describe("installed on a server that renders pages", () => {
@@ -62,7 +66,7 @@ describe("installed on a server that renders pages", () => {
     const entries = modules.map((path) => path.replace(".", "sluice-gpu"));
     rmSync(app.path("node_modules/sluice-gpu/pkg/sluice_bg.wasm"));
     const { stdout, stderr } = await app.run("node", ["server.js", ...entries]);
-    assert.deepEqual(JSON.parse(stdout), { exported: [true, true, true], calls: [], globals: [] });
+    assert.deepEqual(JSON.parse(stdout), { exported: entries.map(() => true), calls: [], globals: [] });
     assert.equal(stderr, "");
   });
 });

@@ -8,6 +8,8 @@ import { delimiter, join } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
 import { buildSync } from "esbuild";
 import { pack } from "../../../demo/support/tarball.js";
+import { scriptedModel } from "../../../js/llm/support/models.js";
+import { byteIds } from "../../../js/llm/support/vocabularies.js";
 
 /** What app/compute.ts must give: [1 … 6] × 3, and that as a 2×3 matrix times [[1, -2], [0.5, 4], [7, 0]]. */
 export const COMPUTED = {
@@ -15,6 +17,9 @@ export const COMPUTED = {
   product: [3 + 3 + 63, -6 + 24, 12 + 7.5 + 126, -24 + 60],
   refusal: "invalid-argument",
 };
+
+/** What app/chat.js must give. */
+export const CHATTED = { text: "Oui ☕" };
 
 export function expectLoadError({ name, message }, place) {
   assert.equal(name, "SluiceError");
@@ -45,7 +50,12 @@ export class App {
   static async with(packages, { from = tarball(), env } = {}) {
     const app = new App();
     fs.cpSync(new URL("../app", import.meta.url), app.folder, { recursive: true });
-    buildSync({ entryPoints: [app.path("compute.ts")], outdir: app.folder });
+    buildSync({ entryPoints: ["compute.ts", "llm.ts"].map((name) => app.path(name)), outdir: app.folder });
+    const model = Buffer.from(scriptedModel(byteIds(`${CHATTED.text}!`)).gguf()).toString("base64");
+    app.write(
+      "model.js",
+      `export const bytes = Uint8Array.from(atob("${model}"), (byte) => byte.charCodeAt(0));`,
+    );
     app.write("package.json", '{ "private": true, "type": "module" }');
     await app.run("npm", ["install", "--prefer-offline", "--no-audit", from, ...packages], env);
     return app;

@@ -13,7 +13,7 @@ const WORKED = {
 const PATIENCE_MS = 300_000;
 
 /** The page at `url` prints the right result, and before that no warning and no error. */
-async function expectPageWorks(page, url) {
+async function expectPageWorks(page, url, expected = WORKED) {
   const printed = new Promise((resolve, reject) => {
     page.on("pageerror", reject).on("console", (message) => {
       if (["warning", "error"].includes(message.type())) reject(new Error(message.text()));
@@ -22,7 +22,7 @@ async function expectPageWorks(page, url) {
     setTimeout(() => reject(new Error(`${url} printed no result.`)), PATIENCE_MS).unref();
   });
   const [result] = await Promise.all([printed, page.goto(url, { timeout: PATIENCE_MS })]);
-  assert.deepEqual(result, WORKED);
+  assert.deepEqual(result, expected);
 }
 
 export function expectSiteWorks(url) {
@@ -30,10 +30,10 @@ export function expectSiteWorks(url) {
 }
 
 /** The same for a file in a folder that has no index.html. Then `inspect` may look at the page. */
-export function expectFileWorks(folder, file, { initScript, inspect } = {}) {
+export function expectFileWorks(folder, file, { initScript, inspect, expected } = {}) {
   return withChromium(async (browser) => {
     const page = await openFolder(browser, folder, { initScript });
-    await expectPageWorks(page, new URL(file, page.url()).href);
+    await expectPageWorks(page, new URL(file, page.url()).href, expected);
     await inspect?.(page);
   });
 }

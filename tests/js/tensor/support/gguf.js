@@ -127,9 +127,10 @@ function valueBytes(type, value) {
 
 /**
  * `tensors` maps names to [type, shape, data], and perhaps an offset to claim; a type may be a number. `metadata`
- * maps keys to [type, value]. Either may be a list of pairs. The header lists the tensors backwards.
+ * maps keys to [type, value]. Either may be a list of pairs. The header lists the tensors backwards, unless
+ * they are wanted `inOrder`, as llama.cpp does.
  */
-export function ggufOf(tensors, metadata = {}, version = 3) {
+export function ggufOf(tensors, metadata = {}, version = 3, inOrder = false) {
   const [listed, pairs] = [tensors, metadata].map((all) => (Array.isArray(all) ? all : Object.entries(all)));
   const alignment = Number(metadata["general.alignment"]?.[1]) || 32;
   const padding = (length) => new Uint8Array((alignment - (length % alignment)) % alignment).fill(0xee);
@@ -151,7 +152,7 @@ export function ggufOf(tensors, metadata = {}, version = 3) {
       word(VALUES.indexOf(type)),
       valueBytes(type, value),
     ]),
-    ...infos,
+    ...(inOrder ? infos.reverse() : infos),
   ]);
   return joined([header, padding(header.length), ...data.slice(0, -1)]);
 }

@@ -1,0 +1,237 @@
+// Drives a decoder: prompts in chunks, then one recorded step that is replayed ahead of the reader.
+
+import type { Sequence, Tensor, WebGpuContext } from "../index.js";
+import { fail } from "./checks.js";
+import type { Decoder } from "./decoder.js";
+import { choose, type Chooser, GREEDY, keyOf } from "./sampling.js";
+import type { Sampling } from "./types.js";
+
+/** A prompt goes through in pieces of this many tokens, which bounds its memory and the wait for an abort. */
+const CHUNK = 512;
+/** A step is recorded for this much of the cache, and again for four times as much when that is full. */
+const FIRST_REACH = 1024;
+/** Steps are queued for about as long as a read may take to come back. Those after the text's end are wasted. */
+const AHEAD = { ms: 12, least: 2, most: 8 };
+
+/** One call of `generate`. */
+interface Run {
+  /** The prompt, and the tokens that have been read. */
+  ids: number[];
+  /** How long `ids` may get. */
+  end: number;
+  chooser: Chooser;
+  key: number;
+  signal: AbortSignal | undefined;
+  /** The tokens that follow, as the GPU will give them. */
+  queued: Promise<number>[];
+  /** How many of those to keep. */
+  ahead: number;
+}
+
+export class Engine {
+  readonly #gpu: WebGpuContext;
+  readonly #decoder: Decoder;
+  /** What a step reads and updates, so that it needs nothing from the host. */
+  readonly #state: Record<"token" | "position" | "key" | "seen", Tensor>;
+  #step: { made: string; sequence: Sequence } | undefined;
+  /** The tokens whose keys and values are in the cache, or will be when the GPU gets there. */
+  #cached: number[] = [];
+  /** Whose the state is. Another run takes up its own prompt again. */
+  #owner: Run | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  #disposed = false;
+
+  constructor(gpu: WebGpuContext, decoder: Decoder, own: (tensor: Tensor) => Tensor) {
+    this.#gpu = gpu;
+    this.#decoder = decoder;
+    const [token, position] = [0, 1].map(() => own(gpu.tensor(new Int32Array(1))));
+    const key = own(gpu.tensor(new Uint32Array(1)));
+    this.#state = { token, position, key, seen: own(gpu.tensor(new Int32Array(decoder.vocabulary))) };
+  }
+
+  /** Compiles the kernels of a short prompt and of a greedy step. */
+  prepare(): Promise<void> {
+    const { context } = this.#decoder;
+    return this.#gpu.prepare(() => {
+      this.#pick(this.#decoder.logits(this.#take(Array<number>(Math.min(32, context)).fill(0), 0)), GREEDY);
+      this.#advance(GREEDY, Math.min(FIRST_REACH, context));
+    });
+  }
+
+  logits(ids: number[]): Promise<Float32Array> {
+    return this.#inTurn(async () => {
+      let read!: Promise<Float32Array>;
+      this.#rewindTo(ids);
+      await this.#prefill(ids, undefined, (logits) => void (read = logits.data(Float32Array)));
+      return read;
+    });
+  }
+
+  /** Yields tokens until there are `maxTokens`, and throws if the context is full before that. */
+  async *generate(prompt: number[], chooser: Chooser, sampling: Sampling): AsyncGenerator<number> {
+    const [{ maxTokens = Infinity, seed, signal }, { context }] = [sampling, this.#decoder];
+    const wanted = prompt.length + maxTokens;
+    // The last token need not go into the cache.
+    const end = Math.min(wanted, context + 1);
+    const run: Run = {
+      ids: [...prompt],
+      end,
+      chooser,
+      key: keyOf(seed),
+      signal,
+      queued: [],
+      ahead: AHEAD.least,
+    };
+    let began: number | undefined;
+    signal?.throwIfAborted();
+    while (run.ids.length < end) {
+      const token = await this.#inTurn(() => this.#next(run), signal);
+      signal?.throwIfAborted();
+      if (began === undefined) began = performance.now();
+      else {
+        const rate = (run.ids.length - prompt.length - 1) / (performance.now() - began);
+        run.ahead = Math.max(AHEAD.least, Math.min(Math.ceil(rate * AHEAD.ms), AHEAD.most));
+      }
+      yield token;
+    }
+    if (end < wanted) {
+      fail(
+        "limit",
+        `The context of ${context} tokens is full. Shorten the prompt, or load the model with a larger \`context\`.`,
+      );
+    }
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.#step?.sequence.dispose();
+  }
+
+  #checkAlive(): void {
+    if (this.#disposed) fail("disposed", "The language model is disposed.");
+  }
+
+  /** Calls never overlap, and none waits for a generator that its reader has left. */
+  #inTurn<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const result = this.#turn.then(() => (this.#checkAlive(), signal?.throwIfAborted(), work()));
+    this.#turn = result.catch((error) => {
+      // After a failure on the GPU, nothing in the cache can be trusted.
+      if (error !== signal?.reason) [this.#cached, this.#owner] = [[], undefined];
+    });
+    return result;
+  }
+
+  async #next(run: Run): Promise<number> {
+    const { ids, chooser } = run;
+    if (this.#owner === run) this.#cached.push(ids[ids.length - 1]);
+    else await this.#start(run);
+    while (run.queued.length < Math.min(run.ahead, run.end - ids.length)) {
+      this.#stepFor(chooser, ids.length + run.queued.length).submit();
+      run.queued.push(this.#readToken());
+    }
+    const chosen = await run.queued.shift()!;
+    ids.push(chosen);
+    return chosen;
+  }
+
+  /** Sets the state to the last token of a run, and queues its prompt unless a step can take that. */
+  async #start(run: Run): Promise<void> {
+    const { ids, chooser, signal } = run;
+    const { token, position, key, seen } = this.#state;
+    this.#rewindTo(ids);
+    position.write([ids.length - 1]);
+    key.write([run.key]);
+    if (chooser.repetitionPenalty !== 1) {
+      const marks = new Int32Array(seen.size);
+      for (const id of ids) marks[id] = 1;
+      seen.write(marks);
+    }
+    if (this.#cached.length === ids.length - 1) {
+      token.write(ids.slice(-1));
+      [this.#cached, run.queued] = [[...ids], []];
+    } else {
+      await this.#prefill(ids, signal, (logits) => this.#pick(logits, chooser));
+      run.queued = [this.#readToken()];
+    }
+    this.#owner = run;
+  }
+
+  #readToken(): Promise<number> {
+    const token = this.#state.token.item();
+    // It may never be awaited.
+    token.catch(() => {});
+    return token;
+  }
+
+  /** Keeps what the cache has of `ids`, but for the last, whose logits are wanted. */
+  #rewindTo(ids: number[]): void {
+    const differing = this.#cached.findIndex((id, index) => index === ids.length - 1 || id !== ids[index]);
+    if (differing >= 0) this.#cached.length = differing;
+    this.#owner = undefined;
+  }
+
+  /** Adds the rest of `ids` to the cache, and hands the last one's logits to `use`. */
+  async #prefill(
+    ids: number[],
+    signal: AbortSignal | undefined,
+    use: (logits: Tensor) => void,
+  ): Promise<void> {
+    const cached = this.#cached;
+    for (let previous: Promise<void> | undefined; ;) {
+      const start = cached.length;
+      const chunk = ids.slice(start, start + CHUNK);
+      const isLast = start + chunk.length === ids.length;
+      this.#gpu.scope(() => {
+        const hidden = this.#take(chunk, start);
+        if (isLast) use(this.#decoder.logits(hidden));
+      });
+      cached.push(...chunk);
+      if (isLast) return;
+      // One chunk is always waiting, so that the GPU never is.
+      const current = this.#gpu.sync();
+      current.catch(() => {});
+      await previous;
+      previous = current;
+      signal?.throwIfAborted();
+      this.#checkAlive();
+    }
+  }
+
+  #take(ids: number[], start: number): Tensor {
+    const [gpu, reach] = [this.#gpu, start + ids.length];
+    const positions = gpu.tensor(Int32Array.from(ids, (_, index) => start + index));
+    return this.#decoder.take(gpu.tensor(Int32Array.from(ids)), { positions, reach });
+  }
+
+  /** The step that leaves `length` tokens in the cache. */
+  #stepFor(chooser: Chooser, length: number): Sequence {
+    let reach = FIRST_REACH;
+    while (reach < length) reach *= 4;
+    reach = Math.min(reach, this.#decoder.context);
+    const made = [reach, ...Object.values(chooser)].join();
+    if (this.#step?.made !== made) {
+      this.#step?.sequence.dispose();
+      this.#step = undefined;
+      this.#step = { made, sequence: this.#gpu.record(() => this.#advance(chooser, reach)) };
+    }
+    return this.#step.sequence;
+  }
+
+  #advance(chooser: Chooser, reach: number): void {
+    const { token, position } = this.#state;
+    const hidden = this.#gpu.scope(() =>
+      this.#decoder.take(token, { positions: position, reach, keyLength: position.add(1) }),
+    );
+    this.#pick(this.#decoder.logits(hidden), chooser);
+  }
+
+  /** Chooses the token after the one at `position`, and moves on to it. */
+  #pick(logits: Tensor, chooser: Chooser): void {
+    const { token, position, key, seen } = this.#state;
+    this.#gpu.scope(() => {
+      token.assign(choose(this.#gpu, logits, chooser, seen, () => key.add(position.cast("uint32"))));
+    });
+    if (chooser.repetitionPenalty !== 1) seen.put(token, 1);
+    position.assign(position.add(1));
+  }
+}
