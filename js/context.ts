@@ -31,6 +31,9 @@ import type {
   TensorData,
 } from "./types.js";
 
+/** A file's metadata, and then its tensors. */
+type Loaded = [Map<string, unknown>, ...[name: string, id: number, isPacked: boolean][]];
+
 function adapterName({ adapterInfo }: GPUDevice): string {
   return [adapterInfo?.vendor, adapterInfo?.architecture].filter(Boolean).join(" ");
 }
@@ -155,7 +158,7 @@ export class WebGpuContext {
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */
   async loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>> {
-    const loaded: [string, number][] = await this.$home.core.loadSafetensors(source, options, openFile);
+    const [, ...loaded]: Loaded = await this.$home.core.loadTensors(false, source, options, openFile);
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 
@@ -164,8 +167,7 @@ export class WebGpuContext {
     source: LoadSource,
     options?: LoadOptions,
   ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }> {
-    const [metadata, ...loaded]: [Map<string, unknown>, ...[string, number, boolean][]] =
-      await this.$home.core.loadGguf(source, options, openFile);
+    const [metadata, ...loaded]: Loaded = await this.$home.core.loadTensors(true, source, options, openFile);
     const tensors = loaded.map(
       ([name, id, packed]) => [name, new (packed ? PackedMatrix : Tensor)(this.$home, id)] as const,
     );

@@ -26,7 +26,7 @@ export class PackedMatrix extends Handle {
     return this.$home.core.packedFacts(this.$id)[0];
   }
 
-  /** The bytes that its weights take. */
+  /** The bytes of its blocks, which are as many as in a file. */
   get byteLength(): number {
     return this.$home.core.packedFacts(this.$id)[1];
   }

@@ -4,7 +4,7 @@
 
 use sluice_gpu::{
     Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding, PrepareOptions,
-    RandomOptions, Result, SgdOptions, Tensor,
+    Quantization, RandomOptions, Result, SgdOptions, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -31,6 +31,17 @@ async fn a_product_and_what_follows_it_are_one_dispatch() -> Result<()> {
     assert_eq!(format!("{y:?}"), "Tensor float32 [2, 2]");
     assert_eq!(floats(&y).await?, [0.0, 0.0, 15.0, 48.0]);
     assert_eq!(gpu.stats().dispatches, 1);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn a_packed_matrix_is_multiplied_and_unpacked() -> Result<()> {
+    let (gpu, _) = open().await?;
+    let weights: Vec<f32> = (0..64).map(|at| (at % 16 - 8) as f32).collect();
+    let packed = gpu.tensor(&weights, &[2, 32])?.quantize(Quantization::Q4_0)?;
+    assert_eq!((format!("{packed:?}").as_str(), packed.byte_length()), ("PackedMatrix Q4_0 [2, 32]", 36));
+    assert_eq!(floats(&packed.unpack()?).await?, weights);
+    assert_eq!(floats(&gpu.tensor(&[1.0_f32; 32], &[32])?.linear_packed(&packed, None)?).await?, [-16.0; 2]);
     Ok(())
 }
 

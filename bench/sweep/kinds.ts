@@ -1,7 +1,7 @@
 // Makes the sweep's rows from their lengths, with one function for each kind of work.
 import { sizeOf } from "../harness/arrays.js";
 import { evaluate, type Formula } from "../tensor/formula.js";
-import type { Half, Job, Operation } from "../tensor/job.js";
+import { type Half, type Job, type Operation, packable, type Packed } from "../tensor/job.js";
 import { lazily } from "../tensor/reference.js";
 import { bandwidth, teraflops, work } from "../tensor/work.js";
 import type { Row, Work } from "../timebox/types.js";
@@ -67,6 +67,29 @@ export function linear(id: string, lengths: number[], { bias, ...extras }: Extra
     return work(show(...shapes), teraflops(m * k * n), { op: "linear" }, shapes, [m, n], extras.half);
   };
   return row(`linear-${id}`, lengths, make, extras);
+}
+
+/** `lengths` is [rows, in, out]. Peers multiply the same weights as float32. */
+export function packedLinear(id: string, lengths: number[], packed: Packed) {
+  return row(`packed-${id}-${packed.toLowerCase()}`, lengths, ([m, cut, n]) => {
+    const k = Math.ceil(cut / 32) * 32;
+    const shapes = [
+      [m, k],
+      [n, k],
+    ];
+    const plain = work(
+      `${show(...shapes)} ${packed}`,
+      teraflops(m * k * n),
+      { op: "linear", packed },
+      shapes,
+      [m, n],
+    );
+    const withWeights = (job: Job) => ({
+      ...job,
+      inputs: job.inputs.with(1, packable(job.inputs[1], packed)),
+    });
+    return { ...plain, job: () => withWeights(plain.job()) };
+  });
 }
 
 interface Attention extends Extras {

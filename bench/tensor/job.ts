@@ -8,7 +8,8 @@ type Pair = [number, number];
 
 /** What each takes and gives is stated by its reference, in reference.ts. */
 export type Operation =
-  | { op: "linear" | "matvec" | "add" | "tiny" | "chain" | "softmax" | "layerNorm" | "rmsNorm" }
+  | { op: "linear"; packed?: Packed }
+  | { op: "matvec" | "add" | "tiny" | "chain" | "softmax" | "layerNorm" | "rmsNorm" }
   | { op: "sumAll" | "sumRows" | "sumColumns" | "argmax" | "topk" | "take" }
   | OrderOperation
   | { op: "matmul"; transposed?: "a" | "b" }
@@ -21,6 +22,7 @@ export type Operation =
   | { op: "cumsum"; axis: number }
   | { op: "formula"; formula: Formula };
 
+export type Packed = "Q4_0" | "Q8_0";
 export type Half = "float16" | "bfloat16";
 
 /** With `half`, the inputs hold values that fit that type exactly, and are to be stored in it. */
@@ -51,6 +53,13 @@ export function randomInputs(shapes: number[][], half?: Half): Input[] {
     shape,
     data: streams[kind].subarray(i * WINDOW_STEP, i * WINDOW_STEP + sizeOf(shape)),
   }));
+}
+
+/** Weights that the format holds exactly, so that contenders without it do the same sums. Each block has its extreme. */
+export function packable({ data, shape }: Input, format: Packed): Input {
+  const [steps, lowest] = format === "Q4_0" ? [8, -8] : [128, -127];
+  const level = (x: number, at: number) => (at % 32 ? Math.max(Math.floor(x * steps), lowest) : lowest);
+  return { shape, data: Float32Array.from(data, (x, at) => level(x, at) / steps) };
 }
 
 /** The rows of its first input that `take` takes, one for each element of its second. */

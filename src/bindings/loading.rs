@@ -14,38 +14,32 @@ use sluice_error::{Result, bail};
 
 #[wasm_bindgen]
 impl WebGpuContext {
-    /// Streams a file to the GPU, and gives pairs of a name and a tensor's id.
-    #[wasm_bindgen(js_name = loadSafetensors)]
-    pub fn load_safetensors(&self, source: &JsValue, settings: &JsValue, open_file: JsValue) -> Js<Promise> {
+    /// Streams a safetensors file, or a `gguf` one, to the GPU. It gives the metadata, if that is read, and then for
+    /// each tensor its name, its id and whether it is packed.
+    #[wasm_bindgen(js_name = loadTensors)]
+    pub fn load_tensors(
+        &self,
+        gguf: bool,
+        source: &JsValue,
+        settings: &JsValue,
+        open_file: JsValue,
+    ) -> Js<Promise> {
         let (gpu, this, options) =
             (self.0.context.live_gpu()?, self.clone(), load_options(settings, open_file)?);
-        gpu.refuse_while_recording("loadSafetensors()")?;
-        let loading = Load::start(gpu, source, options, safetensors::load)?;
-        Ok(boxed_promise(Box::pin(async move {
-            let pairs = Array::new();
-            for (name, tensor) in loading.await? {
-                pairs.push(&Array::of2(&name.into(), &this.add(tensor).into()));
-            }
-            Ok(pairs.into())
-        })))
-    }
-
-    /// The same for GGUF. It gives the metadata, and for each tensor its name, its id and whether it is packed.
-    #[wasm_bindgen(js_name = loadGguf)]
-    pub fn load_gguf(&self, source: &JsValue, settings: &JsValue, open_file: JsValue) -> Js<Promise> {
-        let (gpu, this, options) =
-            (self.0.context.live_gpu()?, self.clone(), load_options(settings, open_file)?);
-        gpu.refuse_while_recording("loadGguf()")?;
-        let loading = Load::start(gpu, source, options, gguf::load)?;
+        gpu.refuse_while_recording(if gguf { "loadGguf()" } else { "loadSafetensors()" })?;
+        let loading = Load::start(gpu, source, options, async move |load, source| match gguf {
+            true => gguf::load(load, source).await,
+            false => Ok((JsValue::UNDEFINED, safetensors::load(load, source).await?)),
+        })?;
         Ok(boxed_promise(Box::pin(async move {
             let (metadata, tensors) = loading.await?;
             let all = Array::of1(&metadata);
             for (name, tensor) in tensors {
                 let packed = tensor.packing().is_some();
                 let id = if packed { this.add(PackedMatrix(tensor)) } else { this.add(tensor) };
-                let pair = Array::of2(&name.into(), &id.into());
-                pair.push(&packed.into());
-                all.push(&pair);
+                let facts = Array::of2(&name.into(), &id.into());
+                facts.push(&packed.into());
+                all.push(&facts);
             }
             Ok(all.into())
         })))

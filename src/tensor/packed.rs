@@ -42,9 +42,11 @@ impl PackedMatrix {
         self.0.packing().map_or("", |packing| packing.format().name)
     }
 
-    /// The bytes that its weights take.
+    /// The bytes of its blocks, which are as many as in a file.
     pub fn byte_length(&self) -> u64 {
-        self.0.packing().map_or(0, |packing| packing.bytes_of(self.0.size()))
+        self.0.packing().map_or(0, |packing| {
+            u64::from(self.0.size() / packing.format().weights) * u64::from(packing.block_bytes())
+        })
     }
 
     /// The rows that `rows` name, as float32, with the rules of [`Tensor::take`].

@@ -307,7 +307,7 @@ impl Value {
         self.peek(|program| {
             let input = program.as_view().filter(|input| input.layout.is_contiguous())?;
             let is_part =
-                matches!(&input.source, Origin::Stored(version) if version.buffer().size() != self.bytes());
+                matches!(&input.source, Origin::Stored(version) if version.buffer().size() != self.bytes() || version.packing.is_some());
             (!is_part).then(|| input.source.clone())
         })
     }

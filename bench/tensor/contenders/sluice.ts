@@ -111,7 +111,8 @@ function computation(gpu: WebGpuContext, job: Job, inputs: Tensor[]): () => Tens
 
 function trial(gpu: WebGpuContext, job: Job): Trial {
   const inputs = gpu.scope(() => upload(gpu, job).map((input) => input.realize()));
-  const compute = computation(gpu, job, inputs);
+  const packed = job.op === "linear" && job.packed ? inputs[1].quantize(job.packed) : undefined;
+  const compute = packed ? () => inputs[0].linear(packed) : computation(gpu, job, inputs);
   let output: Tensor | undefined;
   return {
     async run(count) {
@@ -126,6 +127,6 @@ function trial(gpu: WebGpuContext, job: Job): Trial {
       if (dispatches < count) throw new Error(`${count} ops made only ${dispatches} dispatches.`);
     },
     result: () => output!.data(),
-    dispose: () => [...inputs, output].forEach((tensor) => tensor?.dispose()),
+    dispose: () => [...inputs, packed, output].forEach((tensor) => tensor?.dispose()),
   };
 }

@@ -6,7 +6,8 @@
 use js_sys::{Array, Map};
 use wasm_bindgen::JsValue;
 
-use crate::formats::kind::Kind;
+use crate::formats::kind::{Kind, TELLING_BYTES};
+use crate::runtime::device::sys;
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 use sluice_plan::element::{Element, bits_of};
@@ -117,10 +118,10 @@ impl<'a> Reader<'a> {
         count
     }
 
-    fn text(&mut self) -> String {
+    fn text(&mut self) -> JsValue {
         let length = self.number(8);
         let bytes = self.take(length);
-        String::from_utf8_lossy(if self.keeps { bytes } else { &[] }).into()
+        if self.keeps { JsValue::from_utf8_lossy(bytes) } else { JsValue::UNDEFINED }
     }
 
     fn width(&mut self, kind: u64) -> u8 {
@@ -145,8 +146,7 @@ impl<'a> Reader<'a> {
             }
             return items.map_or(JsValue::UNDEFINED, Array::into);
         } else if kind == STRING {
-            let text = self.text();
-            return if self.keeps { text.into() } else { JsValue::UNDEFINED };
+            return self.text();
         }
         let width = self.width(kind);
         let (bits, spare) = (self.number(width), (64 - 8 * u32::from(width)) % 64);
@@ -175,7 +175,12 @@ impl<'a> Reader<'a> {
             }
             shape.insert(0, side as u32);
         }
-        Entry { name, shape, kind: self.number(4), offset: self.number(8) }
+        Entry {
+            name: name.as_string().unwrap_or_default(),
+            shape,
+            kind: self.number(4),
+            offset: self.number(8),
+        }
     }
 }
 
@@ -184,7 +189,7 @@ pub(super) fn parse(bytes: &[u8], keeps: bool) -> Result<Header> {
     let mut reader = Reader { bytes, at: 0, keeps, fault: None };
     let (signature, version) = (reader.take(4), reader.number(4));
     if signature != b"GGUF" && !signature.is_empty() {
-        let kind = Kind::of(bytes.get(..512).unwrap_or(bytes));
+        let kind = Kind::of(bytes.get(..TELLING_BYTES as usize).unwrap_or(bytes));
         return Err(kind.unwrap_or(Kind::Other("a file that starts otherwise")).mistaken_for("GGUF"));
     } else if reader.goes_on() && !matches!(version, 2 | 3) {
         let order = if version.trailing_zeros() >= 24 && version > 0 { ", and is big-endian" } else { "" };
@@ -199,8 +204,8 @@ pub(super) fn parse(bytes: &[u8], keeps: bool) -> Result<Header> {
         } else if at < pairs {
             let (key, kind) = (reader.text(), reader.number(4));
             let value = reader.value(kind, 0);
-            if keeps && metadata.set(&(&key).into(), &value).size() == at as u32 {
-                reader.refuse(format_args!("the key \"{key}\" comes twice"));
+            if keeps && metadata.set(&key, &value).size() == at as u32 {
+                reader.refuse(format_args!("the key \"{}\" comes twice", sys::message(&key)));
             }
         } else {
             let entry = reader.entry();

@@ -23,7 +23,7 @@ use sluice_plan::shape::count;
 pub(crate) type Tensors = Vec<(String, Tensor)>;
 
 /// The first file's metadata, and the tensors of all.
-pub(crate) async fn load(mut load: Load, mut source: Source) -> Thrown<(Map, Tensors)> {
+pub(crate) async fn load(mut load: Load, mut source: Source) -> Thrown<(JsValue, Tensors)> {
     let mut model =
         Model { metadata: Map::new(), names: Map::new(), files: 1, tensors: Vec::new(), buffers: Vec::new() };
     let mut next = None;
@@ -183,7 +183,7 @@ impl Model {
         }
     }
 
-    fn finish(self) -> Result<(Map, Tensors)> {
+    fn finish(self) -> Result<(JsValue, Tensors)> {
         let (found, mut buffers, mut tensors) = (self.names.size(), self.buffers.into_iter(), Vec::new());
         let listed = setting(&self.metadata, "split.tensors.count", 0, found)?;
         if listed != found {
@@ -194,6 +194,6 @@ impl Model {
             parts.iter().try_for_each(Buffer::check_contents).map_err(|error| about(&name, &error))?;
             tensors.push((name, Tensor::loaded(parts, &shape, element.dtype(), packing_of(element))?));
         }
-        Ok((self.metadata, tensors))
+        Ok((self.metadata.into(), tensors))
     }
 }

@@ -3,11 +3,14 @@
 
 import { expect } from "chai";
 import { range } from "../support/bytes.js";
-import { openContext, openSpied, statsSince } from "../support/contexts.js";
+import { openContext, statsSince } from "../support/contexts.js";
+import { host } from "../support/host.js";
 import { Random } from "../support/random.js";
+import { Spy } from "../support/spy.js";
 import { randomMatrix } from "./support/gguf.js";
+import { isLeftToNode } from "./support/property.js";
 import { expectNear, linear, randomFloats, rmsNorm } from "./support/sums.js";
-import { BASELINE, CHOSEN, openVariant, SCALE, TIMEOUT_MS, whenScaled } from "./support/variants.js";
+import { BARRIER_FREE, BASELINE, openVariant, SCALE, TIMEOUT_MS, whenScaled } from "./support/variants.js";
 
 const [WIDTH, DIM, HEADS, KEY_HEADS, INNER, PLACES, EPS] = [64, 16, 4, 2, 96, 8, 1e-5];
 const KEY_WIDTH = KEY_HEADS * DIM;
@@ -73,20 +76,25 @@ describe("tensor fusions of few rows", function () {
   this.timeout(TIMEOUT_MS);
 
   for (const [variant, types, options] of [
-    [CHOSEN, ["Q4_0", "Q5_0", "Q8_0"], {}],
-    [BASELINE, ["bfloat16"], {}],
-    [CHOSEN, ["float32"], { biased: true }],
+    // SwiftShader compiles barriers far more slowly than Firefox's lavapipe does.
+    [host.name === "firefox" || SCALE > 1 ? BASELINE : BARRIER_FREE, ["Q4_0", "bfloat16", "Q8_0"], {}],
+    [BARRIER_FREE, ["float32"], { biased: true }],
     ...whenScaled(
+      [BASELINE, ["bfloat16"], { biased: true }],
       [BASELINE, ["Q4_1", "float16", "IQ4_NL"], { length: 2 }],
-      [CHOSEN, ["float32"], { length: 2 }],
+      [BARRIER_FREE, ["Q5_0"], { length: 2 }],
     ),
   ]) {
-    it(`a layer of ${types} ${JSON.stringify(options)} is seven dispatches, eager or replayed, ${variant.name}`, async () => {
+    it(`a layer of ${types} ${JSON.stringify(options)} is seven dispatches, eager or replayed, ${variant.name}`, async function () {
+      if (variant !== BASELINE && isLeftToNode(variant)) this.skip();
       const [gpu, random, cache] = [await openVariant(variant), new Random(1), []];
       const { w, plain, state } = await openLayer(gpu, random, types, options);
       const length = options.length ?? 1;
       const x = gpu.tensor(new Float32Array(length * WIDTH), { shape: [length, WIDTH] });
+      await gpu.prepare(() => layer(x, w, state));
+      const shaders = new Spy(gpu.device).log("createShaderModule");
       const sequence = gpu.record(() => layer(x, w, state));
+      expect(shaders, "shaders that prepare() missed").to.have.lengthOf(0);
       // A biased query needs ten buffers in attention.
       const extra = options.biased && gpu.device.limits.maxStorageBuffersPerShaderStage < 10 ? 1 : 0;
       for (const step of range(4)) {
@@ -104,16 +112,6 @@ describe("tensor fusions of few rows", function () {
       }
     });
   }
-
-  it("prepare() compiles all that a layer runs, tuned or not", async () => {
-    const { gpu, spy } = await openSpied();
-    const { w, state } = await openLayer(gpu, new Random(2), ["float32"], {});
-    const x = gpu.tensor(new Float32Array(WIDTH), { shape: [1, WIDTH] });
-    await gpu.prepare(() => layer(x, w, state), { tune: SCALE > 1 });
-    const shaders = spy.log("createShaderModule");
-    gpu.scope(() => layer(x, w, state));
-    expect(shaders).to.have.lengthOf(0);
-  });
 
   /** Rows, a norm's weight and three matrices of one shape, and their products after the norm. */
   async function openProducts() {
@@ -151,9 +149,9 @@ describe("tensor fusions of few rows", function () {
   it("products of one input are right in any order of making, joining, writing and reading", async () => {
     const random = new Random(4);
     const { x, weight, ws, sums, near } = await openProducts();
-    for (const _ of range(100 * SCALE)) {
+    for (let round = 0; round < 100 * SCALE; round++) {
       const [norm, made, reads] = [x.rmsNorm(weight, EPS), [], []];
-      for (const _ of range(8)) {
+      for (let step = 0; step < 8; step++) {
         const [at, a, b] = [random.between(0, 2), random.pick(made), random.pick(made)];
         const choice = made.length < 2 ? 0 : random.between(0, 4);
         if (choice < 2) made.push([norm.linear(ws[at]), sums[at]]);

@@ -45,7 +45,7 @@ describe("tensor files in GGUF", function () {
           shape,
           `PackedMatrix ${type} [${shape.join(", ")}]`,
         ]);
-        expect(packed.byteLength).to.be.within(bytes.length, bytes.length + 7 * TYPES[type][2]);
+        expect(packed.byteLength).to.equal(bytes.length);
         await expectTensor(unpacked, "float32", shape, expected[at], type);
         [packed, unpacked].forEach((each) => each.dispose());
       }
@@ -216,7 +216,7 @@ describe("tensor files in GGUF", function () {
       "general.alignment": ["u32", 16],
       words: ["array", ["string", ["a", "bc"]]],
     });
-    for (const _ of range(600)) {
+    for (let round = 0; round < 600; round++) {
       const file = original.slice();
       for (let edits = random.between(1, 3); edits > 0; edits--)
         file[random.between(0, 190)] = random.pick([0, 1, 8, 9, 32, 255, random.between(0, 255)]);

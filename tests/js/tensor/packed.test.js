@@ -9,6 +9,7 @@ import { Random } from "../support/random.js";
 import { store } from "./reference/dtypes.js";
 import { expectTensor, expectValues } from "./support/compare.js";
 import { randomMatrix, TYPES } from "./support/gguf.js";
+import { isLeftToNode } from "./support/property.js";
 import { expectNear, linear, randomFloats } from "./support/sums.js";
 import { BARRIER_FREE, COMPATIBLE, openVariant, SCALE, SOME_TILES, TIMEOUT_MS } from "./support/variants.js";
 
@@ -40,7 +41,8 @@ function quantized(format, block) {
 describe("tensor products with packed matrices", function () {
   this.timeout(TIMEOUT_MS);
 
-  it("one row times every type agrees with the reference", async () => {
+  it("one row times every type agrees with the reference", async function () {
+    if (isLeftToNode(BARRIER_FREE)) this.skip();
     const [gpu, random] = [await openVariant(BARRIER_FREE), new Random(1)];
     for (const [type, [, weights]] of Object.entries(TYPES))
       for (const [n, blocks] of [
@@ -59,7 +61,8 @@ describe("tensor products with packed matrices", function () {
     [COMPATIBLE, "Q4_0", [2, 7, 576], [2, 3, 1024]],
     ...SOME_TILES.map((tile) => [tile, "Q6_K", [40, 37, 512], [17, 70, 256]]),
   ]) {
-    it(`${shapes.join(" and ")} agree with the reference ${variant.name}`, async () => {
+    it(`${shapes.join(" and ")} agree with the reference ${variant.name}`, async function () {
+      if (isLeftToNode(variant)) this.skip();
       const [gpu, random] = [await openVariant(variant), new Random(2)];
       for (const each of SCALE > 1 ? Object.keys(TYPES) : [type])
         for (const [m, n, k] of shapes)

@@ -113,6 +113,28 @@ async def test_safetensors_load_from_bytes_a_path_and_a_url():
     await sg.load_safetensors(file)
 
 
+async def test_gguf_gives_metadata_and_packed_matrices():
+    def text(word):
+        return struct.pack("<Q", len(word)) + word
+
+    header = b"GGUF" + struct.pack("<IQQ", 3, 1, 2) + text(b"large") + struct.pack("<IQ", 10, 2**64 - 1)
+    header += text(b"list") + struct.pack("<IIQ2f", 9, 6, 2, 0.5, float("-inf"))
+    header += text(b"w") + struct.pack("<I2QIQ", 2, 32, 2, 8, 0)
+    blocks = b"".join(struct.pack("<e32b", scale, *range(32)) for scale in (1, -2))
+    metadata, tensors = await sg.load_gguf(header + bytes(-len(header) % 32) + blocks)
+    equal(metadata, {"large": 2**64 - 1, "list": [0.5, float("-inf")]})
+    packed = tensors["w"]
+    equal(
+        (type(packed), packed.format, packed.shape, packed.byte_length),
+        (sg.PackedMatrix, "Q8_0", (2, 32), 68),
+    )
+    await same(sg.ones(32).linear(packed, [1.0, 2.0]), [497.0, -990.0])
+    await same(packed.take([-1]), [[-2.0 * at for at in range(32)]])
+    sequence = sg.record(lambda: sg.full((1, 32), 3.0).quantize("Q4_0"))
+    sequence.submit()
+    await same(sequence.result.unpack(), [[3.0] * 32])
+
+
 async def test_a_load_takes_a_filter_and_headers():
     entries = {
         name: {"dtype": "U8", "shape": [], "data_offsets": [at, at + 1]} for at, name in enumerate("ab")

@@ -16,7 +16,7 @@ const uses = new Map();
  * Node runs every test on every variant. With no GPU, Chromium has the same Dawn and SwiftShader, and would only
  * repeat it. Firefox and Deno have naga and lavapipe, and run every third test of each variant.
  */
-function isLeftToNode(variant) {
+export function isLeftToNode(variant) {
   if (variant === CHOSEN || host.env.SLUICE_ADAPTER || SCALE > 1) return false;
   uses.set(variant.name, (uses.get(variant.name) ?? 0) + 1);
   return host.name === "chromium" || (host.name !== "node" && uses.get(variant.name) % 3 !== 1);
