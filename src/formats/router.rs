@@ -79,7 +79,8 @@ impl<'a> Router<'a> {
                 let eight = 8 * range.element.bytes();
                 let (held, full) = (self.held.len(), if native { 4 } else { CHUNK_BYTES / eight * eight });
                 taken = taken.min((full - held) as u64);
-                self.held.resize(held + taken as usize, 0);
+                // `resize` would write the zeros one by one.
+                self.held.extend_from_slice(&vec![0; taken as usize]);
                 port.fetch(at, &mut self.held[held..])?;
                 if self.held.len() == full || taken == left {
                     self.release(range, offset - held as u64, port)?;

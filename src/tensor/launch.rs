@@ -18,6 +18,9 @@ use sluice_error::Result;
 
 const MOST_BYTES_PER_GROUP: u64 = 256 << 10;
 
+/// The buffers that one kernel reads, on a device that binds so many.
+const MOST_READ: usize = 9;
+
 thread_local! {
     /// The last launch's recipe, kept for its allocations.
     static SPARE_RECIPE: Cell<Recipe> = Cell::default();
@@ -110,7 +113,7 @@ impl<'a> Launch<'a> {
         }
         let others = strided.len() + usize::from(kernel.keeps());
         let most = values().next().map_or(0, |value| value.gpu().limits().storage_buffers - 1);
-        let most = MOST_INPUTS.max(most as usize);
+        let most = (most as usize).clamp(MOST_INPUTS, MOST_READ);
         while values().map(|value| value.backlog().1).sum::<usize>() + others > most {
             values().max_by_key(|value| value.backlog().1).map(Value::storage).transpose()?;
         }

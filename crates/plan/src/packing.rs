@@ -83,24 +83,23 @@ impl Packing {
     }
 
     /// Appends the groups of a file's `blocks` to `out`. Zeros fill the last one.
+    // In a build for size, each range and iterator adapter is a call, which costs more than a block does.
     pub fn regroup(self, blocks: &[u8], out: &mut Vec<u8>) {
-        let (size, body) = (self.block_bytes() as usize, 16 * usize::from(self.format().body));
-        let (start, head) = (out.len(), size - body);
+        let (body, head) = (8 * usize::from(self.format().body), usize::from(self.format().head));
+        let (size, mut groups) = (body + head, vec![0; blocks.len().next_multiple_of(16 * (body + head))]);
+        let (from, to) = (blocks.as_chunks::<2>().0, groups.as_chunks_mut::<2>().0);
         let [body_at, head_at] = if self == Self::Q6_K { [0, body] } else { [head, 0] };
-        out.resize(start + blocks.len().next_multiple_of(8 * size), 0);
-        for at in 0..blocks.len() / size {
-            let (block, group) = (&blocks[at * size..], &mut out[start + at / 8 * 8 * size..]);
-            copy::<16>(&block[body_at..body_at + body], &mut group[at % 8 * body..]);
-            copy::<2>(&block[head_at..head_at + head], &mut group[8 * body + at % 8 * head..]);
+        for [first, length, plane] in [[body_at, body, 0], [head_at, head, 8 * body]] {
+            for block in 0..from.len() / size {
+                let mut source = block * size + first;
+                let (mut target, end) = (block / 8 * 8 * size + plane + block % 8 * length, source + length);
+                while source < end {
+                    to[target] = from[source];
+                    (source, target) = (source + 1, target + 1);
+                }
+            }
         }
-    }
-}
-
-/// In wasm a copy of unknown length is a call, which costs more than these few bytes do.
-#[inline(always)]
-fn copy<const N: usize>(from: &[u8], to: &mut [u8]) {
-    for (from, to) in from.as_chunks::<N>().0.iter().zip(to.as_chunks_mut().0) {
-        *to = *from;
+        out.extend_from_slice(&groups);
     }
 }
 
