@@ -98,7 +98,7 @@ impl Source {
     /// The last part of its URL or path, as a URL spells it.
     pub(super) fn file_name(&self) -> String {
         let path = self.asked.as_ref().and_then(|url| sys::get(url, "pathname").as_string());
-        path.unwrap_or_default().split('/').last().unwrap_or_default().into()
+        path.unwrap_or_default().split('/').next_back().unwrap_or_default().into()
     }
 
     /// The error, with the file that it is about.

@@ -100,21 +100,20 @@ impl Tensor {
     /// Packs bytes that each hold two neighbours, with a scale and a zero for each 32. The zeros default to 8.
     pub(crate) fn pack_nibbles(&self, scales: &Self, zeros: Option<&Self>) -> Result<PackedMatrix> {
         let (gpu, shape) = (self.gpu(), scales.shape());
-        let fits = |&[rows, blocks]: &[u32; 2]| {
-            matches!(*self.shape(), [all, bytes] if all == rows && u64::from(bytes) == 16 * u64::from(blocks))
-                && zeros.is_none_or(|zeros| zeros.shape() == shape)
-        };
-        let Some(&[rows, blocks]) = shape.as_array().filter(|shape| self.dtype() == U8 && fits(shape)) else {
+        let (rows, blocks) = if let [rows, blocks] = *shape { (rows, blocks) } else { (0, u32::MAX) };
+        if (self.dtype(), self.shape()) != (U8, &[rows, blocks.saturating_mul(16)])
+            || zeros.is_some_and(|zeros| zeros.shape() != shape)
+        {
             bail!(
                 InvalidArgument,
                 "{self:?} does not hold 32 nibbles for each of {scales:?}, and of the zeros."
             );
-        };
+        }
         let packing = if scales.dtype() == F16 && zeros.is_none() { Packing::Q4_0 } else { Packing::Q4_F32 };
         let eights = Value::full(gpu, &[], 8.0, F32)?;
         let reads =
             [self.0.read(), scales.0.read_as(F32), zeros.map_or(&eights, |zeros| &zeros.0).read_as(F32)];
-        PackedMatrix::make(&self.0, &reads, &[rows, 32 * blocks], packing)
+        PackedMatrix::make(&self.0, &reads, &[rows, blocks.saturating_mul(32)], packing)
     }
 
     /// With a packing, it is for a [`PackedMatrix`]. `buffers` are cut as [`super::elements_per_part`] says.
