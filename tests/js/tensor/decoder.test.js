@@ -10,7 +10,15 @@ import { Spy } from "../support/spy.js";
 import { randomMatrix } from "./support/gguf.js";
 import { isLeftToNode } from "./support/property.js";
 import { expectNear, linear, randomFloats, rmsNorm } from "./support/sums.js";
-import { BARRIER_FREE, BASELINE, openVariant, SCALE, TIMEOUT_MS, whenScaled } from "./support/variants.js";
+import {
+  BARRIER_FREE,
+  BASELINE,
+  BY_SHAPE,
+  openVariant,
+  SCALE,
+  TIMEOUT_MS,
+  whenScaled,
+} from "./support/variants.js";
 
 const [WIDTH, DIM, HEADS, KEY_HEADS, INNER, PLACES, EPS] = [64, 16, 4, 2, 96, 8, 1e-5];
 const KEY_WIDTH = KEY_HEADS * DIM;
@@ -112,6 +120,30 @@ describe("tensor fusions of few rows", function () {
       }
     });
   }
+
+  it("wide matrices of 256-weight blocks share dispatches in a GPU's own kernels", async function () {
+    if (host.name !== "firefox" && SCALE === 1) this.skip();
+    const [gpu, random, matrices] = [await openVariant(BY_SHAPE), new Random(2), []];
+    for (const [type, n] of [
+      ["Q4_K", 2051],
+      ["Q6_K", 2051],
+      ["IQ4_XS", 13],
+    ])
+      matrices.push(await randomMatrix(gpu, random, type, [n, 512], [0, 2]));
+    const [row, scales] = [randomFloats(random, 512), randomFloats(random, 512)];
+    const expected = matrices.map(([, weights]) => linear(rmsNorm(row, scales, EPS), weights, 512));
+    const [normed, since] = [gpu.tensor(row).rmsNorm(gpu.tensor(scales), EPS), statsSince(gpu)];
+    await Promise.all(matrices.map(([w]) => normed.linear(w)).map((y, at) => expectNear(y, expected[at])));
+    const [a, b] = expected;
+    await expectNear(
+      gpu.scope(() => normed.linear(matrices[0][0]).sub(normed.linear(matrices[1][0]))),
+      {
+        values: a.values.map((sum, at) => sum - b.values[at]),
+        slack: a.slack.map((slack, at) => slack + b.slack[at]),
+      },
+    );
+    expect(since().dispatches).to.equal(2);
+  });
 
   /** Rows, a norm's weight and three matrices of one shape, and their products after the norm. */
   async function openProducts() {
