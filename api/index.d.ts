@@ -1,5 +1,57 @@
 // The types of sluice-gpu as they were released. Written by `npm run api:record`.
 
+type Binding = DeviceBuffer | Tensor | BufferRange | TextureBinding | UniformValue;
+
+interface BindingInfo {
+  name: string;
+  group: number;
+  binding: number;
+  kind: "uniform" | "read" | "read_write" | "texture" | "storage_texture" | "external_texture" | "sampler";
+  type: TypeInfo | HandleInfo;
+}
+
+type Bindings = Record<string, Binding | undefined>;
+
+interface BufferRange {
+  buffer: DeviceBuffer;
+  offset?: number;
+  size?: number;
+}
+
+type HandleInfo = { name: string } & (
+  | { kind: "texture"; dimension: GPUTextureViewDimension; sampleType: "float" | "sint" | "uint" | "depth" }
+  | {
+      kind: "storage_texture";
+      dimension: GPUTextureViewDimension;
+      format: GPUTextureFormat;
+      access: GPUStorageTextureAccess;
+    }
+  | { kind: "external_texture" | "sampler" }
+);
+
+interface SamplerOptions {
+  filter?: GPUFilterMode;
+  address?: GPUAddressMode;
+  compare?: GPUCompareFunction;
+}
+
+type Size = number | readonly [number, number?, number?];
+
+type TextureBinding =
+  DeviceTexture | GPUTexture | { texture: DeviceTexture | GPUTexture; mipLevel?: number; layer?: number };
+
+type Threads = Size | { count: DeviceBuffer | Tensor; offset?: number };
+
+type TypeInfo = { size: number; align: number } & (
+  | { kind: "scalar"; name: "f32" | "f16" | "i32" | "u32" }
+  | { kind: "vector" | "matrix" | "array"; element: TypeInfo; stride: number; count: number | undefined }
+  | { kind: "struct"; name: string; members: { name: string; offset: number; type: TypeInfo }[] }
+);
+
+type UniformValue = number | ArrayLike<number> | object;
+
+type Workgroups = Size | { indirect: DeviceBuffer | Tensor; offset?: number };
+
 declare class DeviceBuffer {
   private constructor();
   [Symbol.dispose]: () => void;
@@ -19,13 +71,22 @@ declare class DeviceBuffer {
   fill(value: number, dtype?: "float32" | "int32" | "uint32"): void;
 }
 
+interface CanvasOptions {
+  format?: "rgba8unorm" | "bgra8unorm" | "rgba16float";
+  colorSpace?: PredefinedColorSpace;
+  filter?: GPUFilterMode;
+}
+
 declare class CanvasTarget {
   private constructor();
   [Symbol.dispose]: () => void;
   toString(): string;
   dispose(): void;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
-  draw(image: Tensor, options?: { range?: readonly [number, number]; colormap?: "gray" | "viridis" }): void;
+  draw(
+    image: Tensor | DeviceTexture,
+    options?: { range?: readonly [number, number]; colormap?: "gray" | "viridis" },
+  ): void;
   clear(): void;
 }
 
@@ -41,16 +102,26 @@ declare class WebGpuContext {
   attachMemory(memory: WebAssembly.Memory): LinearMemory;
   buffer(sizeOrData: number | Bytes, options?: { label?: string }): DeviceBuffer;
   importBuffer(buffer: GPUBuffer): DeviceBuffer;
+  texture(options: TextureOptions): DeviceTexture;
+  importTexture(texture: GPUTexture): DeviceTexture;
   kernel(wgsl: string, options?: KernelOptions): Promise<Kernel>;
-  tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor;
-  fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor;
+  kernel<Declared extends object = Bindings>(
+    wgsl: string,
+    options?: KernelOptions,
+  ): Promise<Kernel<Declared>>;
+  tensor(
+    data: TensorData | DeviceBuffer | DeviceTexture,
+    options?: { shape?: readonly number[]; dtype?: DType },
+  ): Tensor;
+  fromPixels(source: TexImageSource, options?: { flipY?: boolean; into?: Tensor }): Tensor;
+  fromPixels(source: TexImageSource, options: { flipY?: boolean; into: DeviceTexture }): DeviceTexture;
   loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>>;
   loadGguf(
     source: LoadSource,
     options?: LoadOptions,
   ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }>;
   saveSafetensors(tensors: object, options?: { metadata?: Record<string, string> }): Promise<Blob>;
-  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget;
+  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas, options?: CanvasOptions): CanvasTarget;
   drawImageFromBuffer(rgba8: DeviceBuffer, height: number, width: number): void;
   clearCanvas(): void;
   flushCommands(): void;
@@ -127,29 +198,39 @@ interface CustomGrad<Inputs extends unknown[]> {
 
 type Loss = Tensor | readonly [Tensor, unknown];
 
-declare class BoundKernel {
+declare class BoundKernel<Declared extends object = Bindings> {
   private constructor();
   [Symbol.dispose]: () => void;
   toString(): string;
   dispose(): void;
-  set(name: string, value: Binding): void;
+  set(this: Untyped<Declared>, name: string, value: Binding): void;
+  set<Name extends keyof Declared & string>(name: Name, value: Declared[Name]): void;
+  set(name: `${keyof Declared & string}${"." | "["}${string}`, value: UniformValue): void;
   get(name: string): Binding | undefined;
   clear(): void;
-  run(threads: Size): void;
+  run(threads: Threads): void;
   dispatch(workgroups: Workgroups): void;
 }
 
-declare class Kernel {
+declare class Kernel<Declared extends object = Bindings> {
   private constructor();
   [Symbol.dispose]: () => void;
   toString(): string;
   dispose(): void;
   readonly workgroupSize: [number, number, number];
   readonly bindings: BindingInfo[];
-  run<Named>(bindings: Bindings | BindingsOf<Named>, threads: Size): void;
-  dispatch<Named>(bindings: Bindings | BindingsOf<Named>, workgroups: Workgroups): void;
-  bind<Named>(bindings?: Bindings | BindingsOf<Named>): BoundKernel;
+  run<Named>(this: Untyped<Declared>, bindings: Bindings | BindingsOf<Named>, threads: Threads): void;
+  run(bindings: Declared, threads: Threads): void;
+  dispatch<Named>(
+    this: Untyped<Declared>,
+    bindings: Bindings | BindingsOf<Named>,
+    workgroups: Workgroups,
+  ): void;
+  dispatch(bindings: Declared, workgroups: Workgroups): void;
+  bind<Named>(this: Untyped<Declared>, bindings?: Bindings | BindingsOf<Named>): BoundKernel;
+  bind(bindings?: Partial<Declared>): BoundKernel<Declared>;
   pack(name: string, value: UniformValue): Uint8Array;
+  unpack<Value = unknown>(name: string, bytes: Bytes): Value;
 }
 
 declare class CallStack {
@@ -398,6 +479,36 @@ declare class Tensor {
   attention(k: Tensor, v: Tensor, options?: AttentionOptions): Tensor;
 }
 
+declare class DeviceTexture {
+  private constructor();
+  [Symbol.dispose]: () => void;
+  toString(): string;
+  dispose(): void;
+  readonly size: [width: number, height: number, depth?: number];
+  readonly format: GPUTextureFormat;
+  get gpuTexture(): GPUTexture;
+  write(
+    data: Bytes | Tensor | TexImageSource,
+    options?: TexturePart & { flipY?: boolean; colorSpace?: PredefinedColorSpace },
+  ): void;
+  read(part?: TexturePart): Promise<TexelArray> & Read;
+}
+
+type TexelArray = Uint8Array | Int8Array | Uint16Array | Int16Array | Uint32Array | Int32Array | Float32Array;
+
+interface TextureOptions {
+  size: readonly [width: number, height?: number, depth?: number];
+  format: GPUTextureFormat;
+  dimension?: GPUTextureViewDimension;
+  mipLevelCount?: number;
+  label?: string;
+}
+
+interface TexturePart {
+  mipLevel?: number;
+  layer?: number;
+}
+
 interface Allocator {
   alloc(size: number): number;
   free(pointer: number): void;
@@ -417,23 +528,6 @@ interface AvgPool2dOptions {
   padding?: Padding;
   ceilMode?: boolean;
   countIncludePad?: boolean;
-}
-
-type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
-
-interface BindingInfo {
-  name: string;
-  group: number;
-  binding: number;
-  kind: "uniform" | "read" | "read_write";
-}
-
-type Bindings = Record<string, Binding | undefined>;
-
-interface BufferRange {
-  buffer: DeviceBuffer;
-  offset?: number;
-  size?: number;
 }
 
 type Bytes = ArrayBufferView | ArrayBufferLike;
@@ -545,8 +639,6 @@ interface SearchOptions {
   right?: boolean;
 }
 
-type Size = number | readonly [number, number?, number?];
-
 interface SortOptions {
   descending?: boolean;
 }
@@ -556,6 +648,7 @@ interface Stats {
   passes: number;
   dispatches: number;
   buffersCreated: number;
+  texturesCreated: number;
   bindGroupsCreated: number;
   pipelinesCreated: number;
   liveBytes: number;
@@ -576,10 +669,6 @@ type TensorArray = Float32Array | Int32Array | Uint32Array | Uint8Array;
 
 type TensorData = Bytes | NestedArray<number | boolean | bigint | ArrayBufferView>;
 
-type UniformValue = number | ArrayLike<number> | object;
-
-type Workgroups = Size | { indirect: DeviceBuffer | Tensor; offset?: number };
-
 interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
   new (): T;
@@ -597,6 +686,8 @@ type Synchronous<T, Then> = [Then] extends [never]
       ? [theBodyMustBeSynchronous: never]
       : [];
 
+type Untyped<Declared> = string extends keyof Declared ? unknown : never;
+
 type BindingsOf<Named> = Named & object & { [Name in keyof Named]: Binding | undefined };
 
 type Axes = number | readonly number[];
@@ -608,7 +699,20 @@ type Pair = number | readonly [number, number];
 type Padding = Pair | readonly [Ends, Ends] | "same";
 
 export {
+  type Binding,
+  type BindingInfo,
+  type Bindings,
+  type BufferRange,
+  type HandleInfo,
+  type SamplerOptions,
+  type Size,
+  type TextureBinding,
+  type Threads,
+  type TypeInfo,
+  type UniformValue,
+  type Workgroups,
   DeviceBuffer,
+  type CanvasOptions,
   CanvasTarget,
   WebGpuContext,
   SluiceError,
@@ -626,13 +730,13 @@ export {
   type Profile,
   Sequence,
   Tensor,
+  DeviceTexture,
+  type TexelArray,
+  type TextureOptions,
+  type TexturePart,
   type Allocator,
   type AttentionOptions,
   type AvgPool2dOptions,
-  type Binding,
-  type BindingInfo,
-  type Bindings,
-  type BufferRange,
   type Bytes,
   type ContextOptions,
   type Conv1dOptions,
@@ -653,12 +757,9 @@ export {
   type Read,
   type ResizeOptions,
   type SearchOptions,
-  type Size,
   type SortOptions,
   type Stats,
   type StftOptions,
   type TensorArray,
   type TensorData,
-  type UniformValue,
-  type Workgroups,
 };

@@ -1,8 +1,9 @@
 // WebGpuContext: where every program starts.
 
 import { WebGpuContext as Core } from "../pkg/sluice.js";
+import type { Bindings } from "./bindings.js";
 import { DeviceBuffer } from "./buffer.js";
-import { CanvasTarget } from "./canvas.js";
+import { type CanvasOptions, CanvasTarget } from "./canvas.js";
 import { type CustomGrad, customGrad, differentiated, type Loss, wrapping } from "./gradients.js";
 import { Home, makeDisposable } from "./handle.js";
 import { Kernel } from "./kernel.js";
@@ -18,6 +19,7 @@ import { publish, refuseSurplus, rejecting } from "./public.js";
 import { saveSafetensors } from "./save.js";
 import { Sequence } from "./sequence.js";
 import { Tensor } from "./tensor.js";
+import { DeviceTexture, type TextureOptions } from "./texture.js";
 import type {
   Bytes,
   ContextOptions,
@@ -141,19 +143,42 @@ export class WebGpuContext {
     return new DeviceBuffer(this.$home, this.$home.core.importBuffer(buffer), buffer.label);
   }
 
+  /** A texture of zeros, with every usage that its format allows. */
+  texture(options: TextureOptions): DeviceTexture {
+    return new DeviceTexture(this.$home, this.$home.core.texture(options), options.label);
+  }
+
+  /** Uses a texture of this device in place. It stays the caller's. */
+  importTexture(texture: GPUTexture): DeviceTexture {
+    return new DeviceTexture(this.$home, this.$home.core.importTexture(texture), texture.label);
+  }
+
   /** Compiles WGSL without blocking the page. A fault in it rejects with its `line` and `column`. */
+  kernel(wgsl: string, options?: KernelOptions): Promise<Kernel>;
+  /** The same, with the names and types that the compiler will hold its bindings to. */
+  kernel<Declared extends object = Bindings>(
+    wgsl: string,
+    options?: KernelOptions,
+  ): Promise<Kernel<Declared>>;
   async kernel(wgsl: string, options?: KernelOptions): Promise<Kernel> {
     return new Kernel(this.$home, await this.$home.core.kernel(wgsl, options));
   }
 
-  /** A tensor that holds a copy of `data`, or that shares a buffer. Plain numbers give float32. */
-  tensor(data: TensorData | DeviceBuffer, options?: { shape?: readonly number[]; dtype?: DType }): Tensor {
+  /** A tensor that holds a copy of `data`, or that shares a buffer. Plain numbers give float32, and a texture `[h, w, channels]`. */
+  tensor(
+    data: TensorData | DeviceBuffer | DeviceTexture,
+    options?: { shape?: readonly number[]; dtype?: DType },
+  ): Tensor {
     return new Tensor(this.$home, this.$home.core.tensorFrom(data, options));
   }
 
   /** An image, bitmap, canvas, video frame or `ImageData` as sRGB and alpha: uint8 of shape `[h, w, 4]`. */
-  fromPixels(source: TexImageSource, options?: { flipY?: boolean }): Tensor {
-    return new Tensor(this.$home, this.$home.core.tensorFromPixels(source, options));
+  fromPixels(source: TexImageSource, options?: { flipY?: boolean; into?: Tensor }): Tensor;
+  /** With `into`, it fills and gives that tensor or texture, which must have the picture's size. */
+  fromPixels(source: TexImageSource, options: { flipY?: boolean; into: DeviceTexture }): DeviceTexture;
+  fromPixels(source: TexImageSource, options?: { into?: Tensor | DeviceTexture }): Tensor | DeviceTexture {
+    const id = this.$home.core.tensorFromPixels(source, options);
+    return id ? new Tensor(this.$home, id) : options!.into!;
   }
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */
@@ -180,8 +205,8 @@ export class WebGpuContext {
   }
 
   /** Takes over a canvas that has no 2D or WebGL context, to draw on it from the GPU. */
-  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): CanvasTarget {
-    const id = this.$home.core.bindCanvas(canvas);
+  bindCanvas(canvas: HTMLCanvasElement | OffscreenCanvas, options?: CanvasOptions): CanvasTarget {
+    const id = this.$home.core.bindCanvas(canvas, options);
     return new CanvasTarget(this.$home, id, "id" in canvas && canvas.id ? `#${canvas.id}` : "");
   }
 
@@ -205,13 +230,13 @@ export class WebGpuContext {
     return this.$home.core.sync();
   }
 
-  /** Disposes of the buffers and tensors made in a synchronous `body`, except those that it returns or keeps. */
+  /** Disposes of the buffers, textures and tensors made in a synchronous `body`, except those that it returns or keeps. */
   scope<T, Then = never>(body: ScopeBody<T, Then>, ...check: Synchronous<T, Then>): T;
   scope(body: () => unknown): unknown {
     return this.$home.core.scope(body);
   }
 
-  /** Takes a tensor or buffer, or all those within `value`, out of every enclosing scope. It gives `value`. */
+  /** Takes a tensor, buffer or texture, or all those within `value`, out of every enclosing scope. It gives `value`. */
   keep<T>(value: T): T {
     this.$home.core.keep(value);
     return value;
@@ -285,7 +310,7 @@ export class WebGpuContext {
     return toProfile(await this.$home.core.profile(body));
   }
 
-  /** Moves to a new device. Kernels and canvases come along; buffers, tensors and sequences do not. */
+  /** Moves to a new device. Kernels and canvases come along; buffers, textures, tensors and sequences do not. */
   recover(options?: { device?: GPUDevice }): Promise<void> {
     return this.$home.core.recover(options);
   }

@@ -1,7 +1,21 @@
 // The package's entry point. Importing it does nothing: the wasm is loaded by the first context.
 
+export type {
+  Binding,
+  BindingInfo,
+  Bindings,
+  BufferRange,
+  HandleInfo,
+  SamplerOptions,
+  Size,
+  TextureBinding,
+  Threads,
+  TypeInfo,
+  UniformValue,
+  Workgroups,
+} from "./bindings.js";
 export { DeviceBuffer } from "./buffer.js";
-export { CanvasTarget } from "./canvas.js";
+export { type CanvasOptions, CanvasTarget } from "./canvas.js";
 export { WebGpuContext } from "./context.js";
 export { SluiceError, type SluiceErrorCode } from "./error.js";
 export type { CustomGrad, Loss } from "./gradients.js";
@@ -12,14 +26,11 @@ export { type AdamWOptions, Optimizer, type SgdOptions } from "./optimizer.js";
 export type { Profile } from "./profile.js";
 export { Sequence } from "./sequence.js";
 export { Tensor } from "./tensor.js";
+export { DeviceTexture, type TexelArray, type TextureOptions, type TexturePart } from "./texture.js";
 export type {
   Allocator,
   AttentionOptions,
   AvgPool2dOptions,
-  Binding,
-  BindingInfo,
-  Bindings,
-  BufferRange,
   Bytes,
   ContextOptions,
   Conv1dOptions,
@@ -40,12 +51,9 @@ export type {
   Read,
   ResizeOptions,
   SearchOptions,
-  Size,
   SortOptions,
   Stats,
   StftOptions,
   TensorArray,
   TensorData,
-  UniformValue,
-  Workgroups,
 } from "./types.js";

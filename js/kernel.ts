@@ -1,14 +1,24 @@
 // Kernel and BoundKernel: a user's WGSL, ready to run.
 
+import type {
+  Binding,
+  BindingInfo,
+  Bindings,
+  BindingsOf,
+  Threads,
+  UniformValue,
+  Untyped,
+  Workgroups,
+} from "./bindings.js";
 import { Handle, type Home } from "./handle.js";
 import { publish } from "./public.js";
-import type { Binding, BindingInfo, Bindings, BindingsOf, Size, UniformValue, Workgroups } from "./types.js";
+import type { Bytes } from "./types.js";
 
-/** A compiled entry point. Its buffers and uniform values are bound by their WGSL names. */
-export class Kernel extends Handle {
+/** A compiled entry point. Its buffers, textures, samplers and uniform values are bound by their WGSL names. */
+export class Kernel<Declared extends object = Bindings> extends Handle {
   /** The threads of one workgroup along x, y and z, with `constants` applied. */
   declare readonly workgroupSize: [number, number, number];
-  /** Every buffer binding that the shader declares. */
+  /** Every binding that the shader declares. */
   declare readonly bindings: BindingInfo[];
   /** The numbers that stand for names in its bound kernels, so that `set` passes no string. */
   readonly #members = new Map<string, number>();
@@ -25,17 +35,30 @@ export class Kernel extends Handle {
   }
 
   /** Runs at least this many threads, rounded up to whole workgroups. */
-  run<Named>(bindings: Bindings | BindingsOf<Named>, threads: Size): void {
+  run<Named>(this: Untyped<Declared>, bindings: Bindings | BindingsOf<Named>, threads: Threads): void;
+  /** The same, for a kernel with a type argument. */
+  run(bindings: Declared, threads: Threads): void;
+  run(bindings: unknown, threads: Threads): void {
     this.$home.core.kernelDispatch(this.$id, bindings, threads, true);
   }
 
   /** Runs this many workgroups. More than the device allows along an axis throws `limit`. */
-  dispatch<Named>(bindings: Bindings | BindingsOf<Named>, workgroups: Workgroups): void {
+  dispatch<Named>(
+    this: Untyped<Declared>,
+    bindings: Bindings | BindingsOf<Named>,
+    workgroups: Workgroups,
+  ): void;
+  /** The same, for a kernel with a type argument. */
+  dispatch(bindings: Declared, workgroups: Workgroups): void;
+  dispatch(bindings: unknown, workgroups: Workgroups): void {
     this.$home.core.kernelDispatch(this.$id, bindings, workgroups, false);
   }
 
   /** Keeps bindings between dispatches, which is the fastest way to make many. */
-  bind<Named>(bindings?: Bindings | BindingsOf<Named>): BoundKernel {
+  bind<Named>(this: Untyped<Declared>, bindings?: Bindings | BindingsOf<Named>): BoundKernel;
+  /** The same, for a kernel with a type argument. */
+  bind(bindings?: Partial<Declared>): BoundKernel<Declared>;
+  bind(bindings?: unknown): unknown {
     return new BoundKernel(
       this.$home,
       this.$home.core.kernelBind(this.$id, bindings),
@@ -48,10 +71,15 @@ export class Kernel extends Handle {
   pack(name: string, value: UniformValue): Uint8Array {
     return this.$home.core.kernelPack(this.$id, name, value);
   }
+
+  /** The reverse: numbers, arrays and objects, as the kernel would see them in `bytes`. A matrix is a list of columns. */
+  unpack<Value = unknown>(name: string, bytes: Bytes): Value {
+    return this.$home.core.kernelUnpack(this.$id, name, bytes);
+  }
 }
 
 /** A kernel with its bindings. Each dispatch takes them as they are then. */
-export class BoundKernel extends Handle {
+export class BoundKernel<Declared extends object = Bindings> extends Handle {
   readonly #members: Map<string, number>;
 
   static {
@@ -71,12 +99,17 @@ export class BoundKernel extends Handle {
   }
 
   /** Sets a binding, or a member of a uniform such as `"params.dt"`. A value is copied now. */
-  set(name: string, value: Binding): void {
+  set(this: Untyped<Declared>, name: string, value: Binding): void;
+  /** The same, for a kernel with a type argument. */
+  set<Name extends keyof Declared & string>(name: Name, value: Declared[Name]): void;
+  /** The same for a member, of which only the binding's name is checked. */
+  set(name: `${keyof Declared & string}${"." | "["}${string}`, value: UniformValue): void;
+  set(name: string, value: unknown): void {
     if (typeof value === "number") this.$home.core.boundSetNumber(this.$id, this.#member(name), value);
     else this.$home.core.boundSet(this.$id, this.#member(name), value);
   }
 
-  /** The buffer that was given, or the value as the kernel will see it. */
+  /** The buffer, texture or sampler that was given, or the value as the kernel will see it. */
   get(name: string): Binding | undefined {
     return this.$home.core.boundGet(this.$id, this.#member(name));
   }
@@ -87,7 +120,7 @@ export class BoundKernel extends Handle {
   }
 
   /** Runs at least this many threads, rounded up to whole workgroups. */
-  run(threads: Size): void {
+  run(threads: Threads): void {
     this.#launch(threads, true);
   }
 
@@ -96,7 +129,7 @@ export class BoundKernel extends Handle {
     this.#launch(workgroups, false);
   }
 
-  #launch(size: Workgroups, inThreads: boolean): void {
+  #launch(size: Threads | Workgroups, inThreads: boolean): void {
     if (typeof size === "number") this.$home.core.boundDispatchCount(this.$id, size, inThreads);
     else this.$home.core.boundDispatch(this.$id, size, inThreads);
   }

@@ -1,6 +1,5 @@
 // The types of arguments and results.
 
-import type { DeviceBuffer } from "./buffer.js";
 import type { Tensor } from "./tensor.js";
 
 /** Any typed array, `DataView` or `ArrayBuffer`, shared or not. */
@@ -12,46 +11,6 @@ export interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
   /** Tells the compiler which array the class makes. */
   new (): T;
-}
-
-/** Threads or workgroups along up to three axes. */
-export type Size = number | readonly [number, number?, number?];
-
-/** Workgroup counts, or three `u32` of them that the GPU reads from a buffer. */
-export type Workgroups = Size | { indirect: DeviceBuffer | Tensor; offset?: number };
-
-/** Part of a buffer. The offset must be aligned as the device asks; 256 always is. */
-export interface BufferRange {
-  /** The buffer that holds the part. */
-  buffer: DeviceBuffer;
-  /** In bytes. The default is 0. */
-  offset?: number;
-  /** In bytes: a multiple of 4, or up to the end, which is the default. */
-  size?: number;
-}
-
-/** A value of a WGSL type: a number, a list for a vector, matrix or array, an object for a struct. */
-export type UniformValue = number | ArrayLike<number> | object;
-
-/** What one WGSL variable is bound to. */
-export type Binding = DeviceBuffer | Tensor | BufferRange | UniformValue;
-
-/** Bindings by WGSL variable name. Those that the entry point does not reach are optional. */
-export type Bindings = Record<string, Binding | undefined>;
-
-/** The same for an `interface`, which TypeScript does not take for a `Record`. */
-export type BindingsOf<Named> = Named & object & { [Name in keyof Named]: Binding | undefined };
-
-/** A buffer binding that a shader declares. */
-export interface BindingInfo {
-  /** The WGSL variable, which is its key in `Bindings`. */
-  name: string;
-  /** Its `@group`. */
-  group: number;
-  /** Its `@binding`. */
-  binding: number;
-  /** `var<uniform>`, or the access mode of a `var<storage>`. */
-  kind: "uniform" | "read" | "read_write";
 }
 
 /** The options of `gpu.kernel`. */
@@ -100,11 +59,13 @@ export interface Stats {
   dispatches: number;
   /** `GPUBuffer`s made. One that comes from the pool does not count. */
   buffersCreated: number;
+  /** `GPUTexture`s made, likewise. */
+  texturesCreated: number;
   /** Bind groups made. A steady loop makes none. */
   bindGroupsCreated: number;
   /** Pipelines compiled. */
   pipelinesCreated: number;
-  /** GPU memory held by buffers, tensors and sequences. */
+  /** GPU memory held by buffers, textures, tensors and sequences. */
   liveBytes: number;
   /** The most that `liveBytes` has been. */
   peakBytes: number;

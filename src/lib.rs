@@ -23,8 +23,8 @@ mod tensor;
 
 #[cfg(target_arch = "wasm32")]
 pub use runtime::{
-    Arguments, Buffer, Canvas, Context, Grid, Kernel, KernelOptions, Loss, LossListener, Options, Pending,
-    Sequence, Stats, Status,
+    Arguments, Buffer, Canvas, CanvasOptions, Context, Grid, Kernel, KernelOptions, Loss, LossListener,
+    Options, Pending, Sampler, Sequence, Stats, Status, Texture, TextureOptions,
 };
 pub use runtime::{Profile, ProfileEntry, Sample};
 pub use sluice_error::{Code, Error, Result};

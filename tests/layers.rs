@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each folder or file of `src/runtime` may use only those before it.
-const LAYERS: [&str; 22] = [
+const LAYERS: [&str; 23] = [
     "range",
     "stats",
     "device",
@@ -22,6 +22,7 @@ const LAYERS: [&str; 22] = [
     "buffer",
     "dispatch",
     "transfer",
+    "texture",
     "kernel",
     "sequence",
     "rehearsal",

@@ -1,6 +1,6 @@
-// The runtime's rows: dispatch, allocation, transfer, replay and endurance.
+// The runtime's rows: dispatch, allocation, transfer, replay, textures and endurance.
 import type { Row } from "./types.js";
-import { chain, changingSlice, crowd, evenSlice, fold, transfer } from "./workloads.js";
+import { blur, chain, changingSlice, crowd, evenSlice, fold, FRAMES, transfer } from "./workloads.js";
 
 const MIB = 2 ** 20;
 const SOAK_LAPS = 100;
@@ -58,6 +58,15 @@ export const rows: Row[] = [
   },
   { ...transfers, id: "upload", title: (bytes) => `${bytes / MIB} MiB up`, trial: "upload" },
   { ...transfers, id: "download", title: (bytes) => `${bytes / MIB} MiB down`, trial: "download" },
+  {
+    id: "filter",
+    title: (height) => `A separable blur through textures at ${height}p, and a submit, ${FRAMES} times`,
+    trial: "filter",
+    workload: blur,
+    // Both widths make rows of whole 256 bytes, which the floor needs to read them.
+    sizes: [1080, 36],
+    unit: { name: "µs each", from: (ms) => (ms * 1000) / FRAMES },
+  },
   {
     ...dispatches,
     id: "main-thread",

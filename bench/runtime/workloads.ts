@@ -1,6 +1,7 @@
 // The work of the runtime suite, which every contender does alike, with its right answers.
 import type { Words, Workload } from "./types.js";
 
+export { default as blurWgsl } from "./blur.wgsl";
 export { default as chainWgsl } from "./chain.wgsl";
 export { default as foldWgsl } from "./fold.wgsl";
 
@@ -54,6 +55,26 @@ export function fold(slice: Slicer): Workload {
 export const transfer: Workload = {
   inputWords: (bytes) => bytes / 4,
   expected: (input) => input,
+};
+
+/** A filter blurs the same picture this many times, with a submit for each, as a video's frames would have. */
+export const FRAMES = 200;
+
+/** The size of a filter is its picture's height. */
+export const sidesOf = (height: number): [number, number] => [(height * 16) / 9, height];
+
+/** The input is RGBA8 pixels. Each becomes the mean of three along its row, and then of three along its column. */
+export const blur: Workload = {
+  inputWords: (height) => sidesOf(height)[0] * height,
+  expected(input, height) {
+    const [width] = sidesOf(height);
+    const pass = (from: Uint8Array, step: number, count: number) =>
+      from.map((byte, i) => {
+        const at = Math.floor(i / step) % count;
+        return Math.round((from[at > 0 ? i - step : i] + byte + from[at < count - 1 ? i + step : i]) / 3);
+      });
+    return new Uint32Array(pass(pass(new Uint8Array(input.buffer), 4, width), 4 * width, height).buffer);
+  },
 };
 
 /** Which of a crowd of buffers is read back. */

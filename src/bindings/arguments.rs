@@ -70,10 +70,6 @@ pub(super) fn word(value: &JsValue, dtype: &str) -> Result<u32> {
 /// A number, or one to three of them.
 #[inline]
 pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
-    // Each question about a value is a call to JavaScript, so the usual size comes first.
-    if let Some(count) = sys::number(value).filter(|&number| f64::from(number as u32) == number) {
-        return Ok([count as u64, 1, 1]);
-    }
     if !sys::is_array(value) {
         return Ok([whole(value, name)?, 1, 1]);
     }

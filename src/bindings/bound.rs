@@ -68,7 +68,7 @@ impl WebGpuContext {
 
     fn set_member(&self, bound: &Bound, member: &Member, value: JsValue) -> Result<()> {
         let (kernel, binding) = (&bound.object.kernel, member.binding);
-        let range = if member.offset.is_none() { BufferRange::of(&value)? } else { None };
+        let range = if member.offset.is_none() { BufferRange::of(kernel, binding, &value)? } else { None };
         bound.with(|Values { arguments, buffers }| {
             match &range {
                 Some(range) => {

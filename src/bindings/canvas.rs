@@ -2,9 +2,9 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::arguments::whole;
+use super::arguments::{optional_text, options, whole};
 use super::{Js, WebGpuContext};
-use crate::runtime::{Buffer, Canvas};
+use crate::runtime::{Buffer, Canvas, CanvasOptions};
 use sluice_error::{Result, error};
 
 impl WebGpuContext {
@@ -28,8 +28,14 @@ impl WebGpuContext {
 impl WebGpuContext {
     /// Takes over a canvas.
     #[wasm_bindgen(js_name = bindCanvas)]
-    pub fn bind_canvas(&self, canvas: &JsValue) -> Js<f64> {
-        let canvas = self.0.context.bind_canvas(canvas)?;
+    pub fn bind_canvas(&self, canvas: &JsValue, settings: &JsValue) -> Js<f64> {
+        let [format, color_space, filter] = &options(settings, ["format", "colorSpace", "filter"])?;
+        let options = CanvasOptions {
+            format: optional_text(format, "format")?,
+            color_space: optional_text(color_space, "colorSpace")?,
+            filter: optional_text(filter, "filter")?,
+        };
+        let canvas = self.0.context.bind_canvas_with(canvas, &options)?;
         let id = self.add(canvas.clone());
         self.0.canvas.replace(Some((id as u64, canvas)));
         Ok(id)

@@ -125,6 +125,7 @@ impl WebGpuContext {
             ("passes", stats.passes),
             ("dispatches", stats.dispatches),
             ("buffersCreated", stats.buffers_created),
+            ("texturesCreated", stats.textures_created),
             ("bindGroupsCreated", stats.bind_groups_created),
             ("pipelinesCreated", stats.pipelines_created),
             ("liveBytes", stats.live_bytes),

@@ -10,8 +10,9 @@ use wasm_bindgen::prelude::*;
 use super::arguments::{number, optional_text, options, text};
 use super::objects::id_of;
 use super::promises::promise;
+use super::reflection::describe;
 use super::resources::{BufferRange, set_value};
-use super::values::{JsData, interned};
+use super::values::{JsData, interned, to_js};
 use super::{Js, WebGpuContext};
 use crate::runtime::access::{key_count, keys, property};
 use crate::runtime::device::sys;
@@ -119,7 +120,7 @@ impl WebGpuContext {
             // A whole buffer is the usual case, and moving its handle saves two calls to JavaScript.
             let range = match id_of(&value) {
                 Some(id) => BufferRange { id, holder: value, offset: 0, size: None },
-                None => match BufferRange::of(&value)? {
+                None => match BufferRange::of(kernel, binding, &value)? {
                     Some(range) => range,
                     None => return set_value(kernel, arguments, &kernel.whole(binding), value),
                 },
@@ -206,20 +207,11 @@ impl WebGpuContext {
     #[wasm_bindgen(js_name = kernelInfo)]
     pub fn kernel_info(&self, id: f64) -> Js<JsValue> {
         let kernel = &self.this::<Rc<KernelObject>>(id)?.kernel;
-        let describe = |binding: &sluice_wgsl::Binding| {
-            sys::object(&[
-                ("name", (&binding.name).into()),
-                ("group", binding.group.into()),
-                ("binding", binding.binding.into()),
-                ("kind", binding.kind.as_str().into()),
-            ])
-        };
         let size: Array = kernel.workgroup_size().into_iter().map(JsValue::from).collect();
-        let bindings: Array = kernel.bindings().iter().map(describe).collect();
         Ok(sys::object(&[
             ("label", kernel.label().into()),
             ("workgroupSize", size.into()),
-            ("bindings", bindings.into()),
+            ("bindings", describe(kernel.bindings()).into()),
         ]))
     }
 
@@ -245,5 +237,15 @@ impl WebGpuContext {
             .kernel
             .pack_value(&text(name, "name")?, &JsData(value.clone()))?;
         Ok(HostBytes::with_slice(&packed, |bytes| sys::new_bytes(bytes.view()?.as_ref()))?)
+    }
+
+    /// The value that a binding's bytes hold.
+    #[wasm_bindgen(js_name = kernelUnpack)]
+    pub fn kernel_unpack(&self, id: f64, name: &JsValue, bytes: &JsValue) -> Js<JsValue> {
+        let (object, bytes) = (self.this::<Rc<KernelObject>>(id)?, HostBytes::of(bytes, "bytes")?);
+        let ty = object.kernel.type_to_unpack(&text(name, "name")?, bytes.len())?;
+        let mut copy = vec![0; bytes.len() as usize];
+        bytes.copy_to(&mut copy)?;
+        Ok(to_js(&ty.unpack(&copy)))
     }
 }

@@ -17,10 +17,12 @@ mod onnx;
 mod options;
 mod profiles;
 mod promises;
+mod reflection;
 mod resources;
 mod scopes;
 mod sequences;
 mod tensors;
+mod textures;
 mod typed_arrays;
 mod values;
 

@@ -15,7 +15,7 @@ use super::memory::JsCallStack;
 use crate::ownership::{Id, Owned, Role};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::LinearMemory;
-use crate::runtime::{Buffer, Canvas, Sequence};
+use crate::runtime::{Buffer, Canvas, Sequence, Texture};
 use crate::tensor::{Optimizer, PackedMatrix, Tensor};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, error};
@@ -71,6 +71,7 @@ macro_rules! objects {
 
 objects! {
     DeviceBuffer(Buffer),
+    DeviceTexture(Texture),
     Kernel(Rc<KernelObject>),
     BoundKernel(Rc<Bound>),
     Tensor(Tensor),
@@ -86,7 +87,7 @@ impl Owned for Object {
     fn role(&self) -> Role {
         match self {
             Self::Tensor(_) | Self::PackedMatrix(_) => Role::Tensor,
-            Self::DeviceBuffer(_) => Role::Buffer,
+            Self::DeviceBuffer(_) | Self::DeviceTexture(_) => Role::Buffer,
             _ => Role::Other,
         }
     }
@@ -163,6 +164,7 @@ impl WebGpuContext {
             self.0.debug.as_ref().inspect(|debug| debug.note_freed(id));
             match object {
                 Object::DeviceBuffer(buffer) => buffer.destroy(),
+                Object::DeviceTexture(texture) => texture.destroy(),
                 Object::CanvasTarget(_) => self.forget_canvas(id),
                 _ => {}
             }

@@ -10,9 +10,9 @@ use crate::runtime::access::property;
 use crate::runtime::device::sys;
 use crate::runtime::kernel::Member;
 use crate::runtime::{Arguments, Buffer, Grid, Kernel};
-use crate::tensor::Tensor;
+use crate::tensor::{DType, Tensor};
 use sluice_base::prelude::*;
-use sluice_error::{Result, error};
+use sluice_error::{Result, bail, error};
 
 thread_local! {
     static BUFFER: JsValue = interned("buffer");
@@ -28,11 +28,15 @@ pub(super) struct BufferRange {
 }
 
 impl BufferRange {
-    /// The buffer or range that `value` is, if it is either.
+    /// The buffer or range that `value` is, if it is either. For a texture or a sampler there is always one.
     #[inline]
-    pub fn of(value: &JsValue) -> Result<Option<Self>> {
+    pub fn of(kernel: &Kernel, binding: usize, value: &JsValue) -> Result<Option<Self>> {
         if let Some(id) = id_of(value) {
             return Ok(Some(Self { id, holder: value.clone(), offset: 0, size: None }));
+        }
+        if let Some(handle) = &kernel.bindings()[binding].handle {
+            let range = Self::of_opaque(handle, value.clone());
+            return range.map(Some).map_err(|error| kernel.blame_binding(binding, &error));
         }
         if !value.is_object() {
             return Ok(None);
@@ -79,6 +83,10 @@ impl WebGpuContext {
         binding: usize,
         range: &BufferRange,
     ) -> Result<()> {
+        if kernel.bindings()[binding].handle.is_some() {
+            let given = self.opaque(range).map_err(|error| kernel.blame_binding(binding, &error));
+            return given.map(|given| arguments.set_opaque(binding, given));
+        }
         let buffer = self.storage(range.id, &range.holder, "its value");
         let buffer = buffer.map_err(|error| kernel.blame_binding(binding, &error))?;
         let size = range.size.unwrap_or(buffer.size().saturating_sub(range.offset));
@@ -103,14 +111,31 @@ impl WebGpuContext {
 
     #[inline]
     pub(super) fn grid(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
-        if in_threads {
-            return kernel.grid_for(size3(size, "threads")?);
+        // Each question about a value is a call to JavaScript, so the usual size comes first.
+        let size = match sys::number(size).filter(|&number| f64::from(number as u32) == number) {
+            Some(count) => [count as u64, 1, 1],
+            None if size.is_object() && !sys::is_array(size) => {
+                return self.grid_on_gpu(kernel, size, in_threads);
+            }
+            None => size3(size, if in_threads { "threads" } else { "workgroups" })?,
+        };
+        if in_threads { kernel.grid_for(size) } else { kernel.grid_of(size) }
+    }
+
+    fn grid_on_gpu(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
+        let name = if in_threads { "count" } else { "indirect" };
+        let [holder, offset] = options(size, [name, "offset"])?;
+        let (id, offset) = (id_of(&holder).unwrap_or(0.0), arguments::offset(&offset, "offset")?);
+        let dtype = self
+            .visit(id, Tensor::dtype)
+            .filter(|dtype| in_threads && !matches!(dtype, DType::I32 | DType::U32));
+        if let Some(dtype) = dtype {
+            bail!(InvalidArgument, "count must be int32 or uint32, not {dtype}. cast() it first.");
         }
-        if !size.is_object() || sys::is_array(size) {
-            return kernel.grid_of(size3(size, "workgroups")?);
+        let counts = self.storage(id, &holder, name)?;
+        if !in_threads {
+            return Ok(Grid::Indirect(counts, offset));
         }
-        let [indirect, offset] = options(size, ["indirect", "offset"])?;
-        let counts = self.storage(id_of(&indirect).unwrap_or(0.0), &indirect, "indirect")?;
-        Ok(Grid::Indirect(counts, arguments::offset(&offset, "offset")?))
+        kernel.grid_for_count(&counts, offset).map_err(|error| error.about(format_args!("{kernel}: count")))
     }
 }

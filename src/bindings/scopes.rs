@@ -47,9 +47,11 @@ fn ids_within(value: &JsValue, instances: bool) -> Result<Ids> {
 }
 
 /// Whether its prototype is null or some realm's `Object.prototype`.
-fn is_plain(value: &JsValue) -> bool {
+pub(super) fn is_plain(value: &JsValue) -> bool {
     let prototype = js_sys::Reflect::get_prototype_of;
-    prototype(value).is_ok_and(|parent| parent.is_null() || prototype(&parent).is_ok_and(|top| top.is_null()))
+    value.is_object()
+        && prototype(value)
+            .is_ok_and(|parent| parent.is_null() || prototype(&parent).is_ok_and(|top| top.is_null()))
 }
 
 /// Calls a body that must be synchronous, and gives its result and the ids of our objects in that.

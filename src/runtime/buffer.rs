@@ -81,6 +81,15 @@ impl Buffer {
         Self { gpu: gpu.clone(), size: lease.block().class.capacity, lease, borrowed: true }
     }
 
+    /// The same, which does.
+    pub(super) fn owning(gpu: &Rc<Gpu>, lease: Rc<Lease>) -> Self {
+        Self { borrowed: false, ..Self::of_lease(gpu, lease) }
+    }
+
+    pub(super) fn zeros_owed(&self) -> &Cell<u64> {
+        &self.lease.zeros_owed
+    }
+
     /// Its size in bytes.
     pub fn size(&self) -> u64 {
         self.size
@@ -152,6 +161,7 @@ impl Buffer {
             return Err(failure.tell().about(format_args!("{self} was never allocated")));
         }
         let missing = match usage & !block.class.usage {
+            0 if block.form.get().is_some() => return Ok(()),
             0 if UNMAPPED.with(|unmapped| block.raw.map_state() == *unmapped) => return Ok(()),
             0 => bail!(InvalidState, "{self} is mapped. Call unmap() on its GPUBuffer first."),
             usage::COPY_SRC => "COPY_SRC",
@@ -298,9 +308,10 @@ impl Buffer {
 
 impl fmt::Display for Buffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.block().form.get().is_some() { "texture" } else { "buffer" };
         match &self.lease.label {
-            Some(label) => write!(f, "buffer \"{label}\""),
-            None => f.write_str("the buffer"),
+            Some(label) => write!(f, "{kind} \"{label}\""),
+            None => write!(f, "the {kind}"),
         }
     }
 }

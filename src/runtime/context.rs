@@ -7,14 +7,15 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::runtime::buffer::Buffer;
-use crate::runtime::buffers::Lease;
-use crate::runtime::canvas::{Canvas, Canvases};
+use crate::runtime::buffers::{Lease, Touched};
+use crate::runtime::canvas::{Canvas, CanvasOptions, Canvases};
 use crate::runtime::device::{Options, request_device};
 use crate::runtime::gpu::{Common, Current, Gpu, disposed};
 use crate::runtime::kernel::{Kernel, KernelOptions, ShaderCache};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::profile::Profile;
 use crate::runtime::stats::Stats;
+use crate::runtime::texture::{Texture, TextureOptions};
 use crate::runtime::timeline::Pending;
 use sluice_base::prelude::*;
 use sluice_error::{Code, Result, bail, error};
@@ -124,6 +125,16 @@ impl Context {
         Ok(Buffer::of_lease(&gpu, Lease::import(&gpu.heap, buffer)?))
     }
 
+    /// A texture of zeros, with one to three sides and a `GPUTextureFormat`.
+    pub fn texture(&self, size: &[u32], format: &str, options: &TextureOptions) -> Result<Texture> {
+        Texture::new(&self.live_gpu()?, size, format, options, Touched::LastResort)
+    }
+
+    /// Uses a `GPUTexture` of this device in place. It stays the caller's.
+    pub fn import_texture(&self, texture: &JsValue) -> Result<Texture> {
+        Texture::import(&self.live_gpu()?, texture)
+    }
+
     /// Compiles WGSL, without blocking. The same shader is compiled only once.
     pub fn kernel(&self, wgsl: &str, options: KernelOptions) -> impl Future<Output = Result<Kernel>> + use<> {
         Kernel::compile(&self.0.current, &mut self.0.shaders.borrow_mut(), wgsl, options)
@@ -136,7 +147,12 @@ impl Context {
 
     /// Takes over an `HTMLCanvasElement` or an `OffscreenCanvas`.
     pub fn bind_canvas(&self, canvas: &JsValue) -> Result<Canvas> {
-        self.0.canvases.bind(&self.0.current, canvas)
+        self.bind_canvas_with(canvas, &CanvasOptions::default())
+    }
+
+    /// The same, with a format, a colour space or a filter of the caller's choice.
+    pub fn bind_canvas_with(&self, canvas: &JsValue, options: &CanvasOptions) -> Result<Canvas> {
+        self.0.canvases.bind(&self.0.current, canvas, options)
     }
 
     /// Submits what is pending, and fails with any GPU failure that nothing has reported yet.

@@ -33,6 +33,8 @@ pub(crate) enum Resource<'a> {
     Buffer { buffer: &'a Buffer, offset: u64, size: u64, overwrites: bool },
     /// A uniform's bytes.
     Value(&'a [u8]),
+    /// What needs no more checks, as a texture or a sampler that has had its own.
+    Ready(&'a BoundRange),
 }
 
 impl Slot {
@@ -105,6 +107,7 @@ pub(super) fn bind(
             Resource::Value(bytes) => {
                 staged = staged.next_multiple_of(alignment) + whole_words(bytes.len() as u64);
             }
+            Resource::Ready(_) => {}
         }
     }
     let arena = if staged > 0 { Some(gpu.recorder.reserve(staged)?) } else { None };
@@ -128,6 +131,7 @@ pub(super) fn bind(
                 let id = arena.as_ref().map_or(0, |arena| arena.id);
                 (id, if dynamic { 0 } else { at.into() }, bytes.len() as u64, at)
             }
+            Resource::Ready(range) => (range.block.id, range.offset, range.size, 0),
         };
         key.push(id);
         key.push(offset);
@@ -162,6 +166,7 @@ fn new_call(
         let (block, size, overwrites) = match *resource {
             Resource::Buffer { buffer, size, overwrites, .. } => (buffer.block(), size, overwrites),
             Resource::Value(bytes) => (arena?, bytes.len() as u64, false),
+            Resource::Ready(range) => return Some(range.clone()),
         };
         let size = if slot.kind == BindingKind::Uniform { slot.min_size.into() } else { size };
         let access = slot.access(overwrites);
@@ -186,7 +191,7 @@ fn check_ranges(gpu: &Gpu, pipeline: &Pipeline, resources: &[Resource<'_>], idle
     let buffers: Vec<_> = (pipeline.slots.iter().zip(resources))
         .filter_map(|(slot, resource)| match *resource {
             Resource::Buffer { buffer, offset, size, .. } => Some((slot, buffer, offset..offset + size)),
-            Resource::Value(_) => None,
+            _ => None,
         })
         .filter(|(_, _, range)| !(idle && range.is_empty()))
         .collect();

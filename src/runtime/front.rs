@@ -12,7 +12,7 @@ use crate::runtime::pipeline::Pipeline;
 use crate::runtime::profile::{Profile, Span};
 use crate::runtime::rehearsal::rehearse;
 use crate::runtime::sequence::Sequence;
-use crate::runtime::transfer::pixels;
+use crate::runtime::texture::pixels;
 use sluice_error::{Error, Result};
 use sluice_plan::candidates::Problem;
 use sluice_plan::tuning::Tuning;

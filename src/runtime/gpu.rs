@@ -8,14 +8,15 @@ use core::cell::{Cell, RefCell};
 
 use wasm_bindgen::JsValue;
 
-use crate::runtime::buffers::Heap;
-use crate::runtime::device::{Device, Limits, Loss, LossListener, LossWatch, Options, sys};
+use crate::runtime::buffers::{Block, Class, Heap};
+use crate::runtime::device::{Device, Limits, Loss, LossListener, LossWatch, Options, sys, usage};
 use crate::runtime::pipeline::{Pipeline, Shader};
-use crate::runtime::queue::{Queue, Waits};
+use crate::runtime::queue::{Command, Mapped, Queue, Waits};
 use crate::runtime::recording::Recorder;
 use crate::runtime::stats::Stats;
-use crate::runtime::timeline::{Pending, Timeline};
+use crate::runtime::timeline::{Failure, Pending, Timeline};
 use crate::runtime::tuner::Tuner;
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error, room};
 use sluice_plan::tuning::Tuning;
 
@@ -37,6 +38,7 @@ pub(crate) struct Gpu {
     pub(super) queue: Rc<Queue>,
     pub(super) recorder: Recorder,
     watch: Cell<Option<LossWatch>>,
+    refused_count: RefCell<Option<Rc<Block>>>,
 }
 
 impl Gpu {
@@ -54,8 +56,20 @@ impl Gpu {
             let waits = Waits::new(device.clone(), timeline.clone(), heap.clone(), Self::loser(this.clone()));
             let queue = Queue::new(waits.clone(), common.options.max_batch);
             let recorder = Recorder::new(device.clone(), heap.clone(), queue.clone());
-            let (tuner, watch) = Default::default();
-            Self { device, tuning, tuner, common, timeline, heap, waits, queue, recorder, watch }
+            let (tuner, watch, refused_count) = Default::default();
+            Self {
+                device,
+                tuning,
+                tuner,
+                common,
+                timeline,
+                heap,
+                waits,
+                queue,
+                recorder,
+                watch,
+                refused_count,
+            }
         });
         if !owned && let Some(loss) = gpu.waits.find_loss().await {
             let error = loss.error("Adopt a live device.").about(format_args!("cannot adopt it"));
@@ -192,7 +206,46 @@ impl Gpu {
 
     pub fn sync(&self) -> Pending<()> {
         let allowed = self.alive().and_then(|()| self.refuse_while_recording("sync()"));
+        let allowed = allowed.and_then(|()| self.check_refused_count());
         allowed.map_or_else(|error| Pending::ready(Err(error)), |()| self.queue.fence(true))
+    }
+
+    /// The word in which the GPU leaves a count of threads that was too large to run. WebGPU reports none.
+    pub(super) fn refused_count(&self) -> Result<Rc<Block>> {
+        let known = self.refused_count.take();
+        let block = match known {
+            Some(block) if block.is_ordinary() => block,
+            _ => {
+                known.into_iter().for_each(|broken| self.heap.retire(broken));
+                self.heap.create(Class { capacity: 4, usage: usage::GENERAL, shape: 0 })?
+            }
+        };
+        self.refused_count.replace(Some(block.clone()));
+        Ok(block)
+    }
+
+    /// Has the next fence report what is in that word.
+    fn check_refused_count(&self) -> Result<()> {
+        let Some(block) = self.refused_count.borrow().clone().filter(|block| block.is_ordinary()) else {
+            return Ok(());
+        };
+        let limit = self.limits().workgroups;
+        let landing = move |mapped: Mapped<'_>| {
+            let mut word = [0; 4];
+            mapped.map_err(Rc::clone)?.copy_to(&mut word);
+            match u32::from_le_bytes(word) {
+                0 => Ok(()),
+                count => Err(Failure::new(error!(
+                    Limit,
+                    "a count of {count} threads on the GPU passed this device's \
+                     maxComputeWorkgroupsPerDimension of {limit}, so none of them ran."
+                ))),
+            }
+        };
+        self.queue.download(&block, 0, 4, Box::new(landing), None)?;
+        self.device.count(|stats| stats.downloaded_bytes -= 4);
+        self.queue.push(Command::Clear { block, offset: 0, size: 4 });
+        Ok(())
     }
 
     /// Settles when all earlier work is done and its verdicts are in. Unlike [`Self::sync`], it

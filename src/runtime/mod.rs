@@ -28,13 +28,14 @@ cfg_if::cfg_if! {
         mod rehearsal;
         mod sequence;
         mod stats;
+        mod texture;
         mod transfer;
         mod tuner;
 
         pub use buffer::Buffer;
         pub(crate) use buffer::OBSERVER;
         pub(crate) use buffers::Watcher;
-        pub use canvas::Canvas;
+        pub use canvas::{Canvas, CanvasOptions};
         pub use context::Context;
         pub use device::{Loss, LossListener, Options};
         pub use dispatch::Grid;
@@ -42,6 +43,8 @@ cfg_if::cfg_if! {
         pub use kernel::{Arguments, Kernel, KernelOptions};
         pub use sequence::{Sequence, Status};
         pub use stats::Stats;
+        pub(crate) use texture::{ImageOptions, Opaque};
+        pub use texture::{Sampler, Texture, TextureOptions};
         pub use timeline::Pending;
         pub(crate) use tuner::Step;
     }

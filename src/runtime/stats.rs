@@ -14,11 +14,13 @@ pub struct Stats {
     pub dispatches: u64,
     /// `GPUBuffer`s made.
     pub buffers_created: u64,
+    /// `GPUTexture`s made.
+    pub textures_created: u64,
     /// Bind groups made.
     pub bind_groups_created: u64,
     /// Pipelines made.
     pub pipelines_created: u64,
-    /// GPU memory held by buffers, tensors and sequences.
+    /// GPU memory held by buffers, textures, tensors and sequences.
     pub live_bytes: u64,
     /// The most that `live_bytes` has been.
     pub peak_bytes: u64,
@@ -39,6 +41,7 @@ impl fmt::Display for Stats {
             ("passes", self.passes),
             ("dispatches", self.dispatches),
             ("buffers created", self.buffers_created),
+            ("textures created", self.textures_created),
             ("bind groups created", self.bind_groups_created),
             ("pipelines created", self.pipelines_created),
             ("live bytes", self.live_bytes),

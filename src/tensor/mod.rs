@@ -20,6 +20,7 @@ cfg_if::cfg_if! {
         mod public;
         mod recording;
         mod serial;
+        mod texels;
         mod value;
         mod version;
 

@@ -176,13 +176,6 @@ impl Tensor {
         Value::of_parts(buffers, shape, dtype, None).map(Self)
     }
 
-    /// An image from rows of RGBA8 that may be padded.
-    pub(crate) fn image(rows: Buffer, width: u32, height: u32, row_bytes: u32) -> Result<Self> {
-        let shape = [height, row_bytes / 4, 4];
-        bytes_of(rows.gpu(), &shape, DType::U8)?;
-        Self::publish(Value::stored(rows, &shape, DType::U8).part(1, 0, width)?)
-    }
-
     pub(crate) fn gpu(&self) -> &Rc<Gpu> {
         self.0.gpu()
     }
@@ -194,9 +187,14 @@ impl Tensor {
         self.0.contents()
     }
 
-    /// RGBA8 pixels, their height and their width. `range` goes from black to white.
-    pub(crate) fn paint(&self, range: Option<[f64; 2]>, viridis: bool) -> Result<(Buffer, u32, u32)> {
-        self.0.paint(range, viridis)
+    /// RGBA pixels of bytes or `halves`, their height and their width. `range` goes from black to white.
+    pub(crate) fn paint(
+        &self,
+        range: Option<[f64; 2]>,
+        viridis: bool,
+        halves: bool,
+    ) -> Result<(Buffer, u32, u32)> {
+        self.0.paint(range, viridis, halves)
     }
 
     /// Reads it, with half types widened to float32.

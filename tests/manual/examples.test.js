@@ -24,6 +24,9 @@ const FOLDER = writeFolder(join(buildFolder, "manual"), {
   "SmolLM2-135M-Instruct-Q8_0.gguf": tinyChat(["The capital of France", " is Paris."])["tiny model.gguf"],
 });
 
+/** What a page's examples may import. */
+const FILES = { "sluice-gpu": "dist/index.js", "three/webgpu": "node_modules/three/build/three.webgpu.js" };
+
 const squeeze = (text) => text.replace(/\s+/g, "");
 
 /** A comment is the output, spacing aside. It may lead up to it with words and a colon. */
@@ -53,7 +56,7 @@ function runInPage(code) {
         await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
         return outputs;
       },
-      code.replace('"sluice-gpu"', `"${new URL("dist/index.js", page.url())}"`),
+      code.replace(/(?<=from ")[^"]+/g, (name) => new URL(FILES[name], page.url())),
     );
   });
 }

@@ -4,12 +4,13 @@ import { join } from "node:path";
 import ts from "typescript";
 import { root } from "../../scripts/process.js";
 
-const PRELUDE = `import type { DeviceBuffer, Kernel, Operand, Tensor, WebGpuContext } from "sluice-gpu";
+const PRELUDE = `import type { DeviceBuffer, DeviceTexture, Kernel, Operand, Tensor, WebGpuContext } from "sluice-gpu";
 declare const gpu: WebGpuContext, x: Tensor, buffer: DeviceBuffer, anything: any, flag: boolean;
 declare const kernel: Kernel;
 interface Step { data: DeviceBuffer; dt: number; mask?: Tensor }
 interface Wrong { dt: string }
-declare const step: Step, wrong: Wrong;`;
+declare const step: Step, wrong: Wrong, texture: DeviceTexture, video: HTMLVideoElement;
+const stepper = await gpu.kernel<Step>(""), bound = stepper.bind({ dt: 1 });`;
 
 const LEGAL = [
   "const item: number = await gpu.scope(() => x.sum().item());",
@@ -28,6 +29,12 @@ const LEGAL = [
   "const operand: Operand = flag ? x : 1; x.add(operand);",
   "const typed: Float32Array<ArrayBuffer> = await x.data(Float32Array);",
   "const text: string = await gpu.scope(() => x.format());",
+  'kernel.run({ src: { texture, mipLevel: 1 }, frame: video, how: { filter: "linear" } }, texture.size);',
+  "stepper.run({ data: buffer, dt: 1 }, { count: x }); stepper.dispatch(step, 1);",
+  'bound.set("dt", 2); bound.set("data", buffer); bound.set("dt.x", 1); bound.run({ count: buffer });',
+  "const named: Kernel<Step> = stepper; kernel.bind().set(`${flag}`, 1);",
+  "const into: [DeviceTexture, Tensor] = [gpu.fromPixels(video, { into: texture }), gpu.tensor(texture)];",
+  'const { type } = kernel.bindings[0]; if (type.kind === "struct") type.members[0].type.size;',
 ];
 const REFUSED = [
   "gpu.scope(async () => x);",
@@ -40,6 +47,13 @@ const REFUSED = [
   'kernel.run({ dt: "1" }, 1);',
   "kernel.run(1, 1);",
   "x.data(Float64Array);",
+  "stepper.run({ data: buffer, dt: 1, dtt: 1 }, 1);",
+  "stepper.run({ data: buffer }, 1);",
+  "stepper.dispatch({ data: texture, dt: 1 }, 1);",
+  "stepper.bind({ date: buffer });",
+  'bound.set("td", 1);',
+  'bound.set("dt", buffer);',
+  'gpu.texture({ size: [1, 1], format: "rgba8" });',
 ];
 
 describe("the types", () => {

@@ -1,7 +1,7 @@
 // Makes a control for each part of a uniform. One whose declaration is unchanged keeps its value through an edit.
 import { byId, create } from "../shell/dom.js";
 import { Slider } from "../shell/slider.js";
-import type { Leaf } from "./declarations.js";
+import type { Leaf } from "./leaves.js";
 
 interface Control {
   elements: HTMLElement[];

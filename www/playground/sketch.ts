@@ -1,14 +1,11 @@
 // A visitor's kernel, bound to its buffers and ready to draw frames.
 import type { BoundKernel, CanvasTarget, DeviceBuffer, Kernel, WebGpuContext } from "sluice-gpu";
-import { type Leaf, leavesOf } from "./declarations.js";
+import { type Leaf, leavesOf } from "./leaves.js";
 
 /** The uniforms that the page fills in. */
 export type Given = Record<"size" | "time" | "pointer", number[]>;
 
 const isGiven = (name: string): name is keyof Given => ["size", "time", "pointer"].includes(name);
-
-// The most that every device lets a uniform have.
-const UNIFORM_BYTES = 16_384;
 
 export class Sketch {
   /** The parts of uniforms that need a control. */
@@ -26,9 +23,9 @@ export class Sketch {
     source: string,
   ) {
     this.#bound = kernel.bind();
-    for (const { name } of kernel.bindings.filter(({ kind }) => kind === "uniform")) {
-      const leaves = leavesOf(source, name);
-      if (!leaves) this.zeroed.push(name);
+    for (const uniform of kernel.bindings.filter(({ kind }) => kind === "uniform")) {
+      const leaves = leavesOf(source, uniform);
+      if (!leaves) this.zeroed.push(uniform.name);
       for (const leaf of leaves ?? []) (isGiven(leaf.path) ? this.#given : this.leaves).push(leaf);
     }
     this.clear();
@@ -45,9 +42,9 @@ export class Sketch {
   /** Gives every buffer afresh, full of zeros: on a new device too. */
   clear(): void {
     const pixels = this.size[0] * this.size[1];
-    for (const { name, kind } of this.kernel.bindings) {
-      if (kind === "uniform" && !this.zeroed.includes(name)) continue;
-      const bytes = kind === "uniform" ? UNIFORM_BYTES : pixels * (name === "pixels" ? 4 : 16);
+    for (const { name, kind, type } of this.kernel.bindings) {
+      if (!("size" in type) || (kind === "uniform" && !this.zeroed.includes(name))) continue;
+      const bytes = kind === "uniform" ? type.size : pixels * (name === "pixels" ? 4 : 16);
       this.#buffers.get(name)?.dispose();
       this.#buffers.set(name, this.gpu.buffer(bytes));
       this.#bound.set(name, this.#buffers.get(name)!);

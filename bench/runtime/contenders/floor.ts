@@ -142,6 +142,57 @@ export const trials: Trials = {
     });
   },
 
+  async filter({ gpu, size: height }) {
+    const [device, size] = [await requestDevice(gpu), work.sidesOf(height)];
+    const module = device.createShaderModule({ code: work.blurWgsl });
+    const pipeline = await device.createComputePipelineAsync({ layout: "auto", compute: { module } });
+    const { TEXTURE_BINDING, STORAGE_BINDING, COPY_SRC, COPY_DST } = GPUTextureUsage;
+    const usage = TEXTURE_BINDING | STORAGE_BINDING | COPY_SRC | COPY_DST;
+    const textures = [0, 1, 2].map(() => device.createTexture({ size, format: "rgba8unorm", usage }));
+    const groups = [0, 1].map((axis) => {
+      const buffer = device.createBuffer({
+        size: 8,
+        usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
+      });
+      device.queue.writeBuffer(buffer, 0, Float32Array.of(1 - axis, axis));
+      const resources = [
+        textures[axis].createView(),
+        device.createSampler(),
+        textures[axis + 1].createView(),
+        { buffer },
+      ];
+      const entries = resources.map((resource, binding) => ({ binding, resource }));
+      return device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
+    });
+    const bytesPerRow = 4 * size[0];
+    const [buffer, { read }] = [storage(device, bytesPerRow * height), reader(device, bytesPerRow * height)];
+    return {
+      load(words) {
+        device.queue.writeTexture({ texture: textures[0] }, words, { bytesPerRow }, size);
+        return device.queue.onSubmittedWorkDone();
+      },
+      run() {
+        for (let frame = 0; frame < work.FRAMES; frame++) {
+          const encoder = device.createCommandEncoder();
+          const pass = encoder.beginComputePass();
+          pass.setPipeline(pipeline);
+          for (const group of groups) {
+            pass.setBindGroup(0, group);
+            pass.dispatchWorkgroups(Math.ceil(size[0] / 16), Math.ceil(height / 8));
+          }
+          pass.end();
+          device.queue.submit([encoder.finish()]);
+        }
+        return device.queue.onSubmittedWorkDone();
+      },
+      result() {
+        const encoder = device.createCommandEncoder();
+        encoder.copyTextureToBuffer({ texture: textures[2] }, { buffer, bytesPerRow }, size);
+        return read(buffer, encoder);
+      },
+    };
+  },
+
   async upload({ gpu, size }) {
     const device = await requestDevice(gpu);
     const buffer = storage(device, size);

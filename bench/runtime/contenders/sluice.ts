@@ -92,6 +92,27 @@ export const trials: Trials = {
     return { ...trial, gauges };
   },
 
+  async filter(setting) {
+    const [gpu, size] = [await open(setting), work.sidesOf(setting.size)];
+    const kernel = await gpu.kernel(work.blurWgsl);
+    const [src, between, dst] = [0, 1, 2].map(() => gpu.texture({ size, format: "rgba8unorm" }));
+    return {
+      load(words) {
+        src.write(words);
+        return gpu.sync();
+      },
+      run() {
+        for (let frame = 0; frame < work.FRAMES; frame++) {
+          kernel.run({ src, edges: {}, dst: between, along: [1, 0] }, size);
+          kernel.run({ src: between, edges: {}, dst, along: [0, 1] }, size);
+          gpu.flushCommands();
+        }
+        return gpu.sync();
+      },
+      result: async () => new Uint32Array((await dst.read()).buffer as ArrayBuffer),
+    };
+  },
+
   async upload(setting) {
     const gpu = await open(setting);
     const buffer = gpu.buffer(setting.size);

@@ -3,13 +3,13 @@
 use alloc::rc::Rc;
 
 use super::MAX_NESTING;
-use super::alignments::Alignments;
 use super::constant::Lanes;
 use super::declarations::{Declaration, Keyword, Module, Names};
 use super::expression::{Composite, Constant};
 use super::fault::{Attempt, Reason};
 use super::layout::{Form, Scalar, StructBuilder, Type};
 use super::reach::Reach;
+use super::restate::Changes;
 use super::scanner::Kind;
 use super::tokens::{Span, Tokens};
 use sluice_base::prelude::*;
@@ -93,7 +93,7 @@ pub(super) struct Evaluator<'a> {
     pub composites: Vec<Composite>,
     /// The position of each struct member, scoped by the address of its struct.
     pub members: Names<'a>,
-    pub alignments: Alignments,
+    pub changes: Changes,
     reach: Reach<'a>,
     slots: Vec<Slot>,
     depth: usize,
@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
             tokens: &module.tokens,
             composites: Vec::new(),
             members: Names::default(),
-            alignments: Alignments::default(),
+            changes: Changes::default(),
             reach: Reach::new(module),
             slots: vec![Slot::default(); module.declarations.len()],
             depth: 0,
@@ -181,7 +181,7 @@ impl<'a> Evaluator<'a> {
         let Declaration { ty, body, .. } = *declaration;
         match declaration.keyword {
             Keyword::Alias => self.ty(body).map(Meaning::Type),
-            Keyword::Struct => self.structure(body).map(Meaning::Type),
+            Keyword::Struct => self.structure(declaration.name, body).map(Meaning::Type),
             Keyword::Const | Keyword::Override => {
                 let stated = match ty.is_empty() {
                     true => None,
@@ -202,7 +202,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn structure(&mut self, mut body: Span) -> Attempt<Rc<Type>> {
+    fn structure(&mut self, name: &str, mut body: Span) -> Attempt<Rc<Type>> {
         let tokens = self.tokens;
         let start = body.start;
         let mut builder = StructBuilder::default();
@@ -216,13 +216,13 @@ impl<'a> Evaluator<'a> {
             let size = self.layout_attribute(attributes, "size")?;
             let ty = self.ty(member)?;
             if ty.realigned && align.is_none() {
-                self.alignments.add(tokens.offset(name_token), ty.align);
+                self.changes.align(tokens.offset(name_token), ty.align);
             }
             let placed = builder.push(name, ty, align, size);
             placed.map_err(|reason| tokens.fault(name_token, reason))?;
             names.push(name);
         }
-        let ty = builder.finish();
+        let ty = builder.finish(name);
         let ty = ty.map_err(|reason| tokens.fault(start, reason))?;
         for (index, name) in names.iter().enumerate() {
             self.members.insert(Rc::as_ptr(&ty).addr(), name, index);
@@ -267,6 +267,10 @@ impl<'a> Evaluator<'a> {
             _ if !span.is_empty() => return Err(fault(Reason::Invalid)),
             Some(Meaning::Type(ty)) => return Ok(ty),
             Some(Meaning::Constant(_)) => return Err(fault(Reason::Invalid)),
+            None if name == "buffer" => {
+                let bytes = tokens.item(&mut template).map(|bytes| self.integer(bytes, 1)).transpose()?;
+                return Type::buffer(bytes).map_err(fault);
+            }
             None => {}
         }
         let predeclared = Predeclared::find(name).ok_or(fault(Reason::Unknown))?;

@@ -35,9 +35,6 @@ impl Fault {
         let name = lexeme.map_or("", |lexeme| lexeme.text);
         let error = match self.reason {
             Reason::Invalid => error!(Shader, "this is not valid WGSL"),
-            Reason::Unknown if name == "buffer" => {
-                error!(Unsupported, "Sluice cannot bind the type \"buffer\". Declare an array or a struct.")
-            }
             Reason::Unknown => error!(Shader, "\"{name}\" is not a known type or constant"),
             Reason::Cycle => error!(Shader, "\"{name}\" depends on itself"),
             Reason::NotPositive => error!(Shader, "this must come to at least 1"),
@@ -46,11 +43,7 @@ impl Fault {
                 "Sluice cannot evaluate this, and needs it for a binding, an override or the \
                  workgroup size. Write its value as a literal."
             ),
-            Reason::Handle => error!(
-                Unsupported,
-                "binding \"{name}\" is a texture or a sampler; Sluice binds only buffers. Pass \
-                 the data in a storage buffer."
-            ),
+            Reason::Handle => error!(Unsupported, "Sluice cannot bind the type of \"{name}\"."),
             Reason::AddressSpace => {
                 error!(Unsupported, "Sluice cannot supply the address space of \"{name}\". Use var<uniform>.")
             }

@@ -77,6 +77,19 @@ pub struct Type {
     /// The scalar that the type is made of, and how many; `None` if it holds a struct.
     pub(super) flat: Option<(Scalar, u32)>,
     depth: usize,
+    /// Empty unless it is a struct.
+    name: Box<str>,
+}
+
+/// A type as users see it.
+pub struct Outline<'a> {
+    /// `scalar`, `vector`, `matrix`, `array` or `struct`.
+    pub kind: &'static str,
+    /// Of a scalar or a struct.
+    pub name: &'a str,
+    pub align: u32,
+    /// The element of a vector, a matrix or an array, its stride, and the count unless a buffer decides that.
+    pub list: Option<(&'a Type, u32, Option<u32>)>,
 }
 
 pub(super) enum Shape {
@@ -90,7 +103,7 @@ pub(super) enum Shape {
 pub(super) struct List {
     pub form: Form,
     pub element: Rc<Type>,
-    /// 1 for a runtime array.
+    /// 1 for a runtime array, and 0 for a `buffer` of no size.
     pub count: u32,
     pub stride: u32,
 }
@@ -125,7 +138,7 @@ impl Type {
     pub(super) fn scalar(scalar: Scalar) -> Rc<Self> {
         let size = if scalar == Scalar::F16 { 2 } else { 4 };
         let (shape, flat) = (Shape::Scalar(scalar), Some((scalar, 1)));
-        Rc::new(Self { shape, size, align: size, realigned: false, flat, depth: 0 })
+        Rc::new(Self { shape, size, align: size, realigned: false, flat, depth: 0, name: Box::default() })
     }
 
     /// `u32`, which holds any four bytes.
@@ -149,8 +162,36 @@ impl Type {
             realigned: element.realigned,
             flat: element.flat.map(|(scalar, each)| (scalar, each * count)),
             depth: element.deeper()?,
+            name: Box::default(),
             shape: Shape::List(List { form, element, count, stride }),
         }))
+    }
+
+    /// WGSL's `buffer`, as words. Without a size it has no least one: that depends on the views taken of it.
+    pub(super) fn buffer(bytes: Option<u32>) -> Result<Rc<Self>, Reason> {
+        match bytes {
+            Some(bytes) => Self::list(Form::Array, Self::word(), bytes.div_ceil(4)),
+            None => Self::list(Form::RuntimeArray, Self::word(), 0),
+        }
+    }
+
+    pub fn outline(&self) -> Outline<'_> {
+        let (kind, name, list) = match &self.shape {
+            Shape::Scalar(_) => ("scalar", self.scalars().map_or("", |scalars| scalars.0), None),
+            Shape::Struct(_) => ("struct", &*self.name, None),
+            Shape::List(List { form, element, count, stride }) => (
+                ["vector", "matrix", "array", "array"][*form as usize],
+                "",
+                Some((&**element, *stride, self.is_sized().then_some(*count))),
+            ),
+        };
+        Outline { kind, name, align: self.align, list }
+    }
+
+    /// The name, offset and type of a struct's member.
+    pub fn field(&self, index: usize) -> Option<(&str, u32, &Self)> {
+        let Shape::Struct(members) = &self.shape else { return None };
+        members.get(index).map(|member| (&*member.name.text, member.offset, &*member.ty))
     }
 
     /// The depth of a type that holds this one.
@@ -217,7 +258,7 @@ impl StructBuilder {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Rc<Type>, Reason> {
+    pub fn finish(self, name: &str) -> Result<Rc<Type>, Reason> {
         if self.members.is_empty() {
             return Err(Reason::Invalid);
         }
@@ -227,6 +268,7 @@ impl StructBuilder {
             realigned: self.realigned,
             flat: None,
             depth: self.depth,
+            name: name.into(),
             shape: Shape::Struct(self.members),
         }))
     }

@@ -10,13 +10,13 @@
 
 extern crate alloc;
 
-mod alignments;
 mod builtins;
 mod constant;
 mod declarations;
 mod evaluator;
 mod expression;
 mod fault;
+mod handle;
 mod layout;
 mod number;
 mod overrides;
@@ -24,7 +24,9 @@ mod pack;
 mod path;
 mod reach;
 mod reflection;
+mod restate;
 pub mod rounding;
+mod sampling;
 mod scanner;
 mod source;
 #[cfg(test)]
@@ -32,7 +34,8 @@ mod tests;
 mod tokens;
 mod value;
 
-pub use layout::Type;
+pub use handle::{Handle, HandleKind};
+pub use layout::{Outline, Type};
 pub use number::describe as show_number;
 pub use reflection::{Binding, BindingKind, Reflection, reflect};
 pub use source::{enables, located, prepare};

@@ -50,7 +50,8 @@ impl Type {
         Err(self.mismatch(&describe(value)))
     }
 
-    /// The value that `bytes` hold, as far as they go. A matrix comes as a list of columns.
+    /// The value that `bytes` hold, which are at least [`Self::min_size`]. A matrix comes as a list of columns,
+    /// and a runtime array with the elements that `arrayLength` would count.
     pub fn unpack(&self, bytes: &[u8]) -> Data {
         let from = |offset: usize| bytes.get(offset..).filter(|rest| !rest.is_empty());
         match &self.shape {
@@ -59,6 +60,7 @@ impl Type {
                 let mut items = Vec::new();
                 while (items.len() < list.count as usize || list.form == Form::RuntimeArray)
                     && let Some(rest) = from(items.len().saturating_mul(list.stride as usize))
+                    && rest.len() >= list.stride as usize
                 {
                     items.push(list.element.unpack(rest));
                 }
@@ -113,7 +115,7 @@ impl List {
         };
         let each = self.numbers_each();
         let may_be_flat = each > 0 && length > 0 && !matches!(self.element.shape, Shape::Scalar(_));
-        Ok(if may_be_flat && value.item(0)?.length().is_none() {
+        Ok(if may_be_flat && value.item(0)?.number().is_some() {
             length.is_multiple_of(each).then(|| (length / each, true))
         } else {
             Some((length, false))
@@ -142,19 +144,54 @@ impl Packer<'_> {
                 }
             }
             Shape::List(list) => {
-                if let Some((count, is_flat)) = list.measure(value)?
-                    && (count == list.count || list.form == Form::RuntimeArray)
+                if self.list(list, offset, value)? {
+                    return Ok(());
+                }
+                if matches!(list.form, Form::Vector | Form::Matrix)
+                    && let Some(listed) = value.as_list()?
+                    && self.list(list, offset, &listed)?
                 {
-                    return self.elements(list, offset, count, value, is_flat.then_some(&mut 0));
+                    return Ok(());
                 }
             }
             Shape::Struct(members) => {
-                if let Some(count) = value.field_count() {
+                // An `ArrayBuffer` is an object with no keys.
+                if let Some(count) = value.field_count()
+                    && (count > 0 || !self.bytes(ty, offset, value)?)
+                {
                     return self.members(ty, members, offset, count, value);
                 }
             }
         }
+        if self.bytes(ty, offset, value)? {
+            return Ok(());
+        }
         Err(self.place(ty, offset, ty.mismatch(&value.shown())))
+    }
+
+    /// False unless `value` is packed already.
+    #[cold]
+    fn bytes<V: Value>(&mut self, ty: &Type, offset: u32, value: &V) -> Result<bool> {
+        let place = self.out.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..ty.size as usize));
+        place.filter(|_| ty.is_sized()).map_or(Ok(false), |place| value.copy_bytes(place))
+    }
+
+    /// False if `value` is no list of the right length.
+    fn list<V: Value>(&mut self, list: &List, offset: u32, value: &V) -> Result<bool> {
+        if let Some((count, is_flat)) = list.measure(value)?
+            && (count == list.count || list.form == Form::RuntimeArray)
+        {
+            return self.elements(list, offset, count, value, is_flat.then_some(&mut 0)).map(|()| true);
+        }
+        // A matrix of three rows may come as it lies in memory, with a fourth.
+        let is_padded =
+            list.form == Form::Matrix && list.numbers_each() == 3 && value.length() == Some(4 * list.count);
+        if let (true, Shape::List(column)) = (is_padded, &list.element.shape) {
+            for index in 0..list.count {
+                self.elements(column, offset + index * list.stride, 3, value, Some(&mut (4 * index)))?;
+            }
+        }
+        Ok(is_padded)
     }
 
     /// Packs `count` elements: the items of `value`, or its numbers from `next_number` on.

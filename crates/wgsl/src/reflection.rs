@@ -6,10 +6,12 @@ use alloc::rc::Rc;
 use super::declarations::{Declaration, Keyword, Module};
 use super::evaluator::Evaluator;
 use super::fault::{Attempt, Fault, Reason};
+use super::handle::Handle;
 use super::layout::Type;
 use super::overrides;
 use super::path::Listing;
 use super::reach::Reach;
+use super::sampling::sampled;
 use super::source::check_length;
 use super::tokens::Span;
 use sluice_base::prelude::*;
@@ -22,14 +24,18 @@ pub struct Reflection {
     pub workgroup_size: [u32; 3],
     /// The caller's constants, keyed as WebGPU wants them: by `@id` when the override has one.
     pub constants: Vec<(String, f64)>,
-    /// The buffer bindings, by group and binding. One that is not used may share its numbers with
+    /// The bindings, by group and binding. One that is not used may share its numbers with
     /// another, and is left out if its declaration cannot be evaluated.
     pub bindings: Vec<Binding>,
-    /// What to compile in place of the source, if a browser could misread that. See `alignments.rs`.
+    /// Whether a texture or a sampler is used.
+    pub has_handles: bool,
+    /// Each texture with a sampler that it is sampled by, as places among the bindings that are used.
+    pub sampled: Vec<[usize; 2]>,
+    /// What to compile in place of the source. See `restate.rs`.
     pub restated: Option<String>,
 }
 
-/// A uniform or storage variable.
+/// A variable that the host supplies.
 #[derive(Clone)]
 pub struct Binding {
     pub name: String,
@@ -38,17 +44,20 @@ pub struct Binding {
     pub kind: BindingKind,
     /// Whether the entry point, or a function that it calls, names the variable.
     pub used: bool,
+    /// It means nothing for a handle.
     pub ty: Rc<Type>,
+    pub handle: Option<Rc<Handle>>,
+    pub(super) declaration: usize,
 }
 
-/// How a kernel may use a buffer that is bound to it.
+/// How a kernel may use what is bound to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BindingKind {
-    /// `var<uniform>`.
+    /// `var<uniform>` or `var<immediate>`.
     Uniform,
-    /// `var<storage>` or `var<storage, read>`.
+    /// `var<storage>`, `var<storage, read>`, or a handle that is not written.
     Read,
-    /// `var<storage, read_write>`.
+    /// `var<storage, read_write>`, or a storage texture that is written.
     ReadWrite,
 }
 
@@ -72,14 +81,22 @@ pub fn reflect(source: &str, entry: Option<&str>, constants: &[(String, f64)]) -
     let entry = entry_point(&module, entry)?;
     let mut used = Reach::new(&module);
     used.start(Span { start: entry.name_token, end: entry.name_token + 1 });
-    while used.next().is_some() {}
+    let mut reached = Vec::new();
+    while let Some(declaration) = used.next() {
+        reached.push(declaration);
+    }
     let mut evaluator = Evaluator::new(&module);
+    let constants = overrides::apply(source, &mut evaluator, &used, constants)?;
+    let workgroup_size = workgroup_size(&mut evaluator, entry).map_err(report)?;
+    let bindings = bindings(&mut evaluator, &used).map_err(report)?;
     Ok(Reflection {
-        constants: overrides::apply(source, &mut evaluator, &used, constants)?,
-        workgroup_size: workgroup_size(&mut evaluator, entry).map_err(report)?,
-        bindings: bindings(&mut evaluator, &used).map_err(report)?,
+        constants,
+        workgroup_size,
+        sampled: sampled(&module, &reached, &bindings),
+        has_handles: bindings.iter().any(|binding| binding.used && binding.handle.is_some()),
+        bindings,
         entry_point: entry.name.into(),
-        restated: evaluator.alignments.restate(source),
+        restated: evaluator.changes.restate(source),
     })
 }
 
@@ -132,20 +149,32 @@ fn workgroup_size(evaluator: &mut Evaluator, entry: &Declaration) -> Attempt<[u3
 
 fn bindings(evaluator: &mut Evaluator, used: &Reach) -> Attempt<Vec<Binding>> {
     let mut found = Vec::new();
-    // A heap sorts in a tenth of the code that the standard sorts take.
-    let mut order = BinaryHeap::new();
+    // One bit for each of group 0's first numbers. No device lets a shader use them all.
+    let mut taken = 0u128;
     for (index, declaration) in evaluator.module.declarations.iter().enumerate() {
         if declaration.keyword == Keyword::Var {
             let used = used.contains(index);
-            match binding(evaluator, declaration, used) {
+            match binding(evaluator, declaration, index, used) {
                 Ok(Some(binding)) => {
-                    order.push((binding.group, binding.binding, found.len()));
+                    if used && binding.group == 0 && binding.binding < u128::BITS {
+                        taken |= 1 << binding.binding;
+                    }
                     found.push(binding);
                 }
                 Err(fault) if used => return Err(fault),
                 _ => {}
             }
         }
+    }
+    let free = taken.trailing_ones();
+    evaluator.changes.bind_immediates(evaluator.module, free);
+    // A heap sorts in a tenth of the code that the standard sorts take.
+    let mut order = BinaryHeap::new();
+    for (index, binding) in found.iter_mut().enumerate() {
+        if binding.binding == IMMEDIATE {
+            binding.binding = free;
+        }
+        order.push((binding.group, binding.binding, index));
     }
     let mut sorted = Vec::new();
     while let Some(binding) = order.pop().and_then(|(.., index)| found.get(index)) {
@@ -155,27 +184,38 @@ fn bindings(evaluator: &mut Evaluator, used: &Reach) -> Attempt<Vec<Binding>> {
     Ok(sorted)
 }
 
+/// The number of an immediate, until a free one is found for it.
+const IMMEDIATE: u32 = u32::MAX;
+
 /// `None` for a variable that the host does not supply.
-fn binding(evaluator: &mut Evaluator, var: &Declaration, used: bool) -> Attempt<Option<Binding>> {
+fn binding(
+    evaluator: &mut Evaluator,
+    var: &Declaration,
+    declaration: usize,
+    used: bool,
+) -> Attempt<Option<Binding>> {
     let tokens = evaluator.tokens;
     let mut template = var.template;
     let mut next_word = || tokens.item(&mut template).map(|word| tokens.text(word.start));
-    let kind = match (next_word(), next_word()) {
+    let (space, mut handle) = (next_word(), None);
+    let kind = match (space, next_word()) {
         (Some("private" | "workgroup"), _) => return Ok(None),
-        (Some("uniform"), _) => BindingKind::Uniform,
+        (Some("uniform" | "immediate"), _) => BindingKind::Uniform,
         (Some("storage"), Some("read_write")) => BindingKind::ReadWrite,
         (Some("storage"), _) => BindingKind::Read,
         (Some(_), _) => return Err(tokens.fault(var.name_token, Reason::AddressSpace)),
-        (None, _) => return Err(tokens.fault(var.name_token, Reason::Handle)),
+        (None, _) => match handle.insert(Rc::new(evaluator.handle(var)?)).access {
+            "read-only" => BindingKind::Read,
+            _ => BindingKind::ReadWrite,
+        },
     };
-    let mut group = required(evaluator, var, "group")?;
-    let mut binding = required(evaluator, var, "binding")?;
-    Ok(Some(Binding {
-        group: evaluator.demand_integer(&mut group, 0)?,
-        binding: evaluator.demand_integer(&mut binding, 0)?,
-        ty: evaluator.demand_type(var.ty)?,
-        name: var.name.into(),
-        kind,
-        used,
-    }))
+    let mut place = [0, IMMEDIATE];
+    if space != Some("immediate") {
+        for (number, name) in place.iter_mut().zip(["group", "binding"]) {
+            *number = evaluator.demand_integer(&mut required(evaluator, var, name)?, 0)?;
+        }
+    }
+    let ([group, binding], name) = (place, var.name.into());
+    let ty = if handle.is_some() { Type::word() } else { evaluator.demand_type(var.ty)? };
+    Ok(Some(Binding { name, group, binding, kind, used, ty, handle, declaration }))
 }

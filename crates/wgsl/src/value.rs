@@ -16,6 +16,14 @@ pub trait Value: Sized {
     /// `Some` for plain objects: the number of own keys.
     fn field_count(&self) -> Option<u32>;
     fn field(&self, name: &Name) -> Result<Option<Self>>;
+    /// The list that an object of a maths library stands for. Called only when nothing else fits.
+    fn as_list(&self) -> Result<Option<Self>> {
+        Ok(None)
+    }
+    /// If it is as many raw bytes as `out` has, it copies them there. Likewise called last.
+    fn copy_bytes(&self, _out: &mut [u8]) -> Result<bool> {
+        Ok(false)
+    }
     /// Called only to name an unknown key in an error.
     fn field_names(&self) -> Vec<String>;
     /// Called only for errors: `"abc"`, `1.5`, `an array of 3`.

@@ -52,6 +52,14 @@ pub(super) fn write(buffer: &Buffer, shape: &[u32], dtype: DType, data: &JsValue
     data.packed()?.lend(&mut |bytes: &HostBytes| buffer.write_host(0, bytes))
 }
 
+/// Calls `body` with the numbers of a typed array as half floats.
+pub(in crate::bindings) fn lend_halves(
+    data: &JsValue,
+    body: &mut dyn FnMut(&HostBytes) -> Result<()>,
+) -> Result<()> {
+    Data::of(data, Some(DType::F16))?.packed()?.lend(body)
+}
+
 /// Refuses a shape with so many rows that making them would end the page, which nothing can catch.
 pub(super) fn check_nestable(shape: &[u32]) -> Result<()> {
     let outer = shape.split_last().map_or(shape, |(_, outer)| outer);

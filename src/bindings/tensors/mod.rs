@@ -12,18 +12,19 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use self::arguments::Reader;
+pub(super) use self::data::lend_halves;
 use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
 use super::objects::id_of;
 use super::promises::{ignorable, promise};
 use super::typed_arrays::{as_class, element_size};
 use super::{Js, WebGpuContext};
-use crate::runtime::Buffer;
 use crate::runtime::device::sys;
+use crate::runtime::{Buffer, ImageOptions, Texture};
 use crate::tensor::shape::Listed;
 use crate::tensor::tuning::Tuning;
 use crate::tensor::{DType, Tensor};
 use sluice_base::prelude::*;
-use sluice_error::{Result, bail};
+use sluice_error::{Result, bail, error};
 
 impl WebGpuContext {
     /// Looks at the tensor that a getter was called on, which is no use of its elements.
@@ -36,31 +37,55 @@ impl WebGpuContext {
         self.0.debug.as_ref().inspect(|debug| debug.note_read(id as u64));
         self.this(id)
     }
+
+    /// None if there is a tensor or a texture to put them `into`.
+    fn pixels(&self, source: &JsValue, flip_y: bool, into: &JsValue) -> Result<Option<Tensor>> {
+        if let Some(texture) = id_of(into).and_then(|id| self.find::<Texture>(id)) {
+            return texture.write_image(source, ImageOptions { flip_y, display_p3: false }).map(|()| None);
+        }
+        let into = optional(into).map(|into| self.argument::<Tensor>(into, "into")).transpose()?;
+        let (rows, width, height, row_bytes) = self.0.context.live_gpu()?.pixels(source, flip_y)?;
+        let image = Tensor::of_rows(rows, &[height, width, 4], DType::U8, row_bytes)?;
+        let Some(into) = into else { return Ok(Some(image)) };
+        if into.shape() != image.shape() {
+            bail!(
+                InvalidArgument,
+                "into must have shape {}, not {}.",
+                Listed(image.shape()),
+                Listed(into.shape())
+            );
+        }
+        into.assign(&image, None).map(|()| None)
+    }
 }
 
 #[wasm_bindgen]
 impl WebGpuContext {
-    /// A tensor of data, or one that shares a `DeviceBuffer`.
+    /// A tensor of data, or of a `DeviceTexture`, or one that shares a `DeviceBuffer`.
     #[wasm_bindgen(js_name = tensorFrom)]
     pub fn tensor_from(&self, value: &JsValue, settings: &JsValue) -> Js<f64> {
         let ([sides, dtype], gpu) = (options(settings, ["shape", "dtype"])?, self.0.context.live_gpu()?);
         let sides = optional(&sides).map(|sides| Reader(self).shape(sides, "shape")).transpose()?;
         let dtype = optional(&dtype).map(|name| Reader(self).dtype(name, "dtype")).transpose()?;
-        if id_of(value).is_none() {
+        let Some(id) = id_of(value) else {
             return Ok(self.add(data::upload(&gpu, value, sides, dtype)?));
+        };
+        if let Some(texture) = self.find::<Texture>(id) {
+            if sides.is_some() || dtype.is_some() {
+                return Err(error!(InvalidArgument, "a texture decides its tensor's shape and dtype.").into());
+            }
+            return Ok(self.add(texture.to_tensor()?));
         }
         let (buffer, dtype) = (self.argument::<Buffer>(value, "data")?, dtype.unwrap_or(DType::F32));
         let flat = (buffer.size() / u64::from(dtype.bytes())).min(u32::MAX.into()) as u32;
         Ok(self.add(self.0.context.tensor_over(&buffer, sides.as_deref().unwrap_or(&[flat]), dtype)?))
     }
 
-    /// A tensor of an image's pixels.
+    /// A tensor of an image's pixels, or 0 if they went `into` something.
     #[wasm_bindgen(js_name = tensorFromPixels)]
     pub fn tensor_from_pixels(&self, source: &JsValue, settings: &JsValue) -> Js<f64> {
-        let [flip_y] = options(settings, ["flipY"])?;
-        let flip_y = flag(&flip_y, "flipY", false)?;
-        let (rows, width, height, row_bytes) = self.0.context.live_gpu()?.pixels(source, flip_y)?;
-        Ok(self.add(Tensor::image(rows, width, height, row_bytes)?))
+        let [flip_y, into] = &options(settings, ["flipY", "into"])?;
+        Ok(self.pixels(source, flag(flip_y, "flipY", false)?, into)?.map_or(0.0, |image| self.add(image)))
     }
 
     /// Adds to the batch what has been put off.
@@ -139,15 +164,24 @@ impl WebGpuContext {
         }))
     }
 
-    /// Draws it on a canvas.
+    /// Draws it, or a texture, on a canvas.
     #[wasm_bindgen(js_name = drawTensor)]
     pub fn draw_tensor(&self, id: f64, image: &JsValue, settings: &JsValue) -> Js<()> {
-        let (canvas, image) = (self.canvas(Some(id))?, self.argument::<Tensor>(image, "image")?);
+        let canvas = self.canvas(Some(id))?;
+        if let Some(texture) = id_of(image).and_then(|id| self.find::<Texture>(id)) {
+            if draw_options(settings)? != (None, false) {
+                return Err(
+                    error!(InvalidArgument, "a range or a colormap needs gpu.tensor(texture).").into()
+                );
+            }
+            return Ok(canvas.draw_texture(&texture)?);
+        }
+        let image = self.argument::<Tensor>(image, "image")?;
         image.gpu().alive()?;
         image.gpu().refuse_while_recording("drawing")?;
         let (range, viridis) = draw_options(settings)?;
-        let (pixels, height, width) = image.paint(range, viridis)?;
-        Ok(canvas.draw_image(&pixels, height.into(), width.into())?)
+        let (pixels, height, width) = image.paint(range, viridis, canvas.is_float())?;
+        Ok(canvas.draw_pixels(&pixels, height.into(), width.into(), canvas.is_float())?)
     }
 
     /// Overrides the choice of kernels, so that tests and benchmarks reach each variant.
@@ -187,7 +221,7 @@ fn check_class(expected: &JsValue, class: &str, dtype: DType) -> Result<()> {
 }
 
 fn not_single(tensor: &Tensor) -> crate::Error {
-    sluice_error::error!(
+    error!(
         InvalidArgument,
         "item() needs one element, and shape {} has {}.",
         Listed(tensor.shape()),

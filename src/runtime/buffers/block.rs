@@ -1,10 +1,10 @@
-//! A block: one `GPUBuffer`, and all that is known of it whoever holds it.
+//! A block: one `GPUBuffer`, `GPUTexture` or other thing to bind, and all that is known of it whoever holds it.
 
 use alloc::rc::{Rc, Weak};
 use core::cell::{Cell, OnceCell, RefCell};
 
-use super::{BlockId, Class, Lease};
-use crate::runtime::device::{WrappedBuffer, sys};
+use super::{BlockId, Class, Frame, Lease};
+use crate::runtime::device::{Form, WrappedBuffer, sys};
 use crate::runtime::timeline::{Tracked, Tracker};
 use sluice_base::prelude::*;
 
@@ -29,7 +29,7 @@ pub(crate) struct Virtual {
     pub place: OnceCell<Rc<Block>>,
 }
 
-/// One `GPUBuffer`, or a stand-in for one in the commands of a recording.
+/// One object of WebGPU's, or a stand-in for a buffer in the commands of a recording.
 pub(crate) struct Block {
     pub id: BlockId,
     pub raw: sys::Buffer,
@@ -42,6 +42,10 @@ pub(crate) struct Block {
     pub retired: Cell<bool>,
     pub(super) wrapped: Cell<Option<WrappedBuffer>>,
     pub virtually: Option<Box<Virtual>>,
+    /// Set for a texture.
+    pub form: OnceCell<Rc<Form>>,
+    /// What an external texture shows.
+    pub(super) _frame: Option<Frame>,
 }
 
 impl Block {
@@ -57,6 +61,8 @@ impl Block {
             retired: Cell::new(false),
             wrapped: Cell::new(None),
             virtually: None,
+            form: OnceCell::new(),
+            _frame: None,
         }
     }
 
@@ -79,7 +85,7 @@ impl Block {
     /// Names it to WebGPU's messages and tools, unless it is in a user's hands.
     pub(super) fn set_label(&self, label: &str) {
         if self.is_private() {
-            let _ = js_sys::Reflect::set(&self.raw, &"label".into(), &label.into());
+            sys::set(&self.raw, "label", &label.into());
         }
     }
 

@@ -13,7 +13,7 @@ use super::block::Virtual;
 use super::pool::Pool;
 use super::size_class::capacity_for;
 use super::{Block, BlockId, Class, Sharing, Touched};
-use crate::runtime::device::{Device, Filters, Options, WrappedBuffer, sys};
+use crate::runtime::device::{Device, Filters, Form, Options, WrappedBuffer, sys};
 use crate::runtime::timeline::{Failure, Pending, Ticket, Timeline};
 use sluice_error::{Code, Result, bail};
 
@@ -25,7 +25,7 @@ const MOST_WRAPPED: usize = 256;
 const COOLING_MS: u32 = 500;
 
 pub(crate) struct Heap {
-    device: Rc<Device>,
+    pub(super) device: Rc<Device>,
     timeline: Rc<Timeline>,
     /// The most idle bytes to keep.
     pool_cap: u64,
@@ -34,6 +34,8 @@ pub(crate) struct Heap {
     state: RefCell<State>,
     changes: Cell<u64>,
     retirements: Cell<bool>,
+    /// Each with the options or the `GPUSampler` that it is known by.
+    pub(super) samplers: RefCell<Vec<(JsValue, Rc<Block>)>>,
 }
 
 #[derive(Default)]
@@ -59,8 +61,8 @@ struct State {
 impl Heap {
     pub fn new(device: Rc<Device>, timeline: Rc<Timeline>, options: &Options) -> Rc<Self> {
         let (pool_cap, stretches) = (options.pool_bytes, Cell::new(!options.has_own_pool_cap()));
-        let (state, changes, retirements) = Default::default();
-        Rc::new(Self { device, timeline, pool_cap, stretches, state, changes, retirements })
+        let (state, changes, retirements, samplers) = Default::default();
+        Rc::new(Self { device, timeline, pool_cap, stretches, state, changes, retirements, samplers })
     }
 
     pub fn live_bytes(&self) -> u64 {
@@ -119,11 +121,16 @@ impl Heap {
                  Split the data over several buffers."
             );
         }
-        Ok(Class { capacity: capacity_for(size, largest), usage })
+        Ok(Class { capacity: capacity_for(size, largest), usage, shape: 0 })
     }
 
     /// A block with any contents, from the pool if it has one.
-    pub fn take(self: &Rc<Self>, class: Class, mut touched: Touched) -> Result<Rc<Block>> {
+    pub fn take(self: &Rc<Self>, class: Class, touched: Touched) -> Result<Rc<Block>> {
+        self.take_idle(class, touched).map_or_else(|| self.create(class), Ok)
+    }
+
+    #[inline]
+    fn take_idle(self: &Rc<Self>, class: Class, mut touched: Touched) -> Option<Rc<Block>> {
         let mut state = self.state.borrow_mut();
         // Making one more buffer, to spare a submit, is only worth it if the pool could keep it.
         if touched == Touched::Refused && state.pool.bytes() + class.capacity > self.pool_cap {
@@ -134,7 +141,7 @@ impl Heap {
         if idle.is_none() && self.stretches.get() {
             self.note_miss(class);
         }
-        idle.inspect(|block| drop(block.tracker.contents.take())).map_or_else(|| self.create(class), Ok)
+        idle.inspect(|block| drop(block.tracker.contents.take()))
     }
 
     /// Lets a loop keep a class that the cap has cost it. Much new memory of other classes means that the
@@ -178,8 +185,18 @@ impl Heap {
     }
 
     pub fn create(self: &Rc<Self>, class: Class) -> Result<Rc<Block>> {
-        let create = || self.device.create_buffer(class.capacity, class.usage);
-        let (raw, verdict) = self.device.scoped(Filters::Memory, "allocating a buffer", create);
+        self.create_by(class, "allocating a buffer", &|| {
+            self.device.create_buffer(class.capacity, class.usage)
+        })
+    }
+
+    fn create_by(
+        self: &Rc<Self>,
+        class: Class,
+        doing: &'static str,
+        create: &dyn Fn() -> sys::Thrown<sys::Buffer>,
+    ) -> Result<Rc<Block>> {
+        let (raw, verdict) = self.device.scoped(Filters::Memory, doing, create);
         let block = self.add(raw.inspect_err(|_| self.trim_pool(0))?, class);
         let (heap, judged) = (self.clone(), block.clone());
         let hear = move |failure: Option<Rc<Failure>>| {
@@ -196,23 +213,25 @@ impl Heap {
 
     /// A stand-in for a block of `class`, of which `size` bytes will be used.
     pub fn create_virtual(&self, class: Class, size: u64) -> Rc<Block> {
-        let mut state = self.state.borrow_mut();
-        state.made += 1;
         let virtually =
             Some(Box::new(Virtual { size, dispensable: Cell::new(false), place: OnceCell::new() }));
-        let block = Block::new(state.made, JsValue::UNDEFINED.unchecked_into(), class);
+        let block = Block::new(self.new_id(), JsValue::UNDEFINED.unchecked_into(), class);
         Rc::new(Block { virtually, pristine: Cell::new(false), ..block })
     }
 
-    fn add(&self, raw: sys::Buffer, class: Class) -> Rc<Block> {
+    pub(super) fn new_id(&self) -> BlockId {
         let mut state = self.state.borrow_mut();
         state.made += 1;
-        let block = Rc::new(Block::new(state.made, raw, class));
-        state.blocks.insert(block.id, block.clone());
+        state.made
+    }
+
+    fn add(&self, raw: sys::Buffer, class: Class) -> Rc<Block> {
+        let block = Rc::new(Block::new(self.new_id(), raw, class));
+        self.state.borrow_mut().blocks.insert(block.id, block.clone());
         block
     }
 
-    /// The block of a user's `GPUBuffer`: the same one for as long as anything of ours uses it.
+    /// The block of a user's `GPUBuffer` or `GPUTexture`: the same one for as long as anything of ours uses it.
     pub(super) fn import(&self, raw: &JsValue, class: Class) -> Rc<Block> {
         let id = self.state.borrow().shared.get(raw.unchecked_ref()).as_f64();
         let known = id.and_then(|id| self.state.borrow().blocks.get(&(id as BlockId)).cloned());
@@ -233,6 +252,24 @@ impl Heap {
     /// A block that counts as live until [`Self::end_lease`].
     pub fn begin_lease(self: &Rc<Self>, class: Class, touched: Touched) -> Result<Rc<Block>> {
         self.take(class, touched).inspect(|block| self.count_live(block))
+    }
+
+    /// The same for a texture.
+    pub fn begin_texture_lease(
+        self: &Rc<Self>,
+        form: &Form,
+        class: Class,
+        touched: Touched,
+    ) -> Result<Rc<Block>> {
+        let block = self.take_idle(class, touched).map_or_else(
+            || {
+                self.state.borrow_mut().pool.forget_shapes();
+                let create = || self.device.create_texture(form).map(JsCast::unchecked_into);
+                self.create_by(class, "allocating a texture", &create)
+            },
+            Ok,
+        );
+        block.inspect(|block| self.count_live(block))
     }
 
     pub(super) fn count_live(&self, block: &Block) {
@@ -339,7 +376,7 @@ impl Heap {
         }
     }
 
-    /// The block as an encoder or a bind group takes it.
+    /// The block as an encoder takes it.
     pub fn wrapped(&self, block: &Rc<Block>) -> WrappedBuffer {
         let buffer = block.wrapped.take().unwrap_or_else(|| {
             let mut state = self.state.borrow_mut();

@@ -66,13 +66,18 @@ impl Lease {
                  Make its size a multiple of 4."
             );
         }
-        let block = heap.import(raw, Class { capacity: size, usage: usage as u32 });
+        Ok(Self::adopt(heap, raw, Class { capacity: size, usage: usage as u32, shape: 0 }))
+    }
+
+    /// The same for a buffer or a texture that has been checked.
+    pub fn adopt(heap: &Rc<Heap>, raw: &JsValue, class: Class) -> Rc<Self> {
+        let block = heap.import(raw, class);
         let held = block.lease.borrow().upgrade();
-        Ok(held.unwrap_or_else(|| {
+        held.unwrap_or_else(|| {
             heap.count_live(&block);
             let label = sys::get(raw, "label").as_string().filter(|label| !label.is_empty());
             Self::new(heap, block, label.as_deref(), None)
-        }))
+        })
     }
 
     #[inline]

@@ -10,9 +10,11 @@ cfg_if::cfg_if! {
         mod block;
         mod heap;
         mod lease;
+        mod opaque;
 
         pub(crate) use block::{Block, Sharing};
         pub(crate) use heap::Heap;
         pub(crate) use lease::{Holdings, Lease, Watcher};
+        pub(crate) use opaque::Frame;
     }
 }

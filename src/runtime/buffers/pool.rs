@@ -12,14 +12,20 @@ use core::cmp::Reverse;
 
 use sluice_base::prelude::*;
 
+/// Each submit goes through all the shelves.
+const MOST_SHELVES: usize = 256;
+
 /// A buffer's serial number, rising with each one made.
 pub(crate) type BlockId = u64;
 
-/// Buffers that can stand in for each other.
+/// Buffers, or textures, that can stand in for each other.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Class {
     pub capacity: u64,
+    /// A buffer's usage flags, or what textures of one shape and size can differ in.
     pub usage: u32,
+    /// A texture's width and height, and 0 for a buffer.
+    pub shape: u32,
 }
 
 /// What a request makes of buffers that the open batch still uses. The host cannot write one of
@@ -63,7 +69,7 @@ impl Pool {
     }
 
     fn find(&self, class: Class) -> Result<usize, usize> {
-        let key = |class: Class| (class.capacity, class.usage);
+        let key = |class: Class| (class.capacity, u64::from(class.shape) << 32 | u64::from(class.usage));
         self.shelves.binary_search_by_key(&key(class), |shelf| key(shelf.class))
     }
 
@@ -73,6 +79,13 @@ impl Pool {
             self.shelves.insert(at, Shelf { class, untouched, touched, last_put, evicted, hot, emptied });
             at
         })
+    }
+
+    /// Forgets the textures that it has none of. Their classes are exact, so a window's resizing makes many.
+    pub fn forget_shapes(&mut self) {
+        if self.shelves.len() > MOST_SHELVES {
+            self.shelves.retain(|shelf| shelf.class.shape == 0 || shelf.hot || shelf.bytes() > 0);
+        }
     }
 
     /// Whether to [`Self::put`] a buffer at all: one that alone passes `cap` would only drive the others out.
@@ -154,8 +167,8 @@ impl Pool {
 mod tests {
     use super::*;
 
-    const SMALL: Class = Class { capacity: 256, usage: 1 };
-    const LARGE: Class = Class { capacity: 1024, usage: 1 };
+    const SMALL: Class = Class { capacity: 256, usage: 1, shape: 0 };
+    const LARGE: Class = Class { capacity: 1024, usage: 1, shape: 0 };
 
     #[test]
     fn the_choice_does_not_depend_on_the_order_of_freeing() {
@@ -208,7 +221,7 @@ mod tests {
         for _ in 0..2000 {
             let (mut pool, count) = (Pool::default(), random.usize(1..12));
             let classes: Vec<_> =
-                (0..count).map(|_| Class { capacity: 64 << random.u32(..7), usage: 1 }).collect();
+                (0..count).map(|_| Class { capacity: 64 << random.u32(..7), ..SMALL }).collect();
             turn(&mut pool, &classes, 1024, u64::MAX);
             assert!(pool.bytes() <= 1024);
             turn(&mut pool, &classes, 1024, u64::MAX);

@@ -1,6 +1,6 @@
-//! Canvases: drawing RGBA8 buffers on them, with no readback.
+//! Canvases: drawing buffers and textures on them, with no readback.
 
 mod surface;
 
-pub use surface::Canvas;
 pub(super) use surface::Canvases;
+pub use surface::{Canvas, CanvasOptions};

@@ -1,6 +1,9 @@
 //! A command encoder that opens and ends its own passes. Its calls catch nothing: see `sys::guard`.
 
-use super::{BindGroup, ComputePipeline, Device, QuerySet, RenderPipeline, Texture, WrappedBuffer};
+use js_sys::Array;
+use wasm_bindgen::JsValue;
+
+use super::{BindGroup, ComputePipeline, Device, Form, QuerySet, ROW_ALIGNMENT, Region, WrappedBuffer, sys};
 
 /// The queries that get the times at which a pass begins and ends.
 pub(crate) struct Timestamps<'a> {
@@ -13,11 +16,14 @@ pub(crate) struct Encoder<'a> {
     device: &'a Device,
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
+    /// The same, for textures.
+    raw: JsValue,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, pass: None, encoder: device.create_encoder() }
+        let (raw, encoder) = device.create_encoder();
+        Self { device, pass: None, encoder, raw }
     }
 
     pub fn submit(mut self) {
@@ -57,7 +63,7 @@ impl<'a> Encoder<'a> {
     #[inline]
     pub fn set_bind_group(&mut self, index: u32, group: &BindGroup, offsets: &[u32]) {
         if let Some(pass) = &mut self.pass {
-            pass.set_bind_group(index, group, self.device.offsets(offsets));
+            pass.set_bind_group(index, &group.wrapped, self.device.offsets(offsets));
         }
     }
 
@@ -87,10 +93,33 @@ impl<'a> Encoder<'a> {
         self.outside_pass().clear_buffer(buffer, offset, Some(size));
     }
 
-    pub fn copy_rows(&mut self, texture: &Texture, buffer: &WrappedBuffer, row_bytes: u32) {
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
-        let target = wgpu::TexelCopyBufferInfo { buffer, layout };
-        self.outside_pass().copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
+    /// Copies between a texture and padded rows at the start of a buffer: to the texture if `inward`.
+    pub fn copy_rows(
+        &mut self,
+        texture: &JsValue,
+        form: &Form,
+        region: &Region,
+        buffer: &JsValue,
+        inward: bool,
+    ) {
+        let row_bytes = (region.size[0] * form.format.bytes()).next_multiple_of(ROW_ALIGNMENT);
+        let [place, rows, size] = &region.describe(texture, row_bytes);
+        sys::set(rows, "buffer", buffer);
+        self.end_pass();
+        sys::rethrow(match inward {
+            true => sys::call(&self.raw, "copyBufferToTexture", &[rows, place, size]),
+            false => sys::call(&self.raw, "copyTextureToBuffer", &[place, rows, size]),
+        });
+    }
+
+    /// Zeroes a texture that can be drawn on.
+    pub fn wipe(&mut self, texture: &JsValue, form: &Form) {
+        for level in 0..form.levels as u16 {
+            for layer in 0..form.layers() as u16 {
+                let view = sys::rethrow(form.view(texture, "2d", "", [level, 1, layer, 1]));
+                self.draw(&view, form.format.texel == "depth", None);
+            }
+        }
     }
 
     /// Writes the first `count` timestamps to the start of `target`.
@@ -98,24 +127,25 @@ impl<'a> Encoder<'a> {
         self.outside_pass().resolve_query_set(queries, 0..count, target, 0);
     }
 
-    /// Clears `texture`, and draws one triangle on it if there is a pipeline, with its group and offsets.
-    pub fn draw(&mut self, texture: &Texture, triangle: Option<(&RenderPipeline, &BindGroup, &[u32])>) {
-        let attachment = wgpu::RenderPassColorAttachment {
-            view: &texture.create_view(&wgpu::TextureViewDescriptor::default()),
-            depth_slice: None,
-            resolve_target: None,
-            ops: wgpu::Operations::default(),
-        };
-        let device = self.device;
-        device.count(|stats| stats.passes += 1);
-        let mut pass = self.outside_pass().begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(attachment)],
-            ..wgpu::RenderPassDescriptor::default()
+    /// Clears `view`, and draws one triangle on it if there is a render pipeline, with its group and offset.
+    pub fn draw(&mut self, view: &JsValue, is_depth: bool, triangle: Option<(&JsValue, &BindGroup, u32)>) {
+        let attachment = sys::parse(format_args!(
+            r#"{{"loadOp":"clear","storeOp":"store","depthLoadOp":"clear","depthStoreOp":"store","depthClearValue":0}}"#
+        ));
+        sys::set(&attachment, "view", view);
+        let descriptor = sys::object(&match is_depth {
+            true => [("colorAttachments", Array::new().into()), ("depthStencilAttachment", attachment)],
+            false => [("colorAttachments", Array::of1(&attachment).into()), ("label", "".into())],
         });
-        if let Some((pipeline, group, offsets)) = triangle {
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, group, device.offsets(offsets));
-            pass.draw(0..3, 0..1);
+        self.end_pass();
+        self.device.count(|stats| stats.passes += 1);
+        let pass = sys::rethrow(sys::call(&self.raw, "beginRenderPass", &[&descriptor]));
+        let call = |name, arguments: &[&JsValue]| drop(sys::rethrow(sys::call(&pass, name, arguments)));
+        if let Some((pipeline, group, offset)) = triangle {
+            call("setPipeline", &[pipeline]);
+            call("setBindGroup", &[&0.into(), &group.raw, &Array::of1(&offset.into())]);
+            call("draw", &[&3.into()]);
         }
+        call("end", &[]);
     }
 }

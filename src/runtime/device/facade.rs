@@ -14,7 +14,7 @@ use super::sys::{self, Thrown};
 use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
-const FORWARDED: [&str; 9] = [
+const FORWARDED: [&str; 8] = [
     "createBindGroup",
     "createBindGroupLayout",
     "createBuffer",
@@ -22,7 +22,6 @@ const FORWARDED: [&str; 9] = [
     "createComputePipeline",
     "createPipelineLayout",
     "createQuerySet",
-    "createRenderPipeline",
     "createShaderModule",
 ];
 

@@ -19,7 +19,12 @@ pub(crate) struct Limits {
     pub workgroups: u32,
     pub workgroup_size: [u32; 3],
     pub invocations: u32,
-    pub texture_side: u32,
+    /// For one, two and three axes.
+    pub texture_sides: [u32; 3],
+    pub texture_layers: u32,
+    pub sampled_textures: u32,
+    pub storage_textures: u32,
+    pub samplers: u32,
 }
 
 impl Limits {
@@ -48,7 +53,15 @@ impl Limits {
                 count("maxComputeWorkgroupSizeZ")?,
             ],
             invocations: count("maxComputeInvocationsPerWorkgroup")?,
-            texture_side: count("maxTextureDimension2D")?,
+            texture_sides: [
+                count("maxTextureDimension1D")?,
+                count("maxTextureDimension2D")?,
+                count("maxTextureDimension3D")?,
+            ],
+            texture_layers: count("maxTextureArrayLayers")?,
+            sampled_textures: count("maxSampledTexturesPerShaderStage")?,
+            storage_textures: count("maxStorageTexturesPerShaderStage")?,
+            samplers: count("maxSamplersPerShaderStage")?,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod encoder;
 mod facade;
+mod formats;
 mod limits;
 mod loss;
 mod matrices;
@@ -13,6 +14,7 @@ mod request;
 mod resources;
 mod scope;
 pub(crate) mod sys;
+mod textures;
 
 use alloc::rc::Rc;
 use core::cell::{OnceCell, RefCell};
@@ -22,19 +24,21 @@ use wasm_bindgen::{JsCast, JsValue};
 use crate::runtime::stats::Stats;
 pub(crate) use encoder::{Encoder, Timestamps};
 use facade::Facade;
+pub(crate) use formats::{Format, choice, place_in, word_at};
 pub(crate) use limits::Limits;
 pub use loss::Loss;
 pub(crate) use loss::LossWatch;
 pub use options::{LossListener, Options};
 pub(crate) use pipelines::{
-    BindGroup, ComputePipeline, ComputeStage, GroupLayout, LayoutEntry, Module, PipelineLayout,
-    RenderPipeline, Visibility,
+    BindGroup, ComputePipeline, ComputeStage, GroupLayout, LayoutEntry, Module, PipelineLayout, Visibility,
+    buffer_range, group_entry,
 };
 pub(crate) use request::request_device;
-pub(crate) use resources::{Format, QuerySet, ROW_ALIGNMENT, Texture, WrappedBuffer, usage};
+pub(crate) use resources::{QuerySet, WrappedBuffer, usage};
 pub(crate) use scope::{Filters, Verdict};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
+pub(crate) use textures::{Form, ROW_ALIGNMENT, Region, Sampling, View, texture_usage};
 
 pub(crate) struct Device {
     pub raw: sys::Device,
@@ -48,6 +52,7 @@ pub(crate) struct Device {
     /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
     pub crashes_on_shared_views: bool,
     is_firefox: bool,
+    filters_float32: bool,
     plain_offsets: Option<offsets::PlainOffsets>,
     /// The context's, which outlive the device.
     stats: Rc<RefCell<Stats>>,
@@ -76,6 +81,7 @@ impl Device {
         let (facade, wgpu, queue) = Facade::open(&raw).await?;
         Ok(Self {
             raw_queue: sys::get(&raw, "queue").unchecked_into(),
+            filters_float32: sys::has_feature(&raw, "float32-filterable"),
             raw,
             wgpu,
             queue,

@@ -37,14 +37,6 @@ impl PlainOffsets {
             Self { next, begin_pass }
         })
     }
-
-    fn create_encoder(&self, device: &JsValue) -> Thrown<JsValue> {
-        let encoder = sys::call(device, "createCommandEncoder", &[])?;
-        for name in ["beginComputePass", "beginRenderPass"] {
-            intercept(&encoder, name, &self.begin_pass)?;
-        }
-        Ok(encoder)
-    }
 }
 
 fn intercept(object: &JsValue, name: &str, interceptor: &Interceptor) -> Thrown<()> {
@@ -55,13 +47,14 @@ fn intercept(object: &JsValue, name: &str, interceptor: &Interceptor) -> Thrown<
 
 impl Device {
     /// Like any wgpu call, it lets an exception through to `sys::guard`.
-    pub(super) fn create_encoder(&self) -> wgpu::CommandEncoder {
-        let create = || self.wgpu.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        match self.plain_offsets.as_ref().map(|plain| plain.create_encoder(&self.raw)) {
-            None => create(),
-            Some(Ok(raw)) => self.facade.wrap(&raw, create),
-            Some(Err(thrown)) => wasm_bindgen::throw_val(thrown),
+    pub(super) fn create_encoder(&self) -> (JsValue, wgpu::CommandEncoder) {
+        let raw = self.raw.create_command_encoder();
+        if let Some(plain) = &self.plain_offsets {
+            sys::rethrow(intercept(&raw, "beginComputePass", &plain.begin_pass).map(|()| JsValue::NULL));
         }
+        let create = || self.wgpu.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        let wrapped = self.facade.wrap(&raw, create);
+        (raw, wrapped)
     }
 
     /// The offsets of every `set_bind_group` must come through here.

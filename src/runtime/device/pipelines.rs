@@ -1,27 +1,42 @@
 //! Making modules, layouts, pipelines and bind groups. These calls catch nothing: see [`sys::guard`].
 
-use wasm_bindgen::JsValue;
+use js_sys::{Array, Object};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
-use super::{Device, Format, WrappedBuffer, sys};
+use super::textures::layout_of;
+use super::{Device, sys};
 use sluice_base::prelude::*;
-use sluice_wgsl::BindingKind;
+use sluice_wgsl::{BindingKind, Handle};
 
 pub(crate) type Module = wgpu::ShaderModule;
-pub(crate) type Visibility = wgpu::ShaderStages;
-pub(crate) type GroupLayout = wgpu::BindGroupLayout;
 pub(crate) type PipelineLayout = wgpu::PipelineLayout;
 pub(crate) type ComputePipeline = wgpu::ComputePipeline;
-pub(crate) type RenderPipeline = wgpu::RenderPipeline;
-pub(crate) type BindGroup = wgpu::BindGroup;
+pub(crate) type GroupLayout = Twin<wgpu::BindGroupLayout>;
+pub(crate) type BindGroup = Twin<wgpu::BindGroup>;
 
-/// One buffer binding of a group.
-pub(crate) struct LayoutEntry {
+/// A `GPUShaderStage` flag.
+#[derive(Clone, Copy)]
+pub(crate) enum Visibility {
+    Fragment = 2,
+    Compute = 4,
+}
+
+/// An object that was made on the raw device, and its wrapper for wgpu.
+pub(crate) struct Twin<T> {
+    pub(super) raw: JsValue,
+    pub(super) wrapped: T,
+}
+
+/// One binding of a group.
+pub(crate) struct LayoutEntry<'a> {
     pub binding: u32,
     pub kind: BindingKind,
     pub has_dynamic_offset: bool,
     /// With the size in the layout, the browser checks it once and not at each dispatch.
     pub min_size: u32,
+    pub handle: Option<&'a Handle>,
+    pub filters: bool,
 }
 
 /// What a compute pipeline is made from.
@@ -43,23 +58,28 @@ impl Device {
         self.facade.wrap(raw, || self.create_module("", ""))
     }
 
-    pub fn create_group_layout(
+    pub fn create_group_layout<'a>(
         &self,
-        entries: impl Iterator<Item = LayoutEntry>,
+        entries: impl Iterator<Item = LayoutEntry<'a>>,
         visibility: Visibility,
     ) -> GroupLayout {
-        let convert = |LayoutEntry { binding, kind, has_dynamic_offset, min_size }| {
-            let ty = match kind {
-                BindingKind::Uniform => wgpu::BufferBindingType::Uniform,
-                kind => wgpu::BufferBindingType::Storage { read_only: kind == BindingKind::Read },
+        let (all, visibility) = (Array::new(), visibility as u32);
+        for LayoutEntry { binding, kind, has_dynamic_offset, min_size, handle, filters } in entries {
+            let kind = ["uniform", "read-only-storage", "storage"][kind as usize];
+            let resource = match handle {
+                Some(handle) => layout_of(handle, filters),
+                None => format!(
+                    r#""buffer":{{"type":"{kind}","hasDynamicOffset":{has_dynamic_offset},"minBindingSize":{min_size}}}"#
+                ),
             };
-            let min_binding_size = wgpu::BufferSize::new(min_size.into());
-            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
-            wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
-        };
-        let entries: Vec<_> = entries.map(convert).collect();
-        self.wgpu
-            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+            all.push(&sys::parse(format_args!(
+                r#"{{"binding":{binding},"visibility":{visibility},{resource}}}"#
+            )));
+        }
+        let descriptor = sys::object(&[("entries", all.into())]);
+        let raw = sys::rethrow(sys::call(&self.raw, "createBindGroupLayout", &[&descriptor]));
+        let empty = wgpu::BindGroupLayoutDescriptor { label: None, entries: &[] };
+        Twin { wrapped: self.facade.wrap(&raw, || self.wgpu.create_bind_group_layout(&empty)), raw }
     }
 
     pub fn create_pipeline_layout<'a>(
@@ -68,7 +88,7 @@ impl Device {
     ) -> PipelineLayout {
         self.wgpu.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
-            bind_group_layouts: &groups.map(Some).collect::<Vec<_>>(),
+            bind_group_layouts: &groups.map(|group| Some(&group.wrapped)).collect::<Vec<_>>(),
             immediate_size: 0,
         })
     }
@@ -96,53 +116,45 @@ impl Device {
         self.facade.wrap(raw, || self.create_compute_pipeline(stage))
     }
 
-    /// The module's entry points are `vertex` and `fragment`.
-    pub fn create_render_pipeline(
-        &self,
-        label: &str,
-        layout: &PipelineLayout,
-        module: &Module,
-        format: Format,
-    ) -> RenderPipeline {
-        self.wgpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(label),
-            layout: Some(layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: Some("vertex"),
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: Some("fragment"),
-                compilation_options: Default::default(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        })
+    /// A `GPURenderPipeline` of the stage's layout and module, whose entry points are `vertex` and `fragment`.
+    pub fn create_render_pipeline(&self, stage: &ComputeStage<'_>, format: &str) -> JsValue {
+        // Only a descriptor shows the raw objects behind wgpu's.
+        let descriptor = self.facade.descriptor_of(|| self.create_compute_pipeline(stage));
+        let module = sys::get(&sys::get(&descriptor, "compute"), "module");
+        for name in ["vertex", "fragment"] {
+            let stage =
+                sys::parse(format_args!(r#"{{"entryPoint":"{name}","targets":[{{"format":"{format}"}}]}}"#));
+            sys::set(&stage, "module", &module);
+            sys::set(&descriptor, name, &stage);
+        }
+        sys::rethrow(sys::call(&self.raw, "createRenderPipeline", &[&descriptor]))
     }
 
-    /// Each range is a binding's number, a buffer, an offset and a size.
-    pub fn create_bind_group(
-        &self,
-        layout: &GroupLayout,
-        ranges: &[(u32, WrappedBuffer, u64, u64)],
-    ) -> BindGroup {
-        let entries = ranges.iter().map(|(binding, buffer, offset, size)| wgpu::BindGroupEntry {
-            binding: *binding,
-            resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer,
-                offset: *offset,
-                size: wgpu::BufferSize::new(*size),
-            }),
-        });
+    /// `entries` are from [`group_entry`].
+    pub fn create_bind_group(&self, layout: &GroupLayout, entries: &Array) -> BindGroup {
+        let descriptor: sys::Descriptor = Object::new().unchecked_into();
+        descriptor.set_layout(&layout.raw);
+        descriptor.set_entries(entries);
         self.count(|stats| stats.bind_groups_created += 1);
-        let entries: Vec<_> = entries.collect();
-        self.wgpu.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        let raw = self.raw.create_bind_group(&descriptor);
+        let empty = wgpu::BindGroupDescriptor { label: None, layout: &layout.wrapped, entries: &[] };
+        Twin { wrapped: self.facade.wrap(&raw, || self.wgpu.create_bind_group(&empty)), raw }
     }
+}
+
+/// A `GPUBindGroupEntry`.
+pub(crate) fn group_entry(binding: u32, resource: &JsValue) -> JsValue {
+    let entry: sys::Descriptor = Object::new().unchecked_into();
+    entry.set_binding(binding);
+    entry.set_resource(resource);
+    entry.into()
+}
+
+/// A `GPUBufferBinding`.
+pub(crate) fn buffer_range(buffer: &JsValue, offset: u64, size: u64) -> JsValue {
+    let range: sys::Descriptor = Object::new().unchecked_into();
+    range.set_buffer(buffer);
+    range.set_offset(offset as f64);
+    range.set_size(size as f64);
+    range.into()
 }

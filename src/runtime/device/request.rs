@@ -9,7 +9,16 @@ use super::{Options, sys};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
 
-const OPTIONAL_FEATURES: [&str; 4] = ["timestamp-query", "shader-f16", "subgroups", super::matrices::FEATURE];
+const OPTIONAL_FEATURES: [&str; 8] = [
+    "timestamp-query",
+    "shader-f16",
+    "subgroups",
+    super::matrices::FEATURE,
+    "float32-filterable",
+    "bgra8unorm-storage",
+    "texture-formats-tier1",
+    "texture-formats-tier2",
+];
 
 const LIMITS: &str = "maxTextureDimension1D maxTextureDimension2D maxTextureDimension3D \
     maxTextureArrayLayers maxBindGroups maxBindGroupsPlusVertexBuffers maxBindingsPerBindGroup \

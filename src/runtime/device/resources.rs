@@ -1,16 +1,11 @@
-//! Buffers, textures and query sets: making the raw objects, and wrapping them for an encoder.
+//! Buffers and query sets: making the raw objects, and wrapping them for an encoder.
 
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::{Device, sys};
 
 pub(crate) type WrappedBuffer = wgpu::Buffer;
-pub(crate) type Texture = wgpu::Texture;
-pub(crate) type Format = wgpu::TextureFormat;
 pub(crate) type QuerySet = wgpu::QuerySet;
-
-/// Rows of a texture lie in a buffer at multiples of this many bytes.
-pub(crate) const ROW_ALIGNMENT: u64 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as u64;
 
 /// `GPUBufferUsage` flags.
 pub(crate) mod usage {
@@ -31,7 +26,7 @@ pub(crate) mod usage {
 impl Device {
     /// A `GPUBuffer` that the caller must put in an error scope, and destroy.
     pub fn create_buffer(&self, size: u64, usage: u32) -> sys::Thrown<sys::Buffer> {
-        let descriptor: sys::BufferDescriptor = js_sys::Object::new().unchecked_into();
+        let descriptor: sys::Descriptor = js_sys::Object::new().unchecked_into();
         descriptor.set_size(size as f64);
         descriptor.set_usage(usage);
         let raw = self.raw.create_buffer(&descriptor)?;
@@ -57,21 +52,5 @@ impl Device {
         let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
         let wrapped = self.facade.wrap(&raw, || self.wgpu.create_query_set(&descriptor));
         Ok((raw, wrapped))
-    }
-
-    /// wgpu neither checks the usage of the `GPUTexture` nor destroys it.
-    pub fn wrap_texture(&self, raw: JsValue, [width, height]: [u32; 2], format: Format) -> Texture {
-        let descriptor = wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
-        self.wgpu.create_texture_from_webgpu_handle(raw.unchecked_into(), &descriptor, None)
     }
 }

@@ -22,17 +22,43 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = popErrorScope)]
     pub(crate) fn pop_error_scope(this: &Device) -> Thrown<JsValue>;
     #[wasm_bindgen(method, catch, js_name = createBuffer)]
-    pub(crate) fn create_buffer(this: &Device, descriptor: &BufferDescriptor) -> Thrown<Buffer>;
+    pub(crate) fn create_buffer(this: &Device, descriptor: &Descriptor) -> Thrown<Buffer>;
+    /// These two are for use under [`guard`].
+    #[wasm_bindgen(method, js_name = createBindGroup)]
+    pub(crate) fn create_bind_group(this: &Device, descriptor: &Descriptor) -> JsValue;
+    #[wasm_bindgen(method, js_name = createCommandEncoder)]
+    pub(crate) fn create_command_encoder(this: &Device) -> JsValue;
 
-    pub(crate) type BufferDescriptor;
+    /// Any of those that are made often, and so must pass no strings.
+    pub(crate) type Descriptor;
     #[wasm_bindgen(method, setter)]
-    pub(crate) fn set_size(this: &BufferDescriptor, size: f64);
+    pub(crate) fn set_size(this: &Descriptor, size: f64);
     #[wasm_bindgen(method, setter)]
-    pub(crate) fn set_usage(this: &BufferDescriptor, usage: u32);
+    pub(crate) fn set_usage(this: &Descriptor, usage: u32);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_offset(this: &Descriptor, offset: f64);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_buffer(this: &Descriptor, buffer: &JsValue);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_binding(this: &Descriptor, binding: u32);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_resource(this: &Descriptor, resource: &JsValue);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_layout(this: &Descriptor, layout: &JsValue);
+    #[wasm_bindgen(method, setter)]
+    pub(crate) fn set_entries(this: &Descriptor, entries: &Array);
 
     pub(crate) type Queue;
     #[wasm_bindgen(method, catch, js_name = writeBuffer)]
     pub(crate) fn write_buffer(this: &Queue, buffer: &Buffer, offset: f64, data: &Uint8Array) -> Thrown<()>;
+    #[wasm_bindgen(method, catch, js_name = writeTexture)]
+    pub(crate) fn write_texture(
+        this: &Queue,
+        place: &JsValue,
+        data: &Uint8Array,
+        layout: &JsValue,
+        size: &JsValue,
+    ) -> Thrown<()>;
     #[wasm_bindgen(method, catch, js_name = onSubmittedWorkDone)]
     pub(crate) fn on_submitted_work_done(this: &Queue) -> Thrown<JsValue>;
 
@@ -104,6 +130,23 @@ pub(crate) fn get(object: &JsValue, name: &str) -> JsValue {
         return JsValue::UNDEFINED;
     }
     Reflect::get(object, &name.into()).unwrap_or(JsValue::UNDEFINED)
+}
+
+/// `object[name] = value`, for an object of our own or of WebGPU's.
+pub(crate) fn set(object: &JsValue, name: &str, value: &JsValue) {
+    let _ = Reflect::set(object, &name.into(), value);
+}
+
+/// Lets an exception go on to [`guard`], as wgpu's calls do.
+pub(crate) fn rethrow(outcome: Thrown<JsValue>) -> JsValue {
+    outcome.unwrap_or_else(|thrown| wasm_bindgen::throw_val(thrown))
+}
+
+/// A descriptor that is written as JSON, which takes less code and fewer calls than [`object`]. The text in it
+/// must be single words.
+#[inline(never)]
+pub(crate) fn parse(json: core::fmt::Arguments<'_>) -> JsValue {
+    js_sys::JSON::parse(&alloc::fmt::format(json)).unwrap_or_default()
 }
 
 /// `Array.isArray`, which throws on a revoked proxy, such as a finished Immer draft.

@@ -1,23 +1,30 @@
-//! A kernel's arguments: buffers, and uniform values already laid out as its WGSL wants them.
+//! A kernel's arguments: buffers, textures, samplers, and uniform values already laid out as its WGSL wants them.
 
 use alloc::rc::Rc;
+
+use wasm_bindgen::JsValue;
 
 use super::Kernel;
 use super::repeat::Repeat;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::dispatch::{Grid, Resource};
 use crate::runtime::queue::ARENA_BYTES;
+use crate::runtime::texture::{Opaque, Sampler, Texture};
 use sluice_base::prelude::*;
-use sluice_error::{Error, Result, bail};
+use sluice_error::{Error, Result, bail, error, room};
 use sluice_wgsl::{Binding, BindingKind, Data, Type, Value};
 
 /// The most that [`Kernel::pack`] lays out. It works in wasm memory, which never shrinks.
 const MOST_PACKED_BYTES: u32 = 64 << 20;
 
-/// What one binding is set to: a buffer, or a value, or nothing.
+/// Each number that is unpacked takes several times its size there.
+const MOST_UNPACKED_BYTES: u64 = 16 << 20;
+
+/// What one binding is set to: a buffer, a value, something else, or nothing.
 #[derive(Default)]
 pub(super) struct Argument {
     buffer: Option<(Buffer, u64, u64)>,
+    pub opaque: Option<Box<Opaque>>,
     /// Empty without a value.
     bytes: Vec<u8>,
     /// The offsets of scalars that setting members one by one has not reached yet.
@@ -85,13 +92,51 @@ impl Kernel {
     }
 
     pub(crate) fn pack_value(&self, name: &str, value: &impl Value) -> Result<Vec<u8>> {
-        let member = self.member(name)?;
+        let member = self.laid_out(name)?;
         let ty = &member.ty;
         let packed = ty.packed_size(value, MOST_PACKED_BYTES).and_then(|size| {
             let mut bytes = vec![0; size as usize];
             ty.pack(value, &mut bytes).map(|()| bytes)
         });
         packed.map_err(|error| self.blame_member(&member, &error))
+    }
+
+    /// The reverse of [`Self::pack`]. It gives what the kernel would see if it were bound to these bytes.
+    pub fn unpack(&self, name: &str, bytes: &[u8]) -> Result<Data> {
+        Ok(self.type_to_unpack(name, bytes.len() as u64)?.unpack(bytes))
+    }
+
+    pub(crate) fn type_to_unpack(&self, name: &str, size: u64) -> Result<Rc<Type>> {
+        let member = self.laid_out(name)?;
+        let error = match member.ty.min_size() {
+            least if size < least.into() => {
+                error!(InvalidArgument, "it needs at least {least} bytes, not {size}.")
+            }
+            _ if size > MOST_UNPACKED_BYTES => {
+                error!(
+                    Limit,
+                    "unpack() takes {MOST_UNPACKED_BYTES} bytes at most, not {size}. Take them in parts."
+                )
+            }
+            _ => return room::ensure(size as usize * 32).map(|()| member.ty),
+        };
+        Err(self.blame_member(&member, &error))
+    }
+
+    /// [`Self::member`] of a binding that has bytes.
+    fn laid_out(&self, name: &str) -> Result<Member> {
+        let member = self.member(name)?;
+        self.check_kind(member.binding, false).map(|()| member)
+    }
+
+    /// Fails unless the binding is a texture or a sampler just if `opaque`.
+    fn check_kind(&self, binding: usize, opaque: bool) -> Result<()> {
+        let Binding { name, handle, .. } = &self.bindings()[binding];
+        if handle.is_some() != opaque {
+            let kind = handle.as_ref().map_or("buffer", |handle| &handle.name);
+            bail!(InvalidArgument, "{self}: binding \"{name}\" is a {kind}, which cannot take that.");
+        }
+        Ok(())
     }
 
     fn blame_member(&self, member: &Member, error: &Error) -> Error {
@@ -129,7 +174,31 @@ impl Arguments {
 
     /// Binds `size` bytes of a buffer, from an offset aligned as the device asks.
     pub fn range(&mut self, name: &str, buffer: &Buffer, offset: u64, size: u64) -> Result<&mut Self> {
-        self.set_buffer(self.kernel.binding_index(name)?, buffer.clone(), offset, size);
+        let binding = self.kernel.binding_index(name)?;
+        self.kernel.check_kind(binding, false)?;
+        self.set_buffer(binding, buffer.clone(), offset, size);
+        Ok(self)
+    }
+
+    /// Binds a texture, or [a part](Texture::part) of one.
+    pub fn texture(&mut self, name: &str, texture: &Texture) -> Result<&mut Self> {
+        self.opaque(name, Opaque::Texture(texture.clone()))
+    }
+
+    /// Binds a sampler.
+    pub fn sampler(&mut self, name: &str, sampler: Sampler) -> Result<&mut Self> {
+        self.opaque(name, Opaque::Sampler(sampler))
+    }
+
+    /// Binds a `GPUTexture` or a `GPUSampler`, or a video or a frame to a `texture_external`.
+    pub fn raw(&mut self, name: &str, object: &JsValue) -> Result<&mut Self> {
+        self.opaque(name, Opaque::Raw(object.clone()))
+    }
+
+    fn opaque(&mut self, name: &str, given: Opaque) -> Result<&mut Self> {
+        let binding = self.kernel.binding_index(name)?;
+        self.kernel.check_kind(binding, true)?;
+        self.set_opaque(binding, given);
         Ok(self)
     }
 
@@ -158,7 +227,7 @@ impl Arguments {
     }
 
     pub(crate) fn release_buffers(&mut self) {
-        self.values.iter_mut().for_each(|argument| argument.buffer = None);
+        self.values.iter_mut().for_each(|argument| (argument.buffer, argument.opaque) = (None, None));
     }
 
     /// Dispatches on the same buffers as last time, if that is known to be right. The caller must
@@ -181,7 +250,7 @@ impl Arguments {
     pub(crate) fn unset(&mut self, binding: usize) {
         self.repeat = None;
         let argument = &mut self.values[binding];
-        argument.buffer = None;
+        (argument.buffer, argument.opaque) = (None, None);
         argument.bytes.clear();
         argument.unset.clear();
     }
@@ -189,6 +258,11 @@ impl Arguments {
     pub(crate) fn set_buffer(&mut self, binding: usize, buffer: Buffer, offset: u64, size: u64) {
         self.unset(binding);
         self.values[binding].buffer = Some((buffer, offset, size));
+    }
+
+    pub(crate) fn set_opaque(&mut self, binding: usize, given: Opaque) {
+        self.unset(binding);
+        self.values[binding].opaque = Some(Box::new(given));
     }
 
     pub(crate) fn set_value(&mut self, member: &Member, value: &impl Value) -> Result<()> {
@@ -211,6 +285,7 @@ impl Arguments {
         let (kernel, argument) = (&self.kernel, &mut self.values[member.binding]);
         let Binding { name, kind, ty, .. } = &kernel.bindings()[member.binding];
         if *kind != BindingKind::Uniform {
+            kernel.check_kind(member.binding, false)?;
             bail!(
                 InvalidArgument,
                 "{kernel}: binding \"{name}\" is a storage binding, which takes a buffer and not a \

@@ -23,6 +23,8 @@ struct Attempt {
     /// Resolves when `outcome` is set, for however many wait on it.
     done: Promise,
     outcome: Rc<RefCell<Option<Result<Rc<Pipeline>>>>>,
+    /// Pipelines for textures that cannot be filtered, each with the slots of those.
+    variants: Vec<(Vec<usize>, Rc<Pipeline>)>,
 }
 
 pub(crate) struct UserShader {
@@ -46,7 +48,7 @@ impl Attempt {
             slot.replace(Some(compiled));
             Ok(JsValue::UNDEFINED)
         });
-        Self { done, outcome }
+        Self { done, outcome, variants: Vec::new() }
     }
 }
 
@@ -56,9 +58,14 @@ impl UserShader {
     pub fn now(gpu: &Gpu, source: &str, entry_point: &str) -> Result<(Rc<Self>, Rc<Reflection>)> {
         let source = wgsl::prepare(source)?;
         let reflection = Rc::new(wgsl::reflect(source, Some(entry_point), &[])?);
-        let outcome = Rc::new(RefCell::new(Some(Ok(gpu.queue.builtins.uncached(source, &reflection)?))));
+        let outcome =
+            Rc::new(RefCell::new(Some(Ok(gpu.queue.builtins.uncached(source, &reflection, &[])?))));
         let shader = Self {
-            attempt: RefCell::new(Attempt { done: Promise::resolve(&JsValue::UNDEFINED), outcome }),
+            attempt: RefCell::new(Attempt {
+                done: Promise::resolve(&JsValue::UNDEFINED),
+                outcome,
+                variants: Vec::new(),
+            }),
             label: entry_point.into(),
             source: source.into(),
             entry_point: None,
@@ -73,6 +80,18 @@ impl UserShader {
         let outcome = self.attempt.borrow().outcome.borrow().clone();
         outcome
             .unwrap_or_else(|| Err(error!(DeviceLost, "the device was replaced while the kernel compiled.")))
+    }
+
+    /// The pipeline for when the textures in the slots `coarse` cannot be filtered. It is compiled on first use.
+    pub fn variant(&self, gpu: &Gpu, reflection: &Reflection, coarse: Vec<usize>) -> Result<Rc<Pipeline>> {
+        for (slots, pipeline) in &self.attempt.borrow().variants {
+            if *slots == coarse && pipeline.tracker.broken().is_none() {
+                return Ok(pipeline.clone());
+            }
+        }
+        let pipeline = gpu.queue.builtins.uncached(&self.source, reflection, &coarse)?;
+        self.attempt.borrow_mut().variants.push((coarse, pipeline.clone()));
+        Ok(pipeline)
     }
 
     pub async fn compiled(&self) -> Result<Rc<Reflection>> {

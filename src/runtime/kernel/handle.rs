@@ -10,7 +10,10 @@ use super::repeat::Repeat;
 use super::{Argument, Arguments, ShaderCache};
 use crate::runtime::buffer::OBSERVER;
 use crate::runtime::dispatch::{Grid, Resource, check_counts, dispatch};
-use crate::runtime::gpu::Current;
+use crate::runtime::gpu::{Current, Gpu};
+use crate::runtime::pipeline::Pipeline;
+use crate::runtime::texture::{Bound, check_aliases};
+use crate::runtime::timeline::Access;
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 use sluice_wgsl::{Binding, BindingKind, Reflection};
@@ -113,13 +116,21 @@ impl Kernel {
     ) -> Result<Option<Repeat>> {
         let run = || {
             let gpu = self.0.current.live_gpu()?;
+            let mut pipeline = self.0.shader.pipeline()?;
+            let opaque = match self.0.reflection.has_handles {
+                true => self.bind_opaque(&gpu, &mut pipeline, arguments)?,
+                false => Vec::new(),
+            };
             let mut resources: SmallVec<[Resource<'_>; 12]> = SmallVec::new();
             for (binding, argument) in self.bindings().iter().zip(arguments) {
                 if binding.used {
-                    resources.push(argument.resource(binding)?);
+                    resources.push(match opaque.get(resources.len()) {
+                        Some(Some(bound)) => Resource::Ready(&bound.range),
+                        _ => argument.resource(binding)?,
+                    });
                 }
             }
-            let call = dispatch(&gpu, &self.0.shader.pipeline()?, &self.0.label, &resources, grid)?;
+            let call = dispatch(&gpu, &pipeline, &self.0.label, &resources, grid)?;
             if let Some(observe) = OBSERVER.get() {
                 let mut buffers = Vec::new();
                 for (binding, argument) in self.bindings().iter().zip(arguments) {
@@ -129,13 +140,66 @@ impl Kernel {
                         buffers.push((buffer, binding.kind == BindingKind::ReadWrite));
                     }
                 }
+                for bound in opaque.iter().flatten() {
+                    buffers.extend(
+                        bound.memory.as_ref().map(|memory| (memory, bound.range.access != Access::Read)),
+                    );
+                }
                 observe(self, &buffers);
             }
             let values =
                 || resources.iter().filter(|resource| matches!(resource, Resource::Value(_))).count();
+            let again = again && !opaque.iter().flatten().any(|bound| bound.is_frame);
             Ok(call.filter(|_| again).and_then(|call| Repeat::of(&gpu, call, &self.0.label, values())))
         };
         run().map_err(|error: Error| self.blame(&error))
+    }
+
+    /// Checks and readies the textures and samplers, slot by slot, and picks the pipeline that their formats need.
+    #[inline(never)]
+    fn bind_opaque(
+        &self,
+        gpu: &Rc<Gpu>,
+        pipeline: &mut Rc<Pipeline>,
+        arguments: &[Argument],
+    ) -> Result<Vec<Option<Bound>>> {
+        let (mut all, mut coarse) = (Vec::new(), Vec::new());
+        for (_, argument) in self.bindings().iter().zip(arguments).filter(|(binding, _)| binding.used) {
+            let slot = &pipeline.slots[all.len()];
+            let bound = match (&slot.handle, &argument.opaque) {
+                (Some(handle), Some(given)) => Bound::new(gpu, handle, slot.kind, given)
+                    .map_err(|error| error.about(format_args!("binding \"{}\"", slot.name)))?,
+                _ => {
+                    all.push(None);
+                    continue;
+                }
+            };
+            if slot.filters && bound.is_coarse {
+                coarse.push(all.len());
+            }
+            all.push(Some(bound));
+        }
+        check_aliases(&pipeline.slots, &all)?;
+        for &[texture, sampler] in &self.0.reflection.sampled {
+            if let (Some(Bound { is_coarse: true, .. }), Some(Bound { blends: true, .. })) =
+                (&all[texture], &all[sampler])
+            {
+                bail!(
+                    InvalidArgument,
+                    "binding \"{}\" has a format that this device cannot filter, so \"{}\" cannot be linear.",
+                    pipeline.slots[texture].name,
+                    pipeline.slots[sampler].name
+                );
+            }
+        }
+        if !coarse.is_empty() {
+            *pipeline = self.0.shader.variant(gpu, &self.0.reflection, coarse)?;
+        }
+        Ok(all)
+    }
+
+    pub(super) fn live_gpu(&self) -> Result<Rc<Gpu>> {
+        self.0.current.live_gpu()
     }
 
     pub(crate) fn blame(&self, error: &Error) -> Error {

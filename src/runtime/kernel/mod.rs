@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cache;
+mod count;
 mod handle;
 mod repeat;
 

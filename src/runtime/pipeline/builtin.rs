@@ -8,16 +8,16 @@ use sluice_base::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use super::background::Background;
-use super::compile::{check_extensions, slots_of};
+use super::compile::{check_extensions, constants_of, slots_of};
 use super::key::{Key, OwnedKey};
 use super::layout::lay_out;
 use super::{Pipeline, Slot, Stage};
 use crate::runtime::device::{
-    ComputeStage, Device, Filters, Format, Module, PipelineLayout, Verdict, Visibility, sys,
+    ComputeStage, Device, Filters, Module, PipelineLayout, Verdict, Visibility, sys,
 };
 use crate::runtime::timeline::{Failure, Pending, Timeline};
 use sluice_error::Result;
-use sluice_wgsl::{BindingKind, Reflection};
+use sluice_wgsl::{BindingKind, Handle, Reflection};
 
 /// Past this many, those not used since the last time the cache was full are dropped.
 const MOST_BUILTINS: usize = 512;
@@ -42,6 +42,8 @@ impl Shader {
             binding,
             kind,
             min_size: if kind == BindingKind::Uniform { self.uniform_bytes } else { 0 },
+            handle: None,
+            filters: false,
         };
         (0..).zip(&self.bindings).map(slot).collect()
     }
@@ -113,38 +115,55 @@ impl Builtins {
         shader: &Shader,
         in_background: bool,
     ) -> Result<Rc<Pipeline>> {
-        let pipeline = self.make_cached(key, shader, Visibility::COMPUTE, &|layout, module| {
-            let background = Background::new(&shader.label, layout, module);
-            if in_background {
-                Stage::Background(background)
-            } else {
-                Stage::Compute(self.device.create_compute_pipeline(&background.stage()))
-            }
-        })?;
+        let pipeline =
+            self.make_cached(key, shader, shader.slots(), Visibility::Compute, &|layout, module| {
+                let background = Background::new(&shader.label, layout, module);
+                if in_background {
+                    Stage::Background(background)
+                } else {
+                    Stage::Compute(self.device.create_compute_pipeline(&background.stage()))
+                }
+            })?;
         self.start_in_background(&pipeline);
         Ok(pipeline)
     }
 
-    /// The entry points are `vertex` and `fragment`.
-    pub fn render(self: &Rc<Self>, key: &[u64], shader: &Shader, format: Format) -> Result<Rc<Pipeline>> {
-        self.make_cached(key, shader, Visibility::FRAGMENT, &|layout, module| {
-            Stage::Render(self.device.create_render_pipeline(&shader.label, &layout, &module, format))
+    /// The entry points are `vertex` and `fragment`. The last binding is `texture`, if there is one.
+    pub fn render(
+        self: &Rc<Self>,
+        key: &[u64],
+        shader: &Shader,
+        texture: Option<Rc<Handle>>,
+        format: &str,
+    ) -> Result<Rc<Pipeline>> {
+        let mut slots = shader.slots();
+        if let Some(last) = slots.last_mut() {
+            last.handle = texture;
+        }
+        self.make_cached(key, shader, slots, Visibility::Fragment, &|layout, module| {
+            let parts = Background::new(&shader.label, layout, module);
+            Stage::Render(self.device.create_render_pipeline(&parts.stage(), format))
         })
     }
 
     /// A user's shader, for a caller that cannot wait. If the browser refuses it, every batch that uses it
-    /// fails, and so does the next `sync()`.
-    pub fn uncached(self: &Rc<Self>, source: &str, reflection: &Reflection) -> Result<Rc<Pipeline>> {
+    /// fails, and so does the next `sync()`. `coarse` is as for [`slots_of`].
+    pub fn uncached(
+        self: &Rc<Self>,
+        source: &str,
+        reflection: &Reflection,
+        coarse: &[usize],
+    ) -> Result<Rc<Pipeline>> {
         check_extensions(&self.device, source)?;
-        let (slots, entry_point) = (slots_of(&self.device, reflection)?, &*reflection.entry_point);
+        let (slots, entry_point) = (slots_of(&self.device, reflection, coarse)?, &*reflection.entry_point);
         let wgsl = reflection.restated.as_deref().unwrap_or(source);
-        self.make("compiling a kernel", entry_point, wgsl, slots, Visibility::COMPUTE, &|layout, module| {
+        self.make("compiling a kernel", entry_point, wgsl, slots, Visibility::Compute, &|layout, module| {
             let stage = ComputeStage {
                 label: entry_point,
                 layout: &layout,
                 module: &module,
                 entry_point,
-                constants: &[],
+                constants: &constants_of(reflection),
             };
             Stage::Compute(self.device.create_compute_pipeline(&stage))
         })
@@ -154,11 +173,12 @@ impl Builtins {
         self: &Rc<Self>,
         key: &[u64],
         shader: &Shader,
+        slots: Vec<Slot>,
         visibility: Visibility,
         stage: &dyn Fn(PipelineLayout, Module) -> Stage,
     ) -> Result<Rc<Pipeline>> {
         self.device.alive()?;
-        let pipeline = self.make(DOING, &shader.label, &shader.wgsl, shader.slots(), visibility, stage)?;
+        let pipeline = self.make(DOING, &shader.label, &shader.wgsl, slots, visibility, stage)?;
         let mut cache = self.cache.borrow_mut();
         if cache.recent.len() >= MOST_BUILTINS {
             cache.older = core::mem::take(&mut cache.recent);

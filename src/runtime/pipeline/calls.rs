@@ -3,19 +3,22 @@
 use alloc::rc::Rc;
 use core::cell::{Cell, RefCell};
 
+use js_sys::Array;
 use sluice_base::FxHashMap;
-use sluice_base::prelude::*;
 
 use super::Pipeline;
 use super::key::{Key, OwnedKey};
 use super::layout::Group;
-use crate::runtime::buffers::{Block, Heap};
-use crate::runtime::device::{BindGroup, Device};
+use crate::runtime::buffers::Block;
+use crate::runtime::device::{BindGroup, Device, buffer_range, group_entry, sys};
 use crate::runtime::timeline::Access;
+use sluice_base::prelude::*;
 
 /// Past this many, calls not used since the last time the cache was full are dropped.
 const MOST_CALLS: usize = 4096;
 
+/// Part of a buffer. For a texture, the offset is a packed `View`.
+#[derive(Clone)]
 pub(crate) struct BoundRange {
     pub block: Rc<Block>,
     pub offset: u64,
@@ -59,7 +62,9 @@ impl Calls {
         let (groups, used) = Default::default();
         let bytes = ranges.iter().map(|range| range.size).sum();
         let call = Rc::new(Call { pipeline: pipeline.clone(), ranges, bytes, groups, used });
-        cached.insert(OwnedKey(key.into()), call.clone());
+        if !call.ranges.iter().any(|range| range.block.retired.get()) {
+            cached.insert(OwnedKey(key.into()), call.clone());
+        }
         call
     }
 
@@ -94,11 +99,11 @@ impl Calls {
     }
 
     #[inline]
-    pub fn bind_groups(&self, call: &Call, device: &Device, heap: &Heap) -> Rc<[BindGroup]> {
+    pub fn bind_groups(&self, call: &Call, device: &Device) -> Rc<[BindGroup]> {
         let generation = self.generation.get();
         let groups = match call.groups.take() {
             Some((made_in, groups)) if made_in == generation => groups,
-            _ => call.create_bind_groups(device, heap),
+            _ => call.create_bind_groups(device),
         };
         call.groups.set(Some((generation, groups.clone())));
         groups
@@ -106,13 +111,25 @@ impl Calls {
 }
 
 impl Call {
-    fn create_bind_groups(&self, device: &Device, heap: &Heap) -> Rc<[BindGroup]> {
-        let bind = |at: usize| {
-            let BoundRange { block, offset, size, .. } = &self.ranges[at];
-            (self.pipeline.slots[at].binding, heap.wrapped(block), *offset, *size)
-        };
+    fn create_bind_groups(&self, device: &Device) -> Rc<[BindGroup]> {
         let create = |group: &Group| {
-            device.create_bind_group(&group.layout, &group.slots.clone().map(bind).collect::<Vec<_>>())
+            let entries = Array::new();
+            for at in group.slots.clone() {
+                let (BoundRange { block, offset, size, .. }, slot) =
+                    (&self.ranges[at], &self.pipeline.slots[at]);
+                let resource = match (&slot.handle, block.form.get()) {
+                    (None, _) => buffer_range(&block.raw, *offset, *size),
+                    (Some(handle), Some(form)) => sys::rethrow(form.view(
+                        &block.raw,
+                        handle.dimension,
+                        &handle.texel,
+                        bytemuck::cast(*offset),
+                    )),
+                    (Some(_), None) => block.raw.clone().into(),
+                };
+                entries.push(&group_entry(slot.binding, &resource));
+            }
+            device.create_bind_group(&group.layout, &entries)
         };
         self.pipeline.groups.iter().map(create).collect()
     }

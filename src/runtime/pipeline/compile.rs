@@ -10,7 +10,7 @@ use super::{Pipeline, Slot, Stage};
 use crate::runtime::device::{ComputeStage, Device, Filters, Visibility, sys};
 use sluice_base::prelude::*;
 use sluice_error::{Code, Error, Result, bail, error};
-use sluice_wgsl::{self as wgsl, Reflection};
+use sluice_wgsl::{self as wgsl, HandleKind, Reflection};
 
 const DOING: &str = "compiling a kernel";
 
@@ -24,7 +24,7 @@ pub(crate) async fn compile(
 ) -> Result<Rc<Pipeline>> {
     device.alive()?;
     check_extensions(device, source)?;
-    let (source, plan) = match reflection.and_then(|found| Ok((found, slots_of(device, found)?))) {
+    let (source, plan) = match reflection.and_then(|found| Ok((found, slots_of(device, found, &[])?))) {
         Err(error) if error.code() == Code::Limit => return Err(error),
         Err(error) => (source, Err(error)),
         Ok(plan) => (plan.0.restated.as_deref().unwrap_or(source), Ok(plan)),
@@ -60,18 +60,29 @@ pub(super) fn check_extensions(device: &Device, source: &str) -> Result<()> {
     Ok(())
 }
 
-/// The bindings in use, if this device can run the shader.
-pub(super) fn slots_of(device: &Device, reflection: &Reflection) -> Result<Vec<Slot>> {
+/// The bindings in use, if this device can run the shader. The textures at `coarse` cannot be filtered.
+pub(super) fn slots_of(device: &Device, reflection: &Reflection, coarse: &[usize]) -> Result<Vec<Slot>> {
     let slot = |binding: &wgsl::Binding| Slot {
         name: binding.name.clone(),
         group: binding.group,
         binding: binding.binding,
         kind: binding.kind,
         min_size: binding.ty.min_size(),
+        handle: binding.handle.clone(),
+        filters: binding.handle.as_ref().is_some_and(|handle| handle.kind == HandleKind::Sampler),
     };
-    let slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
+    let mut slots: Vec<Slot> = reflection.bindings.iter().filter(|binding| binding.used).map(slot).collect();
+    for &[texture, sampler] in &reflection.sampled {
+        let is_float = slots[texture].handle.as_ref().is_some_and(|handle| handle.texel == "float");
+        slots[texture].filters = is_float && !coarse.contains(&texture);
+        slots[sampler].filters &= slots[texture].filters;
+    }
     device.limits.check_shader(&slots, reflection.workgroup_size)?;
     Ok(slots)
+}
+
+pub(super) fn constants_of(reflection: &Reflection) -> Vec<(&str, f64)> {
+    reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect()
 }
 
 async fn build(
@@ -82,8 +93,8 @@ async fn build(
     slots: Vec<Slot>,
 ) -> Result<Rc<Pipeline>> {
     let module = device.wrap_module(module);
-    let constants: Vec<_> = reflection.constants.iter().map(|(key, value)| (&**key, *value)).collect();
-    let lay_out = || sys::guard(|| lay_out(device, &slots, Visibility::COMPUTE));
+    let constants = constants_of(reflection);
+    let lay_out = || sys::guard(|| lay_out(device, &slots, Visibility::Compute));
     let (layout, verdict) = device.scoped(Filters::All, DOING, lay_out);
     let ((groups, layout), entry_point) = (layout?, &*reflection.entry_point);
     let stage = ComputeStage { label, layout: &layout, module: &module, entry_point, constants: &constants };

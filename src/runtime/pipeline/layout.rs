@@ -1,17 +1,19 @@
-//! A pipeline, with the layout of the buffers it binds.
+//! A pipeline, with the layout of what it binds.
 
 use alloc::rc::Rc;
 use core::cell::Cell;
 use core::ops::Range;
 
+use wasm_bindgen::JsValue;
+
 use super::background::Background;
 use crate::runtime::device::{
-    ComputePipeline, Device, GroupLayout, LayoutEntry, Limits, PipelineLayout, RenderPipeline, Visibility,
+    ComputePipeline, Device, GroupLayout, LayoutEntry, Limits, PipelineLayout, Visibility,
 };
 use crate::runtime::timeline::{Tracked, Tracker};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
-use sluice_wgsl::BindingKind;
+use sluice_wgsl::{BindingKind, Handle, HandleKind};
 
 /// One binding that a pipeline uses.
 pub(crate) struct Slot {
@@ -20,6 +22,10 @@ pub(crate) struct Slot {
     pub binding: u32,
     pub kind: BindingKind,
     pub min_size: u32,
+    /// None for a buffer.
+    pub handle: Option<Rc<Handle>>,
+    /// Whether it is a sampler that may blend texels, or a texture that must allow that.
+    pub filters: bool,
 }
 
 pub(crate) struct Group {
@@ -32,7 +38,7 @@ pub(crate) struct Group {
 pub(crate) enum Stage {
     Compute(ComputePipeline),
     Background(Background),
-    Render(RenderPipeline),
+    Render(JsValue),
 }
 
 pub(crate) struct Pipeline {
@@ -89,6 +95,8 @@ pub(super) fn lay_out(
                 kind: slot.kind,
                 has_dynamic_offset,
                 min_size: slot.min_size,
+                handle: slot.handle.as_deref(),
+                filters: slot.filters,
             }
         });
         let layout = device.create_group_layout(entries, visibility);
@@ -120,10 +128,28 @@ impl Limits {
             }
             Ok(())
         };
-        let uniforms = slots.iter().filter(|slot| slot.kind == BindingKind::Uniform).count() as u64;
-        let storages = slots.len() as u64 - uniforms;
-        check(storages, "storage buffers", self.storage_buffers.into(), "maxStorageBuffersPerShaderStage")?;
-        check(uniforms, "uniform buffers", self.uniform_buffers.into(), "maxUniformBuffersPerShaderStage")?;
+        let [mut storages, mut uniforms, mut textures, mut stored, mut samplers] = [0; 5];
+        for slot in slots {
+            match slot.handle.as_ref().map(|handle| handle.kind) {
+                None if slot.kind == BindingKind::Uniform => uniforms += 1,
+                None => storages += 1,
+                Some(HandleKind::Texture) => textures += 1,
+                Some(HandleKind::StorageTexture) => stored += 1,
+                Some(HandleKind::Sampler) => samplers += 1,
+                Some(HandleKind::ExternalTexture) => {
+                    (textures, samplers, uniforms) = (textures + 4, samplers + 1, uniforms + 1)
+                }
+            }
+        }
+        for (needed, what, limit, name) in [
+            (storages, "storage buffers", self.storage_buffers, "maxStorageBuffersPerShaderStage"),
+            (uniforms, "uniform buffers", self.uniform_buffers, "maxUniformBuffersPerShaderStage"),
+            (textures, "sampled textures", self.sampled_textures, "maxSampledTexturesPerShaderStage"),
+            (stored, "storage textures", self.storage_textures, "maxStorageTexturesPerShaderStage"),
+            (samplers, "samplers", self.samplers, "maxSamplersPerShaderStage"),
+        ] {
+            check(needed, what, limit.into(), name)?;
+        }
         for slot in slots {
             let (groups, bindings) = (u64::from(slot.group) + 1, u64::from(slot.binding) + 1);
             check(groups, "bind groups", self.bind_groups.into(), "maxBindGroups")?;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use wasm_bindgen::JsValue;
 
 use crate::runtime::buffers::Block;
-use crate::runtime::device::{Texture, sys};
+use crate::runtime::device::Region;
 use crate::runtime::pipeline::{Call, Calls};
 use crate::runtime::timeline::Access;
 
@@ -21,19 +21,6 @@ pub(crate) type Offsets = SmallVec<[u32; 2]>;
 pub(crate) enum Workgroups {
     Direct([u32; 3]),
     Indirect(Rc<Block>, u64),
-}
-
-/// A `GPUTexture` that lives as long as the command that reads it, and so until that is submitted.
-pub(crate) struct Snapshot {
-    pub raw: JsValue,
-    pub texture: Texture,
-    pub row_bytes: u32,
-}
-
-impl Drop for Snapshot {
-    fn drop(&mut self) {
-        let _ = sys::call(&self.raw, "destroy", &[]);
-    }
 }
 
 /// Commands hold blocks, not leases: a buffer can be freed and reused while they wait.
@@ -54,20 +41,22 @@ pub(crate) enum Command {
         size: u64,
         access: Access,
     },
-    /// Zeroes a whole buffer or, from an offset, the rest of its block.
+    /// Zeroes a whole buffer or texture or, from an offset, the rest of its block.
     Clear {
         block: Rc<Block>,
         offset: u64,
         size: u64,
     },
-    /// Copies the rows of an image's texture over a buffer.
-    Pixels {
-        snapshot: Rc<Snapshot>,
-        target: Rc<Block>,
+    /// Copies padded rows over a buffer if `access`, which is to the texture, is a read. Else it copies them back.
+    Texels {
+        texture: Rc<Block>,
+        buffer: Rc<Block>,
+        region: Region,
+        access: Access,
     },
     /// Clears a canvas's texture, and draws on it if there is a call.
     Draw {
-        texture: Texture,
+        texture: JsValue,
         image: Option<(Rc<Call>, Offsets)>,
     },
 }
@@ -96,7 +85,7 @@ impl Command {
             Self::Dispatch { call, .. } => call.bytes,
             Self::Copy { size, .. } => 2 * size,
             Self::Clear { size, .. } => *size,
-            Self::Pixels { target, .. } => 2 * target.class.capacity,
+            Self::Texels { buffer, .. } => 2 * buffer.class.capacity,
             Self::Draw { .. } => 0,
         }
     }
@@ -121,7 +110,7 @@ impl Command {
                 }
             }
             Self::Copy { source, target, .. } => [source, target].into_iter().for_each(place),
-            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => place(block),
+            Self::Clear { block, .. } | Self::Texels { buffer: block, .. } => place(block),
             Self::Draw { .. } => {}
         }
     }
@@ -143,8 +132,10 @@ impl Command {
                 return visit(target, *access);
             }
             Self::Clear { block, offset: 1.., .. } => return visit(block, Access::Write),
-            Self::Clear { block, .. } | Self::Pixels { target: block, .. } => {
-                return visit(block, Access::Overwrite);
+            Self::Clear { block, .. } => return visit(block, Access::Overwrite),
+            Self::Texels { texture, buffer, access, .. } => {
+                visit(texture, *access);
+                return visit(buffer, if *access == Access::Read { Access::Overwrite } else { Access::Read });
             }
         };
         call.ranges.iter().for_each(|range| visit(&range.block, range.access));

@@ -2,11 +2,14 @@
 
 use alloc::rc::Rc;
 
-use super::{Command, Workgroups};
+use wasm_bindgen::JsValue;
+
+use super::{Command, Offsets, Workgroups};
 use crate::runtime::buffers::Heap;
-use crate::runtime::device::{Device, Encoder, Filters, Texture, Timestamps, sys};
+use crate::runtime::device::{Device, Encoder, Filters, Timestamps, sys};
 use crate::runtime::pipeline::{Call, Calls, Stage};
 use crate::runtime::profile::{BYTES_PER_PASS, PASSES_PER_SET, Timing};
+use crate::runtime::timeline::Access;
 
 struct Encoding<'a> {
     device: &'a Device,
@@ -57,12 +60,16 @@ impl<'a> Encoding<'a> {
             Command::Copy { source, from, target, to, size, .. } => {
                 encoder.copy(&heap.wrapped(source), *from, &heap.wrapped(target), *to, *size);
             }
-            Command::Clear { block, offset, size } => encoder.clear(&heap.wrapped(block), *offset, *size),
-            Command::Pixels { snapshot, target } => {
-                encoder.copy_rows(&snapshot.texture, &heap.wrapped(target), snapshot.row_bytes);
+            Command::Clear { block, offset, size } => match block.form.get() {
+                Some(form) => encoder.wipe(&block.raw, form),
+                None => encoder.clear(&heap.wrapped(block), *offset, *size),
+            },
+            Command::Texels { texture, buffer, region, access } => {
+                if let Some(form) = texture.form.get() {
+                    encoder.copy_rows(&texture.raw, form, region, &buffer.raw, *access != Access::Read);
+                }
             }
-            Command::Draw { texture, image: None } => encoder.draw(texture, None),
-            Command::Draw { texture, image: Some((call, offsets)) } => self.draw(texture, call, offsets),
+            Command::Draw { texture, image } => self.draw(texture, image.as_ref()),
         }
     }
 
@@ -83,7 +90,7 @@ impl<'a> Encoding<'a> {
             }
         }
         let before = self.set.filter(|(set, _)| Rc::ptr_eq(set, call)).map(|(_, offsets)| offsets);
-        let groups = self.calls.bind_groups(call, self.device, self.heap);
+        let groups = self.calls.bind_groups(call, self.device);
         for (index, (group, layout)) in groups.iter().zip(&call.pipeline.groups).enumerate() {
             let own = &offsets[layout.dynamic.clone()];
             if before.is_none_or(|before| before[layout.dynamic.clone()].iter().ne(own)) {
@@ -99,10 +106,14 @@ impl<'a> Encoding<'a> {
         }
     }
 
-    fn draw(&mut self, texture: &Texture, call: &Call, offsets: &[u32]) {
-        let groups = self.calls.bind_groups(call, self.device, self.heap);
-        if let (Stage::Render(pipeline), Some(group)) = (&call.pipeline.stage, groups.first()) {
-            self.encoder.draw(texture, Some((pipeline, group, offsets)));
+    fn draw(&mut self, texture: &JsValue, image: Option<&(Rc<Call>, Offsets)>) {
+        let view = sys::rethrow(sys::call(texture, "createView", &[]));
+        let Some((call, offsets)) = image else {
+            return self.encoder.draw(&view, false, None);
+        };
+        let groups = self.calls.bind_groups(call, self.device);
+        if let (Stage::Render(pipeline), [group], [offset]) = (&call.pipeline.stage, &*groups, &**offsets) {
+            self.encoder.draw(&view, false, Some((pipeline, group, *offset)));
         }
     }
 

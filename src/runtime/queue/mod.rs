@@ -15,7 +15,7 @@ cfg_if::cfg_if! {
         mod waits;
 
         pub(crate) use arena::{ARENA_BYTES, Arena};
-        pub(crate) use command::{Command, Offsets, Snapshot, Workgroups};
+        pub(crate) use command::{Command, Offsets, Workgroups};
         pub(crate) use fence::Fence;
         pub(crate) use readback::{Landing, Mapped};
         pub(crate) use submit::Queue;

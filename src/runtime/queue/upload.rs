@@ -2,12 +2,13 @@
 
 use alloc::rc::Rc;
 
+use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::batch::Parties;
 use super::{ARENA_BYTES, Arena, Command, Queue};
 use crate::runtime::buffers::{Block, BlockId, Class, Touched};
-use crate::runtime::device::{Filters, Verdict, sys, usage};
+use crate::runtime::device::{Filters, sys, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::timeline::Access;
 use sluice_base::prelude::*;
@@ -44,7 +45,7 @@ impl Queue {
             self.heap.retire(block);
         }
         let usage = usage::UNIFORM | usage::COPY_SRC | usage::COPY_DST;
-        let block = self.heap.create(Class { capacity: ARENA_BYTES, usage })?;
+        let block = self.heap.create(Class { capacity: ARENA_BYTES, usage, shape: 0 })?;
         self.batch.borrow_mut().arena.block = Some(block.clone());
         Ok(block)
     }
@@ -117,26 +118,38 @@ impl Queue {
         const DOING: &str = "writing to a buffer";
         let write = || self.write_raw(block, to, bytes);
         let known_good = block.is_private() && block.tracker.is_judged();
-        let verdict = if known_good && bytes.len() < SCOPED_BYTES {
-            write().map_err(|thrown| sys::gpu_error(DOING, &thrown))??;
-            None
-        } else {
-            let (written, verdict) = self.device.scoped(Filters::Memory, DOING, write);
-            written??;
-            Some(verdict)
-        };
-        if access == Access::Overwrite {
-            block.tracker.contents.take();
+        if !known_good || bytes.len() >= SCOPED_BYTES {
+            return self.write_apart(block, access, DOING, &write);
         }
-        if let Some(verdict) = verdict {
-            self.rest_on(block, verdict);
-        }
-        self.read_is_last.set(false);
+        write().map_err(|thrown| sys::gpu_error(DOING, &thrown))??;
+        self.note_written(block, access);
         Ok(())
     }
 
-    /// Has the contents of `block` be spoiled if `verdict`, on work outside the batch, is a failure.
-    pub fn rest_on(self: &Rc<Self>, block: &Rc<Block>, verdict: Verdict) {
+    fn note_written(&self, block: &Block, access: Access) {
+        if access == Access::Overwrite {
+            block.tracker.contents.take();
+        }
+        self.read_is_last.set(false);
+    }
+
+    /// Has `write` use the device's queue, behind the commands that use `block`. If WebGPU drops that work, it
+    /// spoils the block's contents.
+    pub fn write_apart(
+        self: &Rc<Self>,
+        block: &Rc<Block>,
+        access: Access,
+        doing: &'static str,
+        write: &dyn Fn() -> sys::Thrown<Result<()>>,
+    ) -> Result<()> {
+        if self.timeline.tickets.is_touched(&block.tracker) {
+            self.flush_now();
+        }
+        // A browser may copy an image with a pipeline of its own.
+        let filters = if block.form.get().is_some() { Filters::All } else { Filters::Memory };
+        let (written, verdict) = self.device.scoped(filters, doing, write);
+        written??;
+        self.note_written(block, access);
         let ticket = self.timeline.tickets.issue();
         block.tracker.contents.borrow_mut().add(ticket);
         self.await_verdict(
@@ -144,17 +157,28 @@ impl Queue {
             ticket,
             Parties { suspects: vec![block.clone()], witnesses: Vec::new() },
         );
+        Ok(())
     }
 
+    fn write_raw(&self, block: &Block, to: u64, bytes: &HostBytes) -> sys::Thrown<Result<()>> {
+        self.lend(bytes, &|view| self.device.raw_queue.write_buffer(&block.raw, to as f64, view))
+    }
+
+    /// Gives `take` a view of `bytes` that the queue accepts.
+    ///
     /// Chromium refuses views of resizable buffers with a `TypeError`, and a browser may refuse shared
     /// ones. Those are copied after the refusal, or first where trying is fatal.
-    fn write_raw(&self, block: &Block, to: u64, bytes: &HostBytes) -> sys::Thrown<Result<()>> {
+    pub fn lend(
+        &self,
+        bytes: &HostBytes,
+        take: &dyn Fn(&Uint8Array) -> sys::Thrown<()>,
+    ) -> sys::Thrown<Result<()>> {
         // Nothing may allocate between the view and the write. Our memory could grow, and a detached view
         // is written as no bytes, with no error.
         let write = |copied: bool| match bytes.view() {
             Ok(view) => {
                 let view = if copied { sys::copy_of(&view)? } else { view };
-                self.device.raw_queue.write_buffer(&block.raw, to as f64, &view).map(Ok)
+                take(&view).map(Ok)
             }
             Err(error) => Ok(Err(error)),
         };

@@ -70,8 +70,9 @@ impl Waits {
     /// Maps four bytes, which only a live device can do.
     async fn probe(&self) -> sys::Thrown<()> {
         let kept = self.probe.take();
-        let find =
-            |()| kept.map_or_else(|| self.heap.create(Class { capacity: 4, usage: usage::STAGING }), Ok);
+        let find = |()| {
+            kept.map_or_else(|| self.heap.create(Class { capacity: 4, usage: usage::STAGING, shape: 0 }), Ok)
+        };
         let block =
             self.device.alive().and_then(find).map_err(|error| js_sys::RangeError::new(error.message()))?;
         let mapped = self.device.hurry(self.map(&block, 4)).await.and_then(|_| block.raw.unmap());

@@ -9,8 +9,8 @@ use crate::tensor::value::Value;
 use sluice_error::{Result, bail};
 
 impl Value {
-    /// RGBA8 pixels, their height and their width. `range` goes from black to white.
-    pub fn paint(&self, range: Option<[f64; 2]>, viridis: bool) -> Result<(Buffer, u32, u32)> {
+    /// RGBA pixels of bytes or `halves`, their height and their width. `range` goes from black to white.
+    pub fn paint(&self, range: Option<[f64; 2]>, viridis: bool, halves: bool) -> Result<(Buffer, u32, u32)> {
         let (height, width, channels) = match *self.shape() {
             [height, width] => (height, width, 1),
             [height, width, channels @ (1 | 3 | 4)] => (height, width, channels),
@@ -23,7 +23,7 @@ impl Value {
         if viridis && channels > 1 {
             bail!(InvalidArgument, "a colormap needs shape [h, w], not {}.", Listed(self.shape()));
         }
-        if (self.dtype(), channels, range) == (U8, 4, None) {
+        if (self.dtype(), channels, range) == (U8, 4, None) && !halves {
             return Ok((self.contents()?, height, width));
         }
         let [low, high] = range.unwrap_or([0.0, if self.dtype() == U8 { 255.0 } else { 1.0 }]);
@@ -31,8 +31,12 @@ impl Value {
         if ![low, high, scale].iter().all(|number| (*number as f32).is_finite()) {
             bail!(InvalidArgument, "range must be two different finite numbers.");
         }
-        let kernel = Paint { pixels: height * width, channels, viridis, low, scale };
-        let pixels = Launch::new(&kernel, &[self.read()], &[])?.make(self.gpu(), &[height, width], U32)?;
+        let kernel = Paint { pixels: height * width, channels, viridis, halves, low, scale };
+        let pixels = Launch::new(&kernel, &[self.read()], &[])?.make(
+            self.gpu(),
+            &[height, width, 1 + u32::from(halves)],
+            U32,
+        )?;
         Ok((pixels.storage()?, height, width))
     }
 }

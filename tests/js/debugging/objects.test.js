@@ -166,7 +166,7 @@ describe("a surplus argument", () => {
       "most 2",
     );
     throwsCode("invalid-argument", () => buffer.write(u32(7, 8), 0, undefined, 1), "4 arguments");
-    throwsCode("invalid-argument", () => gpu.bindCanvas({}, { format: "rgba16float" }), "at most 1");
+    throwsCode("invalid-argument", () => gpu.bindCanvas({}, {}, 1), "at most 2");
     throwsCode("invalid-argument", () => new TensorBridge(gpu, {}), "at most 1");
     expect(await readU32(buffer)).to.deep.equal([1, 2]);
   });

@@ -9,11 +9,13 @@ import { Gate } from "../support/gates.js";
 import { Usage } from "../support/host.js";
 import { incrementer, scaler } from "../support/kernels.js";
 import { Spy } from "../support/spy.js";
-import { runWorkload } from "./workload.js";
+import { runWorkload, SAMPLE } from "./workload.js";
 
 /** The code that a fault must give. One that only strikes the profiler must give none. */
 const CODES = {
   outOfMemory: "out-of-memory",
+  textureOutOfMemory: "out-of-memory",
+  textureThrows: "validation",
   bindGroupThrows: "validation",
   writeThrows: "validation",
   mappedRangeThrows: "validation",
@@ -36,13 +38,14 @@ const isFixture = ({ size, usage }) => size === MiB || size === 4 || usage & Usa
 function expectTidy(gpu, spy) {
   const alive = spy.alive("buffer");
   const pooled = alive.filter((item) => !isFixture(item)).reduce((sum, { size }) => sum + size, 0);
+  const texels = spy.alive("texture").reduce((sum, { size: [width, height] }) => sum + width * height, 0);
   expect(spy.scopes, "open error scopes").to.deep.equal([]);
   expect(
     alive.filter(({ object }) => object.mapState !== "unmapped"),
     "mapped",
   ).to.deep.equal([]);
   expect(alive.filter(isFixture).length, "fixtures").to.be.at.most(3);
-  expect(gpu.stats()).to.include({ liveBytes: 0, pooledBytes: pooled });
+  expect(gpu.stats()).to.include({ liveBytes: 0, pooledBytes: pooled + 4 * texels });
 }
 
 /** A buffer that went back to the pool twice would now be handed to two users. */
@@ -61,10 +64,10 @@ async function expectNoSharing(gpu) {
 async function survives(name, call, firstSpy) {
   const [losses, spies] = [[], [firstSpy]];
   const gpu = await openContext({ device: spies[0].device, onLost: (info) => losses.push(info) });
-  const [increment, scale] = await Promise.all([incrementer(gpu), scaler(gpu)]);
+  const [increment, scale, sample] = await Promise.all([incrementer(gpu), scaler(gpu), gpu.kernel(SAMPLE)]);
 
   const injection = inject(spies[0], Fault[name], call);
-  const { errors, profiled } = await runWorkload(gpu, { increment, scale }, 1);
+  const { errors, profiled } = await runWorkload(gpu, { increment, scale, sample }, 1);
   injection.remove();
   if (!injection.struck) {
     expect({ errors, profiled }).to.deep.equal({ errors: [], profiled: true });
@@ -90,7 +93,10 @@ async function survives(name, call, firstSpy) {
     expect(spy.recordOf(suspect).destroyed, "destructions of the suspect").to.equal(1);
   }
 
-  expect(await runWorkload(gpu, { increment, scale }, 2)).to.deep.equal({ errors: [], profiled: true });
+  expect(await runWorkload(gpu, { increment, scale, sample }, 2)).to.deep.equal({
+    errors: [],
+    profiled: true,
+  });
   await expectNoSharing(gpu);
   expectTidy(gpu, spy);
 

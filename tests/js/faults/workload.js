@@ -2,6 +2,12 @@
 
 import { expect } from "chai";
 import { expectBytes, KiB, pattern, u32, u8 } from "../support/bytes.js";
+import { shader } from "../textures/support.js";
+
+export const SAMPLE = shader(
+  ["src: texture_2d<f32>", "how: sampler", "dst: texture_storage_2d<rgba8unorm, write>"],
+  "textureStore(dst, id.xy, textureSampleLevel(src, how, vec2f(0.25, 0.5), 0));",
+);
 
 /**
  * Each job checks its own bytes. They depend on `salt`, so that what an earlier run left in a
@@ -34,6 +40,18 @@ const JOBS = {
     const expected = pattern(8 * KiB, salt);
     expected.set(pattern(16, salt + 100));
     expectBytes(await copy.read(), expected);
+  },
+
+  async textures({ gpu, keep, salt, sample }) {
+    const made = () => keep(gpu.texture({ size: [2, 1], format: "rgba8unorm" }));
+    const [src, dst] = [made(), made()];
+    src.write(u32(salt, 1));
+    sample.run({ src, how: {}, dst }, 1);
+    dst.dispose();
+    const again = made();
+    src.write(u32(salt + 50, 1));
+    sample.run({ src, how: {}, dst: again }, 1);
+    expectBytes(await again.read(), u32(salt + 50, 0));
   },
 
   async linearMemory({ gpu, keep, salt }) {
@@ -79,6 +97,7 @@ const JOBS = {
 const PHASES = [
   ["chain", "unaligned", "largeWrite"],
   ["replay"],
+  ["textures"],
   ["profile"],
   ["linearMemory", "syncThenRead"],
 ];

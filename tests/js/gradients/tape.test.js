@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { range } from "../support/bytes.js";
 import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
+import { filled } from "../textures/support.js";
 import { Random } from "../support/random.js";
 import { expectTensor, expectValues } from "../tensor/support/compare.js";
 import { expectClose, expectGradients, floats, upload } from "./support/differences.js";
@@ -134,6 +135,7 @@ describe("gradients", () => {
     const [times, rows] = [await kernelProduct(gpu), gpu.tensor([1], { dtype: "int32" })];
     const changed = (change) => (x) => [x.mul(2)].map((y) => (change(y, x), y))[0];
     const into = (change) => (x) => [gpu.zeros([4])].map((y) => (change(y, x), y.add(x)))[0];
+    const inTexture = (row) => filled(gpu, [row.size, 1], "r32float", row);
     const { liveBytes } = gpu.stats();
     for (const [name, fn] of [
       ["assign()", changed((y) => y.assign(gpu.ones([1]), [0]))],
@@ -142,6 +144,22 @@ describe("gradients", () => {
       ["buffer", changed((y) => y.write([1, 2, 3, 4]))],
       ["buffer", (x) => gpu.tensor(x.buffer)],
       ["copyTo()", into((y, x) => x.buffer.copyTo(y.buffer))],
+      [
+        "texture",
+        (x) =>
+          gpu
+            .tensor(inTexture(x.reshape([1, 4])))
+            .flatten()
+            .add(x),
+      ],
+      [
+        "texture",
+        (x) =>
+          gpu
+            .tensor(inTexture(x.tile([1, 16])))
+            .sum()
+            .add(x),
+      ],
       ['kernel "times"', (x) => times(times(x, x), gpu.ones([4])).add(x)],
       ['kernel "times"', (x) => gpu.tensor(times(x, x).buffer)],
       ['kernel "times"', gpu.checkpoint((x) => times(x, x).mul(x))],

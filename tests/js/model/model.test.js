@@ -8,6 +8,7 @@ import { openContext } from "../support/contexts.js";
 import { host } from "../support/host.js";
 import { MIX } from "./commands.js";
 import { runProgram } from "./program.js";
+import { STAMP } from "./textures.js";
 
 const STEPS_PER_PROGRAM = 80;
 
@@ -30,12 +31,13 @@ describe("the model", () => {
       this.timeout(this.timeout() * Math.ceil(programs / 50));
       // One context for all, so that each program starts with a pool full of old bytes.
       const gpu = await openContext(options);
-      const kernel = await gpu.kernel(MIX);
+      const kernels = { kernel: await gpu.kernel(MIX), stamp: await gpu.kernel(STAMP) };
       for (let i = 0; i < programs; i++) {
-        await runProgram(gpu, kernel, firstSeed + index + i * SETTINGS.length, STEPS_PER_PROGRAM);
+        await runProgram(gpu, kernels, firstSeed + index + i * SETTINGS.length, STEPS_PER_PROGRAM);
       }
       await gpu.sync();
       expect(gpu.stats().dispatches).to.be.above(programs);
+      expect(gpu.stats().texturesCreated).to.be.above(0);
       expect(gpu.stats().liveBytes).to.equal(0);
       expect(gpu.stats().pooledBytes).to.be.at.most(options.poolBytes ?? Infinity);
     });

@@ -4,7 +4,10 @@ import { expect } from "chai";
 import { expectBytes, KiB } from "../support/bytes.js";
 import { growWasm } from "../support/heap.js";
 import { Random } from "../support/random.js";
-import { COMMANDS, someRange, someSize } from "./commands.js";
+import { COMMANDS as ON_BUFFERS, someRange, someSize } from "./commands.js";
+import { COMMANDS as ON_TEXTURES } from "./textures.js";
+
+const COMMANDS = { ...ON_BUFFERS, ...ON_TEXTURES };
 
 // Few buffers, so that most commands meet one that the open batch has touched.
 const MOST_BUFFERS = 6;
@@ -12,7 +15,18 @@ const MOST_SEQUENCES = 3;
 
 const weighted = (weights) => Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
 
-const RECORDABLE = { write: 16, upload: 4, copy: 14, fill: 4, dispatch: 20, allocate: 10, free: 8 };
+const RECORDABLE = {
+  write: 16,
+  upload: 4,
+  copy: 14,
+  fill: 4,
+  dispatch: 20,
+  allocate: 10,
+  free: 8,
+  newTexture: 5,
+  writeTexture: 5,
+  stampTexture: 10,
+};
 const WHILE_RECORDING = weighted({ ...RECORDABLE, downloadInSequence: 8 });
 const WHILE_PROFILING = weighted({ ...RECORDABLE, replay: 8, read: 4, submit: 2 });
 // Steps that submit are rare, so that batches grow long.
@@ -22,6 +36,7 @@ const WHILE_RUNNING = weighted({
   replay: 8,
   dropSequence: 1,
   read: 4,
+  readTexture: 2,
   download: 1,
   profile: 1,
   growMemory: 1,
@@ -31,6 +46,7 @@ const WHILE_RUNNING = weighted({
 
 class Program {
   steps = [];
+  textures = [];
   #buffers = [];
   #sequences = [];
   #checks = [];
@@ -38,9 +54,10 @@ class Program {
   #recording;
   #made = 0;
 
-  constructor(gpu, kernel, seed) {
+  constructor(gpu, { kernel, stamp }, seed) {
     this.gpu = gpu;
     this.kernel = kernel;
+    this.stamp = stamp;
     this.bound = kernel.bind();
     this.random = new Random(seed);
     this.foreign = new WebAssembly.Memory({ initial: 1 });
@@ -60,8 +77,9 @@ class Program {
       if (waiting) await waiting;
     }
     for (const buffer of this.#buffers) this.#expectRead(buffer, 0, buffer.bytes.length);
+    for (const texture of this.textures) this.readTexture(texture);
     await this.#sync();
-    for (const { real } of [...this.#buffers, ...this.#sequences]) real.dispose();
+    for (const { real } of [...this.#buffers, ...this.textures, ...this.#sequences]) real.dispose();
     this.bound.dispose();
     if (this.scratch) this.memory.free(this.scratch);
   }
@@ -125,6 +143,12 @@ class Program {
     if (!source) return;
     const { offset, size } = someRange(this.random, source.bytes.length);
     this.#expectRead(source, offset, size);
+  }
+
+  readTexture(texture = this.random.pick(this.textures)) {
+    if (!texture) return;
+    const [expected, what] = [texture.words.slice(), `step ${this.log(`read ${texture.name}`)}`];
+    this.#later(texture.real.read(), (got) => expectBytes(got, expected, what));
   }
 
   download() {
@@ -198,9 +222,11 @@ class Program {
   }
 
   submit() {
-    const exported = this.random.chance(0.3) ? this.choose() : undefined;
+    const exported = this.random.chance(0.4)
+      ? this.random.pick([...this.#buffers, ...this.textures])
+      : undefined;
     this.log(exported ? `export ${exported.name}` : "flush");
-    if (exported) void exported.real.gpuBuffer;
+    if (exported) void (exported.real.gpuBuffer ?? exported.real.gpuTexture);
     else this.gpu.flushCommands();
   }
 
@@ -217,8 +243,8 @@ class Program {
 }
 
 /** A failure gives the seed and the program's steps. */
-export async function runProgram(gpu, kernel, seed, length) {
-  const program = new Program(gpu, kernel, seed);
+export async function runProgram(gpu, kernels, seed, length) {
+  const program = new Program(gpu, kernels, seed);
   try {
     await program.run(length);
   } catch (error) {

@@ -34,7 +34,9 @@ describe("a kernel", () => {
   it("describes its workgroup size and bindings", async () => {
     const kernel = await gpu.kernel(SCALE);
     expect(kernel.workgroupSize).to.deep.equal([64, 1, 1]);
-    expect(kernel.bindings).to.deep.equal([
+    expect(
+      kernel.bindings.map(({ name, group, binding, kind }) => ({ name, group, binding, kind })),
+    ).to.deep.equal([
       { name: "src", group: 0, binding: 0, kind: "read" },
       { name: "dst", group: 0, binding: 1, kind: "read_write" },
       { name: "factor", group: 0, binding: 2, kind: "uniform" },

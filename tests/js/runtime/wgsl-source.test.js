@@ -128,14 +128,6 @@ describe("WGSL source", () => {
     }
   });
 
-  it("is unsupported when it uses a texture", async () => {
-    const source = once(
-      "@group(0) @binding(1) var image: texture_2d<u32>;",
-      "out[0] = textureLoad(image, vec2u(), 0).x;",
-    );
-    await rejectsCode("unsupported", gpu.kernel(source), "image");
-  });
-
   it("names the feature that it enables and the device lacks", async () => {
     await rejectsCode("unsupported", gpu.kernel(`enable f16;\n${INCREMENT}`), "shader-f16");
   });

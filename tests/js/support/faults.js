@@ -4,11 +4,11 @@ import { host, Usage } from "./host.js";
 
 const refusal = () => new DOMException("injected fault", "OperationError");
 
-function thrower(method) {
+function thrower(...methods) {
   const strike = () => {
     throw refusal();
   };
-  return { methods: [method], strike };
+  return { methods, strike };
 }
 
 /** Submits the work beside an invalid command buffer, which makes WebGPU drop all of it. */
@@ -40,6 +40,22 @@ export const Fault = {
       return buffer;
     },
   },
+  textureOutOfMemory: {
+    methods: ["createTexture"],
+    strike(spy, proceed, [descriptor], _, suspects) {
+      const texture = spy.quietly(() => proceed({ ...descriptor, mipLevelCount: 30 }));
+      suspects.push(texture);
+      raiseOutOfMemory(spy);
+      return texture;
+    },
+  },
+  textureThrows: thrower(
+    "createTexture",
+    "createSampler",
+    "writeTexture",
+    "copyTextureToBuffer",
+    "copyBufferToTexture",
+  ),
   bindGroupThrows: thrower("createBindGroup"),
   writeThrows: thrower("writeBuffer"),
   mappedRangeThrows: thrower("getMappedRange"),
@@ -79,7 +95,7 @@ export const Fault = {
     },
   },
   deviceLost: {
-    methods: ["createBuffer", "createQuerySet", "submit", "mapAsync", "onSubmittedWorkDone"],
+    methods: ["createBuffer", "createTexture", "createQuerySet", "submit", "mapAsync", "onSubmittedWorkDone"],
     strike(spy, proceed) {
       spy.lose();
       return proceed();

@@ -15,12 +15,21 @@ const METHODS = {
     "createCommandEncoder",
     "createQuerySet",
     "createTexture",
+    "createSampler",
     "pushErrorScope",
     "popErrorScope",
   ],
-  queue: ["submit", "writeBuffer", "onSubmittedWorkDone"],
+  queue: ["submit", "writeBuffer", "writeTexture", "onSubmittedWorkDone"],
   buffer: ["mapAsync", "getMappedRange", "unmap"],
-  encoder: ["beginComputePass", "copyBufferToBuffer", "clearBuffer", "resolveQuerySet", "finish"],
+  encoder: [
+    "beginComputePass",
+    "copyBufferToBuffer",
+    "clearBuffer",
+    "copyTextureToBuffer",
+    "copyBufferToTexture",
+    "resolveQuerySet",
+    "finish",
+  ],
   pass: ["setPipeline", "dispatchWorkgroups", "dispatchWorkgroupsIndirect"],
 };
 
@@ -50,7 +59,7 @@ export class Spy {
       this.#track(buffer, { kind: "buffer", size, usage });
     });
     this.#onResult("createQuerySet", (set) => this.#track(set, { kind: "querySet" }));
-    this.#onResult("createTexture", (texture) => this.#track(texture, { kind: "texture" }));
+    this.#onResult("createTexture", (texture, { size }) => this.#track(texture, { kind: "texture", size }));
     this.#onResult("createCommandEncoder", (encoder) => this.#wrap(encoder, METHODS.encoder));
     this.#onResult("beginComputePass", (pass) => this.#wrap(pass, METHODS.pass));
     this.#onResult("pushErrorScope", (_, filter) => this.scopes.push({ filter }));

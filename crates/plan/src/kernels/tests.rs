@@ -276,7 +276,7 @@ fn the_rest(checker: &mut Checker, tuning: &Tuning) {
         for (channels, viridis) in [(1, true), (3, false), (4, false)] {
             let image = checker.stored(dtype, &[4, channels]);
             checker.fused(
-                &Paint { pixels: 4, channels, viridis, low: 0.0, scale: 1.0 },
+                &Paint { pixels: 4, channels, viridis, halves: channels == 3, low: 0.0, scale: 1.0 },
                 &[image],
                 U32,
                 tuning,

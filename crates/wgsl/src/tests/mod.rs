@@ -1,6 +1,7 @@
 //! Tests of reflection and packing through the module's own interface, and what they share.
 
 mod generator;
+mod handles;
 mod oracle;
 mod packing;
 mod reflecting;

@@ -7,7 +7,7 @@ use super::generator::{CONSTANTS, Generator};
 use super::reflected;
 use crate::{BindingKind, prepare, reflect};
 
-fn compile(source: &str) -> Result<(Module, ModuleInfo), String> {
+pub(super) fn compile(source: &str) -> Result<(Module, ModuleInfo), String> {
     let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
     Ok((module, info.map_err(|e| e.emit_to_string(source))?))

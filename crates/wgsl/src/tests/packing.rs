@@ -77,7 +77,8 @@ fn flat_and_nested_lists_get_the_same_padding() {
     let matrices = type_of("", "array<mat2x3f, 2>");
     let mixed = numbers([nested, numbers(7..13)]);
     assert_eq!(words(&matrices, &numbers(1..13)), words(&matrices, &mixed));
-    for length in [0, 2, 5, 8] {
+    assert_eq!(words(&matrix, &numbers([1, 2, 3, 9, 4, 5, 6, 9])), expected);
+    for length in [0, 2, 5, 7, 9] {
         fails(pack(&matrix, &numbers(0..length)), Code::InvalidArgument, "2 columns, or of 6 numbers");
     }
 }

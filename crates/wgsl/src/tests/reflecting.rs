@@ -62,30 +62,6 @@ fn a_name_counts_as_a_use_only_where_nothing_hides_it() {
 }
 
 #[test]
-fn an_untyped_buffer_is_valid_wgsl_that_is_not_supported() {
-    for ty in ["buffer", "buffer<16>"] {
-        let source = format!("@group(0) @binding(0) var<storage> b: {ty}; {MAIN} {{ _ = &b; }}");
-        fails(reflect(&source, None, &[]), Code::Unsupported, "an array or a struct");
-    }
-}
-
-#[test]
-fn what_is_not_a_buffer_is_refused_only_when_it_is_used() {
-    let shader = |body: &str| {
-        format!(
-            "@group(0) @binding(0) var image: texture_2d<f32>; @group(0) @binding(1) var s: sampler;
-            var<immediate> pushed: u32; var<private> p: u32; var<workgroup> w: array<u32, 4>;
-            {MAIN} {{ p = w[0]; {body} }}"
-        )
-    };
-    assert!(reflected(&shader("")).bindings.is_empty());
-    for name in ["image", "s", "pushed"] {
-        let source = shader(&format!("_ = {name};"));
-        fails(reflect(&source, None, &[]), Code::Unsupported, &format!("\"{name}\""));
-    }
-}
-
-#[test]
 fn an_expression_beyond_us_is_an_error_only_when_it_is_needed() {
     let declarations = "const N = u32(tan(1.5));
         @group(1) @binding(0) var<storage> other: array<u32, N>;";

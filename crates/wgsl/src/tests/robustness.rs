@@ -14,7 +14,7 @@ const SPLINTERS: &str = "( ) [ ] { } < > >> << , ; : . = @ - ! ~ && || / % /* */
     \u{2028} \u{feff} \0 \r 😀 array atomic vec3 mat4x4 bool struct alias const override fn var let \
     for @align( @size( @id(1) Struct0 Alias1 C2 N V A S M";
 
-fn mangle(source: &str, rng: &mut Rng) -> String {
+pub(super) fn mangle(source: &str, rng: &mut Rng) -> String {
     let splinters: Vec<_> = SPLINTERS.split(' ').collect();
     // Cutting at the edges of words keeps more of the result readable, so it gets further in.
     let mut pieces: Vec<&str> = Vec::new();

@@ -3,6 +3,7 @@
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
+use crate::runtime::buffers::Frame;
 use crate::runtime::device::sys;
 use crate::runtime::memory::HostBytes;
 use sluice_error::{Result, bail};
@@ -83,10 +84,12 @@ fn construct(class: &str, first: &JsValue, second: &JsValue) -> Option<JsValue> 
 /// The size of an `<img>`'s file, which is what WebGPU copies from. Its natural size is that divided by a
 /// density from `srcset` or EXIF, and only a frame tells the other without an `await`.
 fn stored_size(image: &JsValue) -> Option<[u32; 2]> {
-    let frame = construct("VideoFrame", image, &sys::object(&[("timestamp", 0.into())]))?;
-    let size = sides(&frame, &DISPLAY);
-    let _ = sys::call(&frame, "close", &[]);
-    size
+    sides(&frame_of(image)?.0, &DISPLAY)
+}
+
+/// What a video, a frame or an image shows now, if the host has frames and can make one of it.
+pub(super) fn frame_of(source: &JsValue) -> Option<Frame> {
+    construct("VideoFrame", source, &sys::object(&[("timestamp", 0.into())])).map(Frame)
 }
 
 /// Whether `rounded` may be `exact` scaled, with each side then off by less than 1.
