@@ -287,7 +287,7 @@ export class WebGpuContext {
 
   /** `fn` as a scope. A gradient computes what it makes on the way again, instead of keeping that. */
   checkpoint<Given extends unknown[], Result>(fn: (...given: Given) => Result): (...given: Given) => Result {
-    return wrapping([fn], (...given) => this.$home.core.checkpoint(() => fn(...given)));
+    return wrapping([typeof fn], (...given) => this.$home.core.checkpoint(() => fn(...given)));
   }
 
   /** A function that runs `forward`, and whose gradient is `backward`. Either may run kernels. */

@@ -22,9 +22,9 @@ export interface CustomGrad<Inputs extends unknown[]> {
 
 type Callable = (...given: never[]) => unknown;
 
-/** `call`, which stands for the user's `functions`, with errors whose stacks start at its caller. @internal */
-export function wrapping<Call extends Callable>(functions: unknown[], call: Call): Call {
-  if (functions.some((each) => typeof each !== "function")) refuse("gradients are taken of functions.");
+/** `call`, which stands for values of these `kinds`, with errors whose stacks start at its caller. @internal */
+export function wrapping<Call extends Callable>(kinds: string[], call: Call): Call {
+  if (kinds.some((kind) => kind !== "function")) refuse("gradients are taken of functions.");
   return ((...given) => {
     try {
       return call(...given);
@@ -46,7 +46,7 @@ export function differentiated<Params, Rest extends unknown[], Result, Given>(
   fn: (params: Params, ...rest: Rest) => Result,
   give: (result: Result, grads: Params) => Given,
 ): (params: Params, ...rest: Rest) => Given {
-  return wrapping([fn], (params, ...rest) =>
+  return wrapping([typeof fn], (params, ...rest) =>
     gpu.$home.core.scope(() => {
       const tensors: Tensor[] = [];
       // The function may change the structure that it is given, or the caller's.
@@ -67,7 +67,7 @@ export function customGrad<Inputs extends unknown[]>(
   gpu: WebGpuContext,
   custom: CustomGrad<Inputs>,
 ): (...inputs: Inputs) => Tensor {
-  return wrapping([custom?.forward, custom?.backward], (...inputs) => {
+  return wrapping([typeof custom?.forward, typeof custom?.backward], (...inputs) => {
     const places = [...inputs.keys()].filter((at) => inputs[at] instanceof Tensor);
     const rebuilt = (next: () => Tensor) =>
       inputs.map((input) => (input instanceof Tensor ? next() : input)) as Inputs;

@@ -28,7 +28,10 @@ export async function saveSafetensors(
   if (tensors.has("") || tensors.has("__metadata__"))
     refuse('each tensor needs a name, other than "__metadata__".');
   const isText = (each: unknown) => typeof each === "string";
-  if (metadata != null && !(`${metadata}` === "[object Object]" && Object.values(metadata).every(isText)))
+  if (
+    metadata != null &&
+    !({}.toString.call(metadata) === "[object Object]" && Object.values(metadata).every(isText))
+  )
     refuse("metadata must be an object of strings.");
   const entries: [string, unknown][] = metadata ? [["__metadata__", metadata]] : [];
   const reads = [];

@@ -58,5 +58,6 @@ await main(async (openGpu) => {
       : (name === "shapes" ? shapesTask : reverseTask)(gpu);
   for await (const { step, loss, accuracy } of train(gpu, task, steps))
     console.log(`step ${step}: loss ${loss.toFixed(4)}, ${Math.round(100 * accuracy)}% right`);
-  if (values.out) await writeFile(values.out, (await gpu.saveSafetensors(task.params)).stream());
+  if (values.out)
+    await writeFile(values.out, new Uint8Array(await (await gpu.saveSafetensors(task.params)).arrayBuffer()));
 });

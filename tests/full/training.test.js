@@ -6,6 +6,7 @@ import { adapterTask } from "../../build/examples/training/adapter.js";
 import { reverseTask } from "../../build/examples/training/reverse.js";
 import { shapesTask } from "../../build/examples/training/shapes.js";
 import { initializer, train } from "../../build/examples/training/train.js";
+import { root } from "../../scripts/process.js";
 import { setUpSafetensors } from "../../scripts/setup/safetensors.js";
 import { LONG } from "./support.js";
 
@@ -25,6 +26,15 @@ describe("training", () => {
     for await (const report of train(gpu, task, steps)) reports.push(report);
     return [reports[0], reports.at(-1)];
   }
+
+  it("has gradients that match central differences on more cases than `npm test` takes", () => {
+    const args = ["tests/js/run.js", "node", "--grep", "^gradient rules"];
+    execFileSync(process.execPath, args, {
+      cwd: root,
+      env: { ...process.env, SLUICE_TENSOR_SCALE: "2" },
+      stdio: "inherit",
+    });
+  });
 
   // Their data is new in each run, so the bounds are far from what they reach.
   it("teaches a convolutional network four shapes", async () => {

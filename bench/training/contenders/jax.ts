@@ -83,13 +83,14 @@ async function trial(job: Job): Promise<Trial> {
     for (const each of [state.loss!, ...state.params]) each.ref.gpuBufferSync();
   }
   step();
-  const [first] = await state.loss!.ref.data();
+  const read = async () => ((await state.loss!.ref.data()) as Float32Array)[0];
+  const first = await read();
   return {
     async run(count) {
       for (let i = 0; i < count; i++) step();
       await finished(getWebGPUDevice().queue);
     },
-    result: async () => [first, ...(await state.loss!.ref.data())],
+    result: async () => [first, await read()],
     dispose: () => [compiled, x, labels, ...Object.values(state).flat()].forEach((owned) => owned.dispose()),
   };
 }

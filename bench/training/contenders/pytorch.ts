@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { startPython } from "../../peers/python.js";
 import type { Engine, Trial } from "../../timebox/types.js";
 import { inTurn, type Job, type Layers, logitsOf, RATE } from "../networks.js";
-import source from "./pytorch.py";
+import source from "./pytorch_training.py";
 
 export async function open(): Promise<Engine<Job>> {
   const ask = startPython(source);

@@ -8,6 +8,8 @@ use sluice_base::prelude::*;
 
 /// A temporary takes a free slot of at most this many times its size, and leaves larger ones to others.
 const MOST_SLACK: u64 = 4;
+/// One that lives for more commands than this, as what a gradient needs does, takes one at most half as large again.
+const LONG_LIFE: usize = 16;
 
 /// A buffer that the body made.
 pub(super) struct Temporary {
@@ -49,10 +51,10 @@ impl Free {
         Some(self.0.remove(at).1)
     }
 
-    /// The smallest that holds `size`, if it is not far larger.
-    fn take_fitting(&mut self, size: u64) -> Option<usize> {
+    /// The smallest that holds `size`, if that has at most `most`.
+    fn take_fitting(&mut self, size: u64, most: u64) -> Option<usize> {
         let &(fit, _) = self.0.get(self.0.partition_point(|free| free.0 < size))?;
-        (fit / MOST_SLACK <= size).then(|| self.take_up_to(fit))?
+        (fit <= most).then(|| self.take_up_to(fit))?
     }
 }
 
@@ -88,7 +90,9 @@ impl Plan {
             for &(number, _) in &uses.temporaries {
                 if plan.slots[number].is_none() {
                     let size = temporaries[number].size;
-                    let free = fixed.take_fitting(size).or_else(|| growing.take_fitting(size));
+                    let lives_long = first_uses[number].is_some_and(|(first, _)| at - first > LONG_LIFE);
+                    let most = if lives_long { size + size / 2 } else { size * MOST_SLACK };
+                    let free = fixed.take_fitting(size, most).or_else(|| growing.take_fitting(size, most));
                     let slot =
                         free.or_else(|| growing.take_up_to(size)).unwrap_or_else(|| plan.add_slot(size));
                     plan.sizes[slot] = plan.sizes[slot].max(size);
@@ -132,6 +136,18 @@ mod tests {
     fn a_chain_takes_two_slots_and_a_narrowing_one_no_more_than_its_widest_pair() {
         assert_eq!(chain(&[1024; 24]).sizes, [1024, 1024]);
         assert_eq!(chain(&[1024, 512, 256, 128, 64, 4]).sizes, [4, 1024, 512]);
+    }
+
+    #[test]
+    fn what_a_gradient_keeps_for_long_leaves_a_wide_slot_to_the_next_wide_temporary() {
+        // Each layer keeps one narrow temporary, and has a wide one on the way back.
+        let temporary =
+            |at| Temporary { size: if at < 40 { 256 } else { 1024 }, survives: false, dispensable: false };
+        let back = |at: usize| [uses(&[(at, Read)]), uses(&[(40 + at, Overwrite)]), uses(&[(40 + at, Read)])];
+        let commands: Vec<_> =
+            (0..40).map(|at| uses(&[(at, Overwrite)])).chain((0..40).rev().flat_map(back)).collect();
+        let plan = Plan::new(&(0..80).map(temporary).collect::<Vec<_>>(), &commands);
+        assert!(plan.sizes.iter().sum::<u64>() <= 40 * 256 + 6 * 1024, "{:?}", plan.sizes);
     }
 
     #[test]

@@ -30,7 +30,8 @@ pub(super) fn forward(inputs: &[&Value], options: &AttentionOptions, masked: boo
 
 impl Rule<'_> {
     pub fn attention(&mut self, options: &AttentionOptions, masked: bool) {
-        let (&[batches, heads, queries, dim], &[_, groups, keys, width]) = (self.shape(0), self.shape(2))
+        let (&[batches, heads, queries, dim], &[_, groups, keys @ (1..), width]) =
+            (self.shape(0), self.shape(2))
         else {
             return;
         };

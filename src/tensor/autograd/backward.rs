@@ -85,6 +85,9 @@ impl Level {
                 && slopes[first - self.start..place - self.start].iter().any(Option::is_some)
             {
                 recompute(first, place)?;
+                if self.outer == 0 {
+                    release(first, place, true);
+                }
             } else if let Some(slope) = slopes[place - self.start].take() {
                 self.pass(&entry, slope, &mut slopes)?;
             }
@@ -144,7 +147,6 @@ impl Drop for Level {
         TAPE.with_borrow_mut(|tape| {
             if self.outer == 0 {
                 tape.truncate(self.start);
-                tape.shrink_to(self.start);
             }
             tape[self.start..].iter().for_each(|entry| entry.levels.set(entry.levels.get() & !self.bit));
         });
@@ -164,26 +166,30 @@ impl Drop for Checkpoint {
     fn drop(&mut self) {
         if let Some(first) = self.0 {
             HOLDS_ALL.set(false);
-            (first..length())
-                .map(entry)
-                .filter(|entry| entry.step.repeats())
-                .for_each(|entry| _ = entry.value.take());
+            release(first, length(), false);
             push(Step::Checkpoint(first), Vec::new(), &[], 0);
+        }
+    }
+}
+
+/// Lets go of the values that can be made again, but perhaps not of those that a rule needs.
+fn release(first: usize, end: usize, spares_needed: bool) {
+    for place in first..end {
+        let own = entry(place);
+        if own.step.repeats() && !(spares_needed && own.needed.get()) {
+            own.value.take();
         }
     }
 }
 
 /// Runs a checkpoint's steps again. The user's function is not called, so it draws no other random numbers.
 fn recompute(first: usize, end: usize) -> Result<()> {
-    for own in (first..end).map(entry).filter(|entry| entry.step.repeats() && entry.value.borrow().is_none())
-    {
-        let inputs: Vec<Value> =
-            own.inputs.iter().filter_map(|place| entry(*place).value.borrow().clone()).collect();
-        own.hold(&own.step.unseen(&inputs.iter().collect::<Vec<_>>(), &own.shape)?, false)?;
+    for place in first..end {
+        let (own, mut inputs) = (entry(place), Vec::new());
+        if own.step.repeats() && own.value.borrow().is_none() {
+            own.inputs.iter().for_each(|place| inputs.extend(entry(*place).value.borrow().clone()));
+            own.hold(&own.step.unseen(&inputs.iter().collect::<Vec<_>>(), &own.shape)?, false)?;
+        }
     }
-    (first..end)
-        .map(entry)
-        .filter(|entry| entry.step.repeats() && !entry.needed.get())
-        .for_each(|entry| _ = entry.value.take());
     Ok(())
 }

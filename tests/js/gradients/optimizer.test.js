@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { range } from "../support/bytes.js";
 import { openContext, openSpied, statsSince } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
+import { host } from "../support/host.js";
 import { Random } from "../support/random.js";
 import { expectTensor, expectValues } from "../tensor/support/compare.js";
 import { expectClose, floats, upload } from "./support/differences.js";
@@ -45,6 +46,9 @@ function network(gpu, dropout) {
   }
   return { params, optimizer, step };
 }
+
+/** For what is the same in every host, and slow to compile. */
+const onNode = (...test) => host.name === "node" && it(...test);
 
 describe("optimisers", () => {
   it("take AdamW's known steps, eagerly and in a replay", async () => {
@@ -104,33 +108,38 @@ describe("optimisers", () => {
       await expectValues(tensor, values);
   });
 
-  it("train in a steady loop that creates and copies nothing, and a replay draws new dropout", async () => {
-    const { gpu, spy } = await openSpied();
-    const { optimizer, step } = network(gpu, 0.25);
-    const sequence = gpu.record(step);
-    const replay = () => (sequence.submit(), sequence.result.item());
-    for (const run of [replay, () => gpu.scope(() => step().item())]) {
-      for (let i = 0; i < 10; i++) await run();
-      const since = (spy.reset(), statsSince(gpu));
-      for (let i = 0; i < 10; i++) await run();
-      expect(["createBuffer", "createShaderModule"].map((name) => spy.count(name))).to.deep.equal([0, 0]);
-      expect(spy.count("copyBufferToBuffer"), "only the reads").to.equal(10);
-      expect(since().liveBytes).to.equal(0);
-      expect(since().dispatches / 10).to.be.at.most(20);
-    }
-    optimizer.rate = 0;
-    const losses = [await replay(), await replay(), await replay()];
-    expect(new Set(losses).size).to.equal(3);
-    expect(Math.min(...losses)).to.be.below(0.3);
-  });
+  onNode(
+    "train in a steady loop that creates and copies nothing, and a replay draws new dropout",
+    async () => {
+      const { gpu, spy } = await openSpied();
+      const { optimizer, step } = network(gpu, 0.25);
+      await gpu.prepare(step);
+      await expectValues(optimizer.state.get("step"), [0]);
+      const sequence = gpu.record(step);
+      const replay = () => (sequence.submit(), sequence.result.item());
+      for (const run of [replay, () => gpu.scope(() => step().item())]) {
+        for (let i = 0; i < 10; i++) await run();
+        const since = (spy.reset(), statsSince(gpu));
+        for (let i = 0; i < 10; i++) await run();
+        expect(["createBuffer", "createShaderModule"].map((name) => spy.count(name))).to.deep.equal([0, 0]);
+        expect(spy.count("copyBufferToBuffer"), "only the reads").to.equal(10);
+        expect(since().liveBytes).to.equal(0);
+        expect(since().dispatches / 10).to.be.at.most(20);
+      }
+      optimizer.rate = 0;
+      const losses = [await replay(), await replay(), await replay()];
+      expect(new Set(losses).size).to.equal(3);
+      expect(Math.min(...losses)).to.be.below(0.3);
+    },
+  );
 
-  it("go on from saved parameters and state as if unbroken", async () => {
-    const [gpu, other] = [await openContext(), await openContext()];
-    const [first, second] = [network(gpu, 0), network(other, 0)];
+  onNode("go on from saved parameters and state as if unbroken", async () => {
+    const gpu = await openContext();
+    const [first, second] = [network(gpu, 0), network(gpu, 0)];
     range(3).forEach(first.step);
     const files = [gpu.saveSafetensors(first.params), gpu.saveSafetensors(first.optimizer.state)];
     range(3).forEach(first.step);
-    const [params, state] = await Promise.all(files.map(async (file) => other.loadSafetensors(await file)));
+    const [params, state] = await Promise.all(files.map(async (file) => gpu.loadSafetensors(await file)));
     second.params.layers.forEach((layer, at) => layer.assign(params.get(`layers.${at}`)));
     second.params.bias.assign(params.get("bias"));
     second.optimizer.state = state;

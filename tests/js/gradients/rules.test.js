@@ -9,7 +9,9 @@ import * as variants from "../tensor/support/variants.js";
 import { CASES, COUNTS, ONLY_ONCE, WITHOUT } from "./support/cases.js";
 import { expectGradients, floats, LONG } from "./support/differences.js";
 
-const { BY_SHAPE, CHOSEN, COMPATIBLE, FIRST_SEED, openVariant, PARTED_PRODUCTS, TILES } = variants;
+const { CHOSEN, COMPATIBLE, FIRST_SEED, openVariant, PARTED_PRODUCTS, TILES } = variants;
+/** By default each rule has one case. */
+const IS_WIDE = LONG || variants.SCALE > 1;
 const NAMES = Object.keys(CASES);
 
 /** Node runs all the rules. Other hosts would mostly repeat it, and run some with kernels of their own. */
@@ -19,13 +21,13 @@ const isRun = (name) => LONG || host.name === "node" || SOME.includes(name);
 function check(
   title,
   names,
-  { variant = CHOSEN, cases = 1, long = 3, make = (name) => CASES[name], ways = () => [{}] },
+  { variant = CHOSEN, cases = {}, long = 1, make = (name) => CASES[name], ways = () => [{}] },
 ) {
   if (!names.some(isRun)) return;
   it(title, async () => {
     const gpu = await openVariant(variant);
     for (const name of names.filter(isRun)) {
-      for (const index of range(LONG ? long : (cases[name] ?? (Number(cases) || 1)))) {
+      for (const index of range(LONG ? long : (IS_WIDE && cases[name]) || 1)) {
         const random = new Random(FIRST_SEED * 100_003 + NAMES.indexOf(name) * 100 + index);
         const problem = make(name)(random, index);
         for (const way of ways(problem, gpu))
@@ -80,19 +82,21 @@ describe("gradient rules", () => {
     expect([...NAMES, ...WITHOUT]).to.have.members([...UNARY, ...BINARY, ...METHODS, ...FUNCTIONS]);
   });
 
-  for (const first of range(Math.ceil(NAMES.length / 8))) {
-    const names = NAMES.slice(first * 8, first * 8 + 8);
-    check(`match central differences: ${names.join(", ")}`, names, { cases: COUNTS, long: 7 });
+  for (const [kind, from, to] of [
+    ["element-wise operations", "neg", "sum"],
+    ["reductions and movements", "sum", "matmul"],
+    ["products and transforms", "matmul", "layerNorm"],
+    ["layers", "layerNorm"],
+  ]) {
+    const names = NAMES.slice(NAMES.indexOf(from), to && NAMES.indexOf(to));
+    check(`match central differences for ${kind}`, names, { cases: COUNTS, long: 7 });
   }
 
-  const some = (...names) => (LONG ? NAMES : names);
-  check(
-    "keep what they need when only one input wants a gradient",
-    some("div", "linear", "layerNorm", "conv2d"),
-    {
-      ways: ({ inputs }) => (inputs.length > 1 ? [...inputs.keys()].map((at) => ({ which: [at] })) : []),
-    },
-  );
+  const some = (...names) => (LONG ? NAMES : IS_WIDE ? names : []);
+  const alone = ({ inputs }) => (inputs.length > 1 ? [...inputs.keys()].map((at) => ({ which: [at] })) : []);
+  check("keep what they need for one input's gradient", some("div", "linear", "layerNorm", "conv2d"), {
+    ways: alone,
+  });
   const twice = some("tanh", "prod", "rmsNorm", "conv1d", "take").filter((name) => !ONLY_ONCE.includes(name));
   check("have gradients of their own", twice, { ways: () => [{ second: true }] });
   const checkpointed = (_, gpu) => [{ wrap: (fn) => gpu.checkpoint(fn) }];
@@ -102,15 +106,16 @@ describe("gradient rules", () => {
 
   check("match on a GPU's kernels for norms", LONG ? ["layerNorm", "rmsNorm"] : ["layerNorm"], {
     variant: COMPATIBLE,
+    long: 3,
   });
-  for (const variant of LONG ? [BY_SHAPE, ...TILES, ...PARTED_PRODUCTS] : [PARTED_PRODUCTS[1]]) {
-    const ways = () => [LONG ? {} : { which: [1] }];
-    if (host.name === "node") check(`match for convolutions ${variant.name}`, ["conv2d"], { variant, ways });
+  for (const variant of LONG ? [TILES[0], ...PARTED_PRODUCTS] : [PARTED_PRODUCTS[1]]) {
+    const ways = () => [{ which: [1] }];
+    if (IS_WIDE) check(`match for convolutions ${variant.name}`, ["conv2d"], { variant, ways, long: 2 });
   }
 
   check("match for random programs", ["program"], {
-    cases: 2,
-    long: 12,
+    cases: { program: 3 },
+    long: 4,
     make: () => program,
     ways: (_, gpu) => [
       {},

@@ -5,9 +5,10 @@ import { range } from "../support/bytes.js";
 import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
 import { filled } from "../textures/support.js";
+import { host } from "../support/host.js";
 import { Random } from "../support/random.js";
 import { expectTensor, expectValues } from "../tensor/support/compare.js";
-import { expectClose, expectGradients, floats, upload } from "./support/differences.js";
+import { expectClose, expectGradients, floats, LONG, upload } from "./support/differences.js";
 
 const PRODUCT = `
   @group(0) @binding(0) var<storage> a: array<f32>;
@@ -32,6 +33,8 @@ async function labelsOf(gpu, body) {
 }
 
 describe("gradients", () => {
+  // The tape is the same in every host, and its kernels take a software adapter long to compile.
+  if (host.name !== "node" && !LONG) return;
   let gpu, x;
   beforeEach(async () => {
     gpu = await openContext();
@@ -129,6 +132,27 @@ describe("gradients", () => {
     throwsCode("unsupported", () => gradOf((x) => gradOf(pooled, x)), "pooling");
     const deeper = (x) => gradOf(deeper, x);
     throwsCode("limit", () => deeper(x), "16");
+  });
+
+  it("nest through checkpoints that follow each other, and within one", async () => {
+    const [next, cube] = [
+      gpu.checkpoint((y) => y.add(0)),
+      gpu.checkpoint((y) => y.add(0).square().mul(y.add(0))),
+    ];
+    const slope = (x) => gradOf((y) => cube(next(y)), x);
+    for (const each of [slope, gpu.checkpoint(slope)]) await expectValues(gradOf(each), [6, 12, 18, 24]);
+  });
+
+  it("are zeros where nothing is multiplied or attended to", async () => {
+    const [none, noKeys] = [gpu.ones([4, 0]), gpu.ones([1, 1, 0, 4])];
+    await expectValues(
+      gradOf((x) => x.matmul(none)),
+      [0, 0, 0, 0],
+    );
+    await expectValues(
+      gradOf((x) => x.reshape([1, 1, 1, 4]).attention(noKeys, noKeys)),
+      [0, 0, 0, 0],
+    );
   });
 
   it("name a write or a kernel on the way to the loss, and leave nothing behind", async () => {

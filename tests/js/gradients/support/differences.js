@@ -24,8 +24,14 @@ export const upload = (g, { values, shape, dtype }) => g.tensor(values, { shape,
 
 /** The sum of the products of `tensors` and `weights`. */
 function weighed(g, tensors, weights) {
-  const terms = tensors.map((each, at) => each.realize().mul(upload(g, weights[at])).sum());
+  const terms = tensors.map((each, at) => each.mul(upload(g, weights[at])).sum());
   return terms.reduce((a, b) => a.add(b));
+}
+
+/** A loss with the same gradient, for which no kernel need be compiled. */
+function seeded(gpu, tensors, weights) {
+  const backward = () => weights.map((each) => upload(gpu, each));
+  return gpu.customGrad({ forward: () => gpu.tensor(0), backward })(...tensors);
 }
 
 /**
@@ -61,8 +67,8 @@ export async function expectGradients(
     const forward = wrap((params) =>
       run(gpu, ...tensors.map((each, at) => params[which.indexOf(at)] ?? each)),
     );
-    const first = gpu.grad((params) => weighed(gpu, [forward(params)].flat(), weights));
-    const take = second ? gpu.grad((params) => weighed(gpu, first(params), ways)) : first;
+    const first = gpu.grad((params) => (second ? weighed : seeded)(gpu, [forward(params)].flat(), weights));
+    const take = second ? gpu.grad((params) => seeded(gpu, first(params), ways)) : first;
     reads = take(which.map((at) => tensors[at])).map(async (each) => [each.shape, await each.data()]);
   });
   for (const [k, [shape, actual]] of (await Promise.all(reads)).entries()) {
