@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { sealClasses } from "./api/seal.js";
+import { addLibraries } from "./libraries.js";
 import { compileOnnx } from "./onnx.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
@@ -134,39 +135,18 @@ async function buildTypeScript() {
     "build/onnx",
     "package-lock.json",
     "scripts/api/seal.js",
+    "scripts/libraries.js",
     "tsconfig.json",
     "tsconfig.build.json",
   ]);
   await rebuild("dist", inputs, async (folder) => {
     await runAside(npmBin("tsc"), ["--project", "tsconfig.build.json", "--outDir", folder]);
     sealClasses(folder);
-    for (const entry of [".", "llm", "onnx", "python", "tvm"]) addTypeReferences(join(folder, entry));
+    for (const entry of [".", "llm", "onnx", "ort", "python", "tvm"]) addTypeReferences(join(folder, entry));
     await addLibraries(folder);
     addPythonSources(folder);
     fs.cpSync(join(buildFolder, "onnx"), join(folder, "onnx"), { recursive: true });
   });
-}
-
-/**
- * Puts the code of the tokenizer and of the template engine, with their licences, where js/llm imports them.
- * @param {string} folder
- */
-async function addLibraries(folder) {
-  const { build } = await import("esbuild");
-  const outfile = join(folder, "llm/libraries.js");
-  const js = "/*! @huggingface/jinja (MIT) and @huggingface/tokenizers (Apache-2.0). See LICENSES.txt. */";
-  const options = { bundle: true, minify: true, keepNames: true, target: "es2022", banner: { js } };
-  await build({
-    absWorkingDir: root,
-    entryPoints: ["js/llm/libraries.ts"],
-    outfile,
-    format: "esm",
-    ...options,
-  });
-  const licences = ["@huggingface/jinja", "@huggingface/tokenizers"].map(
-    (name) => `${name}\n\n${fs.readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}`,
-  );
-  fs.writeFileSync(join(folder, "llm/LICENSES.txt"), licences.join("\n\n"));
 }
 
 function pythonFiles() {

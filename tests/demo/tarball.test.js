@@ -56,7 +56,7 @@ describe("the packed tarball", () => {
     assert.deepEqual(found, []);
   });
 
-  for (const name of ["llm", "onnx", "python", "tvm"]) {
+  for (const name of ["llm", "onnx", "ort", "python", "tvm"]) {
     it(`gives sluice-gpu/${name} only to those who import it`, () => {
       const reaches = (entry) => {
         const stdin = { contents: `export * from "${entry}";`, resolveDir: project };

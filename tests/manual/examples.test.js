@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { openFolder, withChromium } from "../../scripts/browser.js";
 import { buildFolder } from "../../scripts/package.js";
 import { root } from "../../scripts/process.js";
-import { writeFolder } from "../demo/support/folders.js";
+import { readFolder, writeFolder } from "../demo/support/folders.js";
 import { tinyChat } from "../demo/support/tiny-models.js";
 import { PAGES, read, tokensOf } from "./support/pages.js";
 
@@ -77,7 +77,15 @@ async function checkScript(code) {
 /** tests/full/install/rust.test.js runs these files. */
 const quotes = (file) => (code) => assert.ok(read(file).includes(code), `It is not part of ${file}.`);
 
+/** tests/full/install/transformers.test.js runs these. */
+function isRecipe(code) {
+  const files = Object.values(readFolder(join(root, "tests/full/install/transformers")));
+  const isQuoted = files.some((bytes) => squeeze(String(bytes)).includes(squeeze(code)));
+  assert.ok(isQuoted, "It is not part of a recipe that is tested.");
+}
+
 const CHECKS = {
+  javascript: isRecipe,
   js: checkScript,
   rust: quotes("examples/rust/src/lib.rs"),
   toml: quotes("examples/rust/Cargo.toml"),

@@ -19,7 +19,8 @@ describe("installed with webpack", () => {
       rmSync(app.path("dist"), { recursive: true, force: true });
       const { warnings } = await app.ask("webpack", [`./${script}`, "--mode", mode, "--json"]);
       // webpack's hints about large files go by their size before gzip. The budget has its own test.
-      const isHint = ({ message }) => /^(asset size limit|webpack performance recommendations)/.test(message);
+      const isHint = ({ message }) =>
+        /^((asset|entrypoint) size limit|webpack performance recommendations)/.test(message);
       assert.deepEqual(
         warnings.filter((warning) => !isHint(warning)),
         [],

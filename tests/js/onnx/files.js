@@ -62,7 +62,7 @@ export function node(operator, inputs, outputs, attributes = {}) {
             : value.graph
               ? [6, value.graph]
               : [value.float === undefined ? 3 : 2, value];
-    return message({ 1: name, [number]: content });
+    return message({ 1: name, [number]: content, 20: number - 1 });
   };
   const dot = operator.lastIndexOf(".");
   const [name, domain] = [operator.slice(dot + 1), operator.slice(0, Math.max(dot, 0))];
@@ -86,7 +86,7 @@ function ports(all) {
 }
 
 export function graph({ nodes = [], constants, sparse, inputs = {}, outputs = { y: FLOAT } }) {
-  return message({ 1: nodes, 5: constants, 11: ports(inputs), 12: ports(outputs), 15: sparse });
+  return message({ 1: nodes, 2: "test", 5: constants, 11: ports(inputs), 12: ports(outputs), 15: sparse });
 }
 
 export function model({ opset = 17, functions, metadata = {}, ...parts }) {
