@@ -10,6 +10,7 @@ import { launchOf } from "./harness/hosts.js";
 import type { Machine, Options } from "./harness/types.js";
 import { llmSuite } from "./llm/suite.js";
 import { modelsSuite } from "./models/suite.js";
+import { onnxSuite } from "./onnx/suite.js";
 import { readOptions } from "./options.js";
 import { pythonSuite } from "./python/suite.js";
 import { runtimeSuite } from "./runtime/suite.js";
@@ -41,6 +42,7 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     modelsSuite,
     timeBoxed(trainingSuite),
     llmSuite,
+    timeBoxed(onnxSuite),
   ]);
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const browser = options.chromium ? await checkChromium(options, machine) : undefined;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { exposeTvm, tvmNodeModules } from "./expose-tvm.js";
 import { root } from "./process.js";
 
-const SUITES = ["runtime", "tensor", "sweep", "python", "models", "llm", "training"];
+const SUITES = ["runtime", "tensor", "sweep", "python", "models", "llm", "training", "onnx"];
 
 /**
  * @param {string} outdir

@@ -19,6 +19,7 @@ const sessions: Record<string, () => Promise<object>> = {
   sweep: async () => createSession(gpu, (await import("../sweep/suite.js")).sweepSuite),
   training: async () => createSession(gpu, (await import("../training/suite.js")).trainingSuite),
   llm: async () => (await import("../llm/session.js")).createSession(gpu),
+  onnx: async () => createSession(gpu, (await import("../onnx/suite.js")).onnxSuite),
   models: async () => (await import("../models/session.js")).createSession(gpu),
 };
 let session: object | undefined;

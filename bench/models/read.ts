@@ -11,7 +11,7 @@ export interface Checkpoint<Config> {
 export const CONFIG = "config.json";
 export const WEIGHTS = "model.safetensors";
 
-async function read(path: string): Promise<Uint8Array<ArrayBuffer>> {
+export async function read(path: string): Promise<Uint8Array<ArrayBuffer>> {
   if ("document" in globalThis) return new Uint8Array(await (await fetch(path)).arrayBuffer());
   return (await import("node:fs/promises")).readFile(path);
 }

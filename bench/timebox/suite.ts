@@ -17,9 +17,12 @@ export function timeBoxed(
   definition: Definition<unknown>,
   report = (results: RowResult[]) => markdown(definition, results),
 ): Suite {
-  const { name, rows, contenders, needsNode } = definition;
+  const { name, rows, contenders, needsNode, folders } = definition;
   const spawner = (entrant: Entrant, options: Options, machine: Machine) => () =>
-    spawn<Session>(launchOf(name, PATIENCE_MS, options, machine), needsNode ?? entrant.needsNode);
+    spawn<Session>(
+      { ...launchOf(name, PATIENCE_MS, options, machine), folders },
+      needsNode ?? entrant.needsNode,
+    );
   return {
     name,
     needsNode,

@@ -31,12 +31,15 @@ function localFiles(folder: string): Files {
   };
 }
 
-function downloadedFiles(address: string): Files {
+/** Where a file is kept once it has been downloaded. */
+export function cachedPath(address: string, name: string): string {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "sluice", "models");
-  const pathOf = (name: string) => {
-    const { host, pathname } = fileUrl(address, name);
-    return join(cache, encodeURIComponent(host), pathname);
-  };
+  const { host, pathname } = fileUrl(address, name);
+  return join(cache, encodeURIComponent(host), pathname);
+}
+
+function downloadedFiles(address: string): Files {
+  const pathOf = (name: string) => cachedPath(address, name);
   return {
     gguf: ggufName(address),
     async open(name, job) {

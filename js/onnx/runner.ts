@@ -87,10 +87,10 @@ export class Runner {
 
   async #run(feeds: Feed[]): Promise<Results> {
     const { bridge } = this;
+    const key = feeds.map(({ tensor, bound }) => `${tensor.$about}${bound}`).join();
     let stretch: Stretch | undefined;
     try {
       bridge.check();
-      const key = feeds.map(({ tensor, bound }) => `${tensor.$about}${bound}`).join();
       const known = this.#plans.get(key);
       if (known) this.#reuse(key, known, feeds);
       const plan = known ?? (this.#plans.comesAgain(key) ? this.#addPlan(key, feeds) : undefined);
@@ -107,6 +107,10 @@ export class Runner {
         outputs: bridge.gpu.keep(stretch.outputs.map((output) => output.realize().clone())),
         overflow,
       };
+    } catch (error) {
+      // A recording that found no memory would fail for good.
+      this.#drop(key);
+      throw error;
     } finally {
       if (stretch && !stretch.sequence) this.#end(stretch.run);
       release(feeds);
@@ -136,7 +140,7 @@ export class Runner {
   }
 
   dispose(): void {
-    for (const [key, plan] of this.#plans) this.#drop(key, plan);
+    for (const key of this.#plans.keys()) this.#drop(key);
   }
 
   /** The importer gets tensors of its own, over `buffers` if there are any. */
@@ -194,17 +198,13 @@ export class Runner {
   #addPlan(key: string, feeds: Feed[]): Plan {
     const { gpu } = this.bridge;
     const plan: Plan = { buffers: [], ids: [], stretches: [], bytes: 0 };
-    try {
-      for (const { tensor } of feeds) {
-        plan.buffers.push(gpu.keep(gpu.buffer(tensor.buffer.byteLength)));
-        plan.bytes += tensor.buffer.byteLength;
-      }
-      this.#reuse(key, plan, feeds);
-      this.#advance(this.#start(feeds, plan.ids, plan.buffers), plan);
-    } catch (error) {
-      this.#drop(key, plan);
-      throw error;
+    this.#plans.set(key, plan);
+    for (const { tensor } of feeds) {
+      plan.buffers.push(gpu.keep(gpu.buffer(tensor.buffer.byteLength)));
+      plan.bytes += tensor.buffer.byteLength;
     }
+    this.#reuse(key, plan, feeds);
+    this.#advance(this.#start(feeds, plan.ids, plan.buffers), plan);
     return plan;
   }
 
@@ -219,11 +219,13 @@ export class Runner {
     for (const [key, plan] of this.#plans) {
       if (plan === newest || (this.#plans.size <= MOST_PLANS && bytes <= MOST_BYTES)) return;
       bytes -= plan.bytes;
-      this.#drop(key, plan);
+      this.#drop(key);
     }
   }
 
-  #drop(key: string, plan: Plan): void {
+  #drop(key: string): void {
+    const plan = this.#plans.get(key);
+    if (!plan) return;
     this.#plans.delete(key);
     for (const { run, sequence } of plan.stretches) {
       this.#end(run);

@@ -82,7 +82,7 @@ mod imports {
     }
 }
 
-/// Without JavaScript every call fails, which leaves decoding and shape arithmetic to test.
+/// So that the workspace builds on any target.
 #[cfg(not(target_arch = "wasm32"))]
 mod imports {
     pub unsafe fn send(_: *const f64, _: *mut f64) -> i32 {

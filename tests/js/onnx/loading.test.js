@@ -3,6 +3,7 @@
 import { expect } from "chai";
 import { SluiceError } from "sluice-gpu";
 import { loadOnnx } from "sluice-gpu/onnx";
+import { shadow } from "../support/cleanup.js";
 import { openContext } from "../support/contexts.js";
 import { rejectsCode } from "../support/errors.js";
 import { Random } from "../support/random.js";
@@ -90,6 +91,15 @@ describe("loadOnnx", () => {
     (await loadOnnx(gpu, inChunks(file, 4096), { onProgress })).dispose();
     expect(reports.find(([, , uploaded]) => uploaded > 0)[0]).to.be.below(0.6 * file.length);
     expect(reports.at(-1)).to.eql([file.length, file.length, 8 * MANY]);
+  });
+
+  it("keeps no weight in the importer's memory", async () => {
+    const [gpu, memories, { instantiate }] = [await openContext(), [], WebAssembly];
+    const spy = (...given) =>
+      instantiate(...given).then((made) => (memories.push(made.exports.memory), made));
+    shadow(WebAssembly, "instantiate", spy);
+    await open(gpu, constant(tensor("y", FLOAT, [2 ** 21], { 9: new Float32Array(2 ** 21) })));
+    expect(memories[0].buffer.byteLength).to.be.below(2 << 20);
   });
 
   it("can be aborted, and leaves nothing", async () => {

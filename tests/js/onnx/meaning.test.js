@@ -119,9 +119,9 @@ describe("ONNX operators", () => {
       [
         "a cast",
         [node("Cast", "x", "y", { to: INT64 })],
-        [-(2 ** 31), 7.5],
-        [-(2 ** 31), 7],
-        [2 ** 31, 0],
+        [-(2 ** 31), 7.5, -Infinity],
+        [-(2 ** 31), 7, 0],
+        [2 ** 31, 0, 0],
         FLOAT,
       ],
     ]) {
@@ -180,6 +180,33 @@ describe("ONNX operators", () => {
     const drawn = [];
     for (let round = 0; round < 4; round++) drawn.push(...(await resultOf(model)));
     expect(new Set([...drawn, 0]).size).to.equal(17);
+  });
+
+  it("random operators have their distributions", async () => {
+    const gpu = await openContext();
+    const [shape, two, six] = [[4000], { float: 2 }, { float: 6 }];
+    for (const [drawing, x, mean, variance] of [
+      [node("RandomUniformLike", "x", "y", { low: two, high: six, seed: two }), gpu.zeros(shape), 4, 4 / 3],
+      [node("RandomNormal", "", "y", { shape, mean: six, scale: two, seed: two }), gpu.zeros([]), 6, 4],
+      [node("RandomNormalLike", "x", "y", { seed: six }), gpu.zeros(shape), 0, 1],
+      [node("Bernoulli", "x", "y", { seed: two }), gpu.full(shape, 0.25), 0.25, 3 / 16],
+      [
+        node("Multinomial", "x", "y", { sample_size: 4000, seed: two }),
+        gpu.tensor([[0, Math.log(3)]]),
+        0.75,
+        3 / 16,
+      ],
+    ]) {
+      const drawn = (
+        await resultOf(await open(gpu, { nodes: [drawing], inputs: { x: FLOAT } }), { x })
+      ).flat();
+      const average = (of) => drawn.reduce((sum, value) => sum + of(value), 0) / 4000;
+      expectNear(
+        [average((it) => it - mean) / Math.sqrt(variance), average((it) => (it - mean) ** 2) / variance],
+        [0, 1],
+        0.1,
+      );
+    }
   });
 
   describe("that are spelled out", () => {

@@ -116,7 +116,7 @@ impl Importer {
     }
 
     fn constant(&mut self, slot: Slot, tensor: &proto::Tensor) -> Result<()> {
-        self.spend(tensor.raw.len() / 64 + tensor.int64s.len() / 8 + tensor.floats.len() / 16)?;
+        self.spend(prost::Message::encoded_len(tensor) / 64)?;
         if self.tolerate(Type::of(tensor.ty))?.is_none() {
         } else if tensor.is_external {
             let entry =
@@ -201,14 +201,24 @@ impl Importer {
         into: &mut Vec<Node>,
     ) -> Result<()> {
         let name = if node.name.is_empty() { node.outputs.first().unwrap_or(&node.name) } else { &node.name };
-        self.spend(ITEMS_A_NODE + node.inputs.len() + node.attributes.len() + name.len() / 16)?;
+        let text_bytes = name.len() + node.operator.len() + node.domain.len() + node.overload.len();
+        self.spend(
+            ITEMS_A_NODE
+                + node.inputs.len()
+                + node.attributes.len()
+                + text_bytes / 16
+                + scope.opsets.len() / 16,
+        )?;
         self.labels.push(format!("{} \"{name}\"", node.operator));
         let (label, inputs) = (self.labels.len() - 1, scope.find_all(&node.inputs)?);
         let (outputs, mut given) = (scope.find_all(&node.outputs)?, Vec::new());
         for attribute in &node.attributes {
-            let referred =
-                scope.given.iter().find(|(name, _)| *name == attribute.reference).map(|given| given.1);
-            let found = if attribute.reference.is_empty() { Some(attribute) } else { referred };
+            let found = if attribute.reference.is_empty() {
+                Some(attribute)
+            } else {
+                self.spend(scope.given.len())?;
+                scope.given.iter().find(|(name, _)| *name == attribute.reference).map(|given| given.1)
+            };
             given.extend(found.map(|found| (&attribute.name[..], found)));
         }
         let key = key_of(&node.domain, &node.operator, &node.overload);

@@ -149,7 +149,7 @@ impl Builder<'_> {
         let Some(results) = results.ok().filter(|results| !is_checked && results.iter().all(is_small)) else {
             return false;
         };
-        let Ok(results) = results.into_iter().map(Value::realized).collect::<Result<Vec<_>, _>>() else {
+        let Ok(results) = results.into_iter().map(kept).collect::<Result<Vec<_>, _>>() else {
             return false;
         };
         for (slot, result) in node.outputs.iter().zip(results).filter(|(slot, _)| **slot != ABSENT) {
@@ -157,6 +157,12 @@ impl Builder<'_> {
         }
         true
     }
+}
+
+/// Weights of a half type stay that small, whatever was done to them.
+fn kept(result: Value) -> crate::error::Result<Value> {
+    let is_half_matrix = result.ty.bits() == 16 && result.rank() > 1 && result.words().is_none();
+    if is_half_matrix { result.stored()? } else { result }.realized()
 }
 
 /// Nodes with the same content give the same results.

@@ -1,7 +1,7 @@
 //! Convolutions, and the windows that they share with pooling.
 
-use super::Call;
 use super::elementwise::activate;
+use super::{Call, several};
 use crate::bridge::Arg;
 use crate::error::Result;
 use crate::shape::{self, Listed};
@@ -13,6 +13,7 @@ operators! { OPERATORS:
         |n| convolution(n, n.x()?, n.input(1)?, n.optional(2));
     "ConvTranspose" "2-3 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape output_padding output_shape pads strides"
         transposed;
+    "CausalConvWithState" "2-4>2 activation=none|silu|swish dilation" causal;
     "com.microsoft.FusedConv" "2-4 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides activation=Relu|Tanh|Sigmoid|LeakyRelu|HardSigmoid|HardSwish|Clip activation_params"
         fused;
 }
@@ -185,6 +186,23 @@ fn transposed(n: &Call<'_>) -> Result<Value> {
     let filters = reversed.splice(0, &[groups, depth])?.swap(1, 2)?;
     let filters = filters.reshape(&[&[groups * weight.shape[1], depth], &weight.shape[2..]].concat())?;
     convolve([&spread.pad(&widths, "constant", 0.0)?, &filters], n.optional(2), &windows, groups, None)
+}
+
+/// A convolution of each channel by itself, which carries the end of its signal to the next call.
+fn causal(n: &Call<'_>) -> Result<Value> {
+    let ([batch, channels, length], [_, _, size]) = (n.x()?.sides()?, n.input(1)?.sides()?);
+    let window = Window { size, dilation: n.int("dilation", 1).clamp(0, MOST_STEP), ..Window::POINT };
+    let past = n
+        .optional(3)
+        .cloned()
+        .map_or_else(|| Value::full(n.x()?.ty, &[batch, channels, window.reach() - 1], 0.0), Ok)?;
+    let whole = Value::concat(&[past, n.x()?.clone()], 2)?;
+    if length == 0 {
+        return several(&[n.x()?, &whole]);
+    }
+    let result = convolve([&whole, n.input(1)?], n.optional(2), &[window], channels, None)?;
+    let result = if n.text("activation").starts_with('s') { result.unary("silu")? } else { result };
+    several(&[&result, &whole.part(2, length, window.reach() - 1)?])
 }
 
 fn fused(n: &Call<'_>) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use super::attention::{Attention, appended, distances, join_heads, rotate, split_heads};
 use super::indexing::written;
+use super::quantized::scaled_product;
 use super::shapes::parts;
 use super::{Call, several};
 use crate::error::Result;
@@ -11,9 +12,11 @@ use crate::value::Value;
 
 operators! { OPERATORS:
     "com.microsoft.Attention" "2-6>2 do_rotary=0 mask_filter_value num_heads past_present_share_buffer=0 qkv_hidden_sizes rotary_embedding_dim scale unidirectional"
-        projected;
+        |n| projected(n, n.x()?.matmul(n.input(1)?)?, [3, 4, 5]);
+    "com.microsoft.QAttention" "5-9>2 do_rotary=0 mask_filter_value num_heads past_present_share_buffer=0 scale unidirectional"
+        |n| projected(n, scaled_product(n, [0, 1], [3, 4], [6, 7])?, [5, 8, 9]);
     "com.microsoft.MultiHeadAttention" "1-8>3 mask_filter_value num_heads scale unidirectional" multi_head;
-    "com.microsoft.GroupQueryAttention" "1-11>3 causal=1 do_rotary kv_num_heads local_window_size num_heads qk_output=0 rotary_interleaved scale sliding_window_cache=0 smooth_softmax=0|-1 softcap"
+    "com.microsoft.GroupQueryAttention" "1-11>3 causal=1 do_rotary k_norm_epsilon k_quant_type=NONE kv_cache_bit_width=0 q_norm_epsilon qk_norm_epsilon v_quant_type=NONE kv_num_heads local_window_size num_heads qk_output=0 rotary_interleaved scale sliding_window_cache=0 smooth_softmax=0|-1 softcap"
         grouped;
 }
 
@@ -48,17 +51,19 @@ fn masked(
     join_heads(&attention.apply([q, k, v])?)
 }
 
-fn projected(n: &Call<'_>) -> Result<Value> {
-    let (all, heads) = (n.x()?.matmul(n.input(1)?)?.plus(n.optional(2))?.realized()?, n.int("num_heads", 0));
+/// `all` has the queries, the keys and the values, without their bias. `at` has the numbers of the inputs for the
+/// padding, the past and the bias of the scores.
+fn projected(n: &Call<'_>, all: Value, at: [usize; 3]) -> Result<Value> {
+    let (all, heads) = (all.plus(n.optional(2))?.realized()?, n.int("num_heads", 0));
+    let [padding, past, bias] = at.map(|input| n.optional(input));
     let thirds = [all.side(-1)? / 3; 3];
     let [q, k, v] = &parts(&all, -1, n.ints("qkv_hidden_sizes").unwrap_or(&thirds))?[..] else {
         bail!(Format, "qkv_hidden_sizes must be three.");
     };
-    let with_past = |new, at| {
-        appended(n.optional(4).map(|past| past.at(0, at)).transpose()?.as_ref(), split_heads(new, heads)?)
-    };
+    let with_past =
+        |new, at| appended(past.map(|past| past.at(0, at)).transpose()?.as_ref(), split_heads(new, heads)?);
     let (k, v) = (with_past(k, 0)?, with_past(v, 1)?);
-    let result = masked(n, [&split_heads(q, heads)?, &k, &v], n.optional(3), n.optional(5))?;
+    let result = masked(n, [&split_heads(q, heads)?, &k, &v], padding, bias)?;
     if n.gives(1) { several(&[&result, &Value::stack(&[k, v], 0)?]) } else { Ok(result) }
 }
 

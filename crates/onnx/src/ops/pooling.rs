@@ -11,7 +11,7 @@ use crate::value::Value;
 operators! { OPERATORS:
     "MaxPool" "1>2 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER ceil_mode dilations kernel_shape pads storage_order strides" max_pool;
     "AveragePool" "1 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER ceil_mode count_include_pad dilations kernel_shape pads strides"
-        average_pool;
+        |n| average_pool(n, n.x()?);
     "LpPool" "1 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER ceil_mode dilations kernel_shape p pads strides"
         |n| by_powers(n, &|x| Pool::of(n)?.fold(x, "add", 0.0));
     "GlobalAveragePool" "1" |n| global(n.x()?, "mean");
@@ -99,8 +99,8 @@ fn combined(taps: &[Value], name: &'static str) -> Result<Value> {
     taps[1..].iter().try_fold(taps[0].clone(), |result, tap| result.with(name, tap))
 }
 
-fn average_pool(n: &Call<'_>) -> Result<Value> {
-    let (x, pool, counts_pads) = (n.x()?, Pool::of(n)?, n.flag("count_include_pad"));
+pub fn average_pool(n: &Call<'_>, x: &Value) -> Result<Value> {
+    let (pool, counts_pads) = (Pool::of(n)?, n.flag("count_include_pad"));
     if let Some(pooled) = pool.by_kernel(x, Some(counts_pads))? {
         return Ok(pooled);
     }

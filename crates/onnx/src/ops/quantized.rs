@@ -2,7 +2,8 @@
 
 use super::Call;
 use super::convolution::convolution;
-use super::pooling::global;
+use super::norms::{by_rows, softmax};
+use super::pooling::{average_pool, global};
 use crate::error::Result;
 use crate::shape;
 use crate::types::Type::{self, F32, I32, U8};
@@ -25,6 +26,11 @@ operators! { OPERATORS:
     "com.microsoft.QLinearMul" "2-8" |n| requantized(n, 6, &dequantized(n, 0)?.mul(&dequantized(n, 3)?)?);
     "com.microsoft.QLinearSigmoid" "2-5" |n| requantized(n, 3, &dequantized(n, 0)?.unary("sigmoid")?);
     "com.microsoft.QLinearLeakyRelu" "2-5 alpha" |n| requantized(n, 3, &dequantized(n, 0)?.with("leakyRelu", n.float("alpha", 0.01))?);
+    "com.microsoft.QLinearConcat" "5+ axis" joined;
+    "com.microsoft.QLinearAveragePool" "2-5 auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER ceil_mode channels_last=0 count_include_pad kernel_shape pads strides"
+        |n| requantized(n, 3, &average_pool(n, &dequantized(n, 0)?)?);
+    "com.microsoft.QLinearSoftmax" "2-5 axis opset"
+        |n| requantized(n, 3, &by_rows(&dequantized(n, 0)?, n.int("axis", -1), n.int("opset", 13) < 13, &softmax)?);
     "com.microsoft.QLinearGlobalAveragePool" "5 channels_last=0" |n| requantized(n, 3, &global(&dequantized(n, 0)?, "mean")?);
 }
 
@@ -82,6 +88,11 @@ fn requantized(n: &Call<'_>, scale: usize, x: &Value) -> Result<Value> {
     quantize(x, n.input(scale)?, zero, zero.unwrap_or(n.x()?).ty)
 }
 
+fn joined(n: &Call<'_>) -> Result<Value> {
+    let parts: Result<Vec<_>> = (2..n.inputs.len()).step_by(3).map(|input| dequantized(n, input)).collect();
+    requantized(n, 0, &Value::concat(&parts?, n.int("axis", 1))?)
+}
+
 /// Matrices `[count, rows, columns]`, with a scale and a zero point for each matrix or for each of its columns.
 pub fn dequantized_columns(x: &Value, scale: &Value, zero: Option<&Value>) -> Result<Value> {
     let shaped = |given: &Value| given.reshape(&[x.side(0)?, 1, -1]);
@@ -91,8 +102,10 @@ pub fn dequantized_columns(x: &Value, scale: &Value, zero: Option<&Value>) -> Re
 /// `x` as uint8 over its own range, with the scale and the zero point.
 fn dynamic(x: &Value) -> Result<[Value; 3]> {
     let x = &x.clone().realized()?;
-    let (least, most) =
-        (x.reduce("min", &[], false)?.minimum(0.0)?, x.reduce("max", &[], false)?.maximum(0.0)?);
+    // One reduction finds both ends.
+    let signs = Value::places(&[2, 1])?.on_device()?.mul(-2.0)?.add(1.0)?;
+    let ends = x.reshape(&[1, -1])?.mul(&signs)?.reduce("max", &[1], false)?.maximum(0.0)?;
+    let (most, least) = (ends.at(0, 0)?, ends.at(0, 1)?.unary("neg")?);
     let scale = most.equal(&least)?.choose(&Value::scalar(F32, 1.0), &most.sub(&least)?.div(255.0)?)?;
     let zero = quantize(&least.unary("neg")?, &scale, None, U8)?;
     Ok([quantize(x, &scale, Some(&zero), U8)?, scale, zero])
@@ -120,7 +133,12 @@ fn integer_product([a, b]: [&Value; 2], zeros: [Option<&Value>; 2]) -> Result<Va
 }
 
 /// Each pair has the numbers of two inputs.
-fn scaled_product(n: &Call<'_>, [a, b]: [usize; 2], scales: [usize; 2], zeros: [usize; 2]) -> Result<Value> {
+pub fn scaled_product(
+    n: &Call<'_>,
+    [a, b]: [usize; 2],
+    scales: [usize; 2],
+    zeros: [usize; 2],
+) -> Result<Value> {
     let product = integer_product([n.input(a)?, n.input(b)?], zeros.map(|zero| n.optional(zero)))?;
     product.cast(F32)?.mul(&for_rows(n.input(scales[0])?)?.mul(n.input(scales[1])?)?)
 }

@@ -260,9 +260,12 @@ impl Value {
         }
         let [least, most] = ty.range();
         if ty.is_long() && from.is_float() {
+            // No integer is right for an infinity or NaN. T5 casts the logarithm of 0, and then drops it.
+            let finite = self.unary("isFinite")?.choose(self, &Self::scalar(from, 0.0))?;
             pass::forbid(
-                &self.less(least as f64 - 0.5)?.or(&self.with("greaterEqual", most as f64 + 1.0)?)?,
+                &finite.less(least as f64 - 0.5)?.or(&finite.with("greaterEqual", most as f64 + 1.0)?)?,
             )?;
+            return Self::call(ty, args![&finite, "cast", ty.dtype()]);
         } else if ty.is_long() && self.bound > most as f64 && !from.is_signed() {
             pass::forbid(&self.greater(most as f64)?)?;
         } else if ty == Type::U64 && from.is_signed() {
