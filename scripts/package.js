@@ -93,6 +93,9 @@ const SKIPPED_PASSES = [
   "-enable-load-pre=false",
 ];
 
+/** Every host with WebGPU has these. A struct is copied 16 bytes at a time, and a last call needs no return. */
+const FEATURES = "+simd128,+tail-call";
+
 /** A panic names its source file, and so would name folders of this machine. Later prefixes win. */
 function shippedEnv() {
   const folders = {
@@ -101,10 +104,15 @@ function shippedEnv() {
     rust: ask("rustc", ["--print", "sysroot"]),
   };
   const flags = Object.entries(folders).map(([name, folder]) => `--remap-path-prefix=${folder}=${name}`);
-  const llvm = [...INLINING, ...SKIPPED_PASSES].map((flag) => `-Cllvm-args=${flag}`);
+  const llvm = [...INLINING, ...SKIPPED_PASSES].flatMap((flag) => [
+    `-Cllvm-args=${flag}`,
+    `-Clink-arg=-mllvm=${flag}`,
+  ]);
+  // The linker optimises the whole once more, and finds what rustc's own LTO has laid bare.
+  const code = [`-Ctarget-feature=${FEATURES}`, "-Clinker-plugin-lto", "-Clink-arg=--lto-O2"];
   return {
     ...process.env,
-    CARGO_ENCODED_RUSTFLAGS: [...flags, ...llvm].join("\x1f"),
+    CARGO_ENCODED_RUSTFLAGS: [...flags, ...llvm, ...code].join("\x1f"),
     CARGO_TARGET_DIR: targetFolder("shipped"),
   };
 }
