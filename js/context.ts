@@ -13,11 +13,12 @@ import { defineOperations } from "./operate.js";
 import { CONTEXT_OPERATIONS, type ContextOperations } from "./operations.js";
 import { type AdamWOptions, Optimizer, type SgdOptions } from "./optimizer.js";
 import { PackedMatrix } from "./packed.js";
-import { defaultGpu, openFile } from "./platform.js";
+import { defaultGpu } from "./platform.js";
 import { type Profile, toProfile } from "./profile.js";
 import { publish, refuseSurplus, rejecting } from "./public.js";
 import { saveSafetensors } from "./save.js";
 import { Sequence } from "./sequence.js";
+import { reading } from "./source/source.js";
 import { Tensor } from "./tensor.js";
 import { DeviceTexture, type TextureOptions } from "./texture.js";
 import type {
@@ -35,6 +36,17 @@ import type {
 
 /** A file's metadata, and then its tensors. */
 type Loaded = [Map<string, unknown>, ...[name: string, id: number, isPacked: boolean][]];
+
+function loadTensors(
+  gpu: WebGpuContext,
+  gguf: boolean,
+  source: LoadSource,
+  options?: LoadOptions,
+): Promise<Loaded> {
+  return reading(gpu, gguf ? "loadGguf()" : "loadSafetensors()", source, options, (file) =>
+    gpu.$home.core.loadTensors(gguf, file, options?.onProgress, options?.filter),
+  );
+}
 
 function adapterName({ adapterInfo }: GPUDevice): string {
   return [adapterInfo?.vendor, adapterInfo?.architecture].filter(Boolean).join(" ");
@@ -183,7 +195,7 @@ export class WebGpuContext {
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */
   async loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>> {
-    const [, ...loaded]: Loaded = await this.$home.core.loadTensors(false, source, options, openFile);
+    const [, ...loaded]: Loaded = await loadTensors(this, false, source, options);
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 
@@ -192,7 +204,7 @@ export class WebGpuContext {
     source: LoadSource,
     options?: LoadOptions,
   ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }> {
-    const [metadata, ...loaded]: Loaded = await this.$home.core.loadTensors(true, source, options, openFile);
+    const [metadata, ...loaded]: Loaded = await loadTensors(this, true, source, options);
     const tensors = loaded.map(
       ([name, id, packed]) => [name, new (packed ? PackedMatrix : Tensor)(this.$home, id)] as const,
     );

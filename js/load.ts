@@ -3,10 +3,8 @@
 import init, { setErrorMaker } from "../pkg/sluice.js";
 import { makeError, SluiceError } from "./error.js";
 import { defaultWasm, readWasm } from "./platform.js";
+import { withoutSecrets } from "./source/secrets.js";
 import type { ContextOptions } from "./types.js";
-
-/** The user, password and query of a URL, which an error must not quote, even in its cause. */
-const SECRETS = /(?<=\/\/)[^\s/?]*@|\?\S+/g;
 
 let loading: Promise<void> | undefined;
 
@@ -34,7 +32,7 @@ export async function readingWasm<T>(
     return await use(located ? await readWasm(source) : source);
   } catch (cause) {
     const text = `${located ? ` from ${source}` : ""}: ${String(cause)}`;
-    const shown = text.replace(SECRETS, "");
+    const shown = withoutSecrets(text);
     const error = new SluiceError(
       "unsupported",
       `Sluice's wasm could not be loaded${shown}. ` +

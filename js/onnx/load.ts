@@ -3,11 +3,11 @@
 import { WebGpuContext } from "../context.js";
 import { restack, SluiceError } from "../error.js";
 import { readingWasm } from "../load.js";
-import { openFile } from "../platform.js";
 import { refuseSurplus } from "../public.js";
 import type { LoadSource } from "../types.js";
 import { Bridge } from "./bridge.js";
 import { type Description, OnnxModel } from "./model.js";
+import { relayFiles, type Wanted } from "./relay.js";
 import type { OnnxOptions, OnnxPort } from "./types.js";
 import { Weights } from "./weights.js";
 
@@ -45,7 +45,7 @@ async function stream(bridge: Bridge, source: LoadSource, options: OnnxOptions):
   const [given, weights] = [byLocation(externalData), new Weights(bridge)];
   await bridge.start(await compile(wasm));
   let [sink, locations] = [weights.modelSink, undefined as string[] | undefined];
-  const nextFile = () => {
+  const nextFile = (): Wanted | undefined => {
     locations ??= [...weights.external.keys()];
     for (const key of given.keys()) {
       const known = [...weights.external.keys()].map((location) => `"${location}"`).join(", ") || "none";
@@ -59,21 +59,7 @@ async function stream(bridge: Bridge, source: LoadSource, options: OnnxOptions):
     sink = weights.externalSink(location);
     return [given.get(location), location.split("/").map(encodeURIComponent).join("/"), size, later];
   };
-  await bridge.gpu.$home.core.relayFiles(
-    source,
-    loadOptions,
-    openFile,
-    (name: string, chunk?: Uint8Array) => {
-      try {
-        sink(chunk);
-      } catch (error) {
-        if (error instanceof SluiceError)
-          error.message = `cannot load ${name || "the file"}: ${error.message}`;
-        throw error;
-      }
-      return chunk ? undefined : nextFile();
-    },
-  );
+  await relayFiles(bridge.gpu, source, loadOptions, (chunk) => sink(chunk), nextFile);
 }
 
 /**

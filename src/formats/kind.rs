@@ -7,7 +7,7 @@ use sluice_plan::element::bits_of;
 pub(super) const TELLING_BYTES: u64 = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Safetensors,
     Json,
     Gguf,

@@ -1,13 +1,10 @@
-//! One call of a loader: streaming ranges of its files into buffers, with progress, a filter and a way
-//! to abort.
+//! One call of a loader: streaming ranges of its files into buffers, with progress and a filter.
 
 use alloc::rc::Rc;
 
 use js_sys::{Array, Function, Map, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::abort::{check_wanted, while_wanted};
-use super::fetch::{Fetcher, is_request};
 use super::router::{Port, Range, Router, about, check_size};
 use super::source::Source;
 use crate::runtime::device::sys::{self, Thrown};
@@ -20,25 +17,19 @@ use sluice_error::{Result, error};
 /// GPU is held back to two stretches of this many bytes.
 const STRETCH_BYTES: u64 = 32 << 20;
 /// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
-pub(super) const PIECE_BYTES: u64 = 8 << 20;
+const PIECE_BYTES: u64 = 8 << 20;
 /// A new buffer counts as this many bytes of a stretch or a piece. Until WebGPU has vouched for it, it
 /// holds promises and closures, and with a great many of those the collector takes most of the time.
 const BYTES_A_BUFFER: u64 = 32 << 10;
 
-/// What every loader takes.
-pub(crate) struct LoadOptions {
-    pub on_progress: Option<Function>,
-    pub filter: Option<Function>,
-    pub fetcher: Fetcher,
-}
-
 pub(crate) struct Load {
     pub gpu: Rc<Gpu>,
-    options: LoadOptions,
+    on_progress: JsValue,
+    filter: JsValue,
     /// What the filter said of each name.
     answers: Map,
     /// The bytes of the files that are done.
-    pub(super) loaded: u64,
+    loaded: u64,
     /// The bytes that progress expects of the files after the one being streamed.
     pub(super) promised: u64,
     /// Settles when the GPU has the last full stretch.
@@ -47,31 +38,23 @@ pub(crate) struct Load {
 }
 
 impl Load {
-    /// Takes hold of `source` at once. The future opens it, runs `loader` on it, and ends early if it
-    /// is aborted or the device is lost.
-    pub fn start<T, Loader: AsyncFnOnce(Self, Source) -> Thrown<T>>(
-        gpu: Rc<Gpu>,
-        source: &JsValue,
-        mut options: LoadOptions,
-        loader: Loader,
-    ) -> Result<impl Future<Output = Thrown<T>> + use<T, Loader>> {
-        if is_request(source) {
-            options.fetcher.signal = either(&options.fetcher.signal, sys::get(source, "signal"))?;
+    /// Each callback is a function, or undefined.
+    pub fn new(gpu: Rc<Gpu>, on_progress: JsValue, filter: JsValue) -> Self {
+        Self {
+            gpu,
+            on_progress,
+            filter,
+            answers: Map::new(),
+            loaded: 0,
+            promised: 0,
+            behind: None,
+            stretch: 0,
         }
-        let (mut source, signal) = (Source::new(source, &options.fetcher)?, options.fetcher.signal.clone());
-        let answers = Map::new();
-        let load =
-            Self { gpu: gpu.clone(), options, answers, loaded: 0, promised: 0, behind: None, stretch: 0 };
-        let work = async move {
-            source.open().await?;
-            loader(load, source).await
-        };
-        Ok(async move { while_wanted(&gpu, &signal, work).await })
     }
 
     /// Whether to load the tensor. The filter is asked once for each name, and what it throws passes.
     pub(super) fn wants(&self, name: &JsValue) -> Thrown<bool> {
-        let Some(filter) = &self.options.filter else { return Ok(true) };
+        let Some(filter) = given(&self.filter) else { return Ok(true) };
         if let Some(known) = self.answers.get(name).as_bool() {
             return Ok(known);
         }
@@ -88,7 +71,7 @@ impl Load {
     /// given is read to its end, which must be there. Any other is read only as far as the last range.
     pub(super) async fn stream(
         &mut self,
-        source: &mut Source,
+        source: &Source,
         ranges: &[Range<'_>],
         size: Option<u64>,
     ) -> Thrown<Vec<Buffer>> {
@@ -98,6 +81,7 @@ impl Load {
         let mut targets = Targets { gpu: &gpu, ranges, buffers: Vec::new() };
         loop {
             self.report(position, end)?;
+            source.check_wanted()?;
             let made = targets.buffers.len();
             let most = match ranges.get(made + (PIECE_BYTES / BYTES_A_BUFFER) as usize) {
                 Some(later) if later.start > position => PIECE_BYTES.min(later.start - position),
@@ -128,7 +112,7 @@ impl Load {
         Ok(())
     }
 
-    pub(super) async fn keep_pace(&mut self, bytes: u64) -> Result<()> {
+    async fn keep_pace(&mut self, bytes: u64) -> Result<()> {
         self.stretch += bytes;
         if self.stretch >= STRETCH_BYTES {
             self.stretch = 0;
@@ -139,25 +123,18 @@ impl Load {
         Ok(())
     }
 
-    pub(super) fn report(&self, position: u64, size: u64) -> Thrown<()> {
-        if let Some(on_progress) = &self.options.on_progress {
+    fn report(&self, position: u64, size: u64) -> Thrown<()> {
+        if let Some(on_progress) = given(&self.on_progress) {
             let (loaded, total) = (self.loaded + position, self.loaded + size + self.promised);
             let arguments = Array::of2(&(loaded as f64).into(), &(total as f64).into());
             Reflect::apply(on_progress, &JsValue::UNDEFINED, &arguments)?;
         }
-        check_wanted(&self.gpu, &self.options.fetcher.signal)
+        Ok(self.gpu.alive()?)
     }
 }
 
-/// A signal that is aborted with the user's, which may be nothing, or with a request's.
-fn either(given: &JsValue, of_request: JsValue) -> Result<JsValue> {
-    if !given.is_object() {
-        return Ok(of_request);
-    }
-    let class = sys::get(&js_sys::global(), "AbortSignal");
-    sys::call(&class, "any", &[&Array::of2(given, &of_request)]).map_err(|thrown| {
-        error!(InvalidArgument, "signal cannot be joined with the request's: {}", sys::message(&thrown))
-    })
+fn given(callback: &JsValue) -> Option<&Function> {
+    callback.is_function().then(|| callback.unchecked_ref())
 }
 
 /// The buffers of one file. They are made as their data comes, so a header that lies costs at most one.

@@ -23,17 +23,17 @@ use sluice_plan::shape::count;
 pub(crate) type Tensors = Vec<(String, Tensor)>;
 
 /// The first file's metadata, and the tensors of all.
-pub(crate) async fn load(mut load: Load, mut source: Source) -> Thrown<(JsValue, Tensors)> {
+pub(crate) async fn load(mut load: Load, source: &Source) -> Thrown<(JsValue, Tensors)> {
     let mut model =
         Model { metadata: Map::new(), names: Map::new(), files: 1, tensors: Vec::new(), buffers: Vec::new() };
     let mut next = None;
     for number in 1.. {
-        let file = next.as_mut().unwrap_or(&mut source);
+        let file = next.as_ref().unwrap_or(source);
         let mut wanted = 1 << 16;
         let header = loop {
             let head = file.head(wanted).await?;
             if let Some(header) =
-                read_header(&head, &mut wanted, file.size).map_err(|error| file.blame(error))?
+                read_header(&head, &mut wanted, file.size()).map_err(|error| file.blame(error))?
             {
                 break header;
             }
@@ -54,8 +54,7 @@ pub(crate) async fn load(mut load: Load, mut source: Source) -> Thrown<(JsValue,
 /// None if it is longer than `head`, which is the `wanted` bytes or all the file. Then more are wanted.
 fn read_header(head: &HostBytes, wanted: &mut u64, size: Option<u64>) -> Result<Option<Header>> {
     room::ensure(2 * head.len() as usize)?;
-    let mut bytes = vec![0; head.len() as usize];
-    head.copy_to(&mut bytes)?;
+    let bytes = head.to_vec()?;
     let length = parse(&bytes, false)?.length;
     if length <= head.len() {
         return parse(&bytes, true).map(Some);
@@ -124,7 +123,7 @@ impl Model {
             let end = ranges.last().map_or(0, |last| last.end);
             // The files of a split model are of much the same size.
             load.promised = end.saturating_mul((self.files - number).into()).min(1 << 52);
-            check_size(file.size.unwrap_or(end).min(end), end).map(|()| ranges)
+            check_size(file.size().unwrap_or(end).min(end), end).map(|()| ranges)
         };
         checked().map_err(|error| file.blame(error))
     }

@@ -6,8 +6,6 @@ use wasm_bindgen::prelude::*;
 use super::header::Entry;
 use super::opening::MOST_HEADER_BYTES;
 use crate::formats::router::about;
-use crate::formats::secrets::end_of;
-use crate::formats::secrets::without_secrets;
 use crate::runtime::access::{item, length_of_array, members, property};
 use crate::runtime::device::sys::{self, Thrown};
 use crate::runtime::memory::HostBytes;
@@ -41,7 +39,7 @@ pub(super) fn parse(bytes: &HostBytes) -> Result<JsValue> {
 /// What the parser says, up to where it starts to quote the text, which may hold signed addresses.
 fn fault_of(thrown: &JsValue) -> String {
     let mut message = sys::message(thrown);
-    message.truncate(end_of(&message, ", ").map_or(message.len(), |end| end - 2));
+    message.truncate(message.as_bytes().windows(2).position(|pair| pair == b", ").unwrap_or(message.len()));
     message
 }
 
@@ -135,7 +133,10 @@ impl Index {
         for tensor in self.wanted.iter() {
             let shard = property(&self.weight_map, &tensor)?;
             if homes.get(&tensor) != shard {
-                let (tensor, shard) = (sys::message(&tensor), without_secrets(&sys::message(&shard)));
+                // The rest of an address may be secret.
+                let (tensor, address) = (sys::message(&tensor), sys::message(&shard));
+                let shard = address.split(['?', '#']).next().and_then(|path| path.rsplit(['/', '@']).next());
+                let shard = shard.unwrap_or_default();
                 bail!(Format, "the index does not add up: tensor \"{tensor}\" is not in {shard}.");
             }
         }

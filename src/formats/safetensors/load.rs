@@ -16,11 +16,11 @@ use sluice_base::prelude::*;
 use sluice_error::error;
 
 /// The tensors of a source, in the order of their data.
-pub(crate) async fn load(load: Load, mut source: Source) -> Thrown<Vec<(String, Tensor)>> {
+pub(crate) async fn load(load: Load, source: &Source) -> Thrown<Vec<(String, Tensor)>> {
     let mut loader = Loader { load, tensors: Vec::new() };
-    match data_start(&mut source).await? {
-        Some(start) => loader.file(&mut source, start, 0).await?,
-        None => loader.shards(&mut source).await?,
+    match data_start(source).await? {
+        Some(start) => loader.file(source, start, 0).await?,
+        None => loader.shards(source).await?,
     }
     let Loader { load, tensors } = loader;
     let gpu = load.gpu.clone();
@@ -35,7 +35,7 @@ pub(crate) async fn load(load: Load, mut source: Source) -> Thrown<Vec<(String, 
 }
 
 /// Where the file's data starts. None if it is JSON instead.
-async fn data_start(source: &mut Source) -> Thrown<Option<u64>> {
+async fn data_start(source: &Source) -> Thrown<Option<u64>> {
     let start = source.start().await?;
     let end = header_end(&start);
     if end.is_none() {
@@ -50,17 +50,17 @@ struct Loader {
 }
 
 impl Loader {
-    async fn shards(&mut self, source: &mut Source) -> Thrown<()> {
+    async fn shards(&mut self, source: &Source) -> Thrown<()> {
         let text = source.head(MOST_HEADER_BYTES + 1).await?;
         let mut index = Index::parse(&text).map_err(|error| source.blame(error))?;
         let (shards, homes) = (index.select(|name| self.load.wants(name))?, Map::new());
         let mut promised = index.data_bytes;
         for (at, name) in shards.iter().enumerate() {
-            let (mut shard, first) = (source.beside(name).await?, self.tensors.len());
-            let Some(start) = data_start(&mut shard).await? else {
+            let (shard, first) = (source.beside(name).await?, self.tensors.len());
+            let Some(start) = data_start(&shard).await? else {
                 return Err(shard.blame(Kind::Json.mistaken_for("safetensors")));
             };
-            self.file(&mut shard, start, if at + 1 == shards.len() { 0 } else { promised }).await?;
+            self.file(&shard, start, if at + 1 == shards.len() { 0 } else { promised }).await?;
             promised = self.load.promised;
             let home = JsValue::from(name);
             for (Entry { name: tensor, .. }, _) in &self.tensors[first..] {
@@ -74,7 +74,7 @@ impl Loader {
     }
 
     /// `promised` is what an index gives as the size of the data in this file and those after it.
-    async fn file(&mut self, source: &mut Source, data_start: u64, promised: u64) -> Thrown<()> {
+    async fn file(&mut self, source: &Source, data_start: u64, promised: u64) -> Thrown<()> {
         let head = source.head(data_start).await?;
         let header = check_size(head.len(), data_start)
             .and_then(|()| json::parse(&head.slice(LENGTH_BYTES, data_start - LENGTH_BYTES)))
@@ -86,7 +86,7 @@ impl Loader {
         }
         let mut entries = arrange(&listed).map_err(|error| source.blame(error))?;
         let size = data_start + entries.last().map_or(0, |last| last.end);
-        check_size(source.size.unwrap_or(size), size).map_err(|error| source.blame(error))?;
+        check_size(source.size().unwrap_or(size), size).map_err(|error| source.blame(error))?;
         let to_the_end = entries.last().is_none_or(|last| last.wanted);
         entries.retain(|entry| entry.wanted);
         let (mut ranges, mut counts) = (Vec::new(), Vec::new());

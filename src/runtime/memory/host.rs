@@ -7,6 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::allocation::{self, Allocation};
 use crate::runtime::device::sys::{self, Thrown};
+use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 
 #[wasm_bindgen]
@@ -163,6 +164,20 @@ impl HostBytes {
             }
         }
         .map_err(detached)
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len as usize];
+        self.copy_to(&mut bytes).map(|()| bytes)
+    }
+
+    /// A view that our memory's growth cannot detach: of a copy, if they lie there.
+    pub fn lasting_view(&self) -> Result<Uint8Array> {
+        if self.foreign_buffer().is_some() {
+            return self.view();
+        }
+        let copy = Self::zeros(self.len)?;
+        self.copy_into(&copy).and_then(|()| copy.view())
     }
 
     /// `target` is as long as these bytes.
