@@ -67,12 +67,9 @@ pub(super) fn word(value: &JsValue, dtype: &str) -> Result<u32> {
     Ok(bits)
 }
 
-/// A number, or one to three of them.
+/// An array of one to three numbers.
 #[inline]
 pub(super) fn size3(value: &JsValue, name: &str) -> Result<[u64; 3]> {
-    if !sys::is_array(value) {
-        return Ok([whole(value, name)?, 1, 1]);
-    }
     let list = value.unchecked_ref::<Array>();
     if !(1..=3).contains(&list.length()) {
         bail!(InvalidArgument, "{name} must have one to three numbers, not {}.", list.length());

@@ -3,7 +3,7 @@
 use wasm_bindgen::JsValue;
 
 use super::WebGpuContext;
-use super::arguments::{self, optional_whole, options, size3};
+use super::arguments::{self, optional_whole, options, size3, whole};
 use super::objects::id_of;
 use super::values::{JsData, interned};
 use crate::runtime::access::property;
@@ -111,13 +111,15 @@ impl WebGpuContext {
 
     #[inline]
     pub(super) fn grid(&self, kernel: &Kernel, size: &JsValue, in_threads: bool) -> Result<Grid> {
+        let name = if in_threads { "threads" } else { "workgroups" };
         // Each question about a value is a call to JavaScript, so the usual size comes first.
         let size = match sys::number(size).filter(|&number| f64::from(number as u32) == number) {
             Some(count) => [count as u64, 1, 1],
-            None if size.is_object() && !sys::is_array(size) => {
+            None if sys::is_array(size) => size3(size, name)?,
+            None if size.is_object() => {
                 return self.grid_on_gpu(kernel, size, in_threads);
             }
-            None => size3(size, if in_threads { "threads" } else { "workgroups" })?,
+            None => [whole(size, name)?, 1, 1],
         };
         if in_threads { kernel.grid_for(size) } else { kernel.grid_of(size) }
     }

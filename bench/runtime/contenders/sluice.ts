@@ -96,6 +96,10 @@ export const trials: Trials = {
     const [gpu, size] = [await open(setting), work.sidesOf(setting.size)];
     const kernel = await gpu.kernel(work.blurWgsl);
     const [src, between, dst] = [0, 1, 2].map(() => gpu.texture({ size, format: "rgba8unorm" }));
+    const passes = [
+      kernel.bind({ src, edges: {}, dst: between, along: [1, 0] }),
+      kernel.bind({ src: between, edges: {}, dst, along: [0, 1] }),
+    ];
     return {
       load(words) {
         src.write(words);
@@ -103,8 +107,7 @@ export const trials: Trials = {
       },
       run() {
         for (let frame = 0; frame < work.FRAMES; frame++) {
-          kernel.run({ src, edges: {}, dst: between, along: [1, 0] }, size);
-          kernel.run({ src: between, edges: {}, dst, along: [0, 1] }, size);
+          for (const pass of passes) pass.run(size);
           gpu.flushCommands();
         }
         return gpu.sync();

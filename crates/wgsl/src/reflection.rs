@@ -149,14 +149,14 @@ fn workgroup_size(evaluator: &mut Evaluator, entry: &Declaration) -> Attempt<[u3
 
 fn bindings(evaluator: &mut Evaluator, used: &Reach) -> Attempt<Vec<Binding>> {
     let mut found = Vec::new();
-    // One bit for each of group 0's first numbers. No device lets a shader use them all.
-    let mut taken = 0u128;
+    // One bit for each of group 0's first numbers.
+    let mut taken = 0u64;
     for (index, declaration) in evaluator.module.declarations.iter().enumerate() {
         if declaration.keyword == Keyword::Var {
             let used = used.contains(index);
             match binding(evaluator, declaration, index, used) {
                 Ok(Some(binding)) => {
-                    if used && binding.group == 0 && binding.binding < u128::BITS {
+                    if used && binding.group == 0 && binding.binding < u64::BITS {
                         taken |= 1 << binding.binding;
                     }
                     found.push(binding);

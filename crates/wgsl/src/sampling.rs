@@ -10,8 +10,8 @@ use super::scanner::Kind;
 use super::tokens::Span;
 use sluice_base::prelude::*;
 
-/// Handles, as a bit for each place among the bindings that are used. No device lets a shader use so many.
-type Set = u128;
+/// A bit for each sampler and each texture that can be sampled. Chromium lets a shader use just so many.
+type Set = u64;
 
 struct Search<'a> {
     module: &'a Module<'a>,
@@ -45,11 +45,15 @@ impl<'a> Search<'a> {
 pub(super) fn sampled(module: &Module, reached: &[usize], bindings: &[Binding]) -> Vec<[usize; 2]> {
     let (tokens, count) = (&module.tokens, module.declarations.len());
     let mut search = Search { module, sets: vec![0; count], locals: Names::default() };
-    let mut samplers: Set = 0;
-    for (place, binding) in (0..Set::BITS).zip(bindings.iter().filter(|binding| binding.used)) {
-        if let (Some(handle), Some(set)) = (&binding.handle, search.sets.get_mut(binding.declaration)) {
-            *set = 1 << place;
-            samplers |= Set::from(handle.kind == HandleKind::Sampler) << place;
+    let (mut samplers, mut places): (Set, _) = (0, Vec::new());
+    for (place, binding) in bindings.iter().filter(|binding| binding.used).enumerate() {
+        if let Some(kind) = binding.handle.as_ref().map(|handle| handle.kind)
+            && kind != HandleKind::StorageTexture
+            && let Some(bit) = Set::checked_shl(1, places.len() as u32)
+        {
+            search.sets[binding.declaration] = bit;
+            samplers |= if kind == HandleKind::Sampler { bit } else { 0 };
+            places.push(place);
         }
     }
     // Where each function's parameters lie among the sets.
@@ -66,7 +70,7 @@ pub(super) fn sampled(module: &Module, reached: &[usize], bindings: &[Binding]) 
         }
         parameters[index] = first..search.sets.len();
     }
-    let mut partners: Vec<Set> = vec![0; Set::BITS as usize];
+    let mut partners = [0; Set::BITS as usize];
     for &index in reached.iter().rev() {
         let (body, mut declared) = (function(index).map_or(Span::default(), |function| function.body), None);
         for token in body.start..body.end {
@@ -97,9 +101,9 @@ pub(super) fn sampled(module: &Module, reached: &[usize], bindings: &[Binding]) 
             }
         }
     }
-    for (texture, mut partners) in partners.into_iter().enumerate() {
+    for (&texture, &(mut partners)) in places.iter().zip(&partners) {
         while partners > 0 {
-            pairs.push([texture, partners.trailing_zeros() as usize]);
+            pairs.push([texture, places[Set::trailing_zeros(partners) as usize]]);
             partners &= partners - 1;
         }
     }

@@ -91,7 +91,8 @@ impl Texture {
     /// One mip level of it, or one layer, or both.
     pub fn part(&self, mip_level: Option<u32>, layer: Option<u32>) -> Result<Self> {
         let form = &self.form;
-        for (name, given, count) in [("mipLevel", mip_level, form.levels), ("layer", layer, form.layers())] {
+        let layers = if form.axes == 2 { form.size[2] } else { 0 };
+        for (name, given, count) in [("mipLevel", mip_level, form.levels), ("layer", layer, layers)] {
             if let Some(given) = given.filter(|given| *given >= count) {
                 bail!(OutOfRange, "{name} is {given}, and must be below the {count} that {self} has.");
             }
@@ -123,7 +124,7 @@ impl Texture {
     /// What a copy reaches: the first mip level, unless it is a part of another.
     pub(super) fn region(&self) -> Region {
         let mut region = self.form.level(self.level.unwrap_or(0));
-        if let (Some(layer), 2) = (self.layer, self.form.axes) {
+        if let Some(layer) = self.layer {
             (region.layer, region.size[2]) = (layer, 1);
         }
         region

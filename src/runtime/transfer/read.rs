@@ -12,6 +12,8 @@ use crate::runtime::timeline::{Access, Failure, Pending};
 use sluice_base::prelude::*;
 use sluice_error::{Result, error};
 
+type Take<T> = Box<dyn FnOnce(&Uint8Array) -> Result<T>>;
+
 impl Buffer {
     /// Reads `count` elements at byte `offset`, as they are at this point of the program.
     pub fn read<T: bytemuck::Pod>(&self, offset: u64, count: usize) -> Result<Pending<Vec<T>>> {
@@ -36,6 +38,11 @@ impl Buffer {
         size: u64,
         take: impl FnOnce(&Uint8Array) -> Result<T> + 'static,
     ) -> Result<Pending<T>> {
+        self.read_by(offset, size, Box::new(take))
+    }
+
+    /// Boxed, so that the download holds one copy of this for all its callers.
+    fn read_by<T: 'static>(&self, offset: u64, size: u64, take: Take<T>) -> Result<Pending<T>> {
         let (pending, settle) = Pending::new();
         let landing = move |mapped: Mapped<'_>| {
             let taken = mapped.map_err(Rc::clone).and_then(|bytes| take(bytes).map_err(Failure::new));

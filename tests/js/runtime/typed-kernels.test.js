@@ -131,7 +131,7 @@ describe("a kernel's types", () => {
   });
 
   it("include untyped buffers, where the language has them", async function () {
-    if (!host.gpu.wgslLanguageFeatures.has("buffer_view")) this.skip();
+    if (!host.gpu.wgslLanguageFeatures?.has("buffer_view")) this.skip();
     const kernel = await gpu.kernel(
       once(
         "@group(0) @binding(1) var<storage> raw: buffer; @group(0) @binding(2) var<uniform> fixed: buffer<8>;",

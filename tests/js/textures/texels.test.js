@@ -192,6 +192,11 @@ describe("a texture", () => {
     throwsCode("invalid-argument", () => gpu.tensor(texture, { shape: [4] }), "shape");
     throwsCode("out-of-range", () => texture.read({ mipLevel: 1 }), "mipLevel");
     throwsCode("out-of-range", () => texture.write(u8(1, 2, 3, 4), { layer: 1 }), "layer");
+    throwsCode(
+      "out-of-range",
+      () => gpu.texture({ size: [1, 1, 2], format: "r8unorm" }).read({ layer: 0 }),
+      "layer",
+    );
     const made = (format) => gpu.texture({ size: [1, 1], format });
     throwsCode("unsupported", () => made("depth24plus").read(), "depth24plus");
     throwsCode("unsupported", () => made("depth32float").write(f32(1)), "depth32float");
