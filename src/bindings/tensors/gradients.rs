@@ -7,7 +7,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::arguments::Reader;
-use crate::bindings::arguments::{list, number, optional, options};
+use crate::bindings::arguments::{list, number, optional, read_properties};
 use crate::bindings::scopes::run_body;
 use crate::bindings::{Js, WebGpuContext};
 use crate::ownership::Ids;
@@ -54,27 +54,26 @@ impl WebGpuContext {
 
     fn make_optimizer(&self, parameters: &JsValue, settings: &JsValue, is_adam: bool) -> Result<Optimizer> {
         let (parameters, context) = (Reader(self).tensors(parameters, "params")?, &self.0.context);
-        let [rate, decay, clip, kept, eps] = if is_adam {
-            options(settings, ["rate", "weightDecay", "clipNorm", "betas", "eps"])?
-        } else {
-            let [rate, decay, clip, kept] =
-                options(settings, ["rate", "weightDecay", "clipNorm", "momentum"])?;
-            [rate, decay, clip, kept, JsValue::UNDEFINED]
-        };
+        let names = ["rate", "weightDecay", "clipNorm", if is_adam { "betas" } else { "momentum" }, "eps"];
+        let mut found = [JsValue::UNDEFINED; 5];
+        if !settings.is_undefined() {
+            read_properties(settings, &names[..4 + usize::from(is_adam)], &mut found)?;
+        }
+        let [rate, decay, clip, kept, eps] = &found;
         let usual = AdamWOptions::default();
-        let rate = setting(&rate, "rate", usual.rate)?;
-        let weight_decay = setting(&decay, "weightDecay", if is_adam { usual.weight_decay } else { 0.0 })?;
-        let clip_norm = optional(&clip).map(|clip| number(clip, "clipNorm")).transpose()?;
+        let rate = setting(rate, "rate", usual.rate)?;
+        let weight_decay = setting(decay, "weightDecay", if is_adam { usual.weight_decay } else { 0.0 })?;
+        let clip_norm = optional(clip).map(|clip| number(clip, "clipNorm")).transpose()?;
         if !is_adam {
-            let momentum = setting(&kept, "momentum", 0.0)?;
+            let momentum = setting(kept, "momentum", 0.0)?;
             return context.sgd(&parameters, &SgdOptions { rate, momentum, weight_decay, clip_norm });
         }
-        let betas = match optional(&kept).map(|betas| list(betas, "betas", 2)).transpose()?.as_deref() {
+        let betas = match optional(kept).map(|betas| list(betas, "betas", 2)).transpose()?.as_deref() {
             None => usual.betas,
             Some([first, second]) => [number(first, "betas")?, number(second, "betas")?],
             Some(_) => bail!(InvalidArgument, "betas must be two numbers."),
         };
-        let eps = setting(&eps, "eps", usual.eps)?;
+        let eps = setting(eps, "eps", usual.eps)?;
         context.adam_w(&parameters, &AdamWOptions { rate, betas, eps, weight_decay, clip_norm })
     }
 }

@@ -54,7 +54,14 @@ impl Rule<'_> {
         let block = queries.div_ceil(queries.div_ceil(most));
         for start in (0..queries).step_by(block as usize) {
             let (size, dq, dmask) = (block.min(queries - start), number(0.0), number(0.0));
-            let shape = [batches, heads, size, keys];
+            // No query of a causal block sees a key past its last one's.
+            let used = if options.causal && !bounded {
+                keys.saturating_sub(queries - start - size).max(1)
+            } else {
+                keys
+            };
+            let (key, k, v) = (key.part(0, 0, used), k.part(2, 0, used), v.part(2, 0, used));
+            let shape = [batches, heads, size, used];
             // The queries of all the heads that share keys are the rows of one matrix.
             let rows = |last: u32| [batches, groups, heads / groups * size, last];
             let (q, slope) =
@@ -71,7 +78,8 @@ impl Rule<'_> {
                 seen = seen * ahead.abs().less(window as f32);
             }
             if masked {
-                let own = mask.broadcast(&[batches, heads, queries, keys]).part(2, start, size);
+                let own =
+                    mask.broadcast(&[batches, heads, queries, keys]).part(2, start, size).part(3, 0, used);
                 if mask.value().dtype() == Bool {
                     seen = seen * own;
                 } else {
@@ -93,18 +101,18 @@ impl Rule<'_> {
                 {
                     sides[axis] = *side;
                 }
-                dmask.set(dscores.settled().fit(&sides));
+                dmask.set(dscores.settled().placed(3, 0, keys).fit(&sides));
             }
             let dscores = (cap_slope.map_or(dscores, |cap_slope| dscores * cap_slope) * scale)
                 .settled()
-                .shaped(&rows(keys));
+                .shaped(&rows(used));
             if self.wants(0) {
                 dq.set(dscores.matmul(k).shaped(&[batches, heads, size, dim]).settled());
             }
-            for (at, total, left, right) in [(1, dk, dscores, q), (2, dv, weights.shaped(&rows(keys)), slope)]
+            for (at, total, left, right) in [(1, dk, dscores, q), (2, dv, weights.shaped(&rows(used)), slope)]
             {
                 if self.wants(at) {
-                    total.set((total + left.t().matmul(right)).settled());
+                    total.set((total + left.t().matmul(right).placed(2, 0, keys)).settled());
                 }
             }
             dmask.end();

@@ -7,7 +7,7 @@ import { Random } from "../support/random.js";
 import { BINARY, FUNCTIONS, METHODS, UNARY } from "../tensor/support/operations.js";
 import * as variants from "../tensor/support/variants.js";
 import { CASES, COUNTS, ONLY_ONCE, WITHOUT } from "./support/cases.js";
-import { expectGradients, floats, LONG } from "./support/differences.js";
+import { expectGradients, floats, LONG, upload } from "./support/differences.js";
 
 const { CHOSEN, COMPATIBLE, FIRST_SEED, openVariant, PARTED_PRODUCTS, TILES } = variants;
 /** By default each rule has one case. */
@@ -111,6 +111,33 @@ describe("gradient rules", () => {
   for (const variant of LONG ? [TILES[0], ...PARTED_PRODUCTS] : [PARTED_PRODUCTS[1]]) {
     const ways = () => [{ which: [1] }];
     if (IS_WIDE) check(`match for convolutions ${variant.name}`, ["conv2d"], { variant, ways, long: 2 });
+  }
+
+  if (IS_WIDE && host.name === "node") {
+    it("of attention in several blocks match those of its parts", async () => {
+      const [gpu, random] = [await openVariant(CHOSEN), new Random(1)];
+      const shapes = [
+        [1, 8, 1024, 2],
+        [1, 4, 1028, 2],
+        [1, 4, 1028, 1],
+        [1024, 1028],
+      ];
+      const params = shapes.map((shape) => upload(gpu, floats(random, shape)));
+      const whole = ([q, k, v, mask]) => q.attention(k, v, { mask, causal: true, scale: 1 });
+      const parts = ([q, k, v, mask]) => {
+        const scores = q.matmul(k.repeat(2, 1).transpose([0, 1, 3, 2])).add(mask);
+        return gpu.where(gpu.ones(mask.shape).tril(4), scores, -Infinity).softmax().matmul(v.repeat(2, 1));
+      };
+      const [actual, expected] = [whole, parts].map((fn) =>
+        gpu.grad((all) => fn(all).square().sum())(params),
+      );
+      for (const [at, each] of expected.entries()) {
+        const [error, size] = await Promise.all(
+          [actual[at].sub(each), each].map((x) => x.abs().max().item()),
+        );
+        expect(error, `gradient ${at}`).to.be.below(2e-5 * size);
+      }
+    }).timeout(variants.TIMEOUT_MS);
   }
 
   check("match for random programs", ["program"], {
