@@ -66,6 +66,10 @@ export class Decoder {
     }));
   }
 
+  get caches(): Tensor[] {
+    return this.#stages.flatMap(({ keys, values }) => [keys, values]);
+  }
+
   /** Adds tokens to the cache, and gives the last one's hidden state, [1, width]. Call it in a scope. */
   take(ids: Tensor, span: Span): Tensor {
     const { family, width } = this.#architecture;

@@ -114,11 +114,20 @@ export class Engine {
   /** Calls never overlap, and none waits for a generator that its reader has left. */
   #inTurn<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     const result = this.#turn.then(() => (this.#checkAlive(), signal?.throwIfAborted(), work()));
-    this.#turn = result.catch((error) => {
-      // After a failure on the GPU, nothing in the cache can be trusted.
-      if (error !== signal?.reason) [this.#cached, this.#owner] = [[], undefined];
-    });
+    // On a lost device, the next call fails for itself.
+    this.#turn = result
+      .catch((error) => (error === signal?.reason ? undefined : this.#reset()))
+      .catch(() => {});
     return result;
+  }
+
+  /** A failure on the GPU spoils each buffer that rests on it, until that is filled as a whole. */
+  async #reset(): Promise<void> {
+    this.#step?.sequence.dispose();
+    [this.#cached, this.#owner, this.#step] = [[], undefined, undefined];
+    // Steps that were queued ahead have failed too, and the next submit would report that.
+    await this.#gpu.sync().catch(() => {});
+    for (const tensor of [...this.#decoder.caches, ...Object.values(this.#state)]) tensor.buffer.fill(0);
   }
 
   async #next(run: Run): Promise<number> {

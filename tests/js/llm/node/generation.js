@@ -3,6 +3,7 @@
 import { expect } from "chai";
 import { statsSince } from "../../support/contexts.js";
 import { rejectsCode } from "../../support/errors.js";
+import { Fault, inject } from "../../support/faults.js";
 import { scriptedModel, TinyModel } from "../support/models.js";
 import { collect } from "../support/open.js";
 import { distance, referenceLogits } from "../support/reference.js";
@@ -100,6 +101,15 @@ export function describeGeneration(suite) {
     expect(await outcome(generate(model, randomIds(1100, 4), { signal: early.signal }))).to.equal(reason);
     expect(since().uploadedBytes).to.be.below(1100 * 8);
     expectGreedy(tiny, prompt, await generate(model, prompt));
+  });
+
+  it("reports work that the GPU dropped, in a prompt or in a step, and is right afterwards", async () => {
+    for (const skip of [0, 3]) {
+      const model = await suite.load(tiny.gguf());
+      inject(suite.spy, Fault.submitDropped, skip);
+      await rejectsCode("validation", generate(model, prompt));
+      expectGreedy(tiny, prompt, await generate(model, prompt));
+    }
   });
 
   it("gives each of several calls at once what it would have had alone", async () => {

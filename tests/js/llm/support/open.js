@@ -3,7 +3,8 @@
 import { WebGpuContext } from "sluice-gpu";
 import { loadLanguageModel } from "sluice-gpu/llm";
 import { afterTest } from "../../support/cleanup.js";
-import { host } from "../../support/host.js";
+import { wrapDevices } from "../../support/contexts.js";
+import { Spy } from "../../support/spy.js";
 
 export async function collect(stream) {
   const items = [];
@@ -28,7 +29,9 @@ export function useContext() {
       return model;
     },
   };
-  before(async () => (suite.gpu = await WebGpuContext.create({ gpu: host.gpu })));
+  const watched = () => wrapDevices((device) => (suite.spy = new Spy(device)));
+  before(async () => (suite.gpu = await WebGpuContext.create({ gpu: watched() })));
+  afterEach(() => suite.spy.reset());
   after(() => suite.gpu.dispose());
   return suite;
 }
