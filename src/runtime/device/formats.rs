@@ -1,11 +1,12 @@
 //! Texture formats, kept as WebGPU's own names: what a name says, and what a device can do with it.
 
-use super::{Device, texture_usage};
+use super::{Device, sys, texture_usage};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 
 const ALWAYS: &str = "";
 const NEVER: &str = "-";
+const CORE: &str = "core-features-and-limits";
 const TIER1: &str = "texture-formats-tier1";
 
 /// The formats that Sluice makes, with the feature that lets kernels write them, and whether a pass can.
@@ -17,7 +18,7 @@ const FORMATS: [(&str, &str, bool); 9] = [
         true,
     ),
     ("rgba8snorm", ALWAYS, false),
-    ("rg32uint rg32sint rg32float", "core-features-and-limits", true),
+    ("rg32uint rg32sint rg32float", CORE, true),
     ("bgra8unorm", "bgra8unorm-storage", true),
     (
         "r8unorm r8uint r8sint rg8unorm rg8uint rg8sint r16uint r16sint r16float rg16uint rg16sint rg16float \
@@ -116,9 +117,12 @@ impl Device {
     /// All that a flat texture of this format can be used for, and a number that stands for the format.
     pub fn usage_for(&self, format: &Format) -> Result<(u32, u32)> {
         let name = &format.name;
+        // A host from before compatibility mode, such as Deno, has neither this limit nor the feature `CORE`.
+        let is_only_core =
+            sys::get(&sys::get(&self.raw, "limits"), "maxStorageBuffersInVertexStage").is_undefined();
         for (row, &(names, storage, renders)) in (0..).zip(&FORMATS) {
             let Some(place) = place_in(names, name) else { continue };
-            let stores = storage == ALWAYS || self.has_feature(storage);
+            let stores = storage == ALWAYS || self.has_feature(storage) || (storage == CORE && is_only_core);
             if format.is_norm16() && !stores {
                 bail!(Unsupported, "{name} needs the feature \"{storage}\", which this device lacks.");
             }

@@ -326,6 +326,15 @@ describe("a texture binding", () => {
     await gpu.sync();
   });
 
+  it("stores pairs of 32 bits on any core device", async () => {
+    const kernel = await gpu.kernel(
+      shader(["dst: texture_storage_2d<rg32uint, write>"], "textureStore(dst, id.xy, vec4u(1, 2, 3, 4));"),
+    );
+    const dst = gpu.texture({ size: [1, 1], format: "rg32uint" });
+    kernel.run({ dst }, 1);
+    expect(await dst.read()).to.deep.equal(u32(1, 2));
+  });
+
   it("names the limit when a shader has too many", async () => {
     const names = range(device.limits.maxStorageTexturesPerShaderStage + 1).map((at) => `t${at}`);
     const source = shader(
@@ -337,7 +346,7 @@ describe("a texture binding", () => {
 
   it("is sampled only as it was made, in compatibility mode", async function () {
     const device = await (await host.gpu.requestAdapter({ featureLevel: "compatibility" })).requestDevice();
-    if (device.features.has("core-features-and-limits")) this.skip();
+    if (device.features.has("core-features-and-limits") || host.name === "deno") this.skip();
     const gpu = await openContext({ device });
     const probe = await prober(gpu, ["src: texture_2d_array<u32>"], "textureLoad(src, vec2u(), 0, 0)");
     const made = (dimension) => filled(gpu, [1, 1], "r8uint", u8(4), { dimension });
