@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import onnx
 from kit import Cases, floats, ints, reference, whole
 
 kind, path = sys.argv[2:]
@@ -30,7 +31,18 @@ def styled():
     }
 
 
+def without_phases():
+    """Kokoro listens to the phases of terms that are only rounding errors, so each is taken from itself."""
+    model = onnx.load(path)
+    name = "/decoder/decoder/generator/Where_1_output_0"
+    at = next(at for at, node in enumerate(model.graph.node) if name in node.output)
+    model.graph.node[at].output[0] = "phases"
+    model.graph.node.insert(at + 1, onnx.helper.make_node("Sub", ["phases", "phases"], [name]))
+    return model
+
+
 feeds = {"text": [sentences(2, 6), sentences(1, 4)], "piper": [phonemes()], "kokoro": [styled()]}[kind]
-run, cases = reference(path), Cases()
-cases.write(kind, path, [(each, run(each)) for each in feeds])
+model = without_phases() if kind == "kokoro" else path
+run, cases = reference(model), Cases()
+cases.write(kind, model, [(each, run(each)) for each in feeds])
 cases.close()

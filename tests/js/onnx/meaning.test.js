@@ -258,6 +258,27 @@ describe("ONNX operators", () => {
       }
     });
 
+    it("as PyTorch's atan2 give 0 at the origin", async () => {
+      const gpu = await openContext();
+      const nodes = [
+        node("Div", "up x", "a"),
+        node("Atan", "a", "b"),
+        node("Less", "x zero", "c"),
+        node("Add", "b pi", "d"),
+        node("Where", "c d b", "y"),
+      ];
+      const model = await open(gpu, {
+        nodes,
+        constants: [...constants, floats("pi", [Math.PI], [])],
+        inputs: { x: FLOAT, up: FLOAT },
+      });
+      expectNear(await resultOf(model, { x: gpu.tensor([0, -1, 1]), up: gpu.tensor([0, 1, 1]) }), [
+        0,
+        0.75 * Math.PI,
+        0.25 * Math.PI,
+      ]);
+    });
+
     it("as attention take shapes that our kernel does not, and a row that the lowest float hides", async () => {
       const gpu = await openContext();
       const nodes = [

@@ -15,6 +15,7 @@ pub fn fuse(node: &Node, graph: &mut Builder<'_>) -> Option<Node> {
         "Add" => affine(node, graph, 2),
         "MatMul" => attention(node, graph),
         "BatchNormalization" => batch_norm(node, graph),
+        "Where" => angle(node, graph),
         "Cast" => integer_convolution(node, graph),
         "MatMulInteger" if node.inputs.get(2).is_some_and(|zero| *zero != ABSENT) => {
             // Several products often share their left side, and then share this node too.
@@ -252,6 +253,14 @@ fn attention(node: &Node, graph: &Builder<'_>) -> Option<Node> {
     } else {
         with_mask(scores, ABSENT, ABSENT, false)
     }
+}
+
+/// PyTorch spells `atan2` as the arc tangent of y / x, turned by π where x is negative. That is NaN at the origin,
+/// which a transform of silence gives exactly here, and only to within its rounding in ONNX Runtime.
+fn angle(node: &Node, graph: &Builder<'_>) -> Option<Node> {
+    let quotient = graph.made_by(graph.made_by(node.inputs[2], "Atan")?.inputs[0], "Div")?;
+    graph.made_by(node.inputs[0], "Less").filter(|test| test.inputs[0] == quotient.inputs[1])?;
+    fused("Angle", node, &[&node.inputs[..3], &quotient.inputs[..2]].concat(), &[])
 }
 
 /// A batch norm of constants becomes part of the weights of the convolution before it.

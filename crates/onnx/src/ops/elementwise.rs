@@ -91,6 +91,16 @@ operators! { OPERATORS:
     "com.microsoft.QuickGelu" "1 alpha" |n| swish(n.x()?, n.float("alpha", 1.702));
 }
 
+operators! { OWN:
+    "Angle" "5" angle;
+}
+
+/// The inputs are those of a `Where`, and then y and x. At the origin it is 0.
+fn angle(n: &Call<'_>) -> Result<Value> {
+    let turned = n.x()?.choose(n.input(1)?, n.input(2)?)?;
+    n.input(3)?.equal(0.0)?.and(&n.input(4)?.equal(0.0)?)?.choose(&Value::scalar(turned.ty, 0.0), &turned)
+}
+
 fn unary(n: &Call<'_>, name: &'static str) -> Result<Value> {
     n.x()?.unary(name)
 }

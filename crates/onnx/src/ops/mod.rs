@@ -70,9 +70,17 @@ pub fn all() -> impl Iterator<Item = &'static Operator> {
 
 /// It may also be one that only the importer and the patterns make.
 pub fn find(name: &str) -> &'static Operator {
-    let own = [norms::OWN, attention::OWN, quantized::OWN, blocks::OWN, reductions::OWN, indexing::OWN]
-        .into_iter()
-        .flatten();
+    let own = [
+        norms::OWN,
+        attention::OWN,
+        quantized::OWN,
+        blocks::OWN,
+        elementwise::OWN,
+        reductions::OWN,
+        indexing::OWN,
+    ]
+    .into_iter()
+    .flatten();
     all().chain(own).find(|operator| operator.name == name).unwrap_or_else(|| unreachable!())
 }
 
