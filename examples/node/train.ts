@@ -17,12 +17,12 @@ const USAGE = `Usage: npm run train -- shapes|reverse|adapter [options]
   reverse  A transformer learns to reverse digits.
   adapter  A low-rank adapter teaches SmolLM2 a text.
 
-  --steps N           Default: 60 for shapes, 200 for reverse and 20 for adapter.
+  --steps N           Default: 60 for shapes, 100 for reverse and 20 for adapter.
   --out FILE          Save the parameters, as safetensors.
   --text TEXT         What the adapter teaches.
   --model URL|FOLDER  Default: ${SMOLLM}`;
 
-const STEPS = new Map(Object.entries({ shapes: 60, reverse: 200, adapter: 20 }));
+const STEPS = new Map(Object.entries({ shapes: 60, reverse: 100, adapter: 20 }));
 
 function loadAdapter(gpu: WebGpuContext, model: string, text: string): Promise<Task<object>> {
   return withProgress((job) =>

@@ -8,7 +8,6 @@ import { shapesTask } from "../../build/examples/training/shapes.js";
 import { initializer, train } from "../../build/examples/training/train.js";
 import { root } from "../../scripts/process.js";
 import { setUpSafetensors } from "../../scripts/setup/safetensors.js";
-import { LONG } from "./support.js";
 
 const PRINT = `
 import json, sys, safetensors
@@ -42,8 +41,8 @@ describe("training", () => {
     assert.ok(first.loss > 1 && last.loss < 0.5, JSON.stringify([first, last]));
   });
 
-  (LONG ? it : it.skip)("teaches a transformer to reverse digits", async () => {
-    const [first, last] = await ends(reverseTask(gpu), 200);
+  it("teaches a transformer to reverse digits", async () => {
+    const [first, last] = await ends(reverseTask(gpu), 100);
     assert.ok(first.loss > 2 && last.accuracy > 0.9, JSON.stringify([first, last]));
   });
 
