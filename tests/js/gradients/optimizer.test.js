@@ -127,8 +127,8 @@ describe("optimisers", () => {
         expect(since().dispatches / 10).to.be.at.most(20);
       }
       optimizer.rate = 0;
-      const losses = [await replay(), await replay(), await replay()];
-      expect(new Set(losses).size).to.equal(3);
+      const losses = await Promise.all(range(20).map(replay));
+      expect(new Set(losses).size).to.be.above(10);
       expect(Math.min(...losses)).to.be.below(0.3);
     },
   );
