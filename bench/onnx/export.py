@@ -54,6 +54,9 @@ class First(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, *inputs: Any) -> Any:
         result = self.network(**dict(zip(self.names, inputs, strict=True)))
+        if isinstance(self.network, transformers.BertModel):
+            # An embedding, as the hand-written port in the models suite gives.
+            return torch.nn.functional.normalize(result[0].mean(1))
         return result if isinstance(result, torch.Tensor) else result[0]
 
 

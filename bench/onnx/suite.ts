@@ -35,4 +35,6 @@ export const onnxSuite: Definition<Job> = {
     ort: { title: "ORT Web", role: "peer", load: () => import("./contenders/ort.js") },
   },
   folders: [MODELS],
+  // A step may load hundreds of megabytes, twice.
+  patienceMs: 180_000,
 };

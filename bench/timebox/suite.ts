@@ -17,10 +17,10 @@ export function timeBoxed(
   definition: Definition<unknown>,
   report = (results: RowResult[]) => markdown(definition, results),
 ): Suite {
-  const { name, rows, contenders, needsNode, folders } = definition;
+  const { name, rows, contenders, needsNode, folders, patienceMs = PATIENCE_MS } = definition;
   const spawner = (entrant: Entrant, options: Options, machine: Machine) => () =>
     spawn<Session>(
-      { ...launchOf(name, PATIENCE_MS, options, machine), folders },
+      { ...launchOf(name, patienceMs, options, machine), folders },
       needsNode ?? entrant.needsNode,
     );
   return {

@@ -36,6 +36,8 @@ export interface Definition<Job> {
   rows: Row<Job>[];
   contenders: Contenders<{ open(setting: Setting): Promise<Engine<Job>> }>;
   needsNode?: boolean;
+  /** How long a contender may take over one step, where the usual is too short. */
+  patienceMs?: number;
   /** Those that its contenders read. */
   folders?: string[];
   /** The part of the usual budget that a row gets, in a suite of many. */
