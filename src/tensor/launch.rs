@@ -105,7 +105,6 @@ impl<'a> Launch<'a> {
     pub fn new(kernel: &'a dyn Kernel, reads: &[Read<'_>], strided: &'a [Strided]) -> Result<Self> {
         let values = || reads.iter().map(|read| read.value);
         for value in values() {
-            value.settle_outsider()?;
             if kernel.unrolls() && value.is_lazy_and(Program::is_long) {
                 value.storage()?;
             }

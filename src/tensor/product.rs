@@ -79,6 +79,7 @@ impl Value {
     /// Readies it for a kernel that compiles its program in, which a matmul cannot be. If other values may
     /// want the product, and the steps after it read only smaller ones, then the product is stored in its stead.
     pub fn settle_product(&self) -> Result<()> {
+        self.settle_outsider()?;
         let Some(product) = self.product() else {
             return Ok(());
         };
@@ -96,6 +97,7 @@ impl Value {
 
     /// Has it wait for no matmul. One that can take others along does so, and leaves the steps after it.
     pub fn end_product(&self) -> Result<()> {
+        self.settle_outsider()?;
         let Some(product) = self.product() else {
             return Ok(());
         };

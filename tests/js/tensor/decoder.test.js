@@ -178,6 +178,21 @@ describe("tensor fusions of few rows", function () {
     await Promise.all([near(sequence.result, sums[0]), near(outside, sums[1])]);
   });
 
+  it("products from outside a recording or a rehearsal are not computed by it", async () => {
+    for (const call of ["record", "prepare"]) {
+      const { gpu, x, weight, ws, sums, near } = await openProducts();
+      const norm = x.rmsNorm(weight, EPS);
+      const outside = ws.map((w) => norm.linear(w));
+      await gpu[call](() => outside[0].flip(-1));
+      await Promise.all(outside.map((each, at) => near(each, sums[at])));
+
+      const product = gpu.ones([1, 4]).linear(gpu.ones([4, 4]));
+      const doubled = product.add(product);
+      await gpu[call](() => doubled.rmsNorm());
+      expect([...(await product.data())]).to.deep.equal([4, 4, 4, 4]);
+    }
+  });
+
   it("products of one input are right in any order of making, joining, writing and reading", async () => {
     const random = new Random(4);
     const { x, weight, ws, sums, near } = await openProducts();
