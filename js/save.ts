@@ -22,6 +22,7 @@ export async function saveSafetensors(
   value: unknown,
   options: { metadata?: Record<string, string> } = {},
 ): Promise<Blob> {
+  if (typeof options !== "object" || !options) refuse("the options must be an object.");
   const { metadata, ...others } = options;
   const [tensors, [surplus]] = [named(value, "tensors"), Object.keys(others)];
   if (surplus) refuse(`there is no option "${surplus}". There is: metadata.`);

@@ -164,9 +164,14 @@ impl Optimizer {
         self.rate.get()
     }
 
-    /// It holds for all later steps, those of a sequence too.
+    /// It holds for all later steps, those of a sequence too. A recorded body cannot set it.
     pub fn set_rate(&self, rate: f64) -> Result<()> {
         check("rate", rate, false)?;
+        if self.gpu.is_rehearsing() {
+            return Ok(());
+        }
+        // Each replay would undo any later one.
+        self.gpu.refuse_while_recording("setting an optimizer's rate")?;
         self.stored_rate.assign(rate.into(), None).map(|()| self.rate.set(rate))
     }
 

@@ -171,6 +171,9 @@ describe("optimisers", () => {
     throwsCode("invalid-argument", () => optimizer.step({ a, b, c: b }), '"c"');
     throwsCode("invalid-argument", () => (optimizer.state = new Map()), '"m.a"');
     throwsCode("invalid-argument", () => (optimizer.rate = Infinity), "rate");
+    throwsCode("invalid-state", () => gpu.record(() => (optimizer.rate = 2)), "rate");
+    await gpu.prepare(() => (optimizer.rate = 2));
+    expect(optimizer.rate).to.equal(1);
     throwsCode("invalid-state", () => gpu.grad(() => optimizer.step({ a, b }))(a), "step");
     await expectValues(a, [1, 2, 3]);
     optimizer.step({ b, a });
@@ -207,6 +210,8 @@ describe("saveSafetensors", () => {
     await rejectsCode("invalid-argument", gpu.saveSafetensors({ a: 1 }), '"a"');
     await rejectsCode("invalid-argument", gpu.saveSafetensors({ x }, { metadata: { epoch: 1 } }), "strings");
     await rejectsCode("invalid-argument", gpu.saveSafetensors({ x }, { meta: {} }), '"meta"');
+    for (const bad of [null, 5])
+      await rejectsCode("invalid-argument", gpu.saveSafetensors({ x }, bad), "options");
     await rejectsCode(
       "invalid-argument",
       gpu.saveSafetensors({ x: (await openContext()).ones([1]) }),
