@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 use core::cell::{Cell, OnceCell};
 
-use crate::runtime::buffer::Buffer;
+use crate::runtime::buffer::{Buffer, OBSERVER};
 use crate::runtime::gpu::Gpu;
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{Fence, Mapped, Queue};
@@ -148,10 +148,17 @@ impl Sequence {
 /// Readies the buffers, and refuses a replay that WebGPU would drop with the rest of the batch.
 fn prepare(gpu: &Rc<Gpu>, recording: &Recording) -> Result<()> {
     let made = recording.holdings.survivors().into_iter().map(|lease| (lease, true));
+    let (observer, mut used) = (OBSERVER.get(), Vec::new());
     for (lease, written) in recording.kept.values().cloned().chain(made) {
         let buffer = Buffer::of_lease(gpu, lease);
         buffer.check(gpu, 0)?;
         buffer.prepare(if written { Access::Write } else { Access::Read })?;
+        if observer.is_some() {
+            used.push((buffer, written));
+        }
+    }
+    if let Some(observe) = observer {
+        observe(&"a sequence", &used.iter().map(|(buffer, written)| (buffer, *written)).collect::<Vec<_>>());
     }
     match recording.holdings.broken() {
         Some(failure) => Err(failure.tell().about(format_args!("record the sequence again"))),

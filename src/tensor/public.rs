@@ -91,7 +91,7 @@ impl Tensor {
     pub fn buffer(&self) -> Result<Buffer> {
         self.gpu().alive()?;
         self.0.expect_siblings();
-        if autograd::is_on() { autograd::expose(&self.0) } else { self.0.storage() }
+        autograd::expose(&self.0)
     }
 
     /// Adds to the batch now what fusion has put off.

@@ -186,6 +186,10 @@ fn release(first: usize, end: usize, spares_needed: bool) {
 fn recompute(first: usize, end: usize) -> Result<()> {
     for place in first..end {
         let (own, mut inputs) = (entry(place), Vec::new());
+        if own.step.finds_extreme() {
+            // Its input may come out with other bits this time.
+            own.value.take();
+        }
         if own.step.repeats() && own.value.borrow().is_none() {
             own.inputs.iter().for_each(|place| inputs.extend(entry(*place).value.borrow().clone()));
             own.hold(&own.step.unseen(&inputs.iter().collect::<Vec<_>>(), &own.shape)?, false)?;

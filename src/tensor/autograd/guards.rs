@@ -6,7 +6,7 @@ use core::cell::{Cell, RefCell};
 use core::fmt::Display;
 
 use super::step::Step;
-use super::tape::{ACTIVE, entry_of, levels_of, paused};
+use super::tape::{ACTIVE, DEPTH, entry_of, levels_of, paused};
 use crate::runtime::{Buffer, OBSERVER, Watcher};
 use crate::tensor::ops::Operand;
 use crate::tensor::value::Value;
@@ -79,9 +79,12 @@ pub(super) fn end(level: u32) {
     }
 }
 
-/// The buffer of `value`, for a use that may write to it.
+/// The buffer of `value`, for a use that may write to it. A user's rule may do so while the tape is off.
 pub fn expose(value: &Value) -> Result<Buffer> {
     let buffer = value.storage()?;
+    if DEPTH.get() == 0 {
+        return Ok(buffer);
+    }
     guard(&buffer, levels_of(value), None);
     if let Some(entry) = entry_of(value) {
         if entry.value.borrow_mut().take_if(|held| held.is(value)).is_some() {
@@ -100,7 +103,6 @@ pub fn write(name: &str, target: &Value, source: Operand<'_>, body: &dyn Fn() ->
         bail!(InvalidState, "{name} cannot write to a parameter while its gradient is taken.");
     }
     let levels = levels_of(target) | if let Operand::Value(source) = source { levels_of(source) } else { 0 };
-    expose(target)?;
     paused(body)?;
     guard(&target.storage()?, levels, Some(&name));
     Ok(())

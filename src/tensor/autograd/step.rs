@@ -82,6 +82,11 @@ impl Step {
         !matches!(self, Self::Constant | Self::Opaque(_) | Self::Custom(_) | Self::Checkpoint(_))
     }
 
+    /// Whether its rule looks for the bits of the result in the input.
+    pub(super) fn finds_extreme(&self) -> bool {
+        matches!(self, Self::Reduce(Reduction::Max | Reduction::Min, _))
+    }
+
     fn forward(&self, inputs: &[&Value], shape: &[u32]) -> Result<Value> {
         let (x, last) = (inputs[0], inputs[inputs.len() - 1]);
         match *self {
@@ -98,8 +103,7 @@ impl Step {
             Self::Gather(picking, missing) => x.gather(last, (picking, shape.into()), missing),
             Self::Spread(picking) => x.spread(last, picking, shape),
             Self::Reduce(reduction, sizes) => {
-                if matches!(reduction, Reduction::Max | Reduction::Min) {
-                    // The rule finds an extreme by its bits.
+                if self.finds_extreme() {
                     x.settle_arithmetic()?;
                 }
                 x.reduce_middle(reduction, sizes, F32, shape)

@@ -114,7 +114,7 @@ impl Value {
     }
 
     pub fn writable(&self) -> Result<Buffer> {
-        self.storage().and_then(|buffer| buffer.check(self.gpu(), 0).map(|()| buffer))
+        autograd::expose(self).and_then(|buffer| buffer.check(self.gpu(), 0).map(|()| buffer))
     }
 
     /// Itself, or if it is stored in `buffer`, a value that keeps its elements when that is written.

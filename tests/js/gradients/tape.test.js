@@ -188,6 +188,36 @@ describe("gradients", () => {
     throwsCode("invalid-state", () => gradOf((x) => (x.assign(0), x)), "parameter");
   });
 
+  it("name a sequence on the way to the loss, and take one of constants for a constant", async () => {
+    const input = gpu.tensor([1, 1, 1, 1]);
+    const sequence = gpu.record(() => input.mul(2));
+    const replayed = (x) => (sequence.submit(), sequence.result.mul(x));
+    await expectValues(gradOf(replayed), [2, 2, 2, 2]);
+    throwsCode("unsupported", () => gradOf((x) => (input.assign(x), replayed(x))), "sequence");
+  });
+
+  it("find an extreme in a checkpoint whose product is summed in another order the second time", async () => {
+    const random = new Random(3);
+    const [rows, weights, others] = [3, 16, 16].map((side) => upload(gpu, floats(random, [side, 256])));
+    // The first time, the two products share a kernel.
+    const largest = (w) => [rows.linear(others), rows.linear(w).max(-1)][1];
+    const [plain, again] = [largest, gpu.checkpoint(largest)].map((fn) =>
+      gradOf((w) => fn(w).square(), weights),
+    );
+    await expectClose(again, [...(await plain.data())], 1e-4);
+  });
+
+  it("see a tensor as it was, though a custom rule writes to it on the way back", async () => {
+    for (const write of [(tensor) => tensor.assign(9), (tensor) => tensor.write([9, 9, 9, 9])]) {
+      const factor = x.add(0);
+      const writing = gpu.customGrad({ forward: (x) => x, backward: (grad) => (write(factor), grad) });
+      await expectValues(
+        gradOf((x) => writing(x.mul(factor))),
+        [1, 2, 3, 4],
+      );
+    }
+  });
+
   it("pass through packed weights to their input, and not through quantize()", async () => {
     const random = new Random(2);
     const [weights, input] = [
