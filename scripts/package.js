@@ -1,7 +1,6 @@
 // Builds the npm package: Rust into pkg/, then TypeScript into dist/, each only when its inputs have changed.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { sealClasses } from "./api/seal.js";
 import { addLibraries } from "./libraries.js";
@@ -10,6 +9,7 @@ import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
 import { shortenNames } from "./shrink/names.js";
+import { shippedFlags } from "./shrink/flags.js";
 import { orderFunctions } from "./shrink/order.js";
 
 export const buildFolder = join(root, "build");
@@ -82,37 +82,10 @@ async function buildOnnx(quick) {
   );
 }
 
-/** LLVM copies large `#[inline]` functions even when it optimises for size, and into error paths too. */
-const INLINING = ["-inlinehint-threshold=50", "-inline-cold-callsite-threshold=0"];
-
-/** These passes copy and rearrange code to suit a processor, which the browser's own compiler does again. */
-const SKIPPED_PASSES = [
-  "-disable-lsr",
-  "-disable-machine-licm",
-  "-enable-pre=false",
-  "-enable-load-pre=false",
-];
-
-/** Every host with WebGPU has these. A struct is copied 16 bytes at a time, and a last call needs no return. */
-const FEATURES = "+simd128,+tail-call";
-
-/** A panic names its source file, and so would name folders of this machine. Later prefixes win. */
 function shippedEnv() {
-  const folders = {
-    ".": root,
-    cargo: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
-    rust: ask("rustc", ["--print", "sysroot"]),
-  };
-  const flags = Object.entries(folders).map(([name, folder]) => `--remap-path-prefix=${folder}=${name}`);
-  const llvm = [...INLINING, ...SKIPPED_PASSES].flatMap((flag) => [
-    `-Cllvm-args=${flag}`,
-    `-Clink-arg=-mllvm=${flag}`,
-  ]);
-  // The linker optimises the whole once more, and finds what rustc's own LTO has laid bare.
-  const code = [`-Ctarget-feature=${FEATURES}`, "-Clinker-plugin-lto", "-Clink-arg=--lto-O2"];
   return {
     ...process.env,
-    CARGO_ENCODED_RUSTFLAGS: [...flags, ...llvm, ...code].join("\x1f"),
+    CARGO_ENCODED_RUSTFLAGS: shippedFlags().join("\x1f"),
     CARGO_TARGET_DIR: targetFolder("shipped"),
   };
 }

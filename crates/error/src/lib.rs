@@ -61,7 +61,10 @@ impl Code {
 
 /// Any failure of Sluice. It is one pointer wide, so a `Result` costs the hot paths nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(Rc<Details>);
+pub struct Error(
+    /// As an array, it has rustc return every `Result` through one reused slot, which takes less code.
+    [Rc<Details>; 1],
+);
 
 #[derive(Debug, PartialEq, Eq)]
 struct Details {
@@ -78,7 +81,7 @@ impl Error {
     #[inline(never)]
     #[doc(hidden)]
     pub fn new(code: Code, message: fmt::Arguments<'_>) -> Self {
-        Self(Rc::new(Details { code, message: alloc::fmt::format(message), position: None }))
+        Self([Rc::new(Details { code, message: alloc::fmt::format(message), position: None })])
     }
 
     /// The same error, with what it is about put before its message.
@@ -86,32 +89,32 @@ impl Error {
     #[inline(never)]
     #[doc(hidden)]
     pub fn about(&self, subject: fmt::Arguments<'_>) -> Self {
-        Self(Rc::new(Details { message: format!("{subject}: {}", self.0.message), ..*self.0 }))
+        Self([Rc::new(Details { message: format!("{subject}: {}", self.0[0].message), ..*self.0[0] })])
     }
 
     /// The same error, at a place in a shader.
     #[doc(hidden)]
     pub fn at(&self, line: u32, column: u32) -> Self {
-        Self(Rc::new(Details {
-            code: self.0.code,
-            message: self.0.message.clone(),
+        Self([Rc::new(Details {
+            code: self.0[0].code,
+            message: self.0[0].message.clone(),
             position: Some((line, column)),
-        }))
+        })])
     }
 
     /// The kind of failure.
     pub fn code(&self) -> Code {
-        self.0.code
+        self.0[0].code
     }
 
     /// The cause, in words.
     pub fn message(&self) -> &str {
-        &self.0.message
+        &self.0[0].message
     }
 
     /// The line and column in the WGSL source, both counted from 1, if the error has a place.
     pub fn position(&self) -> Option<(u32, u32)> {
-        self.0.position
+        self.0[0].position
     }
 }
 
