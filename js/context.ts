@@ -18,7 +18,7 @@ import { type Profile, toProfile } from "./profile.js";
 import { publish, refuseSurplus, rejecting } from "./public.js";
 import { saveSafetensors } from "./save.js";
 import { Sequence } from "./sequence.js";
-import { reading } from "./source/source.js";
+import { loadTensors } from "./source/files.js";
 import { Tensor } from "./tensor.js";
 import { DeviceTexture, type TextureOptions } from "./texture.js";
 import type {
@@ -33,20 +33,6 @@ import type {
   Synchronous,
   TensorData,
 } from "./types.js";
-
-/** A file's metadata, and then its tensors. */
-type Loaded = [Map<string, unknown>, ...[name: string, id: number, isPacked: boolean][]];
-
-function loadTensors(
-  gpu: WebGpuContext,
-  gguf: boolean,
-  source: LoadSource,
-  options?: LoadOptions,
-): Promise<Loaded> {
-  return reading(gpu, gguf ? "loadGguf()" : "loadSafetensors()", source, options, (file) =>
-    gpu.$home.core.loadTensors(gguf, file, options?.onProgress, options?.filter),
-  );
-}
 
 function adapterName({ adapterInfo }: GPUDevice): string {
   return [adapterInfo?.vendor, adapterInfo?.architecture].filter(Boolean).join(" ");
@@ -195,7 +181,7 @@ export class WebGpuContext {
 
   /** Streams a safetensors file, or the shards that an index names, to the GPU. */
   async loadSafetensors(source: LoadSource, options?: LoadOptions): Promise<Map<string, Tensor>> {
-    const [, ...loaded]: Loaded = await loadTensors(this, false, source, options);
+    const [, ...loaded] = await loadTensors(this, false, source, options);
     return new Map(loaded.map(([name, id]) => [name, new Tensor(this.$home, id)]));
   }
 
@@ -204,7 +190,7 @@ export class WebGpuContext {
     source: LoadSource,
     options?: LoadOptions,
   ): Promise<{ metadata: Map<string, unknown>; tensors: Map<string, Tensor | PackedMatrix> }> {
-    const [metadata, ...loaded]: Loaded = await loadTensors(this, true, source, options);
+    const [metadata, ...loaded] = await loadTensors(this, true, source, options);
     const tensors = loaded.map(
       ([name, id, packed]) => [name, new (packed ? PackedMatrix : Tensor)(this.$home, id)] as const,
     );

@@ -48,6 +48,11 @@ export function makeError(
   return error;
 }
 
+/** Whether `makeError` made it, and no user has seen it. @internal */
+export function isFresh(error: unknown): error is SluiceError {
+  return fromWasm.has(error as object);
+}
+
 /**
  * Has the stack of an error from the wasm start at the caller of this. Engines keep about ten frames, and the
  * wasm's would take them all. An error that only passes through, from a user's callback, keeps its own.

@@ -1,13 +1,14 @@
 // loadOnnx: streams a model and its external data through the importer.
 
+import { checkIsOnnx } from "../../pkg/sluice.js";
 import { WebGpuContext } from "../context.js";
-import { restack, SluiceError } from "../error.js";
+import { makeError, restack, SluiceError } from "../error.js";
 import { readingWasm } from "../load.js";
 import { refuseSurplus } from "../public.js";
+import { reading, Source, TELLING_BYTES } from "../source/source.js";
 import type { LoadSource } from "../types.js";
 import { Bridge } from "./bridge.js";
 import { type Description, OnnxModel } from "./model.js";
-import { relayFiles, type Wanted } from "./relay.js";
 import type { OnnxOptions, OnnxPort } from "./types.js";
 import { Weights } from "./weights.js";
 
@@ -40,26 +41,44 @@ function byLocation(externalData: OnnxOptions["externalData"]): Map<string, Load
   return new Map(Object.entries(externalData ?? {}).map(([key, source]) => [plain(key).join("/"), source]));
 }
 
+/** Progress expects `size` bytes if the file does not say, and `later` ones in other files. */
+function pour(file: Source, sink: (chunk?: Uint8Array) => void, size: number, later: number): Promise<void> {
+  const take = (chunk?: Uint8Array) => {
+    try {
+      sink(chunk);
+    } catch (error) {
+      // As one of the runtime's own, it gets the file's name.
+      throw error instanceof SluiceError ? makeError(error.code, error.message) : error;
+    }
+    return chunk?.length ?? 0;
+  };
+  return file.pour(take, file.size ?? size, later, () => Infinity);
+}
+
 async function stream(bridge: Bridge, source: LoadSource, options: OnnxOptions): Promise<void> {
   const { externalData, wasm, ...loadOptions } = options;
   const [given, weights] = [byLocation(externalData), new Weights(bridge)];
   await bridge.start(await compile(wasm));
-  let [sink, locations] = [weights.modelSink, undefined as string[] | undefined];
-  const nextFile = (): Wanted | undefined => {
-    locations ??= [...weights.external.keys()];
+  await reading(bridge.gpu, "loadOnnx()", source, loadOptions, async (first) => {
+    const start = await first.head(TELLING_BYTES);
+    first.blaming(() => checkIsOnnx(start));
+    await pour(first, weights.modelSink, 0, 0);
+    const locations = [...weights.external.keys()];
     for (const key of given.keys()) {
-      const known = [...weights.external.keys()].map((location) => `"${location}"`).join(", ") || "none";
+      const known = locations.map((location) => `"${location}"`).join(", ") || "none";
       if (!weights.external.has(key))
         refuse(`externalData has "${key}", and the model's locations are: ${known}.`);
     }
     const sizeOf = (file: string) => weights.external.get(file)!.reduce((sum, { size }) => sum + size, 0);
-    const location = locations.shift();
-    if (location === undefined) return undefined;
-    const [size, later] = [sizeOf(location), locations.reduce((sum, file) => sum + sizeOf(file), 0)];
-    sink = weights.externalSink(location);
-    return [given.get(location), location.split("/").map(encodeURIComponent).join("/"), size, later];
-  };
-  await relayFiles(bridge.gpu, source, loadOptions, (chunk) => sink(chunk), nextFile);
+    let later = locations.reduce((sum, location) => sum + sizeOf(location), 0);
+    for (const location of locations) {
+      const [size, name] = [sizeOf(location), location.split("/").map(encodeURIComponent).join("/")];
+      const own = given.get(location);
+      const file = own === undefined ? await first.beside(name) : new Source(own, first.transfer);
+      await file.head(TELLING_BYTES);
+      await pour(file, weights.externalSink(location), size, (later -= size));
+    }
+  });
 }
 
 /**

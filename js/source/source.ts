@@ -3,12 +3,17 @@
 
 import { bytesToLoad, describeValue } from "../../pkg/sluice.js";
 import type { WebGpuContext } from "../context.js";
-import { makeError, SluiceError } from "../error.js";
+import { isFresh, makeError, type SluiceError } from "../error.js";
 import { openFile } from "../platform.js";
 import type { LoadOptions } from "../types.js";
 import { isFile, neighbours, parseUrl, shareOrigin } from "./address.js";
 import { explain, withoutSecrets } from "./secrets.js";
 import { isRequest, isResponse, refuse, Transfer } from "./transfer.js";
+
+/** Enough of a file to tell its kind, as in src/formats/kind.rs. @internal */
+export const TELLING_BYTES = 512;
+/** A larger chunk is taken in pieces, between which a load can report progress, wait or be aborted. */
+const PIECE_BYTES = 8 << 20;
 
 const NOTHING: Uint8Array = new Uint8Array(0);
 
@@ -21,7 +26,7 @@ export async function reading<T>(
   read: (source: Source) => Promise<T>,
 ): Promise<T> {
   gpu.$home.core.checkLoad(call, options);
-  const transfer = new Transfer(value, options, gpu.device);
+  const transfer = new Transfer(value, options, gpu);
   try {
     return await read(new Source(value, transfer));
   } finally {
@@ -63,11 +68,7 @@ export class Source {
       this.#unopened = isRequest(value) ? value : (url?.href ?? text);
     } else if (isResponse(value)) {
       if (value.url) this.#place(parseUrl(value.url), "");
-      try {
-        this.#readResponse(value, true);
-      } catch (error) {
-        throw this.blame(error);
-      }
+      this.blaming(() => this.#readResponse(value, true));
     } else if (typeof given.getReader === "function") {
       this.#readStream(given);
     } else if (typeof given.stream === "function") {
@@ -89,11 +90,19 @@ export class Source {
     return this.#asked?.pathname.split("/").pop() ?? "";
   }
 
-  /** Has an error of ours say which file it is about. */
-  blame(error: unknown): unknown {
-    if (error instanceof SluiceError)
-      error.message = `cannot load ${this.name || "the file"}: ${error.message}`;
+  /** Has an error of ours say which file it is about. A user's callback keeps its own. */
+  #blame(error: unknown): unknown {
+    if (isFresh(error)) error.message = `cannot load ${this.name || "the file"}: ${error.message}`;
     return error;
+  }
+
+  blaming<T>(body: () => T): T {
+    try {
+      return body();
+    } catch (error) {
+      this.transfer.check();
+      throw this.#blame(error);
+    }
   }
 
   /** Gives false if what came is a web page. */
@@ -113,7 +122,7 @@ export class Source {
       return !response.headers?.get("content-type")?.startsWith("text/html");
     } catch (error) {
       this.transfer.check();
-      throw this.blame(error);
+      throw this.#blame(error);
     }
   }
 
@@ -186,8 +195,31 @@ export class Source {
     reader?.releaseLock();
   };
 
-  /** Up to `most` more bytes, or undefined at the end. It starts at the file's first, whatever `head` has seen. */
-  async next(most: number): Promise<Uint8Array | undefined> {
+  /**
+   * Hands `take` each chunk of at most `room()` bytes, from the file's first whatever `head` has seen, and then no
+   * chunk. It gives what that cost the GPU. Progress expects `size` bytes, and `later` ones in other files.
+   */
+  async pour(
+    take: (chunk?: Uint8Array) => number,
+    size: number,
+    later: number,
+    room: () => number,
+  ): Promise<void> {
+    for (let position = 0; ;) {
+      this.transfer.report(Math.max(size - position, 0) + later);
+      const most = Math.min(room(), PIECE_BYTES);
+      const chunk = most > 0 ? await this.#next(most) : undefined;
+      const length = chunk?.length ?? 0;
+      await this.transfer.advance(
+        length,
+        this.blaming(() => take(chunk)),
+      );
+      if (!chunk) return this.close();
+      position += length;
+    }
+  }
+
+  async #next(most: number): Promise<Uint8Array | undefined> {
     const head = this.#head;
     if (head.length === 0) return this.#pull(most);
     this.#head = most < head.length ? head.subarray(most) : NOTHING;
@@ -219,11 +251,11 @@ export class Source {
     const [code, what] = isLocal
       ? (["invalid-argument", "the file cannot be read"] as const)
       : (["format", "truncated: the download broke off"] as const);
-    throw this.blame(makeError(code, `${what}: ${explain(error)}.`));
+    throw this.#blame(makeError(code, `${what}: ${explain(error)}.`));
   }
 
   /**
-   * The first `size` bytes, or all of a shorter file, in an unshared array. It is for before `next`. Each call
+   * The first `size` bytes, or all of a shorter file, in an unshared array. It is for before `pour`. Each call
    * copies them, so a caller that asks again should double the size.
    */
   async head(size: number): Promise<Uint8Array> {

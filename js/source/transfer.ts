@@ -1,12 +1,20 @@
-// What the files of one load share: the user's headers and `fetch`, and the ways in which it ends early.
+// What the files of one load share: the user's headers and `fetch`, progress, its pace, and the ways in which it ends
+// early.
 
 import { describeValue } from "../../pkg/sluice.js";
+import type { WebGpuContext } from "../context.js";
 import { makeError, type SluiceErrorCode } from "../error.js";
 import type { LoadOptions } from "../types.js";
 import { explain, withoutSecrets } from "./secrets.js";
 
 /** What the files beside a `Request` take over from it. Its method, body and integrity are its alone. */
 const INHERITED = ["cache", "credentials", "mode", "redirect", "referrerPolicy"] as const;
+
+/**
+ * The browser keeps a copy of each write until the GPU has it, so a source that is faster than the GPU is held back
+ * to two stretches of this many bytes.
+ */
+const STRETCH_BYTES = 32 << 20;
 
 /** @internal */
 export function refuse(message: string, code: SluiceErrorCode = "invalid-argument"): never {
@@ -36,11 +44,19 @@ export class Transfer {
   /** Each ends a wait. Racing every read against one long-lived promise instead would keep every chunk alive. */
   readonly stops = new Set<() => void>();
   #isOver = false;
+  #loaded = 0;
+  #stretch = 0;
+  /** Settles when the GPU has the last full stretch. */
+  #behind: Promise<void> | undefined;
+  readonly #gpu: WebGpuContext;
+  readonly #epoch: number;
+  readonly #onProgress: LoadOptions["onProgress"];
   readonly #fetch: LoadOptions["fetch"];
   /** What goes with a request to the source's own origin. */
   readonly #trusted: RequestInit;
 
-  constructor(source: unknown, options: LoadOptions | undefined, device: GPUDevice) {
+  constructor(source: unknown, options: LoadOptions | undefined, gpu: WebGpuContext) {
+    [this.#gpu, this.#epoch, this.#onProgress] = [gpu, gpu.epoch, options?.onProgress];
     const request = isRequest(source) ? source : undefined;
     const [given, own] = [options?.signal ?? undefined, request?.signal];
     this.signal = given && own ? AbortSignal.any([given, own]) : (given ?? own);
@@ -55,7 +71,7 @@ export class Transfer {
     // The device's promise must not keep a load that is over alive.
     const watching = new Set([this]);
     this.stops.add(() => watching.clear());
-    endOnLoss(device, watching);
+    endOnLoss(gpu.device, watching);
   }
 
   /** Cancels all that is still open. */
@@ -68,7 +84,25 @@ export class Transfer {
   /** Throws if it has been aborted, or has ended with its device. */
   check(): void {
     if (this.signal?.aborted) throw this.signal.reason;
-    if (this.#isOver) refuse("the device was lost during a load.", "device-lost");
+    const { core } = this.#gpu.$home;
+    // It says why the context cannot be used.
+    if (!core.isUsable()) core.checkLoad("", undefined);
+    if (this.#isOver || core.epoch() !== this.#epoch)
+      refuse("the device was lost during a load.", "device-lost");
+  }
+
+  report(bytesLeft: number): void {
+    this.#onProgress?.call(undefined, this.#loaded, this.#loaded + bytesLeft);
+    this.check();
+  }
+
+  /** Counts `bytes` that are loaded, and waits if their `cost` puts the GPU too far behind. */
+  async advance(bytes: number, cost: number): Promise<void> {
+    this.#loaded += bytes;
+    if ((this.#stretch += cost) < STRETCH_BYTES) return;
+    const earlier = this.#behind;
+    [this.#stretch, this.#behind] = [0, this.#gpu.$home.core.drain().catch(() => {})];
+    await earlier;
   }
 
   /** The answer, of any status. The user's headers and settings go with the request only if it is `trusted`. */

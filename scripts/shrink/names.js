@@ -7,7 +7,7 @@ import { joinSections, number, Reader, SECTION, sized, splitSections } from "./b
 
 const FUNCTION = 0;
 /** What wasm-bindgen and its classes' methods are called. No property of WebGPU or of JavaScript is. */
-const GENERATED = /^(__wb|__externref|wasm_bindgen_|webgpucontext_|\.\/\w+_bg\.js$)/;
+const GENERATED = /^(__wb|__externref|wasm_bindgen_|webgpucontext_|jsload_|load_|\.\/\w+_bg\.js$)/;
 
 /**
  * Rewrites both files in place.

@@ -1,181 +1,190 @@
-//! One call of a loader: streaming ranges of its files into buffers, with progress and a filter.
+//! One call of a loader: the tensors that its files have, and the buffers that their chunks fill.
+//!
+//! It waits for nothing. js/source/ asks what it needs next, gets that, and hands it over.
 
 use alloc::rc::Rc;
 
-use js_sys::{Array, Function, Map, Reflect};
-use wasm_bindgen::prelude::*;
+use js_sys::Function;
+use wasm_bindgen::JsValue;
 
 use super::router::{Port, Range, Router, about, check_size};
-use super::source::Source;
-use crate::runtime::device::sys::{self, Thrown};
+use crate::runtime::device::sys::Thrown;
 use crate::runtime::memory::HostBytes;
-use crate::runtime::{Buffer, Gpu, Pending};
+use crate::runtime::{Buffer, Gpu};
+use crate::tensor::{Shape, Tensor, elements_per_part};
 use sluice_base::prelude::*;
-use sluice_error::{Result, error};
+use sluice_error::Result;
+use sluice_plan::element::Element;
+use sluice_plan::packing::Packing;
+use sluice_plan::shape::count;
 
-/// The browser keeps a copy of each write until the GPU has it, so a source that is faster than the
-/// GPU is held back to two stretches of this many bytes.
-const STRETCH_BYTES: u64 = 32 << 20;
-/// A larger chunk is taken in pieces, between which it can report progress, wait or be aborted.
-const PIECE_BYTES: u64 = 8 << 20;
-/// A new buffer counts as this many bytes of a stretch or a piece. Until WebGPU has vouched for it, it
-/// holds promises and closures, and with a great many of those the collector takes most of the time.
+/// A new buffer counts as this many bytes of a file. Until WebGPU has vouched for it, it holds promises and
+/// closures, and with a great many of those the collector takes most of the time.
 const BYTES_A_BUFFER: u64 = 32 << 10;
+/// The most buffers that one chunk makes.
+const MOST_NEW_BUFFERS: usize = 256;
+
+/// The start of a file, as far as it has been read.
+pub(crate) struct Head<'a> {
+    pub bytes: HostBytes,
+    /// How many bytes were asked for. Fewer came if the file has no more.
+    pub asked: u64,
+    /// Of the whole file, where that is known.
+    pub size: Option<u64>,
+    /// Says of a tensor's name whether to load it.
+    pub filter: &'a Function,
+}
+
+impl Head<'_> {
+    pub(super) fn wants(&self, name: &JsValue) -> Thrown<bool> {
+        Ok(self.filter.call1(&JsValue::UNDEFINED, name)?.is_truthy())
+    }
+}
+
+/// What a format makes of a [`Head`].
+pub(crate) enum Opening {
+    /// It needs the first so many bytes.
+    Longer(u64),
+    /// The file is this index of shards.
+    Index(JsValue),
+    /// The load is ready for the file's chunks, up to `end`. The file has `data` bytes of tensors, and `later`
+    /// ones are expected of the files after it.
+    Ready { end: u64, data: u64, later: u64 },
+}
+
+struct Planned {
+    name: Rc<str>,
+    shape: Shape,
+    element: Element,
+    /// How many of the buffers it has.
+    parts: usize,
+}
+
+fn packing_of(element: Element) -> Option<Packing> {
+    if let Element::Block(packing) = element { Some(packing) } else { None }
+}
 
 pub(crate) struct Load {
-    pub gpu: Rc<Gpu>,
-    on_progress: JsValue,
-    filter: JsValue,
-    /// What the filter said of each name.
-    answers: Map,
-    /// The bytes of the files that are done.
-    loaded: u64,
-    /// The bytes that progress expects of the files after the one being streamed.
-    pub(super) promised: u64,
-    /// Settles when the GPU has the last full stretch.
-    behind: Option<Pending<()>>,
-    stretch: u64,
+    tensors: Vec<Planned>,
+    /// The buffers of the files that are done.
+    filled: Vec<Buffer>,
+    targets: Targets,
+    router: Router,
+    /// Where reading the file stops, and whether it must end there.
+    end: u64,
+    to_the_end: bool,
 }
 
 impl Load {
-    /// Each callback is a function, or undefined.
-    pub fn new(gpu: Rc<Gpu>, on_progress: JsValue, filter: JsValue) -> Self {
-        Self {
-            gpu,
-            on_progress,
-            filter,
-            answers: Map::new(),
-            loaded: 0,
-            promised: 0,
-            behind: None,
-            stretch: 0,
-        }
+    pub fn new(gpu: Rc<Gpu>) -> Self {
+        let (tensors, filled, ranges, buffers, router) = Default::default();
+        Self { tensors, filled, targets: Targets { gpu, ranges, buffers }, router, end: 0, to_the_end: false }
     }
 
-    /// Whether to load the tensor. The filter is asked once for each name, and what it throws passes.
-    pub(super) fn wants(&self, name: &JsValue) -> Thrown<bool> {
-        let Some(filter) = given(&self.filter) else { return Ok(true) };
-        if let Some(known) = self.answers.get(name).as_bool() {
-            return Ok(known);
-        }
-        let answer = Reflect::apply(filter, &JsValue::UNDEFINED, &Array::of1(name))?;
-        if answer.is_object() && sys::get(&answer, "then").is_function() {
-            drop(sys::settle(Ok(answer)));
-            return Err(error!(InvalidArgument, "filter returned a promise. It must be synchronous.").into());
-        }
-        self.answers.set(name, &answer.is_truthy().into());
-        Ok(answer.is_truthy())
-    }
-
-    /// Gives a buffer for each of `ranges`, to be trusted after [`Self::finish`]. A file whose `size` is
-    /// given is read to its end, which must be there. Any other is read only as far as the last range.
-    pub(super) async fn stream(
-        &mut self,
-        source: &Source,
-        ranges: &[Range<'_>],
-        size: Option<u64>,
-    ) -> Thrown<Vec<Buffer>> {
-        let mut router = Router::new(ranges).map_err(|error| source.blame(error))?;
-        let end = size.unwrap_or(ranges.last().map_or(0, |last| last.end));
-        let (gpu, mut position) = (self.gpu.clone(), 0);
-        let mut targets = Targets { gpu: &gpu, ranges, buffers: Vec::new() };
-        loop {
-            self.report(position, end)?;
-            source.check_wanted()?;
-            let made = targets.buffers.len();
-            let most = match ranges.get(made + (PIECE_BYTES / BYTES_A_BUFFER) as usize) {
-                Some(later) if later.start > position => PIECE_BYTES.min(later.start - position),
-                _ if size.is_some() => PIECE_BYTES,
-                _ => PIECE_BYTES.min(end - position),
-            };
-            let Some(chunk) = (if most > 0 { source.next(most).await? } else { None }) else { break };
-            let length = chunk.len();
-            position += length;
-            check_size(position.max(end), end)
-                .and_then(|()| router.route(length, &mut Inlet { targets: &mut targets, chunk }))
-                .map_err(|error| source.blame(error))?;
-            self.keep_pace(length + (targets.buffers.len() - made) as u64 * BYTES_A_BUFFER).await?;
-        }
-        check_size(position, end)
-            .and_then(|()| targets.allocate(ranges.len()))
-            .map_err(|error| source.blame(error))?;
-        self.loaded += end;
-        Ok(targets.buffers)
-    }
-
-    /// Waits until the GPU has all the data, and fails for the first tensor whose buffer did not get it.
-    pub(super) async fn finish(&self, tensors: impl Iterator<Item = (&str, &Buffer)>) -> Result<()> {
-        self.gpu.drain().await?;
-        for (name, buffer) in tensors {
-            buffer.check_contents().map_err(|error| about(name, &error))?;
-        }
+    /// Adds a tensor whose data is at `start` in the next file, after that of those added so far.
+    pub(super) fn add(&mut self, name: &str, shape: &Shape, element: Element, start: u64) -> Result<()> {
+        let (Targets { gpu, ranges, .. }, packing) = (&mut self.targets, packing_of(element));
+        let elements = elements_per_part(gpu, shape, element.dtype(), packing)?;
+        let (name, before) = (Rc::<str>::from(name), ranges.len());
+        let weights = packing.map_or(1, |packing| packing.format().weights);
+        let end = start + u64::from(count(shape) / weights) * element.bytes() as u64;
+        Range { name: name.clone(), element, start, end }.cut(elements / weights, ranges);
+        self.tensors.push(Planned { name, shape: shape.clone(), element, parts: ranges.len() - before });
         Ok(())
     }
 
-    async fn keep_pace(&mut self, bytes: u64) -> Result<()> {
-        self.stretch += bytes;
-        if self.stretch >= STRETCH_BYTES {
-            self.stretch = 0;
-            if let Some(earlier) = self.behind.replace(self.gpu.drain()) {
-                earlier.await?;
-            }
+    /// A file whose `size` is given is read to its end, which must be there. Any other is read only as far as its
+    /// last tensor. This gives how far.
+    pub(super) fn begin_file(&mut self, size: Option<u64>) -> Result<u64> {
+        let ranges = &self.targets.ranges;
+        (self.router, self.to_the_end) = (Router::new(ranges)?, size.is_some());
+        self.end = size.unwrap_or(ranges.last().map_or(0, |last| last.end));
+        Ok(self.end)
+    }
+
+    /// The most bytes that the next chunk may have.
+    pub fn room(&self) -> u64 {
+        let (Targets { ranges, buffers, .. }, position) = (&self.targets, self.router.position());
+        match ranges.get(buffers.len() + MOST_NEW_BUFFERS) {
+            Some(later) if later.start > position => later.start - position,
+            _ if self.to_the_end => u64::MAX,
+            _ => self.end - position,
         }
+    }
+
+    /// Sends a chunk to its buffers, and gives what that costs the GPU, in bytes.
+    pub fn take(&mut self, chunk: HostBytes) -> Result<u64> {
+        let (length, made, ranges) = (chunk.len(), self.targets.buffers.len(), &self.targets.ranges);
+        check_size((self.router.position() + length).max(self.end), self.end)?;
+        let inlet = &mut Inlet { gpu: &self.targets.gpu, ranges, buffers: &mut self.targets.buffers, chunk };
+        self.router.route(ranges, length, inlet)?;
+        Ok(length + (self.targets.buffers.len() - made) as u64 * BYTES_A_BUFFER)
+    }
+
+    pub fn end_file(&mut self) -> Result<()> {
+        let Targets { gpu, ranges, buffers } = &mut self.targets;
+        check_size(self.router.position(), self.end)?;
+        allocate(gpu, ranges, buffers)?;
+        ranges.clear();
+        self.filled.append(buffers);
         Ok(())
     }
 
-    fn report(&self, position: u64, size: u64) -> Thrown<()> {
-        if let Some(on_progress) = given(&self.on_progress) {
-            let (loaded, total) = (self.loaded + position, self.loaded + size + self.promised);
-            let arguments = Array::of2(&(loaded as f64).into(), &(total as f64).into());
-            Reflect::apply(on_progress, &JsValue::UNDEFINED, &arguments)?;
+    /// The tensors, in the order of their data. It is for when the GPU has all of that, and fails for the first
+    /// tensor whose buffer did not get it.
+    pub fn finish(&mut self) -> Result<Vec<(Rc<str>, Tensor)>> {
+        let (mut buffers, mut tensors) = (self.filled.drain(..), Vec::new());
+        for Planned { name, shape, element, parts } in &self.tensors {
+            let parts: Vec<_> = buffers.by_ref().take(*parts).collect();
+            parts.iter().try_for_each(Buffer::check_contents).map_err(|error| about(name, &error))?;
+            tensors
+                .push((name.clone(), Tensor::loaded(parts, shape, element.dtype(), packing_of(*element))?));
         }
-        Ok(self.gpu.alive()?)
+        Ok(tensors)
     }
-}
-
-fn given(callback: &JsValue) -> Option<&Function> {
-    callback.is_function().then(|| callback.unchecked_ref())
 }
 
 /// The buffers of one file. They are made as their data comes, so a header that lies costs at most one.
-struct Targets<'a> {
-    gpu: &'a Rc<Gpu>,
-    ranges: &'a [Range<'a>],
+struct Targets {
+    gpu: Rc<Gpu>,
+    ranges: Vec<Range>,
     buffers: Vec<Buffer>,
 }
 
-impl Targets<'_> {
-    /// Makes sure of the first `count`.
-    fn allocate(&mut self, count: usize) -> Result<()> {
-        while let Some(range) = self.ranges[..count].get(self.buffers.len()) {
-            let buffer = self.gpu.upload_target(range.buffer_bytes(), Some(range.name));
-            self.buffers.push(buffer.map_err(|error| about(range.name, &error))?);
-        }
-        Ok(())
+/// Makes sure of a buffer for each of `ranges`.
+fn allocate(gpu: &Rc<Gpu>, ranges: &[Range], buffers: &mut Vec<Buffer>) -> Result<()> {
+    while let Some(range) = ranges.get(buffers.len()) {
+        let buffer = gpu.upload_target(range.buffer_bytes(), Some(&range.name));
+        buffers.push(buffer.map_err(|error| about(&range.name, &error))?);
     }
+    Ok(())
+}
 
-    fn write(&mut self, bytes: &HostBytes, buffer: usize, to: u64) -> Result<()> {
-        self.allocate(buffer + 1)?;
+/// A chunk on its way to the buffers of its file.
+struct Inlet<'a> {
+    gpu: &'a Rc<Gpu>,
+    ranges: &'a [Range],
+    buffers: &'a mut Vec<Buffer>,
+    chunk: HostBytes,
+}
+
+impl Inlet<'_> {
+    fn send(&mut self, bytes: &HostBytes, buffer: usize, to: u64) -> Result<()> {
+        allocate(self.gpu, &self.ranges[..=buffer], self.buffers)?;
         self.buffers[buffer].write_host(to, bytes)
     }
 }
 
-/// A chunk on its way to the buffers of its file.
-struct Inlet<'a, 'b> {
-    targets: &'a mut Targets<'b>,
-    chunk: HostBytes,
-}
-
-impl Port for Inlet<'_, '_> {
+impl Port for Inlet<'_> {
     fn fetch(&mut self, at: u64, into: &mut [u8]) -> Result<()> {
         self.chunk.slice(at, into.len() as u64).copy_to(into)
     }
 
     fn forward(&mut self, at: u64, size: u64, buffer: usize, to: u64) -> Result<()> {
-        self.targets.write(&self.chunk.slice(at, size), buffer, to)
+        self.send(&self.chunk.slice(at, size), buffer, to)
     }
 
     fn write(&mut self, bytes: &[u8], buffer: usize, to: u64) -> Result<()> {
-        HostBytes::with_slice(bytes, |bytes| self.targets.write(bytes, buffer, to))
+        HostBytes::with_slice(bytes, |bytes| self.send(bytes, buffer, to))
     }
 }

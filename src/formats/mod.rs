@@ -1,6 +1,6 @@
 //! Files of weights, streamed to the GPU.
 //!
-//! A loader reads its header from a `Source`, and hands a `Load` the byte ranges of its tensors.
+//! A format reads its header from a `Head`, and tells a `Load` where its tensors lie.
 
 pub(crate) mod kind;
 mod router;
@@ -10,9 +10,7 @@ cfg_if::cfg_if! {
     if #[cfg(target_arch = "wasm32")] {
         pub(crate) mod gguf;
         mod load;
-        mod source;
 
-        pub(crate) use load::Load;
-        pub(crate) use source::Source;
+        pub(crate) use load::{Head, Load, Opening};
     }
 }

@@ -1,27 +1,32 @@
 //! Sending each byte of a file to the buffer of its range, wherever the chunks happen to be cut.
 
+use alloc::rc::Rc;
+
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};
 use sluice_plan::element::{CHUNK_BYTES, Element, bits_of};
 
 /// The bytes of a file that fill one buffer: a whole number of elements. Offsets count from the
 /// file's start.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Range<'a> {
+#[derive(Clone, Debug)]
+pub(super) struct Range {
     /// Of its tensor.
-    pub name: &'a str,
+    pub name: Rc<str>,
     /// Any but a plain one is converted to its dtype on the way.
     pub element: Element,
     pub start: u64,
     pub end: u64,
 }
 
-impl Range<'_> {
-    /// One range or more, each but the last of that many elements.
-    pub fn cut(self, elements: u32) -> impl Iterator<Item = Self> {
+impl Range {
+    /// Adds one range or more, each but the last of that many elements.
+    pub fn cut(mut self, elements: u32, ranges: &mut Vec<Self>) {
         let step = u64::from(elements.max(1)) * self.element.bytes() as u64;
-        let starts = (0..(self.end - self.start).div_ceil(step).max(1)).map(move |at| self.start + at * step);
-        starts.map(move |start| Self { start, end: self.end.min(start + step), ..self })
+        while self.end - self.start > step {
+            ranges.push(Self { end: self.start + step, ..self.clone() });
+            self.start += step;
+        }
+        ranges.push(self);
     }
 
     pub fn buffer_bytes(&self) -> u64 {
@@ -39,8 +44,8 @@ pub(super) trait Port {
     fn write(&mut self, bytes: &[u8], buffer: usize, to: u64) -> Result<()>;
 }
 
-pub(super) struct Router<'a> {
-    ranges: &'a [Range<'a>],
+#[derive(Default)]
+pub(super) struct Router {
     /// The range that `position` is in or before.
     current: usize,
     position: u64,
@@ -49,24 +54,28 @@ pub(super) struct Router<'a> {
     converted: Vec<u8>,
 }
 
-impl<'a> Router<'a> {
+impl Router {
     /// The ranges come in the order of the file, and may leave gaps.
-    pub fn new(ranges: &'a [Range<'a>]) -> Result<Self> {
+    pub fn new(ranges: &[Range]) -> Result<Self> {
         let mut reached = 0;
-        for &Range { name, start, end, .. } in ranges {
+        for &Range { ref name, start, end, .. } in ranges {
             if start < reached || end < start {
                 bail!(Format, "tensor \"{name}\" at [{start}, {end}] overlaps the data before {reached}.");
             }
             reached = end;
         }
-        Ok(Self { ranges, current: 0, position: 0, held: Vec::new(), converted: Vec::new() })
+        Ok(Self::default())
+    }
+
+    /// How many bytes it has taken.
+    pub fn position(&self) -> u64 {
+        self.position
     }
 
     /// Takes the next chunk, of `size` bytes. Those that lie in no range are ignored.
-    pub fn route(&mut self, size: u64, port: &mut dyn Port) -> Result<()> {
+    pub fn route(&mut self, ranges: &[Range], size: u64, port: &mut dyn Port) -> Result<()> {
         let (first, last) = (self.position, self.position + size);
-        while let Some(range) = self.ranges.get(self.current).filter(|it| it.start.max(self.position) < last)
-        {
+        while let Some(range) = ranges.get(self.current).filter(|it| it.start.max(self.position) < last) {
             self.position = self.position.max(range.start);
             let (at, offset) = (self.position - first, self.position - range.start);
             let (left, native) = (range.end - self.position, range.element.is_plain());
@@ -94,7 +103,7 @@ impl<'a> Router<'a> {
     }
 
     /// Writes what is held, which came from `offset` in the range.
-    fn release(&mut self, range: &Range<'_>, offset: u64, port: &mut dyn Port) -> Result<()> {
+    fn release(&mut self, range: &Range, offset: u64, port: &mut dyn Port) -> Result<()> {
         let (element, width) = (range.element, range.element.bytes());
         if element.is_plain() {
             port.write(&self.held, self.current, offset)?;
@@ -112,11 +121,11 @@ impl<'a> Router<'a> {
 }
 
 /// Only 64-bit integers can fail to fit.
-fn misfit(range: &Range<'_>, bits: u64, index: u64) -> Error {
+fn misfit(range: &Range, bits: u64, index: u64) -> Error {
     let negative = range.element == Element::I64 && (bits as i64) < 0;
     let (sign, size) = if negative { ("-", bits.wrapping_neg()) } else { ("", bits) };
     about(
-        range.name,
+        &range.name,
         &error!(OutOfRange, "{sign}{size} at index {index} does not fit {}.", range.element.dtype()),
     )
 }

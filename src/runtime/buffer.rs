@@ -30,10 +30,12 @@ thread_local! {
 pub struct Buffer {
     gpu: Rc<Gpu>,
     lease: Rc<Lease>,
-    size: u64,
-    /// Disposing of this handle does not dispose of an exported `GPUBuffer`.
-    borrowed: bool,
+    /// The size, and [`BORROWED`]. In one word, they leave a handle small enough to move in one instruction.
+    extent: u64,
 }
+
+/// Disposing of this handle does not dispose of an exported `GPUBuffer`.
+const BORROWED: u64 = 1 << 63;
 
 impl Buffer {
     /// A buffer with any contents, which GPU commands will overwrite.
@@ -73,17 +75,17 @@ impl Buffer {
             _ => gpu.heap.begin_lease(class, touched)?,
         };
         let lease = Lease::new(&gpu.heap, block, label, home.as_ref());
-        Ok(Self { gpu: gpu.clone(), lease, size, borrowed: false })
+        Ok(Self { gpu: gpu.clone(), lease, extent: size })
     }
 
     /// A handle on the whole of a lease's block, which does not own it.
     pub(super) fn of_lease(gpu: &Rc<Gpu>, lease: Rc<Lease>) -> Self {
-        Self { gpu: gpu.clone(), size: lease.block().class.capacity, lease, borrowed: true }
+        Self { gpu: gpu.clone(), extent: lease.block().class.capacity | BORROWED, lease }
     }
 
     /// The same, which does.
     pub(super) fn owning(gpu: &Rc<Gpu>, lease: Rc<Lease>) -> Self {
-        Self { borrowed: false, ..Self::of_lease(gpu, lease) }
+        Self { gpu: gpu.clone(), extent: lease.block().class.capacity, lease }
     }
 
     pub(super) fn zeros_owed(&self) -> &Cell<u64> {
@@ -92,7 +94,7 @@ impl Buffer {
 
     /// Its size in bytes.
     pub fn size(&self) -> u64 {
-        self.size
+        self.extent & !BORROWED
     }
 
     /// The raw `GPUBuffer`, which may go on with zeros, after submitting what is pending. From now
@@ -104,7 +106,7 @@ impl Buffer {
         self.prepare(Access::Write)?;
         // A raw write is never recorded, so it also threatens what waits outside a recording.
         gpu.unrecorded(|| self.tell_watchers())?;
-        let (offset, capacity) = (whole_words(self.size), block.class.capacity);
+        let (offset, capacity) = (whole_words(self.size()), block.class.capacity);
         if block.is_private() && !block.pristine.get() && offset < capacity {
             gpu.queue.push(Command::Clear { block: block.clone(), offset, size: capacity - offset });
         }
@@ -118,7 +120,7 @@ impl Buffer {
     /// Drops this handle, and lets an exported `GPUBuffer` be destroyed with the last one.
     pub fn destroy(self) {
         let sharing = &self.block().sharing;
-        if !self.borrowed && sharing.get() == Sharing::Exported {
+        if self.extent & BORROWED == 0 && sharing.get() == Sharing::Exported {
             sharing.set(Sharing::Condemned);
         }
     }
@@ -132,7 +134,7 @@ impl Buffer {
     }
 
     pub(super) fn range(&self, offset: u64, size: u64) -> Result<Range<u64>> {
-        within(offset, size, self.size, self)
+        within(offset, size, self.size(), self)
     }
 
     /// Refuses a buffer that would make WebGPU drop the batch, if `gpu` used it as `usage`.
@@ -189,7 +191,7 @@ impl Buffer {
         }
         // An overwrite cannot stand in for the zeros if it is recorded, and so has not run yet, or if
         // it may leave part of the last word, all of which a kernel sees.
-        let stands_in = || access == Access::Overwrite && !recording && self.size.is_multiple_of(4);
+        let stands_in = || access == Access::Overwrite && !recording && self.size().is_multiple_of(4);
         if lease.zeros_owed.get() > 0 && !waits_for_plan && !stands_in() && !self.gpu.is_rehearsing() {
             let size = lease.zeros_owed.take();
             self.gpu.queue.push(Command::Clear { block: lease.block().clone(), offset: 0, size });
@@ -231,16 +233,16 @@ impl Buffer {
 
     /// A handle that shares the buffer and does not own it.
     pub(crate) fn alias(self) -> Self {
-        Self { borrowed: true, ..self }
+        Self { extent: self.extent | BORROWED, ..self }
     }
 
     /// The buffer and the unused bytes after it, up to a multiple of 16 if its block has them.
     pub(crate) fn padded(self) -> Self {
-        let size = self.size.next_multiple_of(16).min(self.block().class.capacity);
-        if size != self.size {
+        let size = self.size().next_multiple_of(16).min(self.block().class.capacity);
+        if size != self.size() {
             self.block().pristine.set(false);
         }
-        Self { size, ..self }
+        Self { extent: size | self.extent & BORROWED, ..self }
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
@@ -289,7 +291,7 @@ impl Buffer {
         self.gpu.recorder.push(Command::Clear {
             block: self.block().clone(),
             offset: 0,
-            size: whole_words(self.size),
+            size: whole_words(self.size()),
         })
     }
 
@@ -302,7 +304,7 @@ impl Buffer {
 
     /// [`Access::Overwrite`] if `range` is the whole buffer, else [`Access::Write`].
     pub(super) fn access_to_write(&self, range: &Range<u64>) -> Access {
-        if *range == (0..self.size) { Access::Overwrite } else { Access::Write }
+        if *range == (0..self.size()) { Access::Overwrite } else { Access::Write }
     }
 }
 

@@ -163,19 +163,6 @@ impl Tensor {
         Self::publish(Value::stored(buffer, shape, dtype))
     }
 
-    /// A tensor in `buffers`, which are cut as [`super::elements_per_part`] says.
-    pub(crate) fn over_parts(
-        gpu: &Rc<Gpu>,
-        buffers: Vec<Buffer>,
-        shape: &[u32],
-        dtype: DType,
-    ) -> Result<Self> {
-        if let [whole] = &*buffers {
-            return Self::over(gpu, whole.clone(), shape, dtype);
-        }
-        Value::of_parts(buffers, shape, dtype, None).map(Self)
-    }
-
     pub(crate) fn gpu(&self) -> &Rc<Gpu> {
         self.0.gpu()
     }

@@ -30,7 +30,6 @@ const ARRAY: u64 = 9;
 const WIDTHS: [u8; 13] = [1, 1, 2, 2, 4, 4, 4, 1, 8, 12, 8, 8, 8];
 
 /// One tensor of a file.
-#[derive(Clone)]
 pub(super) struct Entry {
     pub name: String,
     /// Outermost first, which is the reverse of the file.
@@ -41,8 +40,8 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// What it is made of, and how many weights each of those has.
-    pub fn element(&self) -> Result<(Element, u32)> {
+    /// What it is made of.
+    pub fn element(&self) -> Result<Element> {
         let name = TYPES.split(' ').nth(self.kind as usize).unwrap_or("unknown");
         let dtype = match (self.kind, Packing::named(name)) {
             (0, _) => DType::F32,
@@ -57,7 +56,7 @@ impl Entry {
                         Listed(&self.shape)
                     );
                 }
-                return Ok((Element::Block(packing), weights));
+                return Ok(Element::Block(packing));
             }
             (kind, _) => bail!(
                 Unsupported,
@@ -65,7 +64,7 @@ impl Entry {
                  or IQ4_XS, or leave the tensor out with `filter`."
             ),
         };
-        Ok((Element::Native(dtype), 1))
+        Ok(Element::Native(dtype))
     }
 }
 

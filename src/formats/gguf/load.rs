@@ -1,4 +1,4 @@
-//! Loading a file, and the others of a split model, as tensors.
+//! Making a load ready for a file, and for the others of a split model.
 
 use alloc::collections::BinaryHeap;
 use core::cmp::Reverse;
@@ -6,70 +6,25 @@ use core::cmp::Reverse;
 use js_sys::Map;
 use wasm_bindgen::JsValue;
 
-use super::header::{Entry, Header, MOST_HEADER_BYTES, parse};
-use crate::formats::router::{Range, about, check_size};
-use crate::formats::{Load, Source};
-use crate::runtime::Buffer;
+use super::header::{Entry, MOST_HEADER_BYTES, parse};
+use crate::formats::router::{about, check_size};
+use crate::formats::{Head, Load, Opening};
 use crate::runtime::device::sys::Thrown;
-use crate::runtime::memory::HostBytes;
-use crate::tensor::{Tensor, elements_per_part};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error, room};
-use sluice_plan::element::Element;
-use sluice_plan::packing::Packing;
 use sluice_plan::shape::count;
 
-/// Tensors, in the order of their data.
-pub(crate) type Tensors = Vec<(String, Tensor)>;
+/// How much of a file is worth trying first.
+const FIRST_BYTES: u64 = 1 << 16;
 
-/// The first file's metadata, and the tensors of all.
-pub(crate) async fn load(mut load: Load, source: &Source) -> Thrown<(JsValue, Tensors)> {
-    let mut model =
-        Model { metadata: Map::new(), names: Map::new(), files: 1, tensors: Vec::new(), buffers: Vec::new() };
-    let mut next = None;
-    for number in 1.. {
-        let file = next.as_ref().unwrap_or(source);
-        let mut wanted = 1 << 16;
-        let header = loop {
-            let head = file.head(wanted).await?;
-            if let Some(header) =
-                read_header(&head, &mut wanted, file.size()).map_err(|error| file.blame(error))?
-            {
-                break header;
-            }
-        };
-        let ranges = model.plan(&mut load, file, &header, number)?;
-        let buffers = load.stream(file, &ranges, None).await?;
-        model.buffers.extend(buffers);
-        if number >= model.files {
-            break;
-        }
-        let name = model.name_of(number + 1, source.file_name()).map_err(|error| source.blame(error))?;
-        next = Some(source.beside(&name).await?);
-    }
-    load.gpu.drain().await?;
-    model.finish().map_err(|error| source.blame(error))
-}
-
-/// None if it is longer than `head`, which is the `wanted` bytes or all the file. Then more are wanted.
-fn read_header(head: &HostBytes, wanted: &mut u64, size: Option<u64>) -> Result<Option<Header>> {
-    room::ensure(2 * head.len() as usize)?;
-    let bytes = head.to_vec()?;
-    let length = parse(&bytes, false)?.length;
-    if length <= head.len() {
-        return parse(&bytes, true).map(Some);
-    }
-    let size = if head.len() < *wanted { head.len() } else { size.unwrap_or(length) };
+/// How much to ask for next, of a file whose header has `length` bytes or more, and is longer than `head`.
+fn longer(head: &Head<'_>, length: u64) -> Result<u64> {
+    let size = if head.bytes.len() < head.asked { head.bytes.len() } else { head.size.unwrap_or(length) };
     check_size(size.min(length), length)?;
     if length > MOST_HEADER_BYTES {
         bail!(Format, "its header calls for {length} bytes or more, and the limit is {MOST_HEADER_BYTES}.");
     }
-    *wanted = length.max(2 * *wanted).min(MOST_HEADER_BYTES);
-    Ok(None)
-}
-
-fn packing_of(element: Element) -> Option<Packing> {
-    if let Element::Block(packing) = element { Some(packing) } else { None }
+    Ok(length.max(2 * head.asked).clamp(FIRST_BYTES, MOST_HEADER_BYTES))
 }
 
 /// A number in the metadata, which must be whole, and from `least` to below 2³².
@@ -82,50 +37,59 @@ fn setting(metadata: &Map, key: &str, least: u32, default: u32) -> Result<u32> {
     }
 }
 
-struct Model {
+#[derive(Default)]
+pub(crate) struct Model {
+    /// Of its first file.
     metadata: Map,
     /// Of all its tensors, wanted or not.
     names: Map,
     files: u32,
-    /// Those that are wanted, each with how many of the buffers it has.
-    tensors: Vec<(Entry, Element, usize)>,
-    buffers: Vec<Buffer>,
+    opened: u32,
+}
+
+fn add(load: &mut Load, entry: &Entry, data: u64, alignment: u64) -> Result<()> {
+    let (element, offset) = (entry.element()?, entry.offset);
+    if !offset.is_multiple_of(alignment) || offset >= 1 << 52 {
+        bail!(
+            Format,
+            "its offset of {offset} is not a multiple of the alignment, {alignment}, within a file."
+        );
+    }
+    load.add(&entry.name, &entry.shape, element, data + offset)
 }
 
 impl Model {
-    /// Checks the file with this number, from 1, and gives the ranges to load from it.
-    fn plan<'a>(
-        &mut self,
-        load: &mut Load,
-        file: &Source,
-        header: &'a Header,
-        number: u32,
-    ) -> Thrown<Vec<Range<'a>>> {
-        let mut wanted = BinaryHeap::new();
+    /// For its next file.
+    pub fn open(&mut self, load: &mut Load, head: &Head<'_>) -> Thrown<Opening> {
+        room::ensure(2 * head.bytes.len() as usize)?;
+        let bytes = head.bytes.to_vec()?;
+        let length = parse(&bytes, false)?.length;
+        if length > head.bytes.len() {
+            return Ok(Opening::Longer(longer(head, length)?));
+        }
+        let (header, mut wanted) = (parse(&bytes, true)?, BinaryHeap::new());
         for (index, entry) in header.entries.iter().enumerate() {
             let name = JsValue::from(&entry.name);
             if self.names.has(&name) {
-                return Err(file.blame(about(&entry.name, &error!(Format, "it is listed twice."))));
+                return Err(about(&entry.name, &error!(Format, "it is listed twice.")).into());
             }
             self.names.set(&name, &name);
-            if load.wants(&name)? {
+            if head.wants(&name)? {
                 wanted.push(Reverse([entry.offset, count(&entry.shape).min(1).into(), index as u64]));
             }
         }
-        let mut checked = || -> Result<_> {
-            let alignment = self.check(&header.metadata, number)?;
-            let (data, mut ranges) = (header.length.next_multiple_of(alignment), Vec::new());
-            while let Some(Reverse([.., index])) = wanted.pop() {
-                let entry = &header.entries[index as usize];
-                self.add(load, entry, [data, alignment], &mut ranges)
-                    .map_err(|error| about(&entry.name, &error))?;
-            }
-            let end = ranges.last().map_or(0, |last| last.end);
-            // The files of a split model are of much the same size.
-            load.promised = end.saturating_mul((self.files - number).into()).min(1 << 52);
-            check_size(file.size().unwrap_or(end).min(end), end).map(|()| ranges)
-        };
-        checked().map_err(|error| file.blame(error))
+        self.opened += 1;
+        let alignment = self.check(&header.metadata, self.opened)?;
+        while let Some(Reverse([.., index])) = wanted.pop() {
+            let entry = &header.entries[index as usize];
+            add(load, entry, length.next_multiple_of(alignment), alignment)
+                .map_err(|error| about(&entry.name, &error))?;
+        }
+        let end = load.begin_file(None)?;
+        check_size(head.size.unwrap_or(end).min(end), end)?;
+        // The files of a split model are of much the same size.
+        let later = end.saturating_mul((self.files - self.opened).into()).min(1 << 52);
+        Ok(Opening::Ready { end, data: end, later })
     }
 
     /// Gives the alignment of a file's data.
@@ -146,34 +110,14 @@ impl Model {
         setting(metadata, "general.alignment", 1, 32).map(u64::from)
     }
 
-    fn add<'a>(
-        &mut self,
-        load: &Load,
-        entry: &'a Entry,
-        [data, alignment]: [u64; 2],
-        ranges: &mut Vec<Range<'a>>,
-    ) -> Result<()> {
-        let ((element, weights), offset, before) = (entry.element()?, entry.offset, ranges.len());
-        let elements = elements_per_part(&load.gpu, &entry.shape, element.dtype(), packing_of(element))?;
-        if !offset.is_multiple_of(alignment) || offset >= 1 << 52 {
-            bail!(
-                Format,
-                "its offset of {offset} is not a multiple of the alignment, {alignment}, within a file."
-            );
-        }
-        let (start, bytes) =
-            (data + offset, u64::from(count(&entry.shape) / weights) * element.bytes() as u64);
-        ranges
-            .extend(Range { name: &entry.name, element, start, end: start + bytes }.cut(elements / weights));
-        self.tensors.push((entry.clone(), element, ranges.len() - before));
-        Ok(())
-    }
-
-    /// The name of the file with this number, from that of the first.
-    fn name_of(&self, number: u32, first: String) -> Result<String> {
+    /// The name of its next file, if it has one, from that of the first.
+    pub fn next_file(&self, first: &str) -> Result<Option<String>> {
         let suffix = |number: u32| format!("-{number:05}-of-{:05}.gguf", self.files);
+        if self.opened >= self.files {
+            return Ok(None);
+        }
         match first.strip_suffix(&*suffix(1)) {
-            Some(stem) => Ok(["./", stem, &suffix(number)].concat()),
+            Some(stem) => Ok(Some(["./", stem, &suffix(self.opened + 1)].concat())),
             None => bail!(
                 Format,
                 "it is the first file of a split model. To find the others, load it by a URL or path that ends in {}.",
@@ -182,17 +126,13 @@ impl Model {
         }
     }
 
-    fn finish(self) -> Result<(JsValue, Tensors)> {
-        let (found, mut buffers, mut tensors) = (self.names.size(), self.buffers.into_iter(), Vec::new());
+    /// Its metadata, if it has all its tensors.
+    pub fn finish(&self) -> Result<&JsValue> {
+        let found = self.names.size();
         let listed = setting(&self.metadata, "split.tensors.count", 0, found)?;
         if listed != found {
             bail!(Format, "the model does not add up: it has {found} tensors, and should have {listed}.");
         }
-        for (Entry { name, shape, .. }, element, parts) in self.tensors {
-            let parts: Vec<_> = buffers.by_ref().take(parts).collect();
-            parts.iter().try_for_each(Buffer::check_contents).map_err(|error| about(&name, &error))?;
-            tensors.push((name, Tensor::loaded(parts, &shape, element.dtype(), packing_of(element))?));
-        }
-        Ok((self.metadata.into(), tensors))
+        Ok(&self.metadata)
     }
 }

@@ -3,4 +3,4 @@
 mod header;
 mod load;
 
-pub(crate) use load::load;
+pub(crate) use load::Model;

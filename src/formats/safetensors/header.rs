@@ -2,7 +2,6 @@
 
 use alloc::collections::BinaryHeap;
 
-use crate::formats::router::Range;
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
 use sluice_plan::element::Element::{self, Native};
@@ -68,11 +67,6 @@ impl Entry {
     /// One that is passed over, and so may have any dtype and shape.
     pub fn unwanted(name: String, offsets @ [start, end]: [u64; 2]) -> Result<Self> {
         Ok(Self { wanted: false, ..Self::new(name, "U8", &[end.saturating_sub(start)], offsets)? })
-    }
-
-    pub fn range(&self, data_start: u64) -> Range<'_> {
-        let (start, end) = (data_start + self.start, data_start + self.end);
-        Range { name: &self.name, element: self.element, start, end }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading headers and indexes of shards with the engine's JSON parser, which costs no download.
 
-use js_sys::{Array, Map, Object, Set};
+use js_sys::{Array, Object};
 use wasm_bindgen::prelude::*;
 
 use super::header::Entry;
@@ -92,54 +92,15 @@ fn fill(numbers: &mut [u64], list: &JsValue) -> bool {
         })
 }
 
-/// A `model.safetensors.index.json`.
-pub(super) struct Index {
-    /// The name of each tensor's shard.
-    weight_map: JsValue,
-    /// The names of the tensors that [`Self::select`] chose.
-    wanted: Array,
-    /// The size of all the tensors, or 0 if it does not say.
-    pub data_bytes: u64,
-}
-
-impl Index {
-    pub fn parse(text: &HostBytes) -> Result<Self> {
-        if text.len() > MOST_HEADER_BYTES {
-            bail!(Format, "not safetensors, but JSON past an index's limit of {MOST_HEADER_BYTES} bytes.");
-        }
-        let index = parse(text)?;
-        let weight_map = sys::get(&index, "weight_map");
-        if !is_record(&weight_map) || !members(&weight_map)?.iter().all(|shard| shard.is_string()) {
-            bail!(Format, "not safetensors, but JSON with no weight_map that names shards.");
-        }
-        let data_bytes = whole(&sys::get(&sys::get(&index, "metadata"), "total_size")).unwrap_or(0);
-        Ok(Self { weight_map, wanted: Array::new(), data_bytes })
+/// A `model.safetensors.index.json`, whose `weight_map` names each tensor's shard.
+pub(super) fn index(text: &HostBytes) -> Result<JsValue> {
+    if text.len() > MOST_HEADER_BYTES {
+        bail!(Format, "not safetensors, but JSON past an index's limit of {MOST_HEADER_BYTES} bytes.");
     }
-
-    /// Chooses tensors, and gives the names of the shards that hold them, each once.
-    pub fn select(&mut self, wants: impl Fn(&JsValue) -> Thrown<bool>) -> Thrown<Vec<String>> {
-        let shards = Set::new(&JsValue::UNDEFINED);
-        for tensor in keys(&self.weight_map) {
-            if wants(&tensor)? {
-                self.wanted.push(&tensor);
-                shards.add(&property(&self.weight_map, &tensor)?);
-            }
-        }
-        Ok(Array::from(&shards).iter().filter_map(|shard| shard.as_string()).collect())
+    let index = parse(text)?;
+    let weight_map = sys::get(&index, "weight_map");
+    if !is_record(&weight_map) || !members(&weight_map)?.iter().all(|shard| shard.is_string()) {
+        bail!(Format, "not safetensors, but JSON with no weight_map that names shards.");
     }
-
-    /// `homes` has the shard that each tensor was found in.
-    pub fn check(&self, homes: &Map) -> Result<()> {
-        for tensor in self.wanted.iter() {
-            let shard = property(&self.weight_map, &tensor)?;
-            if homes.get(&tensor) != shard {
-                // The rest of an address may be secret.
-                let (tensor, address) = (sys::message(&tensor), sys::message(&shard));
-                let shard = address.split(['?', '#']).next().and_then(|path| path.rsplit(['/', '@']).next());
-                let shard = shard.unwrap_or_default();
-                bail!(Format, "the index does not add up: tensor \"{tensor}\" is not in {shard}.");
-            }
-        }
-        Ok(())
-    }
+    Ok(index)
 }

@@ -10,6 +10,6 @@ cfg_if::cfg_if! {
         mod json;
         mod load;
 
-        pub(crate) use load::load;
+        pub(crate) use load::open;
     }
 }

@@ -4,12 +4,21 @@ use bytemuck::cast_slice;
 
 use super::header::{Entry, arrange};
 use super::opening::*;
-use crate::formats::router::{Port, Router, check_size};
+use crate::formats::router::{Port, Range, Router, check_size};
 use sluice_error::{Code, Result};
 use sluice_plan::element::CHUNK_BYTES;
 
 fn entry(name: &str, dtype: &str, shape: &[u64], start: u64, end: u64) -> Entry {
     Entry::new(name.into(), dtype, shape, [start, end]).unwrap()
+}
+
+fn range(entry: &Entry, data: u64) -> Range {
+    Range {
+        name: (*entry.name).into(),
+        element: entry.element,
+        start: data + entry.start,
+        end: data + entry.end,
+    }
 }
 
 #[track_caller]
@@ -46,12 +55,12 @@ impl Port for Memory<'_> {
 
 fn routed<'a>(entries: &[Entry], data: &'a [u8], chunk_size: usize) -> Result<Memory<'a>> {
     let entries = arrange(entries)?;
-    let entries: Vec<_> = entries.iter().filter(|entry| entry.wanted).map(|entry| entry.range(0)).collect();
+    let entries: Vec<_> = entries.iter().filter(|entry| entry.wanted).map(|entry| range(entry, 0)).collect();
     let mut memory = Memory { tensors: vec![Vec::new(); entries.len()], ..Memory::default() };
     let mut router = Router::new(&entries)?;
     for chunk in data.chunks(chunk_size) {
         memory.chunk = chunk;
-        router.route(chunk.len() as u64, &mut memory)?;
+        router.route(&entries, chunk.len() as u64, &mut memory)?;
     }
     Ok(memory)
 }
@@ -106,7 +115,10 @@ fn any_choice_of_tensors_arrives_and_the_rest_is_never_touched() {
 #[test]
 fn ranges_out_of_order_are_refused() {
     let (first, second) = (entry("a", "U8", &[4], 0, 4), entry("b", "U8", &[4], 3, 7));
-    assert_format(Router::new(&[first.range(8), second.range(8)]).map(drop), "\"b\" at [11, 15] overlaps");
+    assert_format(
+        Router::new(&[range(&first, 8), range(&second, 8)]).map(drop),
+        "\"b\" at [11, 15] overlaps",
+    );
 }
 
 #[test]
