@@ -5,6 +5,7 @@ import { Handle, type Home } from "./handle.js";
 import { defineOperations } from "./operate.js";
 import { TENSOR_OPERATIONS, type TensorOperations } from "./operations.js";
 import { PackedMatrix } from "./packed.js";
+import { print } from "./print.js";
 import { publish } from "./public.js";
 import type { DType, NestedArray, Read, TensorArray, TensorData, TypedArrayClass } from "./types.js";
 
@@ -63,7 +64,9 @@ export class Tensor extends Handle {
 
   /** Its elements as NumPy prints them. Of over 1,000, it reads and shows only the ends of long axes. */
   format(): Promise<string> & Read {
-    return this.$home.core.tensorFormat(this.$id);
+    const { shape, dtype } = this;
+    const printed = (elements: Iterable<number>, shown: number[]) => print(elements, shown, shape, dtype);
+    return this.$home.core.tensorFormat(this.$id, printed);
   }
 
   /** Its elements as nested arrays, or a number for shape `[]`. */

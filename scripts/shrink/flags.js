@@ -5,7 +5,6 @@ import { ask, root } from "../process.js";
 
 /** LLVM copies more than pays even when it optimises for size: functions, into error paths too, and stores. */
 const FEWER_COPIES = [
-  "-inline-threshold=-10",
   "-inlinehint-threshold=50",
   "-inline-cold-callsite-threshold=0",
   "-max-store-memcpy=1",
@@ -18,6 +17,8 @@ const SKIPPED_PASSES = [
   "-disable-machine-licm",
   "-enable-pre=false",
   "-enable-load-pre=false",
+  "-disable-machine-cse",
+  "-disable-constant-hoisting",
 ];
 
 export function shippedFlags() {
@@ -38,6 +39,7 @@ export function shippedFlags() {
     // The linker optimises the whole once more, and finds what rustc's own LTO has laid bare.
     "-Clinker-plugin-lto",
     "-Clink-arg=--lto-O2",
+    "-Clink-arg=-mllvm=-inline-threshold=-10",
     // The data follows the stack, and an address under 1 MiB is a byte shorter.
     "-Clink-arg=-zstack-size=786432",
   ];

@@ -12,7 +12,6 @@ pub mod kernels;
 pub mod layout;
 pub mod op;
 pub mod packing;
-pub mod print;
 pub mod program;
 pub mod shader;
 pub mod shape;

@@ -59,6 +59,26 @@ impl WebGpuContext {
     }
 }
 
+/// A read of a typed array, which must be of the class `expected` if that is given, and which `finish` then gets.
+fn read_typed(
+    tensor: &Tensor,
+    expected: &JsValue,
+    finish: Box<dyn FnOnce(JsValue) -> JsValue>,
+) -> Js<Promise> {
+    let class = match tensor.dtype().widened() {
+        DType::F32 => "Float32Array",
+        DType::I32 => "Int32Array",
+        DType::U32 => "Uint32Array",
+        DType::I8 => "Int8Array",
+        _ => "Uint8Array",
+    };
+    check_class(expected, class, tensor.dtype())?;
+    let (class, count) = (sys::get(&js_sys::global(), class), tensor.size());
+    let convert =
+        move |bytes: &Uint8Array| Ok(finish(as_class(&class, &sys::new_bytes(bytes)?, count.into())?));
+    Ok(ignorable(promise(tensor.read_with(convert)?)))
+}
+
 #[wasm_bindgen]
 impl WebGpuContext {
     /// A tensor of data, or of a `DeviceTexture`, or one that shares a `DeviceBuffer`.
@@ -135,24 +155,15 @@ impl WebGpuContext {
         if single && tensor.size() != 1 {
             return Err(not_single(&tensor).into());
         }
-        let class = match tensor.dtype().widened() {
-            DType::F32 => "Float32Array",
-            DType::I32 => "Int32Array",
-            DType::U32 => "Uint32Array",
-            DType::I8 => "Int8Array",
-            _ => "Uint8Array",
-        };
-        check_class(expected, class, tensor.dtype())?;
-        let (class, count) = (sys::get(&js_sys::global(), class), tensor.size());
         let shape = if single { Vec::new() } else { tensor.shape().to_vec() };
         if nested {
             data::check_nestable(&shape)?;
         }
-        let convert = move |bytes: &Uint8Array| {
-            let flat = as_class(&class, &sys::new_bytes(bytes)?, count.into())?;
-            Ok(if nested { data::nested(&flat, &shape) } else { flat })
-        };
-        Ok(ignorable(promise(tensor.read_with(convert)?)))
+        read_typed(
+            &tensor,
+            expected,
+            Box::new(move |flat| if nested { data::nested(&flat, &shape) } else { flat }),
+        )
     }
 
     /// The ids of the indices of its elements that are not zero.

@@ -2,17 +2,18 @@
 
 use core::cell::RefCell;
 
-use js_sys::{Promise, Uint8Array};
+use js_sys::{Function, Promise};
 use sluice_base::prelude::*;
-use sluice_plan::print::{print, shown_places};
 use wasm_bindgen::prelude::*;
 
-use crate::bindings::promises::{ignorable, promise};
+use super::read_typed;
 use crate::bindings::{Js, WebGpuContext};
-use crate::runtime::memory::HostBytes;
+use crate::runtime::device::sys;
 use crate::tensor::shape::Listed;
 use crate::tensor::{DType, Shape, Tensor};
 
+/// Of a tensor with more elements than this, only three at each end of a long axis are shown.
+const MOST_SHOWN: u32 = 1000;
 const KEPT: usize = 61;
 
 thread_local! {
@@ -30,18 +31,6 @@ fn dtype_and_shape(tensor: &Tensor) -> JsValue {
     })
 }
 
-/// The numbers in the bytes that a tensor of `dtype` is read as.
-fn numbers(bytes: &[u8], dtype: DType) -> Vec<f64> {
-    let words = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
-    match dtype.widened() {
-        DType::F32 => words.map(|word| f32::from_bits(word).into()).collect(),
-        DType::I32 => words.map(|word| (word as i32).into()).collect(),
-        DType::U32 => words.map(f64::from).collect(),
-        DType::I8 => bytes.iter().map(|byte| (*byte as i8).into()).collect(),
-        _ => bytes.iter().copied().map(f64::from).collect(),
-    }
-}
-
 #[wasm_bindgen]
 impl WebGpuContext {
     /// Such as `float32 [2, 3]`.
@@ -50,23 +39,21 @@ impl WebGpuContext {
         self.visit(id, dtype_and_shape).unwrap_or_else(|| "".into())
     }
 
-    /// Reads the elements that NumPy would show, and prints them as it would.
+    /// Reads the elements that NumPy would show, and gives what `print` makes of them and of their shape.
     #[wasm_bindgen(js_name = tensorFormat)]
-    pub fn tensor_format(&self, id: f64) -> Js<Promise> {
+    pub fn tensor_format(&self, id: f64, print: Function) -> Js<Promise> {
         let mut shown = self.read_tensor(id)?;
         shown.gpu().refuse_while_recording("a read")?;
-        let (shape, dtype) = (Shape::from(shown.shape()), shown.dtype());
-        for axis in 0..shape.len() {
-            if let Some(places) = shown_places(&shape, axis) {
-                shown = shown.take(&self.0.context.tensor(&places, &[places.len() as u32])?, axis as i64)?;
+        for axis in 0..if shown.size() > MOST_SHOWN { shown.shape().len() } else { 0 } {
+            if let side @ 7.. = shown.shape()[axis] {
+                let ends = [0, 1, 2, side - 3, side - 2, side - 1];
+                shown = shown.take(&self.0.context.tensor(&ends, &[6])?, axis as i64)?;
             }
         }
-        let reading = shown.read_with(move |view: &Uint8Array| {
-            let source = HostBytes::of(view, "the elements")?;
-            let mut bytes = vec![0; source.len() as usize];
-            source.copy_to(&mut bytes)?;
-            Ok(JsValue::from(print(&numbers(&bytes, dtype), &shape, dtype)))
-        });
-        Ok(ignorable(promise(reading?)))
+        let shape = sys::parse(format_args!("{}", Listed(shown.shape())));
+        let finish = move |flat| {
+            print.call2(&shape, &flat, &shape).unwrap_or_else(|thrown| Promise::reject(&thrown).into())
+        };
+        read_typed(&shown, &JsValue::UNDEFINED, Box::new(finish))
     }
 }

@@ -40,7 +40,7 @@ describe("the package in Node", () => {
           noPeer: await attempt({ wasm: readFileSync(wasm) }),
         };
       },
-      { url: bareCopy(), wasm: shipped(".wasm")[0] },
+      { url: bareCopy(), wasm: shipped("sluice_bg.wasm")[0] },
     );
     expect(outcome.noWasm.name).to.equal("SluiceError");
     expect(outcome.noWasm.message).to.include(".wasm");
@@ -85,7 +85,7 @@ describe("the package in Node", () => {
   });
 
   it("ships no shader with a float literal that a browser may refuse", () => {
-    const text = readFileSync(shipped(".wasm")[0], "latin1");
+    const text = readFileSync(shipped("sluice_bg.wasm")[0], "latin1");
     const shaders = text.match(/[\t\n -~]*@(compute|fragment)[\t\n -~]*/g);
     expect(shaders).not.to.be.empty;
     expect(shaders.join("\n")).not.to.match(/3\.4028235e\+?38|\b\d{30,}\.\d/);
