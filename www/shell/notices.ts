@@ -1,13 +1,27 @@
-// Tells the visitor things, above the page's content. A topic has at most one notice.
+// Tells the visitor things, where they are looking. A topic has at most one notice.
 import { SluiceError } from "sluice-gpu";
 import { byId, create } from "./dom.js";
 
 const shown = new Map<string, HTMLElement>();
 
-export function notify(topic: string, kind: "info" | "warning" | "error", text: string): void {
+/**
+ * An answer to a control goes under that control's row, and anything else above the page's content. Answers and
+ * errors are scrolled into view.
+ */
+export function notify(
+  topic: string,
+  kind: "info" | "warning" | "error",
+  text: string,
+  control?: Element,
+): void {
   dismiss(topic);
   const notice = create("p", { className: `notice ${kind}`, textContent: text });
-  byId("notices", HTMLElement).append(notice);
+  if (control) {
+    notice.role = "alert";
+    notice.classList.add("answer");
+    (control.closest(".row, .buttons, .toolbar") ?? control).after(notice);
+  } else byId("notices", HTMLElement).append(notice);
+  if (control || kind === "error") notice.scrollIntoView({ block: "nearest" });
   shown.set(topic, notice);
 }
 

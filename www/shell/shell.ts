@@ -1,6 +1,7 @@
 // Starts a page: opens the GPU, and replaces it when it is lost.
 import { type ContextOptions, WebGpuContext } from "sluice-gpu";
 import { describeAdapter, whyNotStarted } from "./adapter.js";
+import { MODIFIER } from "./keyboard.js";
 import { messageOf, notify } from "./notices.js";
 import "./shell.css";
 import "./controls.css";
@@ -12,6 +13,8 @@ export interface Page {
 
 // A page whose own work kills the device would otherwise kill each new one too, for ever.
 const LOSSES = { most: 3, withinMs: 30_000 };
+
+for (const key of document.querySelectorAll("kbd.modifier")) key.textContent = MODIFIER;
 
 /** `data-state` on the body becomes "ready" once `open` has finished, or else "failed". */
 export async function startPage(

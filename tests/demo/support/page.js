@@ -1,9 +1,32 @@
 // What tests do on any page of the demo: read its notices and its canvas, lose its device, take its picture.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-export const notice = (page, text) => page.locator("#notices").getByText(text);
+export const notice = (page, text) => page.locator(".notice").getByText(text);
 
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+/** Presses a button, and gives the file that the page then saves. */
+export async function saved(page, button) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+  return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+}
+
+/** The name of what has the focus: its label, or else its text. */
+export const focused = (page) =>
+  page.evaluate(({ activeElement: it } = document) => it.ariaLabel ?? (it.labels?.[0] ?? it).textContent);
+
+/** Each of the locators is whole in the window, as it is scrolled now. */
+export async function assertInView(page, ...locators) {
+  for (const locator of locators) {
+    const { y, height } = await locator.boundingBox();
+    assert.ok(
+      y >= -1 && y + height <= page.viewportSize().height + 1,
+      `${locator} is at ${y} to ${y + height}`,
+    );
+  }
+}
 
 export async function loseDevice(page) {
   await page.evaluate(() => globalThis.latestDevice.destroy());
