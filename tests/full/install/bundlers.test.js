@@ -1,7 +1,7 @@
 // The installed package goes through bundlers that have no configuration, into a page and a worker.
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, rmSync } from "node:fs";
-import { App, CHATTED } from "./support/app.js";
+import { App } from "./support/app.js";
 import { expectFileWorks, expectSiteWorks } from "./support/pages.js";
 import { NEXT, VITES, WEBPACK } from "./support/versions.js";
 
@@ -10,14 +10,10 @@ describe("installed with webpack", () => {
 
   before(async () => (app = await App.with(WEBPACK)));
 
-  for (const [mode, script, expected] of [
-    ["development", "main.js"],
-    ["production", "main.js"],
-    ["production", "chat.js", CHATTED],
-  ]) {
-    it(`works in a ${mode} build of ${script}, with no warning about its code`, async () => {
+  for (const mode of ["development", "production"]) {
+    it(`works in a ${mode} build, with no warning about its code`, async () => {
       rmSync(app.path("dist"), { recursive: true, force: true });
-      const { warnings } = await app.ask("webpack", [`./${script}`, "--mode", mode, "--json"]);
+      const { warnings } = await app.ask("webpack", ["./main.js", "--mode", mode, "--json"]);
       // webpack's hints about large files go by their size before gzip. The budget has its own test.
       const isHint = ({ message }) =>
         /^((asset|entrypoint) size limit|webpack performance recommendations)/.test(message);
@@ -25,9 +21,9 @@ describe("installed with webpack", () => {
         warnings.filter((warning) => !isHint(warning)),
         [],
       );
-      assert.equal(readdirSync(app.path("dist")).filter((name) => name.endsWith(".wasm")).length, 1);
+      assert.equal(readdirSync(app.path("dist")).filter((name) => name.endsWith(".wasm")).length, 2);
       cpSync(app.path("index.html"), app.path("dist/page.html"));
-      await expectFileWorks(app.path("dist"), "page.html", { expected });
+      await expectFileWorks(app.path("dist"), "page.html");
     });
   }
 });

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { root } from "../../../scripts/process.js";
 import { setUpDeno } from "../../../scripts/setup/deno.js";
-import { App, CHATTED, COMPUTED, expectLoadError } from "./support/app.js";
+import { App, COMPUTED, expectLoadError, INFERRED } from "./support/app.js";
 import { DAWN } from "./support/versions.js";
 
 describe("installed for Node", () => {
@@ -16,8 +16,8 @@ describe("installed for Node", () => {
     assert.deepEqual(await app.ask("node", ["command.js"]), COMPUTED);
   });
 
-  it("chats by sluice-gpu/llm, with no other package", async () => {
-    assert.deepEqual(await app.ask("node", ["chat.js"]), CHATTED);
+  it("runs GGUF and ONNX files, with no other package", async () => {
+    assert.deepEqual(await app.ask("node", ["models-command.js"]), INFERRED);
   });
 
   it("gives the path and the remedy when the wasm is not there", async () => {
@@ -26,7 +26,7 @@ describe("installed for Node", () => {
 });
 
 describe("installed for Deno", () => {
-  const RUN = ["run", "--unstable-webgpu", "--allow-read", "command.js"];
+  const RUN = ["run", "--unstable-webgpu", "--allow-read"];
   // The driver that the other tests name is Dawn's. Deno finds a GPU, or else lavapipe.
   const env = { VK_ICD_FILENAMES: undefined, DENO_NO_UPDATE_CHECK: "1" };
   let app;
@@ -38,11 +38,15 @@ describe("installed for Deno", () => {
   });
 
   it("works on Deno's own WebGPU, and the process ends by itself", async () => {
-    assert.deepEqual(await app.ask("deno", RUN, env), COMPUTED);
+    assert.deepEqual(await app.ask("deno", [...RUN, "command.js"], env), COMPUTED);
+  });
+
+  it("runs GGUF and ONNX files", async () => {
+    assert.deepEqual(await app.ask("deno", [...RUN, "models-command.js"], env), INFERRED);
   });
 
   it("gives the path and the remedy when the wasm is not there", async () => {
-    expectLoadError(await app.ask("deno", [...RUN, "wrong.wasm"], env), "wrong.wasm");
+    expectLoadError(await app.ask("deno", [...RUN, "command.js", "wrong.wasm"], env), "wrong.wasm");
   });
 
   // The rest starts child processes of Node, or needs errors to be raised just as the specification says.
@@ -55,7 +59,7 @@ describe("installed for Deno", () => {
   });
 
   it("has types that Deno accepts", () =>
-    app.run("deno", ["check", "compute.ts", "python.ts", "tvm.ts", "llm.ts"], env));
+    app.run("deno", ["check", "compute.ts", "python.ts", "tvm.ts", "llm.ts", "onnx.ts", "ort.ts"], env));
 });
 
 describe("installed on a server that renders pages", () => {

@@ -18,11 +18,12 @@ const BUNDLER = { module: "esnext", moduleResolution: "bundler" };
 
 /** Each entry point alone too, so that none leans on types that another brings in. */
 const PROJECTS = [
-  ["a bundler", BUNDLER, ["compute.ts", "python.ts", "tvm.ts", "llm.ts", "ort.ts"]],
+  ["a bundler", BUNDLER, ["compute.ts", "python.ts", "tvm.ts", "llm.ts", "onnx.ts", "ort.ts"]],
   ["Node", NODE, ["compute.ts"]],
   ["Node", NODE, ["python.ts"]],
   ["Node", NODE, ["tvm.ts"]],
   ["Node", NODE, ["llm.ts"]],
+  ["Node", NODE, ["onnx.ts"]],
   ["Node", NODE, ["ort.ts"]],
 ];
 

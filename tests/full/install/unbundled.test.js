@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
 import { openFolder, withChromium } from "../../../scripts/browser.js";
-import { App, COMPUTED, expectLoadError } from "./support/app.js";
+import { App, COMPUTED, expectLoadError, MODULES } from "./support/app.js";
 import { expectFileWorks } from "./support/pages.js";
 
 const POLICY = "script-src 'self' 'wasm-unsafe-eval'";
@@ -13,8 +13,11 @@ describe("installed with no bundler", () => {
   before(async () => {
     app = await App.with([]);
     // By path, since an import map reaches no worker, and the policy forbids one.
-    for (const name of ["compute.js", "worker.js"])
-      app.write(name, app.read(name).replace('"sluice-gpu"', '"./node_modules/sluice-gpu/dist/index.js"'));
+    for (const name of [...MODULES, "worker"].map((name) => `${name}.js`))
+      app.write(
+        name,
+        app.read(name).replace(/"sluice-gpu(.*?)"/g, '"./node_modules/sluice-gpu/dist$1/index.js"'),
+      );
     renameSync(app.path("index.html"), app.path("plain.html"));
     const policy = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">`;
     app.write("strict.html", app.read("plain.html").replace("<script", `${policy}<script`));

@@ -1,6 +1,7 @@
-// A module worker that computes, and draws a kernel's pixels on an OffscreenCanvas.
+// A module worker that computes, runs models, and draws a kernel's pixels on an OffscreenCanvas.
 import { WebGpuContext } from "sluice-gpu";
 import { compute } from "./compute.js";
+import { runModels } from "./models.js";
 
 async function paint() {
   const gpu = await WebGpuContext.create();
@@ -15,7 +16,7 @@ async function paint() {
   return canvas.transferToImageBitmap();
 }
 
-Promise.all([compute(), paint()]).then(
-  ([computed, picture]) => postMessage({ computed, picture }),
+Promise.all([compute(), runModels(), paint()]).then(
+  ([computed, models, picture]) => postMessage({ computed, models, picture }),
   reportError,
 );

@@ -10,6 +10,7 @@ import { buildSync } from "esbuild";
 import { pack } from "../../../demo/support/tarball.js";
 import { scriptedModel } from "../../../js/llm/support/models.js";
 import { byteIds } from "../../../js/llm/support/vocabularies.js";
+import { FLOAT, model, node } from "../../../js/onnx/files.js";
 
 /** What app/compute.ts must give: [1 … 6] × 3, and that as a 2×3 matrix times [[1, -2], [0.5, 4], [7, 0]]. */
 export const COMPUTED = {
@@ -18,8 +19,13 @@ export const COMPUTED = {
   refusal: "invalid-argument",
 };
 
-/** What app/chat.js must give. */
-export const CHATTED = { text: "Oui ☕" };
+/** What app/models.js must give. */
+export const INFERRED = { text: "Oui ☕", onnx: [[0, 2]], ort: [0, 2] };
+
+/** The app's TypeScript that also runs. */
+export const MODULES = ["compute", "llm", "onnx", "ort"];
+
+const RELU = model({ nodes: [node("Relu", "x", "y")], inputs: { x: [FLOAT, [1, 2]] } });
 
 export function expectLoadError({ name, message }, place) {
   assert.equal(name, "SluiceError");
@@ -50,12 +56,11 @@ export class App {
   static async with(packages, { from = tarball(), env } = {}) {
     const app = new App();
     fs.cpSync(new URL("../app", import.meta.url), app.folder, { recursive: true });
-    buildSync({ entryPoints: ["compute.ts", "llm.ts"].map((name) => app.path(name)), outdir: app.folder });
-    const model = Buffer.from(scriptedModel(byteIds(`${CHATTED.text}!`)).gguf()).toString("base64");
-    app.write(
-      "model.js",
-      `export const bytes = Uint8Array.from(atob("${model}"), (byte) => byte.charCodeAt(0));`,
-    );
+    buildSync({ entryPoints: MODULES.map((name) => app.path(`${name}.ts`)), outdir: app.folder });
+    const files = { gguf: scriptedModel(byteIds(`${INFERRED.text}!`)).gguf(), onnx: RELU };
+    const declare = ([name, bytes]) =>
+      `export const ${name} = Uint8Array.from(atob("${Buffer.from(bytes).toString("base64")}"), (byte) => byte.charCodeAt(0));`;
+    app.write("files.js", Object.entries(files).map(declare).join("\n"));
     app.write("package.json", '{ "private": true, "type": "module" }');
     await app.run("npm", ["install", "--prefer-offline", "--no-audit", from, ...packages], env);
     return app;
