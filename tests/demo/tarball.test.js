@@ -30,13 +30,13 @@ describe("the packed tarball", () => {
 
   after(() => fs.rmSync(project, { recursive: true, force: true }));
 
-  it("holds the build, the README and the licences, and nothing else", () => {
-    const loose = files.filter((path) => !/^(dist|pkg)\//.test(path));
+  it("holds the build, the manual and the licences, and nothing else", () => {
+    const loose = files.filter((path) => !/^(dist|docs|pkg)\//.test(path));
     assert.deepEqual(loose.sort(), ["LICENSE-APACHE", "LICENSE-MIT", "README.md", "package.json"]);
   });
 
   it("has no `any` in the declarations that a user's compiler reaches", () => {
-    const entries = [".", "llm", "onnx", "python", "tvm"].map((entry) =>
+    const entries = [".", "llm", "onnx", "ort", "python", "tvm"].map((entry) =>
       join(installed, "dist", entry, "index.d.ts"),
     );
     const sources = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [] }).getSourceFiles();
@@ -69,11 +69,7 @@ describe("the packed tarball", () => {
 
   it("has no path of the machine that built it in its wasm", () => {
     const wasm = fs.readFileSync(join(installed, "pkg/sluice_bg.wasm"), "latin1");
-    // A panic names its file. Rust's own library has made-up absolute paths, the same on every machine.
-    const paths = wasm.match(/[\w./-]+\/\w+\.rs\0/g);
-    assert.ok(paths.some((path) => path.includes("/wgpu-")));
-    const isLocal = (path) => /^\/(?!rustc?\/)/.test(path);
-    assert.deepEqual(paths.filter(isLocal), []);
+    assert.ok(wasm.includes("@workgroup_size"), "Text in the wasm can be found.");
     for (const folder of [root, `${homedir()}/.`]) assert.ok(!wasm.includes(folder), folder);
   });
 

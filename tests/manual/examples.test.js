@@ -7,6 +7,7 @@ import { buildFolder } from "../../scripts/package.js";
 import { root } from "../../scripts/process.js";
 import { readFolder, writeFolder } from "../demo/support/folders.js";
 import { tinyChat } from "../demo/support/tiny-models.js";
+import { FLOAT, model, node } from "../js/onnx/files.js";
 import { PAGES, read, tokensOf } from "./support/pages.js";
 
 const RECORD = "\u001e";
@@ -19,9 +20,10 @@ console.log = (...values) => process.stdout.write(
   " ",
 );
 
-/** Examples run here, beside a tiny stand-in for the model that they name, which gives the real one's answer. */
+/** Examples run here, beside tiny stand-ins for the models that they name, which give the real ones' answers. */
 const FOLDER = writeFolder(join(buildFolder, "manual"), {
   "SmolLM2-135M-Instruct-Q8_0.gguf": tinyChat(["The capital of France", " is Paris."])["tiny model.gguf"],
+  "model.onnx": model({ nodes: [node("Relu", "x", "y")], inputs: { x: [FLOAT, ["batch", 2]] } }),
 });
 
 /** What a page's examples may import. */

@@ -6,6 +6,9 @@ import Slugger from "github-slugger";
 import { root } from "../../scripts/process.js";
 import { PAGES, read, tokensOf } from "./support/pages.js";
 
+/** All that a link can reach from an installed package. */
+const SHIPPED = /^(README|LICENSE|docs\/)/;
+
 function anchorsOf(file) {
   const slugger = new Slugger();
   return tokensOf(file, "heading").map(({ text }) => slugger.slug(text));
@@ -31,7 +34,9 @@ describe("the manual", () => {
   for (const file of PAGES) {
     it(`has no broken link or unknown command in ${file}`, () => {
       const isBroken = ({ target, anchor }) =>
-        !existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor));
+        !SHIPPED.test(target) ||
+        !existsSync(join(root, target)) ||
+        (anchor && !anchorsOf(target).includes(anchor));
       assert.deepEqual(linksOf(file).filter(isBroken), []);
       const { scripts } = JSON.parse(read("package.json"));
       for (const [, name] of read(file).matchAll(/npm run (?:-s )?([\w:]+)/g))
