@@ -56,7 +56,8 @@ export class Transfer {
   readonly #trusted: RequestInit;
 
   constructor(source: unknown, options: LoadOptions | undefined, gpu: WebGpuContext) {
-    [this.#gpu, this.#epoch, this.#onProgress] = [gpu, gpu.epoch, options?.onProgress];
+    [this.#gpu, this.#epoch] = [gpu, gpu.epoch];
+    this.#onProgress = options?.onProgress?.bind(undefined);
     const request = isRequest(source) ? source : undefined;
     const [given, own] = [options?.signal ?? undefined, request?.signal];
     this.signal = given && own ? AbortSignal.any([given, own]) : (given ?? own);
@@ -92,7 +93,7 @@ export class Transfer {
   }
 
   report(bytesLeft: number): void {
-    this.#onProgress?.call(undefined, this.#loaded, this.#loaded + bytesLeft);
+    this.#onProgress?.(this.#loaded, this.#loaded + bytesLeft);
     this.check();
   }
 
