@@ -1,59 +1,32 @@
 // What the chat command and the chat page share: loading a model from kept files, and fitting a conversation to it.
-import { SluiceError, type WebGpuContext } from "sluice-gpu";
+import type { WebGpuContext } from "sluice-gpu";
 import { type LanguageModel, loadLanguageModel, type Message } from "sluice-gpu/llm";
-import { type Files, hubFolder, type Job, MissingFile } from "./files.js";
-import { damaged } from "./load.js";
+import { loadByFetch } from "./fetch.js";
+import { type Files, hubFolder, type Job } from "./files.js";
 
 export const SMOLLM = hubFolder("HuggingFaceTB/SmolLM2-135M-Instruct");
 
 /** The room in the context that a prompt leaves for its reply. */
 export const REPLY_TOKENS = 512;
 
-/** No request goes here: `files` answers them all. */
-const ORIGIN = "https://model.invalid/";
-const INDEX = "model.safetensors.index.json";
-const OPTIONAL = ["generation_config.json", "chat_template.jinja", INDEX];
-
-export async function loadChat(
+export function loadChat(
   gpu: WebGpuContext,
   files: Files,
   job: Job = {},
   context?: number,
 ): Promise<LanguageModel> {
-  // The small files come first. So with the weights kept, the server need not be asked for one that is not.
-  const isKept = (await files.has?.("model.safetensors")) || (await files.has?.(INDEX));
-  const opened: string[] = [];
-  const failures = new Map<string, Error>();
-
-  async function open(input: RequestInfo | URL): Promise<Response> {
-    const name = decodeURIComponent(new Request(input).url.slice(ORIGIN.length));
-    if (isKept && OPTIONAL.includes(name) && !(await files.has?.(name)))
-      return new Response(null, { status: 404 });
-    opened.push(name);
-    return files.open(name, job).catch((error: Error) => {
-      failures.set(name, error);
-      return new Response(null, { status: error instanceof MissingFile ? 404 : 500 });
-    });
-  }
-
-  try {
-    return await loadLanguageModel(
-      gpu,
-      files.gguf ? new Request(ORIGIN + encodeURIComponent(files.gguf)) : ORIGIN,
-      {
-        context,
-        fetch: open,
-        signal: job.signal,
-        onProgress: (done, total) => job.onProgress?.("Loading the weights", done, total, "bytes"),
-      },
-    );
-  } catch (error) {
-    if (!(error instanceof SluiceError)) throw error;
-    const message = (error.message = error.message.replaceAll(ORIGIN, ""));
-    const words = message.split(/[\s:"]+/);
-    const name = opened.find((name) => words.includes(name)) ?? opened[opened.length - 1];
-    throw error.code === "format" ? await damaged(files, name, error) : (failures.get(name) ?? error);
-  }
+  if (files.tryOut) return files.tryOut((files) => loadChat(gpu, files, job, context), job);
+  return loadByFetch(files, files.gguf, job, async (source, options) => {
+    const model = await loadLanguageModel(gpu, source, { ...options, context });
+    try {
+      // A model without a chat template loads, but could never answer.
+      model.encode([{ role: "user", content: "Hello" }]);
+      return model;
+    } catch (error) {
+      model.dispose();
+      throw error;
+    }
+  });
 }
 
 /** `messages` without the oldest exchanges, where those would crowd the reply; and how long that reply may be. */
@@ -66,4 +39,13 @@ export function fit(model: LanguageModel, messages: Message[]): { messages: Mess
     if (kept.length - first <= 2)
       throw new RangeError(`The message is too long: it needs ${length} tokens, and ${most} fit.`);
   }
+}
+
+/** A sentence for each limit that a reply met. `leftOut` counts the messages that `fit` dropped. */
+export function limitsMet(tokens: number, maxTokens: number, leftOut: number): string[] {
+  const limits = [];
+  if (tokens >= maxTokens)
+    limits.push(`The reply was cut off at its limit of ${maxTokens} token${maxTokens > 1 ? "s" : ""}.`);
+  if (leftOut > 0) limits.push(`The model did not see the first ${leftOut} messages, which no longer fit.`);
+  return limits;
 }

@@ -1,4 +1,4 @@
-// Where a model's files come from, and downloading one with progress.
+// Where a model's files come from.
 
 /** How long work reports its progress, and is stopped. `total` is 0 where it is unknown. */
 export interface Job {
@@ -11,13 +11,16 @@ export interface Files {
   /** The name of the GGUF file that is the model, if it is not the whole folder. */
   gguf?: string;
   open(name: string, job: Job): Promise<Response>;
-  /** Whether there is a cached copy of a file. */
-  has?(name: string): Promise<boolean>;
-  /** Drops that copy, so that the next `open` downloads it again. */
-  forget?(name: string): Promise<unknown>;
+  /** Runs `load` on these files, and lets its outcome decide which downloads are kept. */
+  tryOut?<Model>(load: (files: Files) => Promise<Model>, job: Job): Promise<Model>;
 }
 
 export class MissingFile extends Error {}
+
+export function damaged(name: string, cause: Error): Error {
+  const words = `${name} is damaged, or is not the model's file: `;
+  return new Error(words + cause.message.replace(words, ""), { cause });
+}
 
 export const hubFolder = (repository: string) => `https://huggingface.co/${repository}/resolve/main/`;
 
@@ -31,40 +34,4 @@ export function fileUrl(address: string, name: string): URL {
   const path = name.split("/").map(encodeURIComponent).join("/");
   if (ggufName(address)) return new URL(path + new URL(address).search, address);
   return new URL(path, address.endsWith("/") ? address : `${address}/`);
-}
-
-/** Yields a file's bytes as they arrive. A failure says which file it was, and why. */
-export async function* download(
-  url: URL,
-  { signal, onProgress }: Job,
-): AsyncGenerator<Uint8Array<ArrayBuffer>> {
-  const failure = (reason: string) => `Could not download ${url.origin}${url.pathname}: ${reason}`;
-  const blame = (reason: string) => (cause: unknown) => {
-    signal?.throwIfAborted();
-    throw new Error(failure(`${reason}. Check the connection and try again, or use a folder.`), { cause });
-  };
-
-  const response = await fetch(url, { signal }).catch(blame("the server could not be reached"));
-  if (!response.ok || !response.body) {
-    await response.body?.cancel();
-    const Failure = [403, 404].includes(response.status) ? MissingFile : Error;
-    throw new Failure(
-      failure(`the server answered with HTTP status ${response.status}. Check the address, or try later.`),
-    );
-  }
-  const label = `Downloading ${url.pathname.split("/").pop()}`;
-  const announced = Number(response.headers.get("Content-Length"));
-  const reader = response.body.getReader();
-  try {
-    for (let loaded = 0; ;) {
-      // A compressed response announces fewer bytes than it gives.
-      onProgress?.(label, loaded, loaded <= announced ? announced : 0, "bytes");
-      const { done, value } = await reader.read().catch(blame("the connection broke off"));
-      if (done) return;
-      loaded += value.length;
-      yield value;
-    }
-  } finally {
-    await reader.cancel().catch(() => {});
-  }
 }

@@ -1,6 +1,6 @@
 // Reads a model's folder as its publisher laid it out: configuration, tokenizer and weights.
 import { SluiceError, type Tensor, type WebGpuContext } from "sluice-gpu";
-import type { Files, Job } from "./files.js";
+import { damaged, type Files, type Job } from "./files.js";
 
 export interface Parts<Config> {
   config: Config;
@@ -11,14 +11,6 @@ export interface Parts<Config> {
 /** Lets kernels compile while other things go on. The first run meets any fault again, and reports it. */
 export function inBackground(preparing: Promise<void> | undefined): void {
   preparing?.catch(() => {});
-}
-
-/** The error for a file that does not parse, which is also dropped from the cache. */
-export async function damaged(files: Files, name: string, cause: Error): Promise<Error> {
-  // A proxy's error page that stayed there would spoil every later try.
-  await files.forget?.(name);
-  const words = `${name} is damaged, or is not the model's file: `;
-  return new Error(words + cause.message.replace(words, ""), { cause });
 }
 
 /**
@@ -33,12 +25,13 @@ export async function loadModel<Config, Model>(
   build: (parts: Parts<Config>) => Model,
   prepare?: (config: Config) => Promise<void>,
 ): Promise<Model> {
+  if (files.tryOut) return files.tryOut((files) => loadModel(gpu, type, files, job, build, prepare), job);
+
   async function read<T>(name: string, parse: (file: Response) => Promise<T>): Promise<T> {
-    job.signal?.throwIfAborted();
-    return parse(await files.open(name, job)).catch(async (cause: unknown) => {
+    return parse(await files.open(name, job)).catch((cause: unknown) => {
       if (!(cause instanceof SyntaxError || (cause instanceof SluiceError && cause.code === "format")))
         throw cause;
-      throw await damaged(files, name, cause);
+      throw damaged(name, cause);
     });
   }
   const json = <T = object>(name: string) => read(name, (file) => file.json() as Promise<T>);

@@ -26,14 +26,14 @@ export const pages = [
   },
   {
     folder: "search",
-    parts: ["models", "search", "profiler"],
+    parts: ["models", "search", "profiler", "models/kept"],
     file: "search.html",
     title: "Search",
     summary: "Find your own lines by their meaning, with all-MiniLM-L6-v2. The text never leaves this page.",
   },
   {
     folder: "chat",
-    parts: ["models", "chat", "profiler"],
+    parts: ["models", "chat", "profiler", "models/kept"],
     file: "chat.html",
     title: "Chat",
     summary:

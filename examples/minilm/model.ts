@@ -19,21 +19,35 @@ type Recording = { ids: Tensor; lengths: Tensor; sequence: Sequence<Tensor> };
 const PADDING = 16;
 const MOST_RECORDINGS = 8;
 
-/** The shape of each weight of a model with one layer, and tables of few rows. */
-function shapesOf({ hidden_size: width, intermediate_size: wide }: MiniLmConfig): Map<string, number[]> {
+/** The shape of each weight, but with tables of few rows. */
+function shapesOf(config: MiniLmConfig): Map<string, number[]> {
+  const { hidden_size: width, intermediate_size: wide } = config;
   const shapes = new Map<string, number[]>();
   const affine = (name: string, ...shape: number[]) =>
     shapes.set(`${name}.weight`, shape).set(`${name}.bias`, [shape[0]]);
   for (const table of ["word", "position", "token_type"])
     shapes.set(`embeddings.${table}_embeddings.weight`, [2 * PADDING, width]);
-  const layer = "encoder.layer.0";
-  for (const name of ["embeddings", `${layer}.attention.output`, `${layer}.output`])
-    affine(`${name}.LayerNorm`, width);
-  for (const name of ["self.query", "self.key", "self.value", "output.dense"])
-    affine(`${layer}.attention.${name}`, width, width);
-  affine(`${layer}.intermediate.dense`, wide, width);
-  affine(`${layer}.output.dense`, width, wide);
+  affine("embeddings.LayerNorm", width);
+  for (let index = 0; index < config.num_hidden_layers; index++) {
+    const layer = `encoder.layer.${index}`;
+    for (const name of ["attention.output", "output"]) affine(`${layer}.${name}.LayerNorm`, width);
+    for (const name of ["self.query", "self.key", "self.value", "output.dense"])
+      affine(`${layer}.attention.${name}`, width, width);
+    affine(`${layer}.intermediate.dense`, wide, width);
+    affine(`${layer}.output.dense`, width, wide);
+  }
   return shapes;
+}
+
+/** Throws unless the tensors are of the model that `config` describes. */
+export function checkWeights(config: MiniLmConfig, tensors: Map<string, Tensor>): void {
+  const shapes = shapesOf(config);
+  const layers = [...tensors.keys()].filter((name) => /^encoder\..*\.weight$/.test(name));
+  const misfit = [...shapes.keys(), ...layers].find((name) => {
+    const from = name.includes("_embeddings") ? 1 : 0;
+    return shapes.get(name)?.slice(from).join() !== tensors.get(name)?.shape.slice(from).join();
+  });
+  if (misfit) throw new Error(`config.json and the weights are of two models: they differ at "${misfit}".`);
 }
 
 export class MiniLm {
@@ -49,8 +63,9 @@ export class MiniLm {
     return gpu.prepare(() => {
       const standIn = (shape: number[], dtype?: "int32") =>
         gpu.tensor(gpu.buffer(shape.reduce((bytes, side) => bytes * side, 4)), { shape, dtype });
-      const tensors = new Map([...shapesOf(config)].map(([name, shape]) => [name, standIn(shape)]));
-      const model = new MiniLm(gpu, { ...config, num_hidden_layers: 1 }, tensors);
+      const oneLayer = { ...config, num_hidden_layers: 1 };
+      const tensors = new Map([...shapesOf(oneLayer)].map(([name, shape]) => [name, standIn(shape)]));
+      const model = new MiniLm(gpu, oneLayer, tensors);
       return model.forward(standIn([1, PADDING], "int32"), standIn([1], "int32"));
     });
   }

@@ -19,6 +19,7 @@ export class Search {
   readonly #embedder: Embedder;
   /** The last search's embeddings, so that a new query over the same lines embeds only itself. */
   #known = new Map<string, Float32Array>();
+  readonly #cut = new Set<string>();
 
   constructor(embedder: Embedder) {
     this.#embedder = embedder;
@@ -28,7 +29,7 @@ export class Search {
   async rank(query: string, lines: readonly string[], job: Job = {}): Promise<Match[]> {
     const texts = [...new Set([query, ...lines])];
     const missing = texts.filter((text) => !this.#known.has(text));
-    const vectors = await this.#embedder.embed(missing, job);
+    const vectors = await this.#embedder.embed(missing, job, (text) => this.#cut.add(text));
     missing.forEach((text, index) => this.#known.set(text, vectors[index]));
     const known = (this.#known = new Map(texts.map((text) => [text, this.#known.get(text)!])));
 
@@ -38,6 +39,11 @@ export class Search {
     return [...new Set(lines)]
       .map((line) => ({ line, score: score(line) }))
       .sort((a, b) => b.score - a.score);
+  }
+
+  /** Whether a query or a line of a search was too long, so that only its start counted. */
+  wasCut(text: string): boolean {
+    return this.#cut.has(text);
   }
 
   dispose(): void {

@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import type { Message, Sampling } from "sluice-gpu/llm";
-import { fit, loadChat, REPLY_TOKENS, SMOLLM } from "../chat.js";
+import { fit, limitsMet, loadChat, REPLY_TOKENS, SMOLLM } from "../chat.js";
 import { filesAt } from "./files.js";
 import { main, plain, report, withProgress } from "./terminal.js";
 
@@ -58,12 +58,11 @@ await main(async (openGpu) => {
     const question: Message = { role: "user", content };
     const reply: Message = { role: "assistant", content: "" };
     const { messages, room } = fit(model, [...history, question]);
+    const maxTokens = Math.min(longest, room);
+    let tokens = 0;
     try {
-      for await (const piece of model.chat(messages, {
-        ...options,
-        maxTokens: Math.min(longest, room),
-        signal,
-      })) {
+      for await (const piece of model.chat(messages, { ...options, maxTokens, signal })) {
+        tokens++;
         reply.content += piece;
         process.stdout.write(plain(piece));
       }
@@ -71,6 +70,8 @@ await main(async (openGpu) => {
       if (!signal?.aborted) throw error;
     }
     process.stdout.write("\n");
+    for (const limit of limitsMet(tokens, maxTokens, history.length + 1 - messages.length))
+      console.error(limit);
     history.push(question, reply);
   }
 

@@ -1,7 +1,7 @@
 // `npm run embed`: prints the embeddings of some texts, or ranks them against a query.
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { Embedder, MINILM } from "../minilm/embedder.js";
+import { Embedder, MINILM, MOST_TOKENS } from "../minilm/embedder.js";
 import { linesOf, Search } from "../minilm/search.js";
 import { filesAt } from "./files.js";
 import { main, plain, withProgress } from "./terminal.js";
@@ -29,11 +29,16 @@ await main(async (openGpu) => {
   const gpu = await openGpu();
   const embedder = await withProgress((job) => Embedder.load(gpu, filesAt(values.model), job));
   const { query } = values;
+  let cut: string[] = [];
   if (query === undefined) {
-    const vectors = await withProgress((job) => embedder.embed(texts, job));
+    const vectors = await withProgress((job) => embedder.embed(texts, job, (text) => cut.push(text)));
     texts.forEach((text, index) => console.log(JSON.stringify({ text, embedding: [...vectors[index]] })));
   } else {
-    const matches = await withProgress((job) => new Search(embedder).rank(query, texts, job));
+    const search = new Search(embedder);
+    const matches = await withProgress((job) => search.rank(query, texts, job));
+    cut = [query, ...texts].filter((text) => search.wasCut(text));
     for (const { score, line } of matches) console.log(`${score.toFixed(3).padStart(6)}  ${plain(line)}`);
   }
+  for (const text of cut)
+    console.error(`Only the first ${MOST_TOKENS} tokens count of: ${plain(text.slice(0, 40))}…`);
 });

@@ -1,16 +1,22 @@
 // The examples' two command lines, on tiny models from a folder and from a loopback server.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileExamples } from "../../scripts/compile-examples.js";
-import { writeFolder } from "./support/folders.js";
-import { startHub } from "./support/hub.js";
+import { readFolder, writeFolder } from "./support/folders.js";
+import { COMPLAINT, startHub } from "./support/hub.js";
+import { startRedirects } from "./support/redirects.js";
 import { tinyChat, tinyEmbedder } from "./support/tiny-models.js";
 
 describe("the model commands", () => {
-  let scratch, examples, hub;
+  const folders = { embedder: tinyEmbedder(), chat: tinyChat(["Red", "\x1b[31m", " alert"]) };
+  folders.mute = {
+    ...folders.chat,
+    "chat_template.jinja": Buffer.from("{{ raise_exception('It does not chat.') }}"),
+  };
+  let scratch, examples, hub, redirects;
 
   /** `watch` sees the child as it runs. */
   function command(name, args, { input = "", watch } = {}) {
@@ -34,22 +40,25 @@ describe("the model commands", () => {
 
   before(async () => {
     examples = await compileExamples();
-    hub = await startHub({ embedder: tinyEmbedder(), chat: tinyChat(["Red", "\x1b[31m", " alert"]) });
+    [hub, redirects] = [await startHub(folders), await startRedirects(folders.embedder)];
   });
 
   beforeEach(() => {
     scratch = mkdtempSync(join(tmpdir(), "sluice-commands-"));
-    Object.assign(hub, { requests: [], fault: undefined });
+    Object.assign(hub, { requests: [], fault: undefined, complains: undefined });
   });
 
   afterEach(() => rmSync(scratch, { recursive: true, force: true }));
 
-  after(() => hub?.close());
+  after(() => [hub, redirects].forEach((server) => server?.close()));
 
-  it("embed texts with a progress bar, downloading the model once", async () => {
-    const args = ["--model", hub.url("embedder"), "a longer text", "weir"];
+  it("embed texts with a progress bar, downloading the model once through a hub's redirects", async () => {
+    const args = ["--model", redirects.url, "a longer text", "weir", "lock ".repeat(64)];
     const first = await command("embed", args);
     assert.match(first.stderr, /Downloading model.safetensors \[#{24}\]/);
+    assert.deepEqual(first.stderr.match(/Only the first .*?: \w+/g), [
+      "Only the first 256 tokens count of: lock",
+    ]);
     const rows = first.stdout
       .trim()
       .split("\n")
@@ -60,7 +69,7 @@ describe("the model commands", () => {
     );
     for (const { embedding } of rows) assert.ok(Math.abs(Math.hypot(...embedding) - 1) < 1e-5);
     const second = await command("embed", args);
-    assert.deepEqual([second.status, second.stdout, hub.requests.length], [0, first.stdout, 4]);
+    assert.deepEqual([second.status, second.stdout, redirects.requests.length], [0, first.stdout, 4]);
   });
 
   it("rank the lines of standard input with a model from a folder", async () => {
@@ -73,7 +82,9 @@ describe("the model commands", () => {
 
   it("answer a message, or each line, without passing control characters to the terminal", async () => {
     const model = ["--model", hub.url("chat")];
-    assert.equal((await command("chat", [...model, "--max-tokens", "1", "Hello"])).stdout, "Red\n");
+    const cut = await command("chat", [...model, "--max-tokens", "1", "Hello"]);
+    assert.equal(cut.stdout, "Red\n");
+    assert.match(cut.stderr, /cut off at its limit of 1 token/);
     const { status, stdout } = await command("chat", model, { input: "Hello\n\nAgain\n" });
     assert.deepEqual([status, stdout], [0, "Red[31m alert\nRed[31m alert\n"]);
   });
@@ -102,6 +113,32 @@ describe("the model commands", () => {
       assert.match(stderr, reason);
       assert.deepEqual([status, cachedWeights()], [1, []]);
     }
+  });
+
+  const kept = (folder) =>
+    join(scratch, "cache/sluice/models", encodeURIComponent(new URL(hub.url("")).host), folder);
+
+  it("keep nothing from an address that serves another model, or an error with status 200", async () => {
+    for (const [name, folder, complains, reason] of [
+      ["embed", "chat", undefined, /of type "llama"/],
+      ["chat", "mute", undefined, /It does not chat/],
+      ["chat", "chat", (name) => name === "tokenizer_config.json", /sent an error: .*Too many requests/],
+    ]) {
+      hub.complains = complains;
+      const { status, stderr } = await command(name, ["--model", hub.url(folder), "weir"]);
+      assert.match(stderr, reason);
+      assert.deepEqual([status, readdirSync(kept(folder))], [1, []]);
+    }
+  });
+
+  it("replace kept files that do not load, all of them", async () => {
+    const index = "model.safetensors.index.json";
+    writeFolder(kept("embedder"), { ...folders.embedder, "config.json": COMPLAINT });
+    writeFolder(kept("chat"), { ...folders.chat, [index]: '{"weight_map":{"a":"gone.safetensors"}}' });
+    assert.equal((await command("embed", ["--model", hub.url("embedder"), "weir"])).status, 0);
+    assert.equal((await command("chat", ["--model", hub.url("chat"), "Hello"])).stdout, "Red[31m alert\n");
+    assert.deepEqual(readFolder(kept("embedder")), folders.embedder);
+    assert.ok(!existsSync(join(kept("chat"), index)));
   });
 
   it("keep nothing of an interrupted download", async () => {

@@ -4,27 +4,61 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { writeFolder } from "./support/folders.js";
-import { startHub } from "./support/hub.js";
-import { loseDevice, notice, press, screenshot } from "./support/page.js";
+import { COMPLAINT, startHub } from "./support/hub.js";
+import { pick, readout } from "./support/jobs.js";
+import { assertInView, focused, loseDevice, notice, press, screenshot } from "./support/page.js";
+import { startRedirects } from "./support/redirects.js";
 import { PHONE, useSite } from "./support/site.js";
 import { tinyChat, tinyEmbedder } from "./support/tiny-models.js";
 
 const MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>';
+const FOUR_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
 const CUP = Buffer.from(" ☕");
 const REPLY = `${MARKUP} ☕ done`;
 
 describe("the model pages", () => {
   const visit = useSite({ otherHosts: true });
-  let scratch, hub, page;
+  const folders = {
+    embedder: tinyEmbedder(),
+    chat: tinyChat([MARKUP, CUP.subarray(0, 2), CUP.subarray(2), " done"]),
+    endless: tinyChat(["And", " on"], { endless: true }),
+    brief: tinyChat(["And", " on"], { endless: true, context: 48 }),
+  };
+  let scratch, hub, redirects, page;
 
-  const open = async (name, initScript) => (page = await visit(`${name}.html`, { initScript }));
-  const status = (text) => page.locator("#status", { hasText: text }).waitFor();
+  const open = async (name, options) => (page = await visit(`${name}.html`, options));
+  const status = (text) => readout(page, text);
   const texts = (selector) => page.locator(selector).allTextContents();
   const weightRequests = () => hub.requests.filter((name) => name === "model.safetensors").length;
+  const kept = () =>
+    page.evaluate(async () => (await (await caches.open("sluice-models")).keys()).map(({ url }) => url));
+
+  /** As the first release did: each file as a blob with no headers, under the address that was asked for. */
+  async function keepAsFirstRelease(folder, files) {
+    const entries = FOUR_FILES.filter((name) => files[name]).map((name) => [
+      name,
+      new Uint8Array(Buffer.from(files[name])),
+    ]);
+    await page.evaluate(
+      async ([folder, entries]) => {
+        const cache = await caches.open("sluice-models");
+        for (const [name, bytes] of entries)
+          await cache.put(new URL(name, folder), new Response(new Blob([bytes])));
+      },
+      [folder, entries],
+    );
+  }
+
+  async function deleteKept(address) {
+    await press(page, `Delete ${address}`);
+    await page
+      .locator("#kept li", { has: page.getByText(address, { exact: true }), hasText: "Deleted" })
+      .waitFor();
+  }
 
   async function startLoading(url) {
     await page.locator("#download:enabled").waitFor();
-    await page.getByLabel("Model").fill(url);
+    await page.getByLabel("Model", { exact: true }).fill(url);
     await press(page, "Load");
   }
 
@@ -46,83 +80,159 @@ describe("the model pages", () => {
 
   before(async () => {
     scratch = mkdtempSync(join(tmpdir(), "sluice-models-"));
-    hub = await startHub({
-      embedder: tinyEmbedder(),
-      chat: tinyChat([MARKUP, CUP.subarray(0, 2), CUP.subarray(2), " done"]),
-      endless: tinyChat(["And", " on"], { endless: true }),
-    });
+    [hub, redirects] = [await startHub(folders), await startRedirects(folders.chat)];
   });
 
-  beforeEach(() => void Object.assign(hub, { requests: [], fault: undefined }));
+  beforeEach(() => void Object.assign(hub, { requests: [], fault: undefined, complains: undefined }));
 
   after(() => {
     hub?.close();
+    redirects?.close();
     rmSync(scratch, { recursive: true, force: true });
   });
 
-  it("download the weights once, until they are deleted", async () => {
-    await open("search");
-    await load("embedder");
+  it("download once through a hub's redirects, and list what is kept of each address until it is deleted", async () => {
+    await open("chat");
+    const gguf = `${redirects.url}tiny%20model.gguf`;
+    async function loadBoth() {
+      for (const address of [redirects.url, `${gguf}?token=secret`]) {
+        await startLoading(address);
+        await status("The model is ready.");
+      }
+      return redirects.requests.splice(0).filter((name) => folders.chat[name]);
+    }
+    assert.equal((await loadBoth()).length, 5);
     await page.reload();
-    await load("embedder");
-    assert.equal(hub.requests.length, 4);
-    await press(page, "Delete download");
-    await status("deleted");
-    await load("embedder");
-    assert.equal(weightRequests(), 2);
-  });
-
-  it("use the four files that the first release kept, offline, and delete only those", async () => {
-    await open("chat");
-    const names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
-    const gguf = `${hub.url("chat")}tiny%20model.gguf`;
-    await page.evaluate(
-      async (urls) => {
-        const cache = await caches.open("sluice-models");
-        for (const url of urls) await cache.put(url, new Response(await (await fetch(url)).blob()));
-      },
-      [...names.map((name) => hub.url("chat") + name), gguf],
-    );
-    const kept = () =>
-      page.evaluate(async () => (await (await caches.open("sluice-models")).keys()).map(({ url }) => url));
-    await page.locator("#download:enabled").waitFor();
-    await page.context().setOffline(true);
-    await load("chat");
-    await press(page, "Delete download");
-    await status("deleted");
-    assert.deepEqual(await kept(), [gguf]);
-    await startLoading(gguf);
-    await status("The model is ready.");
-    await press(page, "Delete download");
-    await status("deleted");
-    assert.deepEqual(await kept(), []);
-    await page.context().setOffline(false);
-  });
-
-  it("chat with a GGUF file that the visitor picks", async () => {
-    await open("chat");
-    const chooser = page.waitForEvent("filechooser");
-    await press(page, "Use a GGUF file");
-    const buffer = tinyChat(["From", " disk"])["tiny model.gguf"];
-    await (await chooser).setFiles({ name: "my #1.gguf", mimeType: "application/octet-stream", buffer });
-    await status("The model is ready.");
+    await loadBoth().then((requests) => assert.deepEqual(requests, []));
     await send("Hello");
-    await status("Wrote 2 tokens");
-    assert.deepEqual(await texts(".assistant"), ["From disk"]);
+    assert.match(await status("Wrote"), /Wrote 4 tokens, at [\d.]+ tokens a second\.$/);
+    await screenshot(page, "chat-kept");
+
+    await page.goto(page.url().replace("chat.html", "search.html"));
+    await page.setViewportSize(PHONE);
+    await page.locator("#kept li").first().waitFor();
+    assert.deepEqual(await texts("#kept .address"), [redirects.url, gguf]);
+    const megabytes = (names) =>
+      (names.reduce((sum, name) => sum + folders.chat[name].length, 0) / 1e6).toFixed(1);
+    assert.deepEqual(
+      await texts("#kept [role=status]"),
+      [FOUR_FILES, ["tiny model.gguf"]].map((names) => `${megabytes(names)} MB`),
+    );
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+    await page.getByRole("button", { name: "Delete" }).first().dblclick();
+    await page.getByText("Deleted").waitFor();
+    assert.deepEqual([await kept(), await focused(page)], [[`${gguf}?token=secret`], "Deleted"]);
+    await screenshot(page, "search-kept-phone");
+    await deleteKept(gguf);
+    assert.deepEqual(await kept(), []);
   });
 
-  it("show how far a download has come, and cancel it", async () => {
-    hub.fault = "stall";
+  it("use what the first release kept, offline, even after the wrong page has tried it, and delete it", async () => {
     await open("search");
-    await startLoading(hub.url("embedder"));
+    for (const folder of ["embedder", "chat"]) await keepAsFirstRelease(hub.url(folder), folders[folder]);
+    await startLoading(hub.url("chat"));
+    await notice(page, 'of type "llama"').waitFor();
+    await page.route(`${hub.url("").slice(0, -1)}**`, (route) => route.abort());
+    await load("embedder");
+    await search(["weir", "gate"], "gate");
+    await status("Searched 2 lines");
+    await page.goto(page.url().replace("search.html", "chat.html"));
+    await load("chat");
+    await send("Hello");
+    await status("Wrote 4 tokens");
+    assert.deepEqual(hub.requests, ["config.json"]);
+    await deleteKept(hub.url("chat"));
+    assert.deepEqual(
+      await kept(),
+      FOUR_FILES.map((name) => hub.url("embedder") + name),
+    );
+    await deleteKept(hub.url("embedder"));
+    assert.deepEqual(await kept(), []);
+  });
+
+  for (const [name, right, wrong] of [
+    ["search", "embedder", "chat"],
+    ["chat", "chat", "embedder"],
+  ]) {
+    it(`load on the ${name} page once an address is put right, whatever the first release kept of it`, async () => {
+      await open(name);
+      for (const [files, complains, reason] of [
+        [folders[wrong], undefined, /"(llama|bert)"/],
+        [folders[right], () => true, /In place of config.json, .*Too many requests/],
+        [folders[right], (name) => name === "tokenizer_config.json", /In place of tokenizer_config.json/],
+        [
+          { ...folders[right], "model.safetensors": folders[wrong]["model.safetensors"] },
+          undefined,
+          /weights/,
+        ],
+      ]) {
+        [folders.changing, hub.complains] = [files, complains];
+        await startLoading(hub.url("changing"));
+        await notice(page, reason).waitFor();
+        assert.deepEqual(await kept(), []);
+      }
+      folders.changing = folders[right];
+      await load("changing");
+      for (const poison of [
+        { "config.json": COMPLAINT },
+        { "tokenizer_config.json": COMPLAINT },
+        folders[wrong],
+      ]) {
+        await keepAsFirstRelease(hub.url("changing"), poison);
+        hub.requests = [];
+        await load("changing");
+        await load("changing");
+        assert.equal(weightRequests(), 1);
+      }
+    });
+  }
+
+  it("chat with a GGUF file that the visitor picks, whatever its name, and say which limits a reply met", async () => {
+    await open("chat", { viewport: PHONE });
+    await pick(page, "Use a GGUF file", {
+      [`${MARKUP.replace("/", "")} #1`]: folders.brief["tiny model.gguf"],
+    });
+    await status("The model is ready.");
+    assert.equal(await page.locator("main img, main b").count(), 0);
+    await send("Hello");
+    const first = await status("Wrote");
+    assert.match(first, /Wrote (\d+) tokens, .* cut off at its limit of \1 tokens\.$/);
+    await page.getByLabel("Message").fill("More");
+    await page.getByRole("button", { name: "Send" }).press("Enter");
+    await status("did not see the first 2 messages");
+    await assertInView(page, page.locator("#run"), page.locator("#run-readout"));
+    assert.equal(await focused(page), "Message");
+    await screenshot(page, "chat-limits-phone");
+  });
+
+  it("keep the working model through a mistyped address and a cancelled download, with no button moved", async () => {
+    await open("search", { viewport: PHONE });
+    const placeOfCancel = () => page.locator("#cancel").evaluate((it) => [it.offsetLeft, it.offsetTop]);
+    const place = await placeOfCancel();
+    await load("embedder");
+    await startLoading(hub.url("embeder"));
+    await assertInView(page, notice(page, "status 404"), page.locator("#download"));
+    await screenshot(page, "models-mistyped-phone");
+
+    [folders.slow, hub.fault] = [folders.embedder, "stall"];
+    await startLoading(hub.url("slow"));
     await status("Downloading model.safetensors");
     await page.waitForFunction(() => Math.abs(document.querySelector("progress").value - 0.5) < 0.01);
-    await screenshot(page, "models-downloading");
-    await press(page, "Cancel");
+    assert.deepEqual(await placeOfCancel(), place);
+    await screenshot(page, "models-downloading-phone");
+    assert.equal(await focused(page), "Cancel");
+    await page.keyboard.press("Enter");
     await status("Stopped.");
-    assert.equal(await page.locator(".notice.error").count(), 0);
+    assert.deepEqual([await page.locator(".notice.error").count(), await focused(page)], [0, "Load"]);
+    assert.match(await page.locator("#in-use").textContent(), /embedder\/$/);
+    await search(["weir", "gate"], "gate");
+    await status("Searched 2 lines");
+
     hub.fault = undefined;
-    await load("embedder");
+    await load("slow");
+    await page.locator("#cancel").click({ force: true });
+    assert.deepEqual([await placeOfCancel(), (await kept()).length], [place, 8]);
+    await status("The model is ready.");
   });
 
   it("explain each way that a download fails, and keep nothing of it", async () => {
@@ -144,46 +254,72 @@ describe("the model pages", () => {
     await page.context().setOffline(true);
     await startLoading(hub.url("chat"));
     await notice(page, "could not be reached").waitFor();
+    assert.deepEqual(await kept(), []);
     await page.context().setOffline(false);
     await load("chat");
     assert.equal(await page.locator(".notice.error").count(), 0);
   });
 
   it("load even where the browser cannot keep the download", async () => {
-    await open("search", () => {
-      Cache.prototype.put = () => Promise.reject(new DOMException("Quota exceeded.", "QuotaExceededError"));
+    await open("search", {
+      initScript: () => {
+        Cache.prototype.put = () => Promise.reject(new DOMException("Quota exceeded.", "QuotaExceededError"));
+      },
     });
     await load("embedder");
     await notice(page, "will be downloaded again").waitFor();
   });
 
-  it("load from a folder, and name the file that one lacks", async () => {
-    const { "config.json": config, ...others } = tinyEmbedder();
+  it("load from a folder, and name the file that one lacks or that is another model's", async () => {
+    const { "config.json": config, ...others } = folders.embedder;
     const folder = writeFolder(join(scratch, "picked"), others);
     writeFolder(join(folder, "pooling"), { "config.json": "{}" });
-    async function pick() {
-      const chooser = page.waitForEvent("filechooser");
-      await press(page, "Use a folder");
-      await (await chooser).setFiles(folder);
-    }
     await open("search");
-    await pick();
-    await notice(page, "The folder has no config.json.").waitFor();
-    writeFolder(folder, { "config.json": config });
-    await pick();
+    for (const [files, reason] of [
+      [{}, "The folder has no config.json."],
+      [{ "config.json": `${config}`.replace('layers":1', 'layers":2') }, /two models: .*encoder.layer.1/],
+      [
+        { "config.json": config, "tokenizer.json": folders.chat["tokenizer.json"] },
+        /tokenizer.json is another model's/,
+      ],
+      [
+        { "tokenizer.json": tinyEmbedder("abc")["tokenizer.json"] },
+        "it has 9 tokens, and the weights have 55",
+      ],
+    ]) {
+      await pick(page, "Use a folder", writeFolder(folder, files));
+      await notice(page, reason).waitFor();
+      assert.ok(await page.locator("#run").isDisabled());
+    }
+    await pick(page, "Use a folder", writeFolder(folder, others));
     await status("The model is ready.");
     assert.deepEqual(hub.requests, []);
   });
 
-  it("rank lines, and show markup in them as text", async () => {
-    await open("search");
+  it("rank lines, show markup in them as text, and say which limits a search met", async () => {
+    await open("search", { viewport: PHONE });
     await load("embedder");
     await search(["a much longer line than the others are", MARKUP, "", "gate lock", "zzz"], "lock gate");
-    await status("Searched 4 lines");
+    assert.match(await status("Searched 4 lines"), /ms\.$/);
+    await assertInView(page, page.locator("#run"), page.locator("#matches li").first());
+    assert.equal(await focused(page), "Search");
     const [lines, scores] = [await texts("#matches span"), await texts("#matches data")];
     assert.deepEqual([lines[0], scores[0]], ["gate lock", "1.00"]);
     assert.ok(scores[1] < 1 && lines.includes(MARKUP));
     assert.equal(await page.locator("main img, main b").count(), 0);
+
+    // With the two tokens around it, the first has 256.
+    const [fits, long] = [`${"a ".repeat(253)}b`, `${"a ".repeat(254)}b`];
+    await search([fits, long, ..."cdefghijklmnopqrstu"], long);
+    assert.match(
+      await status("Searched 21 lines"),
+      /best 20 are shown\. .* 256 tokens of the query and of 1 line count\.$/,
+    );
+    assert.deepEqual(
+      [(await texts("#matches li")).length, await texts("#matches span:has(+ small)")],
+      [20, [long]],
+    );
+    await screenshot(page, "search-limits-phone");
   });
 
   it("stop a long search, and then do another", async () => {
@@ -193,7 +329,7 @@ describe("the model pages", () => {
       Array.from({ length: 5000 }, (_, index) => `${"lock ".repeat(20)}${index}`),
       "gate",
     );
-    await page.locator("#amount", { hasText: /^[1-9]\d* of 5001 lines/ }).waitFor();
+    await status(/ [1-9]\d* of 5001 lines/);
     await press(page, "Stop");
     await status("Stopped.");
     await search(["weir", "gate"], "gate");
@@ -222,8 +358,9 @@ describe("the model pages", () => {
     for (const turn of [0, 1]) {
       await send("Go on");
       await page.locator(".assistant").nth(turn).getByText("And on on").waitFor();
+      await status(/Replying… \d+ tokens, at [\d.]+ tokens a second/);
       await press(page, "Stop");
-      await status("Stopped.");
+      await status("Stopped. Wrote");
     }
     for (const reply of await texts(".assistant")) assert.match(reply, /^And( on){2,510}$/);
   });

@@ -1,8 +1,8 @@
 // The chat page: sends the conversation to a language model, and streams its reply into the log.
 import type { LanguageModel, Message } from "sluice-gpu/llm";
-import { fit, loadChat, REPLY_TOKENS, SMOLLM } from "../../examples/chat.js";
-import type { Job } from "../../examples/files.js";
-import { ModelPanel } from "../models/panel.js";
+import { fit, limitsMet, loadChat, REPLY_TOKENS, SMOLLM } from "../../examples/chat.js";
+import type { PageJob } from "../models/jobs.js";
+import { offerModel } from "../models/panel.js";
 import { offerProfiler } from "../profiler/panel.js";
 import { byId } from "../shell/dom.js";
 import { startPage } from "../shell/shell.js";
@@ -11,11 +11,18 @@ import { addBubble, extendBubble, log } from "./log.js";
 
 const VARIED = { topK: 40, temperature: 0.7 };
 
+/** `times` are when the tokens came. The wait for the first is the prompt's, and is no part of the rate. */
+function describe(times: number[]): string {
+  if (times.length < 2) return times.length === 1 ? "1 token" : "nothing";
+  const rate = (1000 * (times.length - 1)) / Math.max(times[times.length - 1] - times[0], 1);
+  return `${times.length} tokens, at ${rate.toFixed(1)} tokens a second`;
+}
+
 void startPage(
   (gpu) => {
-    const panel = new ModelPanel({
+    const slot = offerModel({
       url: SMOLLM,
-      megabytes: 271,
+      hint: "Load downloads 271 MB once, and this browser keeps it. The address may also be that of any .gguf file.",
       takesGguf: true,
       load: (files, job) => loadChat(gpu, files, job),
     });
@@ -23,7 +30,7 @@ void startPage(
     const clear = byId("clear", HTMLButtonElement);
     let history: Message[] = [];
 
-    async function answer(model: LanguageModel, { signal }: Job): Promise<string> {
+    async function answer(model: LanguageModel, { signal, show }: PageJob): Promise<string> {
       const question: Message = { role: "user", content: box.value.trim() };
       const reply: Message = { role: "assistant", content: "" };
       const sampling = byId("vary", HTMLInputElement).checked ? VARIED : {};
@@ -43,19 +50,21 @@ void startPage(
           times.push(performance.now());
           reply.content += piece;
           extendBubble(bubble, piece);
+          show(describe(times));
         }
+      } catch (error) {
+        if (!signal.aborted) throw error;
       } finally {
         [log().ariaBusy, clear.disabled] = ["false", false];
         if (!reply.content) bubble.remove();
       }
-      if (times.length < 2) return "Done.";
-      const rate = (1000 * (times.length - 1)) / (times[times.length - 1] - times[0]);
-      return `Wrote ${times.length} tokens, at ${rate.toFixed(1)} a second.`;
+      const wrote = `${signal.aborted ? "Stopped. " : ""}Wrote ${describe(times)}.`;
+      return [wrote, ...limitsMet(times.length, maxTokens, asked.length - messages.length)].join(" ");
     }
 
     byId("ask", HTMLFormElement).addEventListener("submit", (event) => {
       event.preventDefault();
-      if (box.value.trim()) void panel.run("Replying…", answer);
+      if (box.value.trim()) slot.run("Replying…", answer);
     });
     box.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -67,7 +76,7 @@ void startPage(
       log().replaceChildren();
     });
     offerProfiler(gpu);
-    return panel;
+    return slot;
   },
   { precision: "half" },
 );

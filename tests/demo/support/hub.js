@@ -11,6 +11,8 @@ const TYPES = {
   ".wasm": "application/wasm",
 };
 
+export const COMPLAINT = '{"error":"Too many requests."}';
+
 /** `folders` maps a folder's name to its files' bytes. */
 export async function startHub(folders) {
   const server = createServer((request, response) => {
@@ -23,6 +25,9 @@ export async function startHub(folders) {
         ? Buffer.from("<html>Please sign in to the network.</html>")
         : folders[folder]?.[name];
     response.setHeader("Access-Control-Allow-Origin", "*").setHeader("Cache-Control", "no-store");
+    // A browser may keep such an answer in its own cache too.
+    if (hub.complains?.(name))
+      return response.writeHead(200, { "Cache-Control": "max-age=600" }).end(COMPLAINT);
     if (!bytes || fault === "busy") return response.writeHead(bytes ? 503 : 404).end();
     response.writeHead(200, {
       "Content-Length": bytes.length,
@@ -40,6 +45,8 @@ export async function startHub(folders) {
     requests: [],
     /** What happens to the weights: "busy", "cut", "stall", "portal", or nothing. */
     fault: undefined,
+    /** Says for which names the answer is a JSON error with status 200. */
+    complains: undefined,
     url: (folder) => `${origin}/${folder}/`,
     close() {
       server.close();

@@ -33,8 +33,7 @@ function folder(config, tokenizer, tensors) {
 }
 
 /** A BERT over single letters, with no sense of position: texts with the same letters get the same embedding. */
-export function tinyEmbedder() {
-  const letters = [..."abcdefghijklmnopqrstuvwxyz"];
+export function tinyEmbedder([...letters] = "abcdefghijklmnopqrstuvwxyz") {
   const tokens = ["[UNK]", "[CLS]", "[SEP]", ...letters, ...letters.map((letter) => `##${letter}`)];
   const noise = (index) => (Math.sin(index + 1) * 1e4) % 1;
   const tensors = {
@@ -74,7 +73,7 @@ export function tinyEmbedder() {
 }
 
 /** Replies with `pieces`, a token for each string or list of bytes. An endless one repeats the last for ever. */
-export function tinyChat(pieces, { endless = false } = {}) {
+export function tinyChat(pieces, { endless = false, context = 2048 } = {}) {
   const vocabulary = byteLevel();
   const script = pieces.map((_, index) => VOCABULARY - 1 - index);
   for (const [index, piece] of pieces.entries()) {
@@ -83,7 +82,7 @@ export function tinyChat(pieces, { endless = false } = {}) {
   }
   const model = scriptedModel(
     script,
-    { vocabulary, max_position_embeddings: 2048 },
+    { vocabulary, max_position_embeddings: context },
     endless ? script.at(-1) : undefined,
   );
   const files = Object.entries({ ...model.folder(), "tiny model.gguf": model.gguf() });
