@@ -40,6 +40,22 @@ export const pages = [
       "Talk to SmolLM2-135M, which is very small and often wrong, or to your own GGUF file, on your own GPU.",
   },
   {
+    folder: "onnx",
+    parts: ["onnx", "profiler"],
+    file: "onnx.html",
+    title: "ONNX",
+    summary:
+      "See whether your own ONNX model runs, and how fast, on made-up inputs. The file never leaves this page.",
+  },
+  {
+    folder: "train",
+    parts: ["train", "profiler"],
+    file: "train.html",
+    title: "Train",
+    summary:
+      "A small network learns on your GPU. A whole step is recorded once and replayed. Save gives its weights as safetensors.",
+  },
+  {
     folder: "python",
     parts: ["python", "profiler"],
     file: "python.html",

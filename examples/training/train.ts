@@ -15,11 +15,12 @@ export interface Progress {
   accuracy: number;
 }
 
-/** Changes the task's parameters in place. It waits for the GPU only to report, about ten times. */
+/** Changes the task's parameters in place. It waits for the GPU only to report, about `reports` times. */
 export async function* train<Params extends object>(
   gpu: WebGpuContext,
   task: Task<Params>,
   steps: number,
+  reports = 10,
 ): AsyncGenerator<Progress> {
   const optimizer = gpu.adamW(task.params, { clipNorm: 1 });
   const sequence = gpu.record(() => {
@@ -32,7 +33,7 @@ export async function* train<Params extends object>(
       // It rises for a tenth of the steps, and then falls.
       optimizer.rate = task.rate * Math.min((10 * step) / steps, 1.1 - step / steps);
       sequence.submit();
-      if (step > 1 && step < steps && step % Math.ceil(steps / 10) !== 0) continue;
+      if (step > 1 && step < steps && step % Math.ceil(steps / reports) !== 0) continue;
       const [loss, accuracy] = await Promise.all(sequence.result.map((measure) => measure.item()));
       yield { step, loss, accuracy };
     }

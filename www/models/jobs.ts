@@ -11,12 +11,12 @@ export interface Controls {
   start: string[];
   stop: string;
   /** Whether such a job can start, once no other runs. */
-  isReady?(): boolean;
+  isReady?: () => boolean;
 }
 
 export interface PageJob extends Required<Job> {
   /** Shows a running figure, and what share of the job is done if that is known. */
-  show(figure: string, share?: number): void;
+  show: (figure: string, share?: number) => void;
 }
 
 /** It returns the words for its end. */
