@@ -69,27 +69,34 @@ impl Element {
         matches!(self, Native(_)) || matches!(self, Block(packing) if packing.is_plain())
     }
 
-    /// Appends the elements of `bytes` to `out` as `dtype`, or gives the index of one that it lacks.
+    /// Appends the elements of `bytes` to `out` as `dtype`, up to one that it lacks, whose index it gives.
     pub fn convert(self, bytes: &[u8], dtype: DType, out: &mut Vec<u8>) -> Result<(), usize> {
         if let Block(packing) = self {
             packing.regroup(bytes, out);
             return Ok(());
         }
+        // With room to spare at both ends, an element is one load and one store, whatever its size.
+        let (from, to, count) = (self.bytes(), dtype.bytes() as usize, bytes.len() / self.bytes());
+        let (source, mut target) = ([bytes, &[0; 8]].concat(), vec![0; count * to + 4]);
         // Whole models come as these, so they go by their bits and not through a float64.
-        if let (F8E4M3 | F8E5M2, DType::F16) = (self, dtype) {
-            let start = out.len();
-            out.resize(start + 2 * bytes.len(), 0);
-            for (half, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
-                *half = self.half_bits(*byte).to_le_bytes();
-            }
-            return Ok(());
+        let is_widening = matches!((self, dtype), (F8E4M3 | F8E5M2, DType::F16));
+        let (mask, mut index) = (u64::MAX >> (64 - 8 * from), 0);
+        while index < count
+            && let Some(wide) = source.split_at(index * from).1.first_chunk()
+            && let Some(word) = target.split_at_mut(index * to).1.first_chunk_mut()
+        {
+            let bits = u64::from_le_bytes(*wide) & mask;
+            let stored = if is_widening {
+                Some(self.half_bits(bits as u8).into())
+            } else {
+                stored(self.value(bits), dtype)
+            };
+            let Some(stored) = stored else { break };
+            *word = stored.to_le_bytes();
+            index += 1;
         }
-        for (index, element) in bytes.chunks_exact(self.bytes()).enumerate() {
-            if !append(self.value(bits_of(element)), dtype, out) {
-                return Err(index);
-            }
-        }
-        Ok(())
+        out.extend_from_slice(&target[..index * to]);
+        if index < count { Err(index) } else { Ok(()) }
     }
 
     /// An eight-bit float as the float16 of the same value.
@@ -132,16 +139,21 @@ pub fn bits_of(bytes: &[u8]) -> u64 {
     }
 }
 
-/// Appends `value` as `dtype` is stored. False if that is an integer type which lacks the value.
-pub fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
-    let bits = match dtype {
+/// The bits of `value` as `dtype`, unless that is an integer type which lacks the value.
+fn stored(value: f64, dtype: DType) -> Option<u32> {
+    Some(match dtype {
         DType::F32 => (value as f32).to_bits(),
         DType::F16 => to_f16(value).to_bits().into(),
         DType::BF16 => to_bf16(value).to_bits().into(),
         DType::Bool => (value != 0.0).into(),
         _ if dtype.holds(value) => value as i64 as u32,
-        _ => return false,
-    };
+        _ => return None,
+    })
+}
+
+/// Appends `value` as `dtype` is stored. False if that is an integer type which lacks the value.
+pub fn append(value: f64, dtype: DType, out: &mut Vec<u8>) -> bool {
+    let Some(bits) = stored(value, dtype) else { return false };
     // A copy of fixed length is one store, and one of any other length is a call.
     out.extend_from_slice(&bits.to_le_bytes());
     out.truncate(out.len() - 4 + dtype.bytes() as usize);

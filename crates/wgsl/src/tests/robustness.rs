@@ -99,8 +99,8 @@ fn nesting_is_accepted_up_to_the_limit_and_refused_past_it() {
             shader_with("", &format!("array<u32, {open}1{close}>"))
         },
     ];
-    // The package's wasm has 768 KiB of stack, and its optimised frames are far smaller than these.
-    let thread = std::thread::Builder::new().stack_size(768 << 10);
+    // The package's wasm has three quarters of this stack, and its optimised frames are far smaller than these.
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
     let run = move || {
         for shape in shapes {
             reflected(&shape(MAX_NESTING - 2));
