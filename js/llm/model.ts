@@ -8,7 +8,7 @@ import { Engine } from "./engine.js";
 import { readSampling } from "./sampling.js";
 import { Stops } from "./stops.js";
 import { promptWriter } from "./template.js";
-import { Tokenizer } from "./tokenizer.js";
+import { checkFit, Tokenizer } from "./tokenizer.js";
 import type { LanguageModel, Message, Sampling } from "./types.js";
 import { arrange } from "./weights.js";
 
@@ -28,6 +28,7 @@ export function buildModel(
 
   const { vocabulary } = checkpoint;
   const tokenizer = new Tokenizer(vocabulary);
+  checkFit(vocabulary.description, decoder.vocabulary);
   const writePrompt = promptWriter(checkpoint.chat, tokenizer);
   const named = vocabulary.description.added_tokens.filter(({ content }) => END_NAMES.test(content));
   const ends = new Set([...vocabulary.ends, ...named.map(({ id }) => id)]);

@@ -9,7 +9,7 @@ export interface Description {
   normalizer: object | null;
   pre_tokenizer: Splitter | null;
   post_processor: object | null;
-  model: object;
+  model: { vocab?: object };
 }
 
 export interface Splitter {
@@ -58,6 +58,13 @@ function byUnicode(splitter: Splitter): Splitter {
 
 /** Inside a special token's name, this hides it until the text has been cut at those. No text has such characters. */
 const VEIL = "\ufdd0\ufdef\ufdd0";
+
+/** An embedding may be padded, and may lack a few added tokens. Any larger difference means another model's tokenizer. */
+export function checkFit({ model, added_tokens }: Description, rows: number): void {
+  const size = Object.keys(model.vocab ?? {}).length;
+  if (size > rows || size + added_tokens.length < 0.9 * rows - 128)
+    fail("format", `The tokenizer has ${size} tokens, and the weights have ${rows}. It is another model's.`);
+}
 
 export class Tokenizer {
   readonly #library: Library;

@@ -143,6 +143,13 @@ export function describeLoading(suite) {
     );
   });
 
+  it("refuses another model's tokenizer, and takes an embedding that is padded", async () => {
+    const rows = (vocab_size) => new TinyModel("llama", { vocab_size }).folder();
+    await refuses("format", rows(256), "the weights have 256. It is another model's");
+    await refuses("format", rows(1024), "the weights have 1024. It is another model's");
+    await suite.load(rows(384));
+  });
+
   it("loads or refuses a mangled configuration or tokenizer, and leaves nothing", async () => {
     const [random, files, since] = [new Random(1), tiny.folder(), statsSince(suite.gpu)];
     const outcomes = new Set();

@@ -76,8 +76,8 @@ function shapesOf(config) {
   ];
   for (const norm of norms) layer[`${norm}_layernorm.weight`] = [WIDTH];
 
-  const shapes = { "model.embed_tokens.weight": [VOCABULARY, WIDTH], "model.norm.weight": [WIDTH] };
-  if (!config.tie_word_embeddings) shapes["lm_head.weight"] = [VOCABULARY, WIDTH];
+  const shapes = { "model.embed_tokens.weight": [config.vocab_size, WIDTH], "model.norm.weight": [WIDTH] };
+  if (!config.tie_word_embeddings) shapes["lm_head.weight"] = [config.vocab_size, WIDTH];
   for (let index = 0; index < config.num_hidden_layers; index++)
     for (const [name, shape] of Object.entries(layer)) shapes[`model.layers.${index}.${name}`] = shape;
   return shapes;
