@@ -1,7 +1,8 @@
 // What every page of the demo must do: fit a phone, work by keyboard, and say what kind of GPU it has.
 import assert from "node:assert/strict";
 import { pages } from "../../www/pages.js";
-import { notice, press, screenshot } from "./support/page.js";
+import { loadModule } from "./support/modules.js";
+import { notice, press, saved, screenshot } from "./support/page.js";
 import { PHONE, useSite } from "./support/site.js";
 
 const CONTROLS = ":is(a, button, input, select, textarea, [tabindex='0'], [contenteditable])";
@@ -18,7 +19,8 @@ function markControls(selector) {
   return usable.length;
 }
 
-const idle = (page) => page.locator("#status", { hasText: /Running…/ }).waitFor({ state: "detached" });
+const idle = (page) =>
+  page.locator("#status", { hasText: /Loading Python…|Running…/ }).waitFor({ state: "detached" });
 
 for (const { file, folder, title } of pages) {
   describe(`the demo's ${title} page`, () => {
@@ -57,7 +59,7 @@ for (const { file, folder, title } of pages) {
 describe("the demo's profiler", () => {
   const visit = useSite();
 
-  it("lists each kernel with its calls, and shares that add up", async () => {
+  it("lists each kernel with its calls, and shares that add up, and saves each dispatch of every spell as a trace", async () => {
     const page = await visit("index.html");
     await page.locator('canvas[aria-busy="false"]').waitFor();
     await press(page, "Start profiling");
@@ -70,6 +72,21 @@ describe("the demo's profiler", () => {
     assert.equal(total(1), Number(await page.locator("#frame-dispatches").textContent()));
     assert.ok(Math.abs(total(4) - 100) <= rows.length / 2, `the shares come to ${total(4)}%`);
     await screenshot(page, "profiler");
+
+    await press(page, "Start profiling");
+    const calls = (count) =>
+      page.locator("#timings tr", { hasText: new RegExp(`^levels${count}`) }).waitFor();
+    await calls(1);
+    await page.getByLabel("Blur").press("ArrowRight");
+    await calls(2);
+    const { traceEvents } = JSON.parse((await saved(page, "Save trace")).bytes);
+    const frame = ["blur", "blur", "edges", "histogram", "levels", "equalise", "histogram"];
+    assert.deepEqual(
+      traceEvents.map(({ name, ph }) => `${name} ${ph}`),
+      [...frame, ...frame].map((name) => `${name} X`),
+    );
+    for (const [index, { ts, dur }] of traceEvents.slice(0, -1).entries())
+      assert.ok(dur >= 0 && ts + dur <= traceEvents[index + 1].ts + 0.01, JSON.stringify(traceEvents));
   });
 
   it("says when the device gives no timestamps", async () => {
@@ -82,5 +99,13 @@ describe("the demo's profiler", () => {
     const page = await visit("index.html", { initScript });
     await press(page, "Start profiling");
     await page.getByText("gives no GPU timestamps").waitFor();
+  });
+
+  it("cuts a trace at 100,000 dispatches, and knows that it did", async () => {
+    const trace = new (await loadModule("profiler/trace.ts")).Trace();
+    const spell = Array.from({ length: 50_000 }, (_, index) => ({ ts: 2 * index, dur: 2 }));
+    const cuts = [1, 2, 3].map(() => (trace.add(spell), trace.isCut));
+    assert.deepEqual(cuts, [false, false, true]);
+    assert.deepEqual([trace.events.length, trace.events.at(-1)], [100_000, { ts: 199_998, dur: 2 }]);
   });
 });

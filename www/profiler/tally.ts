@@ -1,8 +1,8 @@
 // Adds profiles up, and shows the sum as the rows of a table.
-import type { Profile } from "sluice-gpu";
 import { create } from "../shell/dom.js";
+import type { Spell } from "./spells.js";
 
-type Entry = Profile["entries"][number];
+type Entry = Spell["entries"][number];
 
 const MOST_ROWS = 10;
 
@@ -11,7 +11,7 @@ export class Tally {
   /** Dispatches whose timestamps were unusable. */
   dropped = 0;
 
-  add({ entries, dropped }: Profile): void {
+  add({ entries, dropped }: Spell): void {
     this.dropped += dropped;
     for (const entry of entries) {
       const earlier = this.#entries.get(entry.label);

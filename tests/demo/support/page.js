@@ -7,6 +7,19 @@ export const notice = (page, text) => page.locator(".notice").getByText(text);
 
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
+export const started = (page) => page.locator("body[data-state]").waitFor();
+
+export async function reload(page) {
+  await page.reload();
+  await started(page);
+}
+
+/** Goes to a page by the menu. */
+export async function follow(page, name) {
+  await Promise.all([page.waitForEvent("load"), page.getByRole("link", { name }).click()]);
+  await started(page);
+}
+
 /** Presses a button, and gives the file that the page then saves. */
 export async function saved(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);

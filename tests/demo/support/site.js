@@ -7,6 +7,7 @@ import { launchChromium } from "../../../scripts/browser.js";
 import { run } from "../../../scripts/process.js";
 import { readFolder } from "./folders.js";
 import { startHub } from "./hub.js";
+import { started } from "./page.js";
 
 const DESKTOP = { width: 1280, height: 860 };
 export const PHONE = { width: 360, height: 740 };
@@ -21,7 +22,9 @@ async function start() {
   } finally {
     rmSync(folder, { recursive: true });
   }
-  browser = await launchChromium({ args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+  browser = await launchChromium({
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--use-fake-device-for-media-stream"],
+  });
 }
 
 after(async () => {
@@ -66,7 +69,7 @@ export function useSite({ otherHosts = false } = {}) {
     await page.addInitScript(watchDevices);
     if (initScript) await page.addInitScript(initScript);
     await page.goto(site + file);
-    await page.locator("body[data-state]").waitFor();
+    await started(page);
     return page;
   };
 }
