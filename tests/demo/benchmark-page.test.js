@@ -1,6 +1,6 @@
 // The demo's benchmark page in Chromium.
 import assert from "node:assert/strict";
-import { press, screenshot } from "./support/page.js";
+import { focused, press, screenshot } from "./support/page.js";
 import { PHONE, useSite } from "./support/site.js";
 
 describe("the benchmark page", () => {
@@ -47,14 +47,17 @@ describe("the benchmark page", () => {
     await screenshot(page, "benchmark-done-phone");
   });
 
-  it("stops when asked, and leaves no worker", async () => {
+  it("stops when asked, says how far it came, and leaves no worker", async () => {
     const page = await visit("benchmark.html");
     await press(page, "Run the benchmark");
     await page.locator("#chart table").waitFor();
     const closed = page.workers().map((worker) => new Promise((resolve) => worker.once("close", resolve)));
     assert.equal(closed.length, 3);
     await press(page, "Stop");
-    await page.locator("#status", { hasText: "Stopped." }).waitFor();
+    const status = await page.locator("#status", { hasText: "Stopped" }).textContent();
+    assert.equal(status, `Stopped after ${(await chart(page)).length} of 8 rows.`);
+    assert.ok((await page.locator("#report").inputValue()).startsWith(`**${status}**\n\nAdapter`));
+    assert.equal(await focused(page), "Run the benchmark");
     await Promise.all(closed);
   });
 });

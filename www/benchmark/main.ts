@@ -5,6 +5,7 @@ import { Runner } from "../../bench/harness/runner.js";
 import { race } from "../../bench/timebox/race.js";
 import { figuresTable } from "../../bench/timebox/report.js";
 import type { RowResult, Session } from "../../bench/timebox/types.js";
+import { copyField } from "../shell/clipboard.js";
 import { byId, setText } from "../shell/dom.js";
 import { startPage } from "../shell/shell.js";
 import "./benchmark.css";
@@ -45,7 +46,12 @@ async function runAll(signal: AbortSignal): Promise<string> {
     showReport(results, runners);
   }
   await Promise.all(runners.map((runner) => runner.close()));
-  if (signal.aborted) return "Stopped.";
+  if (signal.aborted) {
+    const stopped = `Stopped after ${results.length} of ${suite.rows.length} rows.`;
+    // The text travels without the page, and must not pass for a whole run.
+    report.value = `**${stopped}**\n\n${report.value}`;
+    return stopped;
+  }
   return results.length > 0 ? "Done." : "Nothing could start. The text below says why.";
 }
 
@@ -58,18 +64,12 @@ async function run(): Promise<void> {
   running = undefined;
 }
 
-async function copy(): Promise<void> {
-  report.select();
-  const said = await navigator.clipboard.writeText(report.value).then(
-    () => "Copied.",
-    () => "The browser refused. The text is selected, for you to copy.",
-  );
-  setText("copied", said);
-}
-
 void startPage(() => {
   button.addEventListener("click", () => (running ? running.abort() : void run()));
-  byId("copy", HTMLButtonElement).addEventListener("click", () => void copy());
+  byId("copy", HTMLButtonElement).addEventListener(
+    "click",
+    () => void copyField(report).then((said) => setText("copied", said)),
+  );
   button.disabled = false;
   // Each contender has a device of its own, and a row that loses it says so.
   return { restore() {} };
