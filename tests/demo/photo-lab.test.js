@@ -3,7 +3,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import * as lab from "./support/lab.js";
-import { decode, loseDevice, notice, readCanvas, screenshot } from "./support/page.js";
+import {
+  assertInView,
+  decode,
+  focused,
+  loseDevice,
+  notice,
+  press,
+  readCanvas,
+  saved,
+  screenshot,
+} from "./support/page.js";
 import { develop } from "./support/lab-reference.js";
 import { PHONE, useSite } from "./support/site.js";
 
@@ -35,13 +45,18 @@ describe("the photo lab", () => {
 
   const count = async (id) => Number(await page.locator(`#${id}`).textContent());
 
-  it("filters a generated picture until it is given one", async () => {
+  it("filters a generated picture until it is given one, and Original sets the edit aside", async () => {
     await open();
     await lab.waitForCaption(page, "A generated picture");
     await page.getByRole("button", { name: "Original" }).click();
     const original = await readCanvas(page);
     assert.ok(new Set(original.data).size > 100, "the picture is nearly blank");
     await lab.setSliders(page, ALL);
+    await lab.assertShows(page, develop(original, ALL));
+    await press(page, "Original");
+    await page.getByRole("button", { name: "Original", pressed: true }).waitFor();
+    await lab.assertShows(page, original);
+    await press(page, "Original");
     await lab.assertShows(page, develop(original, ALL));
   });
 
@@ -76,10 +91,23 @@ describe("the photo lab", () => {
     await lab.assertShows(page, picture);
   });
 
-  it("scales a large picture down, and says so", async () => {
+  it("scales a large picture down, says so, and saves it at full size with the filters scaled up", async () => {
     await openWithScene();
-    await lab.drop(page, (await lab.makePng(page, "wide.png", 4096, 6, (x) => [x >> 4, 0, 0])).file);
+    const { file, picture } = await lab.makePng(page, "wide.png", 4096, 6, (x, y) => [
+      x >> 4,
+      (x * x) % 97,
+      30 * y,
+    ]);
+    await lab.drop(page, file);
     await lab.waitForCaption(page, "wide.png, 2048 × 3, scaled from 4096 × 6");
+    const shown = await readCanvas(page);
+    const { name, bytes } = await saved(page, "Save");
+    assert.equal(name, "wide-filtered.png");
+    lab.assertSame(await decode(page, bytes), develop(picture, { ...ALL, blur: 5, reach: 2 }));
+    await notice(page, "Saved wide-filtered.png, 4096 × 6.").waitFor();
+    assert.equal(await focused(page), "Save");
+    await lab.setSliders(page, ALL);
+    await lab.assertShows(page, shown);
   });
 
   it("follows the keyboard, with one submit for seven dispatches and one for the draw", async () => {
@@ -124,10 +152,88 @@ describe("the photo lab", () => {
     await lab.assertShows(page, develop(picture, { ...ALL, blur: 5 }));
   });
 
-  it("has the picture and a slider on a phone's screen together", async () => {
+  it("has the picture and a slider on a phone's screen together, and answers beside the button", async () => {
     await open({ viewport: PHONE });
     await lab.settle(page);
     const { y, height } = await page.getByLabel("Blur").boundingBox();
     assert.ok(y + height <= PHONE.height, `the first slider ends at ${y + height}`);
+
+    await lab.pick(page, { name: "notes.png", mimeType: "image/png", buffer: Buffer.from("Not a picture.") });
+    await assertInView(
+      page,
+      notice(page, "not an image"),
+      page.getByRole("button", { name: "Pick a photo" }),
+    );
+    await press(page, "Use camera");
+    await assertInView(
+      page,
+      notice(page, "may not use the camera"),
+      page.getByRole("button", { name: "Use camera" }),
+    );
+    await screenshot(page, "photo-lab-refused-phone");
+  });
+
+  it("filters and saves the camera's frames, and releases it when asked, for a photo, and when it ends", async () => {
+    const initScript = () => {
+      const { getUserMedia } = MediaDevices.prototype;
+      MediaDevices.prototype.getUserMedia = async function () {
+        // A small frame spares the software adapter.
+        const stream = await getUserMedia.call(this, { video: { width: 320, height: 240 } });
+        [globalThis.track] = stream.getTracks();
+        return stream;
+      };
+      const { play } = HTMLMediaElement.prototype;
+      HTMLMediaElement.prototype.play = function () {
+        return play.call((globalThis.video = this));
+      };
+    };
+    await open({ initScript, permissions: ["camera"] });
+    const still = await readCanvas(page);
+    const trackState = () => page.evaluate(() => globalThis.track.readyState);
+    async function start() {
+      await press(page, "Use camera");
+      await page.getByText("The camera, 320 × 240").waitFor();
+      assert.equal(await trackState(), "live");
+    }
+
+    await start();
+    const dispatches = await count("all-dispatches");
+    await page.waitForFunction(
+      (least) => document.getElementById("all-dispatches").textContent > least,
+      dispatches + 40,
+    );
+    assert.deepEqual([await count("frame-dispatches"), await count("frame-submits")], [8, 2]);
+    await screenshot(page, "photo-lab-camera");
+    await loseDevice(page);
+
+    await page.evaluate(() => globalThis.video.pause());
+    await lab.setSliders(page, OFF);
+    const frame = await readCanvas(page);
+    const drawn = await page.evaluate(() => {
+      const surface = new OffscreenCanvas(320, 240).getContext("2d");
+      surface.drawImage(globalThis.video, 0, 0);
+      return new Uint8Array(surface.getImageData(0, 0, 320, 240).data);
+    });
+    // The fake camera draws in two greens. Chromium's two ways from video to RGB agree on green, but not on red.
+    const strays = drawn.filter((byte, i) => i % 4 === 1 && Math.abs(byte - frame.data[i]) > 16);
+    assert.deepEqual([strays.length, new Set(drawn).size > 10], [0, true]);
+    await lab.setSliders(page, ALL);
+    await lab.assertShows(page, develop(frame, ALL));
+    lab.assertSame(await decode(page, (await saved(page, "Save")).bytes), develop(frame, ALL));
+
+    await lab.setSliders(page, { blur: 1, edges: 40, equalise: 50 });
+    await press(page, "Stop camera");
+    assert.deepEqual([await trackState(), await focused(page)], ["ended", "Use camera"]);
+    await lab.assertShows(page, still);
+
+    await start();
+    await lab.drop(page, (await makeScene(page)).file);
+    await lab.waitForCaption(page, "scene.png");
+    assert.equal(await trackState(), "ended");
+
+    await start();
+    await page.evaluate(() => globalThis.track.dispatchEvent(new Event("ended")));
+    await notice(page, "The camera has stopped.").waitFor();
+    await lab.waitForCaption(page, "scene.png");
   });
 });

@@ -1,7 +1,7 @@
-// The filters' sliders, and the button that zeroes them.
+// The filters' sliders, and the button that sets them aside.
 import { byId } from "../shell/dom.js";
 import { Slider } from "../shell/slider.js";
-import type { Settings } from "./darkroom.js";
+import type { Settings } from "./filters.js";
 
 const inUnits = (unit: string) => (value: number) => (value === 0 ? "off" : `${value}${unit}`);
 
@@ -12,17 +12,22 @@ const sliders = [
 ];
 byId("sliders", HTMLElement).append(...sliders.map(({ element }) => element));
 
+const original = byId("original", HTMLButtonElement);
+const showsOriginal = () => original.ariaPressed === "true";
+
 export function readSettings(): Settings {
-  const [blur, edges, equalise] = sliders.map(({ value }) => value);
+  const [blur, edges, equalise] = sliders.map(({ value }) => (showsOriginal() ? 0 : value));
   return { blur, edges, equalise };
 }
 
 /** Enables the controls. */
 export function onSettings(listener: () => void): void {
-  for (const { element } of sliders) element.addEventListener("input", listener);
-  byId("original", HTMLButtonElement).addEventListener("click", () => {
-    for (const slider of sliders) slider.value = 0;
+  function show(isOriginal: boolean): void {
+    original.ariaPressed = `${isOriginal}`;
     listener();
-  });
+  }
+
+  for (const { element } of sliders) element.addEventListener("input", () => show(false));
+  original.addEventListener("click", () => show(!showsOriginal()));
   byId("inputs", HTMLFieldSetElement).disabled = false;
 }

@@ -37,9 +37,15 @@ function blur(planes, size, radius) {
   return planes.map((plane) => average(average(plane, [tent]), transpose([tent])));
 }
 
-function inkEdges(planes, size, percent) {
+/** With `reach - 1` zeros between its weights. */
+function spread(weights, reach) {
+  const side = Array.from({ length: 2 * reach + 1 }, (_, i) => i / reach);
+  return side.map((y) => side.map((x) => weights[y]?.[x] ?? 0));
+}
+
+function inkEdges(planes, size, percent, reach = 1) {
   const [across, down] = [SOBEL_X, transpose(SOBEL_X)].map((weights) =>
-    correlate(brightness(planes), size, weights),
+    correlate(brightness(planes), size, spread(weights, reach)),
   );
   const ink = across.map((x, i) => Math.min(255, ((Math.abs(x) + Math.abs(down[i])) * percent) / 100));
   return planes.map((plane) => plane.map((value, i) => (value * (255 - ink[i])) / 255));
@@ -63,7 +69,7 @@ export function develop({ data, ...size }, settings) {
     new Int32Array(data.length / 4).map((_, i) => data[i * 4 + channel]),
   );
   planes = blur(planes, size, settings.blur);
-  planes = inkEdges(planes, size, settings.edges);
+  planes = inkEdges(planes, size, settings.edges, settings.reach);
   planes = equalise(planes, settings.equalise);
   return { ...size, data: Uint8Array.from(data, (_, i) => (i % 4 === 3 ? 255 : planes[i % 4][i >> 2])) };
 }

@@ -29,9 +29,9 @@ export async function setSliders(page, settings) {
   await settle(page);
 }
 
-export async function pick(page, file) {
+export async function pick(page, file, name = "Pick a photo") {
   const chooser = page.waitForEvent("filechooser");
-  await page.getByRole("button", { name: "Pick a photo" }).press("Enter");
+  await page.getByRole("button", { name }).press("Enter");
   await (await chooser).setFiles(file);
 }
 
@@ -54,7 +54,10 @@ export async function waitForCaption(page, text) {
 
 /** Exact, since the kernels work in integers. */
 export async function assertShows(page, expected) {
-  const { width, height, data } = await readCanvas(page);
+  assertSame(await readCanvas(page), expected);
+}
+
+export function assertSame({ width, height, data }, expected) {
   assert.deepEqual([width, height], [expected.width, expected.height]);
   const wrong = data.findIndex((byte, i) => byte !== expected.data[i]);
   const at = `channel ${wrong % 4} at ${(wrong >> 2) % width}, ${Math.floor(wrong / 4 / width)}`;

@@ -1,35 +1,5 @@
-// Gets pixels to work on: from a visitor's file, or painted here.
-
-export interface Picture {
-  pixels: ImageData;
-  caption: string;
-}
-
-// More than a screen shows. It also keeps 255 times the pixel count within the kernels' 32 bits.
-const LONGEST_SIDE = 2048;
-
-function createSurface(width: number, height: number): OffscreenCanvasRenderingContext2D {
-  return new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
-}
-
-/** Rejects if the browser cannot read the file as an image. */
-export async function decodePicture(file: File): Promise<Picture> {
-  const bitmap = await createImageBitmap(file);
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
-  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.max(1, Math.round(side * scale)));
-  const surface = createSurface(width, height);
-  // The kernels know nothing of transparency.
-  surface.fillStyle = "white";
-  surface.fillRect(0, 0, width, height);
-  surface.imageSmoothingQuality = "high";
-  surface.drawImage(bitmap, 0, 0, width, height);
-  const origin = scale < 1 ? `, scaled from ${bitmap.width} × ${bitmap.height}` : "";
-  bitmap.close();
-  return {
-    pixels: surface.getImageData(0, 0, width, height),
-    caption: `${file.name}, ${width} × ${height}${origin}`,
-  };
-}
+// Paints the picture that a page has until the visitor gives it one.
+import { createSurface, type Picture } from "./picture.js";
 
 /** Hills at dusk: ridges for the edge filter to find, and haze for equalisation to lift. */
 export function paintPicture(): Picture {
@@ -62,10 +32,8 @@ export function paintPicture(): Picture {
     surface.lineTo(width, height);
     surface.fill();
   }
-  return {
-    pixels: surface.getImageData(0, 0, width, height),
-    caption: `A generated picture, ${width} × ${height}`,
-  };
+  const pixels = surface.getImageData(0, 0, width, height);
+  return { pixels, caption: `A generated picture, ${width} × ${height}`, source: pixels, name: "hills" };
 }
 
 /** Waves that halve in height as they shorten look like rock. */
