@@ -1,7 +1,19 @@
 // The demo's WGSL playground in Chromium.
 import assert from "node:assert/strict";
-import { loseDevice, press, readCanvas, screenshot } from "./support/page.js";
-import { useSite } from "./support/site.js";
+import { Random } from "../js/support/random.js";
+import { makePng, pick } from "./support/lab.js";
+import {
+  assertInView,
+  focused,
+  follow,
+  loseDevice,
+  notice,
+  press,
+  readCanvas,
+  reload,
+  screenshot,
+} from "./support/page.js";
+import { PHONE, useSite } from "./support/site.js";
 
 const flat = (declarations, colour) => `${declarations}
 @group(0) @binding(0) var<storage, read_write> pixels: array<u32>;
@@ -31,6 +43,8 @@ describe("the playground", () => {
     assert.deepEqual(found, expected);
   }
 
+  const code = () => page.getByLabel("WGSL kernel").innerText();
+
   const labels = () =>
     page
       .locator("#uniforms input")
@@ -41,6 +55,7 @@ describe("the playground", () => {
       "A Julia set": ["look.zoom", "look.twist", "look.iterations", "look.glow"],
       Ripples: ["waves", "drop.x", "drop.y", "trough", "crest"],
       "Trails, with state": ["sparks", "memory"],
+      "A lens, with textures": ["radius", "power", "swell"],
     };
     for (const [label, controls] of Object.entries(samples)) {
       await page.getByLabel("Sample").selectOption({ label });
@@ -118,5 +133,108 @@ describe("the playground", () => {
     await page.getByLabel("WGSL kernel").press("ControlOrMeta+Enter");
     await page.locator("#problem").waitFor({ state: "hidden" });
     await expectColour([0, 0, 255]);
+  });
+
+  const RANGES = flat(
+    `@group(0) @binding(1) var<uniform> red: f32; // .5..2 = 1
+     @group(0) @binding(2) var<uniform> green: f32; // 0..1e3 = 100
+     // @group(0) @binding(3) var<uniform> blue: f32; // 0..1 = 1
+     @group(0) @binding(3) var<uniform> blue: f32; // 0.003..100 = 0.2`,
+    "red * 0.4, green / 500, blue",
+  );
+
+  it("keeps code and sliders over a reload and the menu, and resets to the sample and back", async () => {
+    await page.getByLabel("Sample").selectOption("Ripples");
+    await type(RANGES);
+    await expectColour([102, 51, 51]);
+    await page.getByLabel("red", { exact: true }).press("End");
+    await page.getByLabel("blue").press("End");
+    await expectColour([204, 51, 255]);
+    assert.equal(await page.getByLabel("blue").getAttribute("aria-valuetext"), "100");
+
+    await reload(page);
+    await expectColour([204, 51, 255]);
+    await follow(page, "Benchmark");
+    await follow(page, "Playground");
+    await expectColour([204, 51, 255]);
+
+    await press(page, "Reset");
+    await page.getByLabel("waves").press("End");
+    assert.match(await code(), /fn ripples/);
+    await press(page, "Reset");
+    await page.locator('[aria-label="waves"][aria-valuetext="50"]').waitFor();
+    assert.equal(await focused(page), "Undo reset");
+    assert.deepEqual(await page.evaluate(() => Object.keys(localStorage)), ["sluice/playground"]);
+    await press(page, "Undo reset");
+    await page.locator('[aria-label="waves"][aria-valuetext="120"]').waitFor();
+  });
+
+  it("shares a link that leaves the reader's draft alone, and says when one is mangled or too long", async () => {
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await type(RANGES);
+    await page.getByLabel("red", { exact: true }).press("End");
+    await press(page, "Copy a link");
+    await notice(page, "Copied.").waitFor();
+    const link = await page.evaluate(() => navigator.clipboard.readText());
+    assert.equal(await page.getByLabel("The link").inputValue(), link);
+    await screenshot(page, "playground-link");
+
+    await type(flat("", "vec3f(0, 1, 0)"));
+    await expectColour([0, 255, 0]);
+    await page.goto(link);
+    await expectColour([204, 51, 51]);
+    await page.getByLabel("green").press("Home");
+    await reload(page);
+    await expectColour([204, 0, 51]);
+    await notice(page, "Reset shows it as it was sent").waitFor();
+    await press(page, "Reset");
+    await expectColour([204, 51, 51]);
+    await page.getByLabel("Sample").selectOption("A Julia set");
+    await expectColour([0, 255, 0]);
+    assert.ok(page.url().endsWith("playground.html"));
+
+    await page.goto(link.slice(0, -9));
+    await notice(page, "This link cannot be opened: it is cut short").waitFor();
+    await expectColour([0, 255, 0]);
+    await type(`// ${Buffer.from(new Random(1).bytes(7000)).toString("base64")}`);
+    await press(page, "Copy a link");
+    await notice(page, /too long to share.*a link holds 8,000/).waitFor();
+  });
+
+  it("samples the visitor's picture into a storage texture, and names a binding that it cannot fill", async () => {
+    const copy = (type) => `@group(0) @binding(0) var pixels: texture_storage_2d<rgba16float, write>;
+      @group(0) @binding(1) var photo: texture_2d<f32>;
+      @group(0) @binding(2) var how: sampler;
+      @group(0) @binding(3) var other: ${type};
+      @compute @workgroup_size(8, 8) fn main(@builtin(global_invocation_id) id: vec3u) {
+        textureStore(pixels, id.xy, textureSampleLevel(photo, how, vec2(0.5, 0.75), 0));
+      }`;
+    await type(copy("texture_storage_2d<r32float, read_write>"));
+    const { file } = await makePng(page, "four.png", 2, 2, (x, y) => [200 * x, 60 * y, 255]);
+    await page.getByRole("button", { name: "Pick a picture" }).waitFor();
+    await pick(page, file, "Pick a picture");
+    await expectColour([100, 60, 255]);
+    await type(copy("texture_3d<f32>"));
+    await page.locator("#problem", { hasText: 'nothing to bind to "other"' }).waitFor();
+  });
+
+  it("shows an error on a phone's screen, names Cmd on a Mac, and says when it cannot keep a draft", async () => {
+    await page.setViewportSize(PHONE);
+    assert.match(await page.locator("#keys").innerText(), /Ctrl\+Enter/);
+    await page.addInitScript(() => {
+      Object.defineProperty(navigator, "platform", { value: "MacIntel" });
+      localStorage.setItem("sluice/playground/Ripples", '{"draft": 1');
+      Storage.prototype.setItem = () => {
+        throw new Error("No room.");
+      };
+    });
+    await reload(page);
+    assert.match(await page.locator("#keys").innerText(), /Cmd\+Enter/);
+    await page.getByLabel("WGSL kernel").focus();
+    await page.keyboard.type("?");
+    await page.locator("#problem").waitFor();
+    await assertInView(page, page.locator("#problem"), page.locator(".cm-line").first());
+    await notice(page, "not keeping your edits: No room.").waitFor();
+    await screenshot(page, "playground-error-phone");
   });
 });

@@ -1,7 +1,7 @@
 // The demo's Python page in Chromium.
 import assert from "node:assert/strict";
-import { press, readCanvas, screenshot } from "./support/page.js";
-import { useSite } from "./support/site.js";
+import { assertInView, focused, press, readCanvas, reload, saved, screenshot } from "./support/page.js";
+import { PHONE, useSite } from "./support/site.js";
 
 describe("the Python page", () => {
   const visit = useSite();
@@ -12,10 +12,14 @@ describe("the Python page", () => {
     return [await page.locator("#status").textContent(), await page.locator("#output").textContent()];
   }
 
-  async function runProgram(program) {
+  async function startProgram(program) {
     await page.getByLabel("Python program").press("ControlOrMeta+a");
     await page.keyboard.insertText(program);
     await page.keyboard.press("ControlOrMeta+Enter");
+  }
+
+  async function runProgram(program) {
+    await startProgram(program);
     return outcome();
   }
 
@@ -40,7 +44,7 @@ describe("the Python page", () => {
     await screenshot(page, "python-numpy");
   });
 
-  it("runs the visitor's programs, shows an exception with its line, and leaves no tensor over", async () => {
+  it("runs the visitor's programs, shows an exception with its line, leaves no tensor over, limits output, and survives a lost device and a crash", async () => {
     page = await visit("python.html");
     await outcome();
     assert.equal((await runProgram('canvas.draw([[[1, 0, 0]]])\nprint("<b>é", end="")'))[1], "<b>é");
@@ -54,5 +58,82 @@ describe("the Python page", () => {
     assert.match((await runProgram("1 +"))[1], /SyntaxError/);
     assert.match((await runProgram("import scipy"))[1], /No module named 'scipy'/);
     assert.equal((await runProgram('import sluice_gpu as sg\nsg.stats()["live_bytes"]'))[1], "0\n");
+
+    const cut = () => page.locator("#cut").textContent();
+    const lines = (from, to) => Array.from({ length: to - from }, (_, i) => `${from + i}\n`).join("");
+    assert.deepEqual(
+      [(await runProgram("for i in range(2000): print(i)"))[1], await cut()],
+      [lines(0, 2000), ""],
+    );
+    assert.equal((await runProgram("for i in range(9000): print(i)"))[1], lines(7000, 9000));
+    assert.match(await cut(), /last 2,000 lines/);
+    assert.ok((await runProgram('print("x " * 10**6, end="!")'))[1] === `${"x ".repeat(1e5)}!`.slice(1));
+    assert.match(await cut(), /last 200,000 characters/);
+
+    await page.workers()[0].evaluate(() => {
+      const { createCommandEncoder } = GPUDevice.prototype;
+      GPUDevice.prototype.createCommandEncoder = function () {
+        GPUDevice.prototype.createCommandEncoder = createCommandEncoder;
+        this.destroy();
+        return this.createCommandEncoder();
+      };
+    });
+    const sum = "import sluice_gpu as sg\nawait sg.ones(3).sum().item()";
+    assert.match((await runProgram(sum))[1], /lost/);
+    assert.equal((await runProgram(sum))[1], "3.0\n");
+
+    assert.match((await runProgram("import os\nos._exit(1)")).join(), /a new Python.*exit\(1\)/);
+    assert.equal((await runProgram(sum))[1], "3.0\n");
+  });
+
+  it("stops endless programs, profiles across a stop, and keeps a draft without running it", async () => {
+    page = await visit("python.html", { viewport: PHONE });
+    const button = (name) => page.getByRole("button", { name, exact: true });
+    const printed = (text) => page.locator("#output", { hasText: text }).waitFor();
+    async function stop() {
+      await button("Stop").press("Enter");
+      await page.locator("#status", { hasText: "Stopped." }).waitFor();
+      assert.equal(await focused(page), "Run");
+    }
+
+    await outcome();
+    await button("Run").press("Enter");
+    await outcome();
+    await assertInView(
+      page,
+      button("Run"),
+      ...["#status", "#output", "canvas"].map((id) => page.locator(id)),
+    );
+    await press(page, "Start profiling");
+    await outcome();
+
+    await startProgram('print("begun")\nwhile True: pass');
+    await printed("begun");
+    assert.equal(await focused(page), "Python program");
+    await stop();
+
+    const body = "await sg.ones(5).cumsum(0).tolist(); await asyncio.sleep(0.05)";
+    await startProgram(`import asyncio, sluice_gpu as sg\nwhile True: ${body}`);
+    await page.locator("#timings", { hasText: "cumsum" }).waitFor();
+    await stop();
+    const { traceEvents } = JSON.parse((await saved(page, "Save trace")).bytes);
+    assert.ok(traceEvents.some(({ name }) => name.includes("cumsum")));
+
+    const flood = 'while True: print("again")';
+    await startProgram(flood);
+    await page.locator("#cut", { hasText: "2,000 lines" }).waitFor();
+    await screenshot(page, "python-endless-phone");
+    await stop();
+
+    await reload(page);
+    await page.locator("#status", { hasText: "your draft" }).waitFor();
+    await press(page, "Start profiling");
+    assert.deepEqual(
+      [await page.getByLabel("Python program").innerText(), await button("Run").isEnabled()],
+      [flood, true],
+    );
+    await press(page, "Reset");
+    await press(page, "Run");
+    assert.match((await outcome())[1], /highest/);
   });
 });

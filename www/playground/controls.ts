@@ -1,71 +1,77 @@
 // Makes a control for each part of a uniform. One whose declaration is unchanged keeps its value through an edit.
+import type { Draft } from "../editor/drafts.js";
 import { byId, create } from "../shell/dom.js";
 import { Slider } from "../shell/slider.js";
+import { clamp, isBrokenRange, rangeOf } from "./hints.js";
 import type { Leaf } from "./leaves.js";
 
 interface Control {
-  elements: HTMLElement[];
+  element: HTMLElement;
   read(): number[];
+  /** What is missing goes back to its start. */
+  write(values: number[]): void;
 }
 
-const NUMBER = String.raw`-?\d+(?:\.\d+)?`;
-const RANGE = new RegExp(
-  String.raw`^(${NUMBER})\s*\.\.\s*(${NUMBER})(?:\s*=\s*(${NUMBER}(?:\s*,\s*${NUMBER})*))?`,
-);
 const COLOUR = /^#[\da-f]{6}\b/i;
 
-function colourPicker({ path, count }: Leaf, value: string): Control {
-  const input = create("input", { type: "color", value });
+const keyOf = ({ path, scalar, count, hint }: Leaf) => `${path} ${count}${scalar} ${hint}`;
+
+function colourPicker({ path, count }: Leaf, start: string): Control {
+  const input = create("input", { type: "color" });
   const channel = (at: number) => parseInt(input.value.slice(at, at + 2), 16) / 255;
+  const hex = (value: number) =>
+    Math.round(255 * clamp(value, 0, 1))
+      .toString(16)
+      .padStart(2, "0");
   return {
-    elements: [create("label", { className: "option" }, path, input)],
+    element: create("label", { className: "option" }, path, input),
     read: () => [channel(1), channel(3), channel(5), 1].slice(0, count),
+    write: (values) => (input.value = values.length < 3 ? start : `#${values.slice(0, 3).map(hex).join("")}`),
   };
 }
 
 function sliders({ path, scalar, count, hint }: Leaf): Control {
-  const whole = scalar !== "f";
-  const [, from = "0", to = whole ? "10" : "1", starts] = RANGE.exec(hint) ?? [];
-  const fit = (text: string) => {
-    const value = scalar === "u" ? Math.max(Number(text), 0) : Number(text);
-    return whole ? Math.round(value) : value;
-  };
-  const [min, max] = [fit(from), fit(to)].sort((a, b) => a - b);
-  // A power of ten, so that the slider can rest on the start that was written.
-  const step = whole ? 1 : 10 ** Math.floor(Math.log10((max - min || 1) / 200));
-  const values = starts?.split(",").map(fit) ?? [fit(`${(min + max) / 2}`)];
+  const { starts, ...range } = rangeOf(hint, scalar);
   const all = Array.from({ length: count }, (_, axis) => {
-    const label = count > 1 ? `${path}.${"xyzw"[axis]}` : path;
-    return new Slider({
-      label,
-      min,
-      max,
-      step,
-      value: Math.min(Math.max(values[axis] ?? values[0], min), max),
-    });
+    return new Slider({ label: count > 1 ? `${path}.${"xyzw"[axis]}` : path, value: range.min, ...range });
   });
-  return { elements: all.map(({ element }) => element), read: () => all.map(({ value }) => value) };
+  const element = create("div", {}, ...all.map(({ element }) => element));
+  if (isBrokenRange(hint)) element.append(create("p", { className: "hint" }, `“${hint}” is not a range.`));
+  return {
+    element,
+    read: () => all.map(({ value }) => value),
+    write(values) {
+      for (const [axis, slider] of all.entries())
+        slider.value = clamp(values[axis] ?? starts[axis] ?? starts[0], range.min, range.max);
+    },
+  };
 }
 
 export class Controls {
-  readonly element = byId("uniforms", HTMLElement);
+  readonly #element = byId("uniforms", HTMLElement);
   #shown = new Map<string, Control>();
 
-  /** `notes` follow the controls. */
-  show(leaves: Leaf[], notes: string[]): void {
-    const make = (leaf: Leaf) => {
-      const colour = leaf.scalar === "f" && leaf.count > 2 && COLOUR.exec(leaf.hint);
-      return colour ? colourPicker(leaf, colour[0]) : sliders(leaf);
-    };
-    const keyed = leaves.map((leaf) => [JSON.stringify(leaf), leaf] as const);
-    this.#shown = new Map(keyed.map(([key, leaf]) => [key, this.#shown.get(key) ?? make(leaf)]));
-    this.element.replaceChildren(
-      ...[...this.#shown.values()].flatMap(({ elements }) => elements),
-      ...notes.map((note) => create("p", { className: "hint" }, note)),
-    );
+  /** `onInput` gets what `show` takes in its settings. */
+  constructor(private readonly onInput: (key: string, values: number[]) => void) {}
+
+  show(leaves: Leaf[], settings: Draft["settings"]): void {
+    const keys = leaves.map(keyOf);
+    // Putting the same controls in again would take the focus from them.
+    if (keys.join("\n") !== [...this.#shown.keys()].join("\n")) {
+      this.#shown = new Map(leaves.map((leaf) => [keyOf(leaf), this.#make(leaf)]));
+      this.#element.replaceChildren(...[...this.#shown.values()].map(({ element }) => element));
+    }
+    for (const [key, control] of this.#shown) control.write(settings[key] ?? []);
   }
 
   read(leaf: Leaf): number[] {
-    return this.#shown.get(JSON.stringify(leaf))!.read();
+    return this.#shown.get(keyOf(leaf))!.read();
+  }
+
+  #make(leaf: Leaf): Control {
+    const colour = leaf.scalar === "f" && leaf.count > 2 && COLOUR.exec(leaf.hint);
+    const control = colour ? colourPicker(leaf, colour[0]) : sliders(leaf);
+    control.element.addEventListener("input", () => this.onInput(keyOf(leaf), control.read()));
+    return control;
   }
 }

@@ -19,7 +19,8 @@ function hintOf(source: string, start: string, name: string): string {
 
 /** Undefined if some part is neither a struct, a vector nor a scalar. */
 export function leavesOf(source: string, { name, type }: BindingInfo): Leaf[] | undefined {
-  const text = source.replace(/\/\*[^]*?\*\//g, "");
+  // A declaration that is commented out has no say.
+  const text = source.replace(/\/\*[^]*?\*\/|^[ \t]*\/\/.*/gm, "");
 
   function walk(path: string, part: BindingInfo["type"], hint: string): (Leaf | undefined)[] {
     if (part.kind === "struct") {

@@ -1,8 +1,12 @@
 // The playground: compiles what the visitor types, and goes on drawing the last kernel that worked.
 import { lintGutter } from "@codemirror/lint";
-import { openEditor } from "../editor/editor.js";
+import { Editor } from "../editor/editor.js";
+import { onPicture } from "../pictures/choose.js";
+import { paintPicture } from "../pictures/painted.js";
 import { offerProfiler } from "../profiler/panel.js";
 import { Animation, sizedCanvas } from "../shell/animation.js";
+import { byId, setText } from "../shell/dom.js";
+import { MODIFIER } from "../shell/keyboard.js";
 import { isDeviceLoss } from "../shell/notices.js";
 import { followPointer, type Point } from "../shell/pointer.js";
 import { startPage } from "../shell/shell.js";
@@ -10,8 +14,10 @@ import { Controls } from "./controls.js";
 import "./playground.css";
 import { showProblem } from "./problems.js";
 import julia from "./samples/julia.wgsl";
+import lens from "./samples/lens.wgsl";
 import ripples from "./samples/ripples.wgsl";
 import trails from "./samples/trails.wgsl";
+import { offerSharing, retireLinks } from "./sharing.js";
 import { Sketch } from "./sketch.js";
 import { wgsl } from "./wgsl-mode.js";
 
@@ -26,51 +32,67 @@ function compileSoon(delayMs: number): void {
   typing = setTimeout(() => void compile?.(), delayMs);
 }
 
-const editor = openEditor({
+const editor = new Editor({
+  page: "playground",
   label: "WGSL kernel",
   language: wgsl,
-  samples: { "A Julia set": julia, Ripples: ripples, "Trails, with state": trails },
+  samples: {
+    "A Julia set": julia,
+    Ripples: ripples,
+    "Trails, with state": trails,
+    "A lens, with textures": lens,
+  },
   extensions: lintGutter(),
-  onChange: (cause) => compileSoon(cause === "edit" ? TYPING_PAUSE_MS : 0),
+  onChange: (cause) => (retireLinks(editor), compileSoon(cause === "edit" ? TYPING_PAUSE_MS : 0)),
   onRun: () => ((time = 0), compileSoon(0)),
 });
+const linkOpened = offerSharing(editor);
 
 void startPage(async (gpu) => {
   const canvas = sizedCanvas(gpu);
-  const [target, controls] = [gpu.bindCanvas(canvas), new Controls()];
+  const target = gpu.bindCanvas(canvas);
+  const controls = new Controls((key, values) => {
+    editor.set(key, values);
+    retireLinks(editor);
+    animation.redraw();
+  });
   const pointer: Point = [0.5, 0.5];
+  let picture = paintPicture().pixels;
   let sketch: Sketch | undefined;
 
   const animation = new Animation(gpu, (seconds) => {
-    const given = { size: [canvas.width, canvas.height], time: [(time += seconds)], pointer };
+    const given = { size: [canvas.width, canvas.height], time: [(time += seconds)], pointer, picture };
     try {
       sketch?.draw(target, given, (leaf) => controls.read(leaf));
     } catch (error) {
       if (isDeviceLoss(error)) throw error;
       // Such as a `time` that is declared as a vector.
-      showProblem(editor, error);
+      showProblem(editor.view, error);
       sketch?.dispose();
       sketch = undefined;
     }
   });
 
+  await linkOpened;
   compile = async () => {
-    const { doc } = editor.state;
+    const { doc } = editor.view.state;
     const outcome = await Sketch.compile(gpu, doc.toString(), canvas).catch((error: unknown) => ({ error }));
     // The text has changed since, and another compile is on its way.
-    if (doc !== editor.state.doc) return outcome instanceof Sketch ? outcome.dispose() : undefined;
-    if (!(outcome instanceof Sketch)) return showProblem(editor, outcome.error);
-    showProblem(editor);
+    if (doc !== editor.view.state.doc) return outcome instanceof Sketch ? outcome.dispose() : undefined;
+    if (!(outcome instanceof Sketch)) return showProblem(editor.view, outcome.error);
+    showProblem(editor.view);
     sketch?.dispose();
     sketch = outcome;
     const notes = sketch.zeroed.map((name) => `${name} is all zeros: an array or a matrix gets no control.`);
-    controls.show(sketch.leaves, notes);
+    setText("zeroed", notes.join(" "));
+    controls.show(sketch.leaves, editor.draft.settings);
+    byId("choose", HTMLElement).hidden = !sketch.takesPicture;
     animation.redraw();
   };
 
   await compile();
   followPointer(canvas, pointer, () => animation.redraw());
-  controls.element.addEventListener("input", () => animation.redraw());
+  onPicture(({ pixels }) => ((picture = pixels), animation.redraw()));
   offerProfiler(gpu, () => animation.redraw());
   return {
     // It may be the visitor's kernel that never ends, so it is not run again unasked.
@@ -78,8 +100,8 @@ void startPage(async (gpu) => {
       sketch?.dispose();
       sketch = undefined;
       showProblem(
-        editor,
-        "The GPU was lost while this kernel ran. Edit it, or press Ctrl+Enter to run it again.",
+        editor.view,
+        `The GPU was lost while this kernel ran. Edit it, or press ${MODIFIER}+Enter to run it again.`,
       );
       animation.redraw();
     },

@@ -1,11 +1,26 @@
-// A visitor's kernel, bound to its buffers and ready to draw frames.
-import type { BoundKernel, CanvasTarget, DeviceBuffer, Kernel, WebGpuContext } from "sluice-gpu";
+// A visitor's kernel, bound to its buffers and textures, and ready to draw frames.
+import {
+  type BindingInfo,
+  type BoundKernel,
+  type CanvasTarget,
+  type DeviceBuffer,
+  DeviceTexture,
+  type Kernel,
+  type WebGpuContext,
+} from "sluice-gpu";
 import { type Leaf, leavesOf } from "./leaves.js";
 
-/** The uniforms that the page fills in. */
-export type Given = Record<"size" | "time" | "pointer", number[]>;
+/** What the page fills in: three uniforms, and every texture that is sampled. */
+export type Given = Record<"size" | "time" | "pointer", number[]> & { picture: ImageData };
 
-const isGiven = (name: string): name is keyof Given => ["size", "time", "pointer"].includes(name);
+const isGiven = (name: string) => ["size", "time", "pointer"].includes(name);
+
+const isOutput = ({ name, kind }: BindingInfo) =>
+  name === "pixels" && (kind === "read_write" || kind === "storage_texture");
+
+const NO_OUTPUT =
+  "There is nothing to draw. Declare `var<storage, read_write> pixels: array<u32>`, " +
+  "or `var pixels: texture_storage_2d<rgba8unorm, write>`.";
 
 export class Sketch {
   /** The parts of uniforms that need a control. */
@@ -13,54 +28,88 @@ export class Sketch {
   /** The uniforms that can have none, and are zero. */
   readonly zeroed: string[] = [];
   readonly #given: Leaf[] = [];
+  /** The textures that get the picture. */
+  readonly #sampled: string[] = [];
   readonly #bound: BoundKernel;
-  readonly #buffers = new Map<string, DeviceBuffer>();
+  readonly #owned = new Map<string, DeviceBuffer | DeviceTexture>();
+  #picture: { pixels: ImageData; texture: DeviceTexture } | undefined;
 
   private constructor(
     private readonly gpu: WebGpuContext,
     private readonly kernel: Kernel,
     private readonly size: [width: number, height: number],
-    source: string,
   ) {
     this.#bound = kernel.bind();
-    for (const uniform of kernel.bindings.filter(({ kind }) => kind === "uniform")) {
-      const leaves = leavesOf(source, uniform);
-      if (!leaves) this.zeroed.push(uniform.name);
-      for (const leaf of leaves ?? []) (isGiven(leaf.path) ? this.#given : this.leaves).push(leaf);
-    }
-    this.clear();
   }
 
   static async compile(gpu: WebGpuContext, source: string, { width, height }: HTMLCanvasElement) {
     const kernel = await gpu.kernel(source);
-    if (kernel.bindings.some(({ name, kind }) => name === "pixels" && kind === "read_write"))
-      return new Sketch(gpu, kernel, [width, height], source);
-    kernel.dispose();
-    throw new Error("There is nothing to draw. Declare `var<storage, read_write> pixels: array<u32>`.");
+    const sketch = new Sketch(gpu, kernel, [width, height]);
+    try {
+      if (!kernel.bindings.some(isOutput)) throw new Error(NO_OUTPUT);
+      for (const binding of kernel.bindings) sketch.#supply(binding, source);
+      return sketch;
+    } catch (error) {
+      sketch.dispose();
+      throw error;
+    }
   }
 
-  /** Gives every buffer afresh, full of zeros: on a new device too. */
-  clear(): void {
-    const pixels = this.size[0] * this.size[1];
-    for (const { name, kind, type } of this.kernel.bindings) {
-      if (!("size" in type) || (kind === "uniform" && !this.zeroed.includes(name))) continue;
-      const bytes = kind === "uniform" ? type.size : pixels * (name === "pixels" ? 4 : 16);
-      this.#buffers.get(name)?.dispose();
-      this.#buffers.set(name, this.gpu.buffer(bytes));
-      this.#bound.set(name, this.#buffers.get(name)!);
-    }
+  get takesPicture(): boolean {
+    return this.#sampled.length > 0;
   }
 
   draw(target: CanvasTarget, given: Given, read: (leaf: Leaf) => number[]): void {
     const set = ({ path }: Leaf, values: number[]) =>
       this.#bound.set(path, values.length > 1 ? values : values[0]);
-    for (const leaf of this.#given) set(leaf, given[leaf.path as keyof Given]);
+    for (const leaf of this.#given) set(leaf, given[leaf.path as "size" | "time" | "pointer"]);
     for (const leaf of this.leaves) set(leaf, read(leaf));
+    if (this.takesPicture && given.picture !== this.#picture?.pixels) this.#upload(given.picture);
     this.#bound.run(this.size);
-    target.drawImageFromBuffer(this.#buffers.get("pixels")!, this.size[1], this.size[0]);
+    const pixels = this.#owned.get("pixels")!;
+    if (pixels instanceof DeviceTexture) target.draw(pixels);
+    else target.drawImageFromBuffer(pixels, this.size[1], this.size[0]);
   }
 
   dispose(): void {
-    for (const owned of [this.#bound, this.kernel, ...this.#buffers.values()]) owned.dispose();
+    for (const owned of [this.#bound, this.kernel, this.#picture?.texture, ...this.#owned.values()])
+      owned?.dispose();
+  }
+
+  #supply(binding: BindingInfo, source: string): void {
+    const { gpu, size } = this;
+    const { name, kind, type } = binding;
+    const own = (resource: DeviceBuffer | DeviceTexture) => {
+      this.#owned.set(name, resource);
+      this.#bound.set(name, resource);
+    };
+
+    if ("size" in type) {
+      if (kind !== "uniform") return own(gpu.buffer(size[0] * size[1] * (name === "pixels" ? 4 : 16)));
+      const leaves = leavesOf(source, binding);
+      for (const leaf of leaves ?? []) (isGiven(leaf.path) ? this.#given : this.leaves).push(leaf);
+      if (leaves) return;
+      this.zeroed.push(name);
+      own(gpu.buffer(type.size));
+    } else if (type.kind === "storage_texture" && type.dimension === "2d") {
+      own(gpu.texture({ size, format: type.format, label: name }));
+    } else if (type.kind === "texture" && type.name === "texture_2d" && type.sampleType === "float") {
+      this.#sampled.push(name);
+    } else if (type.name === "sampler") {
+      this.#bound.set(name, { filter: "linear", address: "mirror-repeat" });
+    } else {
+      const offered = "`texture_2d<f32>`, `texture_storage_2d` and `sampler`";
+      throw new Error(
+        `The page has nothing to bind to "${name}". Of textures and samplers, it has ${offered}.`,
+      );
+    }
+  }
+
+  #upload(pixels: ImageData): void {
+    const texture = this.gpu.texture({ size: [pixels.width, pixels.height], format: "rgba8unorm" });
+    this.#picture?.texture.dispose();
+    this.#picture = { pixels, texture };
+    texture.write(pixels);
+    for (const name of this.#sampled) this.#bound.set(name, texture);
   }
 }

@@ -11,7 +11,9 @@ export const wgsl = clike({
     "alias break case const const_assert continue continuing default else enable fn for if let loop override " +
       "return struct switch var while",
   ),
-  types: words(`array atomic bool f16 f32 i32 ptr u32 ${vectors.join(" ")}`),
+  types: words(
+    `array atomic bool f16 f32 i32 ptr sampler texture_2d texture_storage_2d u32 ${vectors.join(" ")}`,
+  ),
   atoms: words("false true"),
   indentStatements: false,
   hooks: { "@": (stream: { eatWhile(pattern: RegExp): boolean }) => (stream.eatWhile(/\w/), "meta") },

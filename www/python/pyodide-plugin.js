@@ -1,7 +1,8 @@
-// A webpack plugin that puts Pyodide and NumPy in the site, so that the Python page needs no CDN.
+// A webpack plugin that puts Pyodide, NumPy and their worker in the site, so that the Python page needs no CDN.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { promisify } from "node:util";
 import { PYODIDE_FILES, pyodideFolder, setUpNumpy } from "../../scripts/setup/pyodide.js";
 
 const LOCK = "pyodide-lock.json";
@@ -22,7 +23,15 @@ function gatherFiles(numpy) {
 }
 
 /** @param {import("webpack").Compiler} compiler */
-export function pyodidePlugin({ hooks, webpack }) {
+export function pyodidePlugin({ context, hooks, webpack }) {
+  // Pyodide needs a module worker. Webpack makes classic ones, whose shared chunks a module cannot load.
+  hooks.make.tapPromise("python-worker", async (compilation) => {
+    const options = { name: "python-worker", chunkLoading: /** @type {const} */ (false), asyncChunks: false };
+    const entry = new webpack.EntryPlugin(context, "./python/worker.ts", options);
+    const child = compilation.createChildCompiler(options.name, { filename: "[name].js" }, [entry]);
+    await promisify(child.runAsChild.bind(child))();
+  });
+
   /** @type {Promise<Map<string, Buffer>> | undefined} */
   let gathering;
   hooks.make.tapPromise("pyodide", async (compilation) => {

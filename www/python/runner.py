@@ -22,7 +22,7 @@ async def run(program: str, element: object) -> bool:
         if last is not None:
             print(repr(last))
         return True
-    except (Exception, SystemExit, KeyboardInterrupt) as error:  # noqa: BLE001
+    except BaseException as error:  # noqa: BLE001
         report = traceback.TracebackException.from_exception(error)
         report.stack[:] = [frame for frame in report.stack if frame.filename == FILE]
         report.print()

@@ -65,7 +65,7 @@ export class Animation {
     } catch (error) {
       if (!isDeviceLoss(error)) {
         this.play(false);
-        notify("frame", "error", `The picture could not be drawn: ${messageOf(error)}`);
+        notify("frame", "error", `The picture could not be drawn: ${messageOf(error)}`, this.#button);
       }
     }
     setText("rate", "Paused");

@@ -15,12 +15,18 @@ export class Slider {
   readonly #input: HTMLInputElement;
   readonly #readout = create("span", { ariaHidden: "true" });
   readonly #format: (value: number) => string;
+  // The input itself would move a value to its nearest step.
+  #value = 0;
 
   constructor({ label, value, min = 0, max, step = 1, format = String }: SliderOptions) {
     this.#format = format;
     this.#input = create("input", { type: "range", min: `${min}`, max: `${max}`, step: `${step}` });
     this.#input.ariaLabel = label;
-    this.#input.addEventListener("input", () => this.#show(this.value));
+    this.#input.addEventListener("input", () => {
+      const moved = this.#input.valueAsNumber;
+      // The last step may fall short of the end.
+      this.#show(max - moved < 0.999 * step ? max : moved);
+    });
     this.element = create(
       "div",
       { className: "slider" },
@@ -32,7 +38,7 @@ export class Slider {
   }
 
   get value(): number {
-    return this.#input.valueAsNumber;
+    return this.#value;
   }
 
   set value(value: number) {
@@ -41,6 +47,7 @@ export class Slider {
   }
 
   #show(value: number): void {
+    this.#value = value;
     this.#readout.textContent = this.#input.ariaValueText = this.#format(value);
   }
 }
