@@ -1,8 +1,8 @@
 // A user's module that runs an ONNX file.
-import { type NestedArray, WebGpuContext } from "sluice-gpu";
+import { WebGpuContext } from "sluice-gpu";
 import { loadOnnx, type OnnxModel } from "sluice-gpu/onnx";
 
-export async function infer(file: Uint8Array, data: Float32Array): Promise<NestedArray | undefined> {
+export async function infer(file: Uint8Array, data: Float32Array): Promise<unknown> {
   const gpu = await WebGpuContext.create();
   const model: OnnxModel = await loadOnnx(gpu, file);
   const outputs = await model.run({ x: { data, shape: [1, data.length] } });

@@ -6,6 +6,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
+import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { pack } from "../../../demo/support/tarball.js";
 import { scriptedModel } from "../../../js/llm/support/models.js";
@@ -58,8 +59,8 @@ export class App {
     fs.cpSync(new URL("../app", import.meta.url), app.folder, { recursive: true });
     buildSync({ entryPoints: MODULES.map((name) => app.path(`${name}.ts`)), outdir: app.folder });
     const files = { gguf: scriptedModel(byteIds(`${INFERRED.text}!`)).gguf(), onnx: RELU };
-    const declare = ([name, bytes]) =>
-      `export const ${name} = Uint8Array.from(atob("${Buffer.from(bytes).toString("base64")}"), (byte) => byte.charCodeAt(0));`;
+    // Gzipped, or bundlers would warn of a large script.
+    const declare = ([name, bytes]) => `export const ${name} = "${gzipSync(bytes).toString("base64")}";`;
     app.write("files.js", Object.entries(files).map(declare).join("\n"));
     app.write("package.json", '{ "private": true, "type": "module" }');
     await app.run("npm", ["install", "--prefer-offline", "--no-audit", from, ...packages], env);
