@@ -53,7 +53,8 @@ export function writeLlama(folder: string, config: LlamaConfig): void {
     for (const [part, shape] of Object.entries(layer)) shapes[`model.layers.${index}.${part}.weight`] = shape;
   }
   write(folder, config, shapes, "BF16");
-  // The rows give ids, so the vocabulary may be empty.
+  // The rows give ids, so only the vocabulary's size counts.
+  const vocab = Object.fromEntries(Array.from({ length: config.vocab_size }, (_, id) => [`T${id}`, id]));
   const parts = {
     added_tokens: [],
     normalizer: null,
@@ -63,7 +64,7 @@ export function writeLlama(folder: string, config: LlamaConfig): void {
   };
   writeFileSync(
     join(folder, "tokenizer.json"),
-    JSON.stringify({ ...parts, model: { type: "BPE", vocab: {}, merges: [] } }),
+    JSON.stringify({ ...parts, model: { type: "BPE", vocab, merges: [] } }),
   );
 }
 

@@ -113,7 +113,10 @@ describe("against llama.cpp", () => {
   describe("SmolLM2's vocabulary", () => {
     async function expectIds(vocabulary, changes) {
       const file = join(scratch, "vocabulary.gguf");
-      fs.writeFileSync(file, new TinyModel("llama", { vocabulary }).gguf(changes));
+      fs.writeFileSync(
+        file,
+        new TinyModel("llama", { vocabulary, vocab_size: vocabulary.tokens.length }).gguf(changes),
+      );
       const model = await loadLanguageModel(gpu, file);
       const manual = fs.readFileSync(new URL("../../../docs/tensors.md", import.meta.url), "utf8");
       for (const text of [MIXED, manual]) assert.deepEqual(model.encode(text), theirIds(file, text));

@@ -74,12 +74,13 @@ class Graph:
 
 
 def reference(model):
-    """A function from feeds to ONNX Runtime's outputs. It rewrites nothing, so each node has its own meaning."""
+    """A function from feeds to ONNX Runtime's outputs. It rewrites nothing, so each node has its own meaning.
+
+    On a processor without VNNI it saturates each sum of two uint8 × int8 products, so keep such weights within ±64.
+    """
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level, options.intra_op_num_threads = 4, 1
-    # Otherwise a processor without VNNI saturates sums of 8-bit products.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     source = model if isinstance(model, str) else model.SerializeToString()
     session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
     return lambda feeds: {

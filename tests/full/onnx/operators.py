@@ -77,7 +77,7 @@ def old_opsets():
         "MatMulInteger",
         10,
         whole(0, 256, 2, 3, 70, dtype=u8),
-        whole(-128, 128, 70, 5, dtype=i8),
+        whole(-64, 64, 70, 5, dtype=i8),
         u8(9),
         i8(-4),
     )
