@@ -75,23 +75,24 @@ impl Element {
             packing.regroup(bytes, out);
             return Ok(());
         }
+        // Whole models come as these, so they go by their bits and not through a float64.
+        if let (F8E4M3 | F8E5M2, DType::F16) = (self, dtype) {
+            let mut halves = vec![0; 2 * bytes.len()];
+            for (half, byte) in halves.as_chunks_mut().0.iter_mut().zip(bytes) {
+                *half = self.half_bits(*byte).to_le_bytes();
+            }
+            out.extend_from_slice(&halves);
+            return Ok(());
+        }
         // With room to spare at both ends, an element is one load and one store, whatever its size.
         let (from, to, count) = (self.bytes(), dtype.bytes() as usize, bytes.len() / self.bytes());
         let (source, mut target) = ([bytes, &[0; 8]].concat(), vec![0; count * to + 4]);
-        // Whole models come as these, so they go by their bits and not through a float64.
-        let is_widening = matches!((self, dtype), (F8E4M3 | F8E5M2, DType::F16));
         let (mask, mut index) = (u64::MAX >> (64 - 8 * from), 0);
         while index < count
             && let Some(wide) = source.split_at(index * from).1.first_chunk()
             && let Some(word) = target.split_at_mut(index * to).1.first_chunk_mut()
+            && let Some(stored) = stored(self.value(u64::from_le_bytes(*wide) & mask), dtype)
         {
-            let bits = u64::from_le_bytes(*wide) & mask;
-            let stored = if is_widening {
-                Some(self.half_bits(bits as u8).into())
-            } else {
-                stored(self.value(bits), dtype)
-            };
-            let Some(stored) = stored else { break };
             *word = stored.to_le_bytes();
             index += 1;
         }
