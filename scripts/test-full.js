@@ -1,11 +1,11 @@
-// `npm run test:full`: the tests that need large downloads, and the slow ones on lavapipe. Arguments go to mocha,
+// `npm run test:full`: the tests that need large downloads, and the slow suites. Arguments go to mocha,
 // and leave out the latter.
 import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpBrowser } from "./setup/system.js";
-import { LANES, runSteps } from "./steps.js";
+import { LANES, runSteps, SLOW_KERNELS } from "./steps.js";
 
 await main(async () => {
   await buildPackage();
@@ -16,6 +16,7 @@ await main(async () => {
   const suites = Object.entries({
     downloads: () => run(npmBin("mocha"), args, { env: softwareVulkanEnv() }),
     firefox: () => run("node", ["tests/js/run.js", "firefox"]),
+    variants: () => run("node", ["tests/js/run.js", "node", "--grep", `^${SLOW_KERNELS}`]),
     features: () =>
       run("node", ["tests/js/run.js", "node", "--adapter", "lavapipe", "--grep", "optional features"]),
   });

@@ -3,7 +3,7 @@ import { softwareVulkanEnv } from "./browser.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpBrowser } from "./setup/system.js";
-import { chooseSteps, LANES, runSteps } from "./steps.js";
+import { chooseSteps, LANES, runSteps, SLOW_KERNELS } from "./steps.js";
 
 /** @param {string} folder */
 const mocha = (folder) =>
@@ -14,9 +14,9 @@ const mocha = (folder) =>
 await main(async () => {
   // The longest come first.
   const suites = chooseSteps({
-    node: () => run("node", ["tests/js/run.js", "node"]),
-    chromium: () => run("node", ["tests/js/run.js", "chromium"]),
+    node: () => run("node", ["tests/js/run.js", "node", "--grep", `^(?!${SLOW_KERNELS})`]),
     demo: () => mocha("demo"),
+    chromium: () => run("node", ["tests/js/run.js", "chromium"]),
     host: () => run("cargo", ["test", "--workspace"]),
     manual: () => mocha("manual"),
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
