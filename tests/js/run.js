@@ -18,6 +18,15 @@ With --limits default, or SLUICE_LIMITS=default, adapters offer no more than Web
 const browser = (name) => async (grep, adapter) =>
   inBrowser(name, { root, scripts: await bundleForBrowser(), grep, adapter });
 
+/** Firefox with lavapipe runs out of memory mappings over the whole suite, so each part gets a new one. */
+const FIREFOX_PARTS = ["^tensor [a-l]", "^tensor [m-z]", "^(?!tensor [a-z])"];
+
+async function inFirefox(grep) {
+  let passed = true;
+  for (const part of grep ? [grep] : FIREFOX_PARTS) passed = (await browser("firefox")(part)) && passed;
+  return passed;
+}
+
 async function inRuntime(grep, program, args, env) {
   // Inside the package, where its public name resolves to the build.
   const file = join(root, "build", `suite-${process.pid}.mjs`);
@@ -30,7 +39,7 @@ async function inRuntime(grep, program, args, env) {
 
 const HOSTS = {
   chromium: browser("chromium"),
-  firefox: browser("firefox"),
+  firefox: inFirefox,
   node: async (grep, adapter) =>
     inRuntime(grep, process.execPath, ["--expose-gc", "--enable-source-maps"], {
       ...(adapter === "lavapipe" ? await lavapipeEnv() : softwareVulkanEnv()),
