@@ -23,6 +23,8 @@ extern "C" {
 
 /// That many arrays take about a gigabyte of the JS heap.
 const MOST_ROWS: u32 = 1 << 24;
+/// From this many numbers, a row is quicker to copy whole than to read one by one.
+const LONG_ROW: u32 = 32;
 
 /// A new tensor of a number, a boolean, nested arrays or bytes.
 pub(super) fn upload(
@@ -169,6 +171,13 @@ impl<'a> Data<'a> {
             };
         };
         if length_of_array(value) == Some(side) {
+            if side >= LONG_ROW
+                && depth + 1 == self.shape.len()
+                && suits(DType::F32)
+                && let Some(row) = Flat::of_numbers(value, self.dtype).filter(|row| row.length == side)
+            {
+                return packer.add_row(value, &row);
+            }
             for at in 0..side {
                 self.walk(&item(value, at)?, depth + 1, index * side + at, packer)?;
             }

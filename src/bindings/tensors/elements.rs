@@ -22,6 +22,10 @@ extern "C" {
     type Floats;
     #[wasm_bindgen(constructor, catch, js_class = "Float32Array")]
     fn rounding(typed: &JsValue) -> Thrown<Floats>;
+    #[wasm_bindgen(js_name = Float64Array)]
+    type Doubles;
+    #[wasm_bindgen(constructor, catch, js_class = "Float64Array")]
+    fn copying(numbers: &JsValue) -> Thrown<Doubles>;
 }
 
 const CLASSES: [(&str, Element); 12] = [
@@ -88,6 +92,20 @@ impl Flat {
             bail!(InvalidArgument, "{size} bytes are no whole number of {} elements.", element.dtype());
         }
         Ok(Some(Self { bytes, element, length: (size / width).min(u32::MAX.into()) as u32 }))
+    }
+
+    /// A plain array of finite numbers, copied by the engine, which is five times as fast as reading each from here.
+    pub fn of_numbers(array: &JsValue, dtype: DType) -> Option<Self> {
+        let is_finite = sys::get(&sys::get(&js_sys::global(), "Number"), "isFinite");
+        // `every` passes over holes.
+        let has_holes = sys::call(array, "includes", &[&JsValue::UNDEFINED]).ok()?.as_bool()?;
+        (!has_holes && sys::call(array, "every", &[&is_finite]).ok()?.as_bool()?).then_some(())?;
+        let typed: JsValue = if dtype == DType::F32 {
+            Floats::rounding(array).ok()?.into()
+        } else {
+            Doubles::copying(array).ok()?.into()
+        };
+        Self::of(&typed, None).ok()?
     }
 
     /// Whether its bytes are already those of a tensor of `dtype`. Flags are if each is 0 or 1.

@@ -141,6 +141,27 @@ describe("tensor input", () => {
     expect(gpu.stats().liveBytes).to.equal(0);
   });
 
+  it("long rows of plain numbers give the same values and refusals as short ones", async () => {
+    const numbers = range(100);
+    const rowWith = (value) => numbers.map((number) => (number === 70 ? value : number));
+    for (const [dtype, given, stored] of [
+      ["float32", 1e39, Infinity],
+      ["float32", -Infinity, -Infinity],
+      ["float32", true, 1],
+      ["float16", 1 + 2 ** -11 + 2 ** -40, 1 + 2 ** -10],
+      ["int32", 2 ** 31 - 1, 2 ** 31 - 1],
+    ]) {
+      const x = gpu.tensor([numbers, rowWith(given)], { dtype });
+      await expectTensor(x, dtype, [2, 100], [...numbers, ...rowWith(stored)]);
+    }
+    const holed = [...numbers];
+    delete holed[70];
+    for (const row of [holed, ...["2", null, undefined, [1], new Number(1)].map(rowWith)])
+      throwsCode("invalid-argument", () => gpu.tensor([numbers, row]), "[1, 70]");
+    throwsCode("out-of-range", () => gpu.tensor([numbers, rowWith(256)], { dtype: "uint8" }), 256, "[1, 70]");
+    throwsCode("invalid-argument", () => gpu.tensor([numbers.map(Boolean), numbers]), "mixes");
+  });
+
   it("the data is taken at the call, and what is read or returned is the caller's own", async () => {
     const [data, shape] = [f32(1, 2), [2, 1]];
     const x = gpu.tensor(data, { shape });
