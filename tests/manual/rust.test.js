@@ -44,7 +44,8 @@ describe("the Rust crate", function () {
   it("builds the example of its first release, unchanged", () => {
     const cwd = join(root, "tests/released-example");
     fs.copyFileSync(join(root, "Cargo.lock"), join(cwd, "Cargo.lock"));
-    execFileSync("cargo", ["build", "--target", WASM_TARGET, "--target-dir", targetFolder(".")], {
+    // A folder of its own: the crate's rlib has no hash in its name, so two workspaces would overwrite each other's.
+    execFileSync("cargo", ["build", "--target", WASM_TARGET, "--target-dir", targetFolder("released")], {
       cwd,
       stdio: "pipe",
     });
