@@ -24,7 +24,7 @@ extern "C" {
 /// That many arrays take about a gigabyte of the JS heap.
 const MOST_ROWS: u32 = 1 << 24;
 /// From this many numbers, a row is quicker to copy whole than to read one by one.
-const LONG_ROW: u32 = 32;
+const LONG_ROW: u32 = 40;
 
 /// A new tensor of a number, a boolean, nested arrays or bytes.
 pub(super) fn upload(
