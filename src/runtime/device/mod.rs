@@ -52,6 +52,7 @@ pub(crate) struct Device {
     /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
     pub crashes_on_shared_views: bool,
     is_firefox: bool,
+    is_chromium: bool,
     filters_float32: bool,
     plain_offsets: Option<offsets::PlainOffsets>,
     /// The context's, which outlive the device.
@@ -79,6 +80,7 @@ impl Device {
         }
         let limits = Limits::of(&raw)?;
         let (facade, wgpu, queue) = Facade::open(&raw).await?;
+        let navigator = sys::get(&js_sys::global(), "navigator");
         Ok(Self {
             raw_queue: sys::get(&raw, "queue").unchecked_into(),
             filters_float32: sys::has_feature(&raw, "float32-filterable"),
@@ -90,7 +92,8 @@ impl Device {
             owned,
             crashes_on_shared_views: is_node(),
             plain_offsets: offsets::PlainOffsets::where_needed(),
-            is_firefox: mentions(&sys::get(&js_sys::global(), "navigator"), "userAgent", "Firefox/"),
+            is_firefox: mentions(&navigator, "userAgent", "Firefox/"),
+            is_chromium: mentions(&navigator, "userAgent", "Chrome/"),
             stats,
             ended: OnceCell::new(),
         })

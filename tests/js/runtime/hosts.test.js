@@ -13,14 +13,14 @@ describe("a wait for the GPU", () => {
     ["read", (gpu, data) => data.read()],
     ["sync", (gpu) => gpu.sync()],
   ]) {
-    it(`is hurried by empty submits in Firefox alone, until the ${name} is done`, async () => {
+    it(`is hurried in Firefox and Chromium alone, until the ${name} is done`, async () => {
       const { gpu, spy } = await openSpied();
       const [data, gate] = [gpu.buffer(4), new Gate(spy)];
       data.fill(1);
       const done = start(gpu, data);
       await gate.quiet();
       await pause();
-      expect(spy.count("nudge") > 0).to.equal(host.name === "firefox");
+      expect(spy.count("nudge") > 0).to.equal(["firefox", "chromium"].includes(host.name));
       gate.open();
       await done;
       spy.reset();
@@ -28,6 +28,20 @@ describe("a wait for the GPU", () => {
       expect([spy.count("nudge"), gpu.stats().submits]).to.deep.equal([0, 1]);
     });
   }
+
+  it("is hurried in Chromium only while it is short", async function () {
+    if (host.name !== "chromium") this.skip();
+    const { gpu, spy } = await openSpied();
+    const gate = new Gate(spy);
+    const done = gpu.buffer(4).read();
+    await gate.quiet();
+    await pause();
+    spy.reset();
+    await pause();
+    expect(spy.count("nudge")).to.equal(0);
+    gate.open();
+    await done;
+  });
 });
 
 describe("a software adapter", () => {

@@ -39,6 +39,7 @@ export class Spy {
   /** The open error scopes, innermost last. */
   scopes = [];
   deviceDestroyed = 0;
+  #last;
   #counts = new Map();
   #hooks = new Map();
 
@@ -137,8 +138,7 @@ export class Spy {
     for (const method of names) {
       const original = target[method];
       target[method] = (...given) => {
-        // The empty submits that hurry Firefox carry no work, and come in any number.
-        const name = method === "submit" && given[0].length === 0 ? "nudge" : method;
+        const name = this.#isNudge(method, given) ? "nudge" : method;
         this.#counts.set(name, this.count(name) + 1);
         const hooks = this.#hooks.get(name) ?? [];
         const call = (depth, args) =>
@@ -148,6 +148,14 @@ export class Spy {
         return call(0, given);
       };
     }
+  }
+
+  /** The empty submits that hurry Firefox, and the lone scopes that hurry Chromium, come in any number. */
+  #isNudge(method, [first]) {
+    const last = this.#last;
+    const opens = method === "pushErrorScope" && first === "internal" && last !== method;
+    this.#last = opens ? "nudge" : method;
+    return opens || (method === "popErrorScope" && last === "nudge") || (method === "submit" && !first.length);
   }
 
   #onResult(name, observe) {
