@@ -52,19 +52,27 @@ impl Strides {
 
     /// The same elements in the same order, over as few axes as possible, and at least one.
     pub fn merged(&self) -> Self {
-        let mut axes: Vec<Axis> = Vec::new();
-        for &axis in self.axes.iter().filter(|axis| axis.size != 1) {
-            match axes.last_mut() {
-                Some(outer) if outer.stride == axis.stride.wrapping_mul(axis.size) => {
-                    *outer = Axis { size: outer.size.wrapping_mul(axis.size), stride: axis.stride };
-                }
-                _ => axes.push(axis),
+        let mut merged = self.clone();
+        merged.merge();
+        merged
+    }
+
+    fn merge(&mut self) {
+        let (axes, mut kept, mut at) = (&mut *self.axes, 0, 0);
+        while at < axes.len() {
+            let axis = axes[at];
+            at += 1;
+            if axis.size == 1 {
+            } else if kept > 0 && axes[kept - 1].stride == axis.stride.wrapping_mul(axis.size) {
+                axes[kept - 1] = Axis { size: axes[kept - 1].size.wrapping_mul(axis.size), ..axis };
+            } else {
+                (axes[kept], kept) = (axis, kept + 1);
             }
         }
-        if axes.is_empty() {
-            axes.push(Axis { size: 1, stride: 0 });
+        self.axes.truncate(kept);
+        if kept == 0 {
+            self.axes.push(Axis { size: 1, stride: 0 });
         }
-        Self { axes, offset: self.offset }
     }
 
     /// Whether its elements are the first of its storage, in order.
@@ -190,13 +198,23 @@ impl Layout {
         self.below.is_empty() && self.top.is_contiguous()
     }
 
-    /// The merged layers, in the order in which an index passes through them.
-    pub fn layers(&self) -> impl Iterator<Item = Strides> {
-        [&self.top].into_iter().chain(self.below.iter().rev()).map(Strides::merged)
+    /// Each layer over as few axes as possible, as kernels take it. It no longer has its shape.
+    pub fn merged(mut self) -> Self {
+        self.top.merge();
+        self.below.iter_mut().for_each(Strides::merge);
+        self
     }
 
+    /// The layers, in the order in which an index passes through them.
+    pub fn layer(&self, number: usize) -> Option<&Strides> {
+        if number == 0 { Some(&self.top) } else { self.below.get(self.below.len().wrapping_sub(number)) }
+    }
+
+    /// It must be merged.
     pub fn quad(&self) -> Quad {
-        for layer in self.layers() {
+        let mut number = 0;
+        while let Some(layer) = self.layer(number) {
+            number += 1;
             let (last, inner) = (layer.axes.len() - 1, layer.axes[layer.axes.len() - 1]);
             if last > 0 && !inner.size.is_multiple_of(4) {
                 return Quad::Gather;
@@ -209,9 +227,9 @@ impl Layout {
         Quad::Vector
     }
 
-    /// The length of its rows, if it reads its storage across them, as a transpose does.
+    /// The length of its rows, if it reads its storage across them, as a transpose does. It must be merged.
     pub fn crossed_rows(&self) -> Option<u32> {
-        match *self.layers().last()?.axes {
+        match *self.below.first().unwrap_or(&self.top).axes {
             [.., Axis { stride: 1, .. }, Axis { size, stride }] if stride > 1 && size.is_multiple_of(4) => {
                 Some(size)
             }
@@ -261,7 +279,9 @@ mod tests {
                 if !layout.apply(view) {
                     break;
                 }
-                let found = |index| layout.layers().fold(index, |index, layer| place(&layer, index));
+                let layout = layout.clone().merged();
+                let layers = || (0..).map_while(|number| layout.layer(number));
+                let found = |index| layers().fold(index, |index, layer| place(layer, index));
                 assert_eq!((0..count(&shape)).map(found).collect::<Vec<_>>(), copied);
                 for quad in copied.chunks(4) {
                     match layout.quad() {

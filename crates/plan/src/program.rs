@@ -145,9 +145,13 @@ impl<S: Clone + PartialEq> Program<S> {
         }
     }
 
-    /// The same steps, with another source for each input.
+    /// The same steps as a kernel takes them, with another source for each input, and merged layouts.
     pub fn map<T>(self, mut change: impl FnMut(S) -> T) -> Program<T> {
-        let change = |Input { source, dtype, layout }| Input { source: change(source), dtype, layout };
+        let change = |Input { source, dtype, layout }| Input {
+            source: change(source),
+            dtype,
+            layout: layout.merged(),
+        };
         Program {
             inputs: self.inputs.into_iter().map(change).collect(),
             scalars: self.scalars,

@@ -193,7 +193,7 @@ impl Value {
         &self,
         weight: &Self,
         bias: Option<&Self>,
-        patches: Windows,
+        mut patches: Windows,
         groups: u32,
     ) -> Result<Self> {
         let ([images, channels, height, width], [filters, depth, size_y, size_x]) =
@@ -208,6 +208,15 @@ impl Value {
                 .swapped(2, 3)?
                 .gather_windows(&weight.swapped(2, 3)?, bias, patches, groups)?
                 .swapped(2, 3);
+        }
+        let pixels = outputs[0] * outputs[1];
+        if (2..32).contains(&pixels) && images * pixels >= 256 && filters / groups >= 32 {
+            // One image's windows would not fill a tile, so those of all are the columns of one product.
+            let rows = weight.strided_as(&[groups, filters / groups, depth * size_y * size_x])?;
+            let image = self.shaped(&[images, groups, depth, height, width])?.swapped(0, 1)?.strided()?;
+            let shape = [filters, images, outputs[0], outputs[1]];
+            patches.images = images;
+            return Self::of_product([rows, image], Some(patches), F32, &shape)?.swapped(0, 1)?.plus(bias);
         }
         let rows = weight.strided_as(&[1, groups, filters / groups, depth * size_y * size_x])?;
         let image = self.strided_as(&[images, groups, depth, height, width])?;

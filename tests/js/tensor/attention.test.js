@@ -106,13 +106,14 @@ describe("tensor attention", () => {
 
     property(
       "long rows of keys and wide heads are right",
-      { cases: 3, variant, isLarge: true },
+      { cases: 4, variant, isLarge: true },
       (g, random, index) => {
         const [queries, keys, depth] = cycle(
           [
             [1, 700, 64],
             [67, 70, 64],
-            [3, 20, random.pick([80, 128, 256, 260])],
+            [3, 20, random.pick([80, 128, 256])],
+            [1, 9, 260],
           ],
           index,
         );

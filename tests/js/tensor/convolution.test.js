@@ -59,6 +59,15 @@ describe("tensor convolution", () => {
     );
   }
 
+  for (const variant of CORE) {
+    property("many small images are right", { cases: 2, variant, isLarge: true }, (g, random, index) => {
+      const [groups, side, stride] = [index + 1, random.between(3, 5), random.between(1, 2)];
+      const x = operand(g, random, [65, 3 * groups, side, side + 1], randomFloat(random), Fill.either, 1);
+      const [weight, bias] = [stored(g, random, [33 * groups, 3, 3, 3]), stored(g, random, [33 * groups])];
+      return x.conv2d(weight, bias, { groups, stride, padding: 1 }).relu();
+    });
+  }
+
   property("long filters over signals, and pointwise ones, are right", { cases: 6 }, (g, random) => {
     const [channels, taps] = [random.between(1, 2), random.between(1, 40)];
     const signal = operand(g, random, [2, channels, 1, 100], randomFloat(random), Fill.either, 1);

@@ -77,7 +77,7 @@ impl Attention {
             3 => Variant::Tiled,
             // Tiles pay if they are full enough, or if several queries share the reading of many keys.
             _ if sharers >= 16 && all > 256 && keys > 8 => Variant::Tiled,
-            _ if sharers >= 4 && keys >= 256 && u64::from(all) * u64::from(keys) >= 1 << 17 => Variant::Tiled,
+            _ if sharers >= 8 && keys >= 256 && u64::from(all) * u64::from(keys) >= 1 << 17 => Variant::Tiled,
             _ if keys > 32 || all <= 16384 => Variant::WorkgroupPerQuery,
             _ => Variant::ThreadPerQuery,
         };
@@ -216,10 +216,10 @@ impl Kernel for Attention {
             recipe.reads("lengths", &operands.fused[0], false);
         }
         if self.computes {
-            recipe.reads("q", &operands.fused[usize::from(bounded)], true);
+            recipe.reads("q", &operands.fused[usize::from(bounded)], false);
             add_strides(NAMES[0][1], &Strides::contiguous(&[batches, heads, queries, dim]), recipe);
             let shared = matches!(self.variant, Variant::WorkgroupPerQuery);
-            recipe.constants(&[("COMPUTED", quads), ("SHARED", shared.into())]);
+            recipe.constants(&[("COMPUTED", dim), ("SHARED", shared.into())]);
         }
         let mask = operands.strided.get(3 - first);
         let pairs = u64::from(batches * heads * queries * slices) * u64::from(keys);
@@ -238,7 +238,14 @@ impl Kernel for Attention {
             ("SPILLS", (slices * slice_quads > value_dim.div_ceil(4)).into()),
             ("WINDOWED", window.is_some().into()),
             ("CAPPED", softcap.is_some().into()),
-            ("HELD", if quads <= MOST_QUADS && !tiled { quads } else { 0 }),
+            (
+                "HELD",
+                if quads <= MOST_QUADS && matches!(self.variant, Variant::ThreadPerQuery) {
+                    quads
+                } else {
+                    0
+                },
+            ),
         ]);
         // How many keys a query sees after its own.
         let ahead = if causal { 0 } else { window.map_or(u32::MAX, |window| window - 1) };
@@ -259,8 +266,14 @@ impl Kernel for Attention {
                 recipe.run_each(wgsl!("attention/many.wgsl"), self.items());
             }
             Variant::WorkgroupPerQuery => {
-                let groups = recipe.lanes(recipe.threads, false, self.items());
-                recipe.run(wgsl!("attention/single.wgsl"), groups);
+                // With few workgroups, each must have more loads on their way.
+                let each = if self.parts == 1 && keys > 256 { 8 } else { 4 };
+                recipe.constants(&[
+                    ("KEYS", each),
+                    ("DEPTHS", dim.div_ceil(64).min(4)),
+                    ("LONG", (dim > 256).into()),
+                ]);
+                recipe.run(wgsl!("attention/single.wgsl"), self.items());
             }
             Variant::Tiled => {
                 recipe.threads = 128;

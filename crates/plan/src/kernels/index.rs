@@ -44,7 +44,7 @@ impl Picking {
         recipe.reads("indices", &operands.fused[1], false);
         recipe.values("length inner", &self.sizes[1..]);
         recipe.include(wgsl!("place.wgsl"));
-        recipe.index("base", &self.base().into());
+        recipe.index("base", self.base().into());
     }
 }
 
@@ -89,15 +89,16 @@ impl Kernel for Scatter<'_> {
         let (count, wide) = match *self {
             Self::Region(region) => {
                 let (count, layout) = (shape::count(&region.shape()), Layout::from(region.clone()));
-                recipe.index("base", &layout);
-                (count, count.is_multiple_of(4) && layout.quad() == Quad::Vector)
+                (count, recipe.index("base", layout) == Quad::Vector && count.is_multiple_of(4))
             }
             Self::Indexed(picking, phase) => {
                 let phases = picking.phases(operands.out);
                 picking.describe(operands, recipe);
                 recipe.constants(&[("INDEXED", 1), ("PHASED", if phases > 1 { phases } else { 0 })]);
                 recipe.values("phase", &[phase]);
-                (shape::count(&picking.picked()), picking.is_wide())
+                // One row is so little work that four copies of a long program would take longer to fetch.
+                let is_slight = picking.count == 1 && operands.fused[0].is_long();
+                (shape::count(&picking.picked()), picking.is_wide() && !is_slight)
             }
         };
         let width = if wide { 4 } else { 1 };

@@ -61,11 +61,15 @@ fn items([batches, m, n, _]: [u32; 4], rows: u32) -> u32 {
 }
 
 /// How much of k to give each part.
-fn chunk(sizes: [u32; 4], tuning: &Tuning) -> u32 {
+fn chunk(sizes: [u32; 4], least_parts: u32, tuning: &Tuning) -> u32 {
     let [batches, m, n, k] = sizes;
     let small = u64::from(m.min(n)) * 4 * u64::from(k / STRETCH) <= k.into();
     let for_accuracy = if k >= LONG_SUM && small { k.div_ceil(STRETCH) } else { 1 };
-    let parts = tuning.product_parts(sizes).max(for_accuracy).min(MOST_PARTIAL_RESULTS / (batches * m * n));
+    let parts = tuning
+        .product_parts(sizes)
+        .max(for_accuracy)
+        .max(least_parts)
+        .min(MOST_PARTIAL_RESULTS / (batches * m * n));
     k.div_ceil(parts.max(1)).next_multiple_of(32)
 }
 
@@ -80,7 +84,7 @@ fn taps_and_span(windows: &Windows, rows: u32) -> [u32; 2] {
 /// The direct kernel, if it suits.
 fn direct([batches, m, n, k]: [u32; 4], windows: Windows) -> Option<Variant> {
     let (height, large) = (windows.outputs[0], batches * m * n >= 1 << 19);
-    let rows = height.div_ceil(height.div_ceil(if large { 8 } else { 4 }));
+    let rows = height.div_ceil(height.div_ceil(if large && windows.window.stride[0] == 1 { 8 } else { 4 }));
     let suits = m <= 4
         && windows.images == 1
         && k <= if large { STRETCH } else { 256 }
@@ -127,22 +131,24 @@ impl Matmul {
         if let Some(variant) = patches.filter(|_| !overridden).and_then(|windows| direct(sizes, windows)) {
             return Self { sizes, dtype, patches, deep: [true, false], variant, chunk: k, kept: false };
         }
-        let chunk = chunk(sizes, tuning);
+        let matrices = tuning.matrices.filter(|_| halves && m.min(n).min(k) >= 16);
+        let large_tiles = |Matrices { side, .. }| batches * m.div_ceil(8 * side) * n.div_ceil(8 * side);
+        // A core waits much with only one large tile, and has room for two.
+        let least = matrices
+            .filter(|_| !overridden && m.min(n) >= 128)
+            .map_or(1, |it| (256 / large_tiles(it)).min(k / 512));
+        let chunk = chunk(sizes, least, tuning);
         let part = [batches * k.div_ceil(chunk), m, n, k.min(chunk)];
         let tile = tuning.tile(part);
         let is_deep =
             |matrix: &Strides, side: usize| matrix.axes[side].stride != 1 || matrix.axes[side].size == 1;
         let deep = [tile.is_none() || is_deep(a, last - 1), patches.is_none() && is_deep(b, last)];
-        let on_matrices =
-            tuning.matrices.filter(|_| halves && tile.is_some() && m.min(n).min(k) >= 16).map(|matrices| {
-                let tiles = part[0] * m.div_ceil(8 * matrices.side) * n.div_ceil(8 * matrices.side);
-                let large = if tuning.tile > 0 {
-                    tuning.tile == 1
-                } else {
-                    tiles >= 128 && m.min(n) > 4 * matrices.side
-                };
-                Variant::Matrices { matrices, count: if large { 4 } else { 2 } }
-            });
+        let on_matrices = matrices.filter(|_| tile.is_some()).map(|matrices| {
+            let tiles = k.div_ceil(chunk) * large_tiles(matrices);
+            let large =
+                if tuning.tile > 0 { tuning.tile == 1 } else { tiles >= 128 && m.min(n) > 4 * matrices.side };
+            Variant::Matrices { matrices, count: if large { 4 } else { 2 } }
+        });
         let variant = on_matrices.or(tile.map(Variant::Tiled)).unwrap_or_else(|| {
             let rows = m.next_power_of_two().min(if tuning.barriers { 4 } else { 8 });
             let (least, most) = if deep[1] { (8, tuning.threads) } else { (1, tuning.threads / 4) };
@@ -327,5 +333,5 @@ impl Kernel for Matmul {
 
 /// Gives the kernel `name_index(batch)`: where an entry of the first `axes` starts.
 fn add_batches(recipe: &mut Recipe, name: &'static str, strides: &Strides, axes: usize) {
-    recipe.index(name, &Strides { axes: strides.axes[..axes].into(), offset: strides.offset }.into());
+    recipe.index(name, Strides { axes: strides.axes[..axes].into(), offset: strides.offset }.into());
 }

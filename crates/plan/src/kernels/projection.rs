@@ -8,7 +8,6 @@ use crate::tuning::Tuning;
 
 /// The rows that share each load of a weight.
 pub const FEW_ROWS: u32 = 4;
-const THREADS: u32 = 64;
 
 /// Each matrix, its members of the uniform, and the buffer that it has when they are side by side.
 const NAMES: [[&str; 3]; 3] = [
@@ -42,12 +41,17 @@ impl Kernel for Projection {
         let (apart, packed) = (matrices.len() > 1 && !self.paired, matrices[0].source.packing().is_some());
         let all: u32 = matrices.iter().map(|matrix| matrix.strides.axes[1].size).sum();
         let rows = m.next_power_of_two().min(FEW_ROWS);
-        // More columns share each load of the row, but leave fewer threads to keep the memory busy.
-        let columns = if rows == 1 && packed && tuning.barriers && all >= 4096 { 8 } else { 4 };
+        // More columns share each load of the row, but leave fewer threads to keep the memory busy. They also
+        // make more code to unpack them, and so short a kernel waits mostly for its own instructions.
+        let (columns, team, most) = match rows == 1 && packed && tuning.barriers {
+            true => (if all > 4096 { 2 } else { 1 }, tuning.threads / 2, 32),
+            false => (4, 64, 64),
+        };
         let down = m.div_ceil(rows);
         let steps = k.div_ceil(if packed { 32 } else { 8 });
-        let lanes = tuning.lanes(down * all.div_ceil(columns), steps, 16, THREADS).min(THREADS);
-        (recipe.threads, recipe.effort) = (THREADS, u64::from(m) * u64::from(all) * u64::from(k) / 4);
+        let lanes = tuning.lanes(down * all.div_ceil(columns), steps, 16, most).min(most);
+        let split = u32::from(self.paired && lanes > 1);
+        (recipe.threads, recipe.effort) = (team << split, u64::from(m) * u64::from(all) * u64::from(k) / 4);
 
         recipe.reads("epilogue", &operands.fused[0], false);
         operands.fused.get(1).inspect(|weight| recipe.reads("weight", weight, true));
@@ -57,6 +61,8 @@ impl Kernel for Projection {
             ("ROWS", rows),
             ("COLUMNS", columns),
             ("LANES", lanes),
+            ("NEAR", if packed { lanes.min(2) } else { lanes }),
+            ("SPLIT", split),
             ("SHARED", lanes - 1),
             ("NORMED", operands.fused.len() as u32 - 1),
             ("PAIRED", self.paired.into()),
@@ -69,7 +75,7 @@ impl Kernel for Projection {
         let (mut first, mut groups) = (0, 0);
         for (at, matrix) in matrices.iter().enumerate() {
             let ([name, members, out], side) = (NAMES[at], matrix.strides.axes[1]);
-            let own = (down * side.size.div_ceil(columns)).div_ceil(THREADS / lanes);
+            let own = (down * side.size.div_ceil(columns)).div_ceil(team / lanes);
             if apart && at > 0 {
                 recipe.writes_to(out, at as u8, F32, false);
                 first = groups;

@@ -56,7 +56,8 @@ impl Checker {
 
     fn check(&mut self, kernel: &dyn Kernel, operands: &Operands<'_>, tuning: &Tuning) {
         let (mut recipe, buffers) = (Recipe::default(), std::mem::take(&mut self.slot) + 1);
-        recipe.plan(kernel, operands, tuning);
+        let fused: Vec<_> = operands.fused.iter().map(|program| program.clone().map(|feed| feed)).collect();
+        recipe.plan(kernel, &Operands { fused: &fused, ..*operands }, tuning);
         let (text, bindings) = recipe.wgsl();
         assert!(recipe.groups > 0 && bindings.len() == usize::from(buffers) + 1);
         match self.seen.insert(recipe.key.clone(), text.clone()) {
@@ -192,7 +193,7 @@ fn windows() -> Windows {
 
 fn attention(checker: &mut Checker, tuning: &Tuning) {
     for (dtype, dim, value_dim, extras) in
-        [(F32, 8, 8, 0), (F16, 5, 3, 1), (BF16, 128, 128, 2), (I32, 70, 4, 3)]
+        [(F32, 8, 8, 0), (F16, 5, 3, 1), (BF16, 128, 128, 2), (I32, 270, 4, 3)]
     {
         let (scores, bounded) = ([1, 2, 9, 9], extras & 2 > 0);
         let (window, softcap) = (bounded.then_some(3), bounded.then_some(9.0));

@@ -36,6 +36,8 @@ struct Writer {
     members: String,
     /// How many unnamed members the uniform has.
     unnamed: u32,
+    /// The member before the sizes that the last index's first layer read.
+    sizes: u32,
     variables: Variables,
     bindings: Vec<BindingKind>,
     inputs: Vec<(Name, DType, Feed, Quad)>,
@@ -75,7 +77,7 @@ impl Writer {
             Part::Word(name, text) => self.variables.push((name, text.into())),
             Part::Include(template) => expand(template, &mut self.variables, &mut self.text),
             Part::Value(names) => names.split(' ').for_each(|name| emit!(self.members, "{name}: u32,")),
-            Part::Index(name, ranks) => self.index(name, &ranks),
+            Part::Index(name, ranks, alike) => self.index(name, &ranks, alike),
             Part::Buffer { name, slot, dtype, vector, writable, packing } => {
                 self.buffer(name, slot, dtype, [vector, writable], packing)
             }
@@ -92,13 +94,17 @@ impl Writer {
         self.unnamed
     }
 
-    fn index(&mut self, name: Name, ranks: &[u8]) {
+    fn index(&mut self, name: Name, ranks: &[u8], alike: bool) {
+        if !alike {
+            self.sizes = self.unnamed + 1;
+        }
+        let mut back = self.unnamed + 1 - self.sizes;
         emit!(self.text, "fn {name}_index(flat: u32) -> u32 {{ var at = flat; var i = 0u;\n");
         for &rank in ranks.iter().filter(|rank| **rank > 0) {
             let offset = self.member();
             emit!(self.text, "i = at; at = u.p{offset};\n");
             for axis in (0..rank).rev() {
-                let (size, stride) = (self.member(), self.member());
+                let (size, stride) = (self.member() - back, self.member());
                 if axis == 0 {
                     emit!(self.text, "at += i * u.p{stride};\n");
                 } else {
@@ -108,6 +114,7 @@ impl Writer {
                     );
                 }
             }
+            back = 0;
         }
         self.text.push_str("return at; }\n");
     }

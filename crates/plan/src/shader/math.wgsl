@@ -104,30 +104,30 @@ fn floor_divide(x: f32, y: f32) -> vec2f {
   return select(vec2(select(nan(), x / y, y == 0), nan()), both, is_finite(x) & !is_nan(y) & (y != 0));
 }
 
-// The bits of 1 / 2π, from 64 places before the point.
-const TURNS = array(0u, 0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
-
-fn turn_bits(place: u32) -> u32 {
-  return (TURNS[place / 32] << (place % 32)) | ((TURNS[place / 32 + 1] >> 1) >> (31 - place % 32));
+// 64 bits of 1 / 2π, from a place that counts from 64 before the point. A table would lie in slow memory.
+fn turn_bits(place: u32) -> vec2u {
+  var words = vec3(0u, 0x28be60db, 0x9391054a);
+  words = select(words, vec3(words.yz, 0x7f09d5f4), place >= 64);
+  words = select(words, vec3(words.yz, 0x7d4d3770), place >= 96);
+  words = select(words, vec3(words.yz, 0x36d8a566), place >= 128);
+  words = select(words, vec3(words.yz, 0x4f10e410), place >= 160);
+  return (words.xy << vec2(place % 32)) | ((words.yz >> vec2(1)) >> vec2(31 - place % 32));
 }
 
 // sin(x + quarters × π/2). The built-ins are good to 2^-11, and only within ±π, so the angle is
-// reduced in integers, which no compiler may reassociate, to a fraction of a turn.
+// reduced in integers, which no compiler may reassociate, to a fraction of a turn. With no branch,
+// the sine and the cosine of one angle share that work.
 fn sine(x: f32, quarters: u32) -> f32 {
   let bits = bitcast<u32>(x);
-  var angle = x;
-  var quadrant = quarters;
-  if (abs(x) > 0.785) {
-    let mantissa = (bits & 0x7fffff) | 0x800000;
-    let place = min((bits >> 23) & 255, 254) - 86;
-    let low = turn_bits(place + 32) >> 8;
-    let carry = (mantissa >> 12) * (low >> 12) + (((mantissa & 0xfff) * (low >> 12) + (mantissa >> 12) * (low & 0xfff)) >> 12);
-    var turn = mantissa * turn_bits(place) + carry;
-    turn = select(turn, 0 - turn, x < 0);
-    let nearest = (turn + 0x20000000) >> 30;
-    angle = f32(i32(turn - (nearest << 30))) * 1.4629180792671596e-9;
-    quadrant += nearest;
-  }
+  let mantissa = (bits & 0x7fffff) | 0x800000;
+  let turns = turn_bits(((bits >> 23) & 255) - 86);
+  let low = turns.y >> 8;
+  let carry = (mantissa >> 12) * (low >> 12) + (((mantissa & 0xfff) * (low >> 12) + (mantissa >> 12) * (low & 0xfff)) >> 12);
+  var turn = mantissa * turns.x + carry;
+  turn = select(turn, 0 - turn, x < 0);
+  let nearest = select(0, (turn + 0x20000000) >> 30, abs(x) > 0.785);
+  let angle = select(x, f32(i32(turn - (nearest << 30))) * 1.4629180792671596e-9, abs(x) > 0.785);
+  let quadrant = quarters + nearest;
   let s = angle * angle;
   let odd = angle + angle * s * (-0.16666667 + s * (8.333333e-3 + s * (-1.984127e-4 + s * 2.7557319e-6)));
   let even = 1 + s * (-0.5 + s * (4.1666668e-2 + s * (-1.3888889e-3 + s * (2.4801587e-5 - s * 2.7557319e-7))));

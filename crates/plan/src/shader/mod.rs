@@ -8,7 +8,7 @@ mod prune;
 mod template;
 
 use super::DType;
-use super::layout::{Layout, MOST_LAYERS, Quad};
+use super::layout::{Axis, Layout, MOST_LAYERS, Quad};
 use super::packing::Packing;
 use super::program::{Program, Step, Strided};
 use sluice_base::prelude::*;
@@ -55,8 +55,9 @@ enum Part {
     Include(&'static str),
     /// Members of the uniform.
     Value(&'static str),
-    /// `name_index(i)`, with an offset, sizes and strides in the uniform for each layer.
-    Index(Name, [u8; MOST_LAYERS]),
+    /// `name_index(i)`, with an offset, sizes and strides in the uniform for each layer. If it is true, the first
+    /// layer reads the sizes of the index before it, so that a compiler can share their divisions.
+    Index(Name, [u8; MOST_LAYERS], bool),
     /// A storage binding with `name_1(at)` and `name_4(at)`.
     Buffer {
         name: Name,
@@ -102,7 +103,9 @@ impl Part {
             Self::Word(name, text) => (1, name, text_key(text)),
             Self::Include(text) => (2, text, 0),
             Self::Value(names) => (3, names, 0),
-            Self::Index(Name(name, number), [a, b, c]) => (4, name, pack([number, a, b, c])),
+            Self::Index(Name(name, number), [a, b, c], alike) => {
+                (4, name, pack([number << 1 | u8::from(alike), a, b, c]))
+            }
             Self::Buffer { name: Name(name, number), slot, dtype, vector, writable, packing } => {
                 let flags = Packing::number(packing) << 2 | u8::from(vector) << 1 | u8::from(writable);
                 (5, name, pack([number, slot, dtype as u8, flags]))
@@ -161,21 +164,31 @@ impl Recipe {
         values.iter().for_each(|value| self.values.push(*value));
     }
 
-    pub(crate) fn index(&mut self, name: &'static str, layout: &Layout) {
-        self.index_of(Name(name, 0), layout);
+    /// Gives the kernel `name_index(i)`, and says how it can load four elements.
+    pub(crate) fn index(&mut self, name: &'static str, layout: Layout) -> Quad {
+        let layout = layout.merged();
+        self.index_of(Name(name, 0), &layout, &[]);
+        layout.quad()
     }
 
-    fn index_of(&mut self, name: Name, layout: &Layout) {
-        let mut ranks = [0; MOST_LAYERS];
-        for (rank, layer) in ranks.iter_mut().zip(layout.layers()) {
-            *rank = layer.axes.len() as u8;
+    /// `before` is the top layer of the index before it.
+    fn index_of(&mut self, name: Name, layout: &Layout, before: &[Axis]) {
+        let top = &layout.top.axes;
+        let alike = top.len() > 1
+            && top.len() == before.len()
+            && (1..top.len()).all(|axis| top[axis].size == before[axis].size);
+        let (mut ranks, mut number) = ([0; MOST_LAYERS], 0);
+        while let Some(layer) = layout.layer(number) {
+            let mut axes = &*layer.axes;
+            (ranks[number], number) = (axes.len() as u8, number + 1);
             self.values.push(layer.offset);
-            for axis in layer.axes.iter().rev() {
+            while let [outer @ .., axis] = axes {
                 self.values.push(axis.size);
                 self.values.push(axis.stride);
+                axes = outer;
             }
         }
-        self.add(Part::Index(name, ranks));
+        self.add(Part::Index(name, ranks, alike));
     }
 
     /// Gives the kernel `out_4(at, values)` if `wide`, and else `out_1(at, value)`, on the first buffer.
@@ -230,6 +243,7 @@ impl Recipe {
     /// Gives the kernel `name_1(i)` and `name_4(i)`: the program's elements by flat index. With `wide`, the
     /// `i` of `name_4` must be a multiple of 4. Without, it is slow, but takes any index.
     pub(crate) fn reads(&mut self, name: &'static str, program: &Program<Feed>, wide: bool) {
+        let mut before = &[][..];
         for (number, input) in (1..).zip(&program.inputs) {
             let (name, feed, dtype) = (Name(name, number), input.source, input.dtype);
             let quad = match if wide { input.layout.quad() } else { Quad::Gather } {
@@ -237,7 +251,8 @@ impl Recipe {
                 quad => quad,
             };
             if matches!(feed, Feed::Buffer { .. } | Feed::Index) {
-                self.index_of(name, &input.layout);
+                self.index_of(name, &input.layout, before);
+                before = &input.layout.top.axes;
             }
             if let Feed::Buffer { slot, packing, .. } = feed {
                 let vector = quad == Quad::Vector;

@@ -11,10 +11,12 @@ const $X_GROUP = 8u * $BODY + $HEAD;
   const $X_SHIFTED = false;
 #end
 
-fn $X_body(unit: u32, vector: u32) -> vec4u {
+fn $X_start(unit: u32) -> u32 {
   let block = unit / $X_UNITS;
-  return $X[block / 8 * $X_GROUP + block % 8 * $BODY + vector];
+  return block / 8 * $X_GROUP + block % 8 * $BODY;
 }
+
+fn $X_body(unit: u32, vector: u32) -> vec4u { return $X[$X_start(unit) + vector]; }
 
 // Its low 16 bits are that half word of the block's head.
 fn $X_head(unit: u32, index: u32) -> u32 {
@@ -78,7 +80,8 @@ fn $X_scale(unit: u32, half: u32) -> vec2f {
       #end
       #if Q6_K
         let run = $X_run(own, half);
-        scale.x *= f32(from_i8($X_body(unit, 12)[run / 4] >> (run % 4 * 8)));
+        // A word of a vector that is loaded already would be picked through slow memory.
+        scale.x *= f32(from_i8($X[$X_start(unit) + 12][run / 4 % 4] >> (run % 4 * 8)));
       #end
       #if IQ4_XS
         scale.x *= f32((($X_head(unit, 2) >> (4 * own)) & 15) | ((($X_head(unit, 1) >> (2 * own)) & 3) << 4)) - 32;

@@ -26,9 +26,9 @@ struct Query {
 // A query that is a program is COMPUTED once, by its thread or by all those that have SHARED it.
 #if COMPUTED
   #if SHARED
-    var<workgroup> computed: array<vec4f, $COMPUTED>;
+    var<workgroup> computed: array<f32, $COMPUTED>;
   #else
-    var<private> computed: array<vec4f, $COMPUTED>;
+    var<private> computed: array<f32, $COMPUTED>;
   #end
 #end
 
@@ -50,7 +50,7 @@ fn up_to_dim(d: u32) -> u32 {
 
 fn query_quad(at: u32, d: u32) -> vec4f {
   #if COMPUTED
-    return computed[d / 4];
+    return vec4(computed[d], computed[d + 1], computed[d + 2], computed[d + 3]);
   #else
     return within_dim(vec4f(q_quad(at + up_to_dim(d) * u.q_step, u.q_step)), d);
   #end
@@ -100,7 +100,7 @@ fn keys_of(all: vec2u, part: u32, step: u32) -> vec2u {
 fn hold(query: Query, thread: u32) {
   #if COMPUTED
     for (var d = thread; d < $COMPUTED; d += select(1, THREADS, bool($SHARED))) {
-      computed[d] = q_4(query.q + d * 4);
+      computed[d] = q_1(query.q + d);
     }
     #if SHARED
       workgroupBarrier();

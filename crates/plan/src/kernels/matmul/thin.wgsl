@@ -43,12 +43,11 @@ fn run(group: u32, thread: u32) {
     sum$r = across_lanes(sum$r, thread, 0);
   #end
   // A loop, so that the epilogue is compiled once.
-  let sums = array(
-    #for r ROWS
-      sum$r,
-    #end
-  );
   for (var r = lane_of(thread); r < $ROWS && item < u.items; r += LANES) {
-    finish(batch, row + r, column, sums[r]);
+    var sums = V();
+    #for r ROWS
+      sums = select(sums, sum$r, r == $r);
+    #end
+    finish(batch, row + r, column, sums);
   }
 }

@@ -2,7 +2,7 @@
 
 // An item's first row and column. The row is past the last if the workgroup or the item has no work here.
 fn $X_corner(group: u32, thread: u32) -> vec2u {
-  let item = (group - u.$X_first) * (THREADS / LANES) + thread / LANES;
+  let item = (group - u.$X_first) * ITEMS + thread / NEAR % ITEMS;
   let across = (u.$X_columns + $COLUMNS - 1) / $COLUMNS;
   return vec2(select(u.m, item / across * $ROWS, group - u.$X_first < u.$X_groups), item % across * $COLUMNS);
 }
@@ -20,15 +20,15 @@ fn $X_sum(group: u32, thread: u32) {
       #end
     #end
     #if PACKED
-      let steps = (u.k / 32 + LANES - 1 - thread % LANES) / LANES;
+      let steps = (u.k / 32 + LANES - 1 - lane_of(thread)) / LANES;
     #else
-      let steps = (u.k / 4 + 2 * LANES - 1 - thread % LANES) / (2 * LANES);
+      let steps = (u.k / 4 + 2 * LANES - 1 - lane_of(thread)) / (2 * LANES);
     #end
     for (var step = 0u; step < steps; step++) {
       #for h 2
       {
         #if PACKED
-          let unit = step * LANES + thread % LANES;
+          let unit = step * LANES + lane_of(thread);
           #for r ROWS
             #for w 4
               let x$r_$w = row_quad(corner.x + $r, $X_run(unit, $h) * 16 + $w * 4, &squares$r);
@@ -52,7 +52,7 @@ fn $X_sum(group: u32, thread: u32) {
           #end
         #else
           // Both loads of a step go ahead of the test, so that they are on their way at once.
-          let k = ((step * 2 + $h) * LANES + thread % LANES) * 4;
+          let k = ((step * 2 + $h) * LANES + lane_of(thread)) * 4;
           #for c COLUMNS
             let b$c = vec4f($X_quad(line$c + min(k, u.k - 4), 1));
           #end
@@ -72,7 +72,9 @@ fn $X_sum(group: u32, thread: u32) {
     }
     #for r ROWS
       #if NORMED
-        shares[share(SQUARES + $r, thread)] = squares$r;
+        if ($SECOND == 0) {
+          shares[share(SQUARES + $r, thread)] = squares$r;
+        }
       #end
       #for c COLUMNS
         shares[share($SECOND * RESULTS + $r * $COLUMNS + $c, thread)] = sum$r_$c;
@@ -84,7 +86,7 @@ fn $X_sum(group: u32, thread: u32) {
 // Each lane finishes results of its own, in a loop, so that the epilogue is compiled once.
 fn $X_finish(group: u32, thread: u32) {
   let corner = $X_corner(group, thread);
-  for (var result = thread % LANES; result < RESULTS; result += LANES) {
+  for (var result = lane_of(thread); result < RESULTS; result += LANES) {
     let at = corner + vec2(result / $COLUMNS, result % $COLUMNS);
     if (at.x < u.m && at.y < u.$X_columns) {
       let i = at.x * u.$X_columns + at.y;

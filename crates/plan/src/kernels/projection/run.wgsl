@@ -3,21 +3,28 @@
 // An RMS norm only scales a row, and each item reads all of its rows anyway. So it sums their squares on the
 // way, and scales its results.
 
+// If it is SPLIT, each of a pair of matrices has a team of threads.
+const TEAM = THREADS >> $SPLIT;
 const LANES = $LANESu;
+const ITEMS = TEAM / LANES;
+// So many lanes of an item are neighbours. Neighbours load far apart in a row, which is slow, if weights are packed.
+const NEAR = $NEARu;
 const RESULTS = $ROWSu * $COLUMNS;
 const SQUARES = RESULTS * (1 + $PAIRED);
 const SUMS = SQUARES + $NORMED * $ROWS;
 
 #if SHARED
   // The spare place has the lanes read from different banks.
-  var<workgroup> shares: array<f32, SUMS * (THREADS + 1)>;
-  fn share(sum: u32, thread: u32) -> u32 { return sum * (THREADS + 1) + thread; }
+  var<workgroup> shares: array<f32, SUMS * (TEAM + 1)>;
+  fn share(sum: u32, thread: u32) -> u32 { return sum * (TEAM + 1) + thread; }
 #else
   var<private> shares: array<f32, SUMS>;
   fn share(sum: u32, thread: u32) -> u32 { return sum; }
 #end
 
 var<private> product: vec2f;
+
+fn lane_of(thread: u32) -> u32 { return thread % NEAR + thread / (NEAR * ITEMS) * NEAR; }
 
 // Four multiply-adds, where a dot product and a sum would be five.
 fn more(sum: f32, a: vec4f, b: vec4f) -> f32 { return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
@@ -35,7 +42,7 @@ fn row_quad(row: u32, k: u32, squares: ptr<function, f32>) -> vec4f {
 fn gather(result: u32, thread: u32) {
   var sums = vec3f();
   for (var lane = 0u; lane < LANES; lane++) {
-    let other = thread / LANES * LANES + lane;
+    let other = (lane / NEAR * ITEMS + thread / NEAR % ITEMS) * NEAR + lane % NEAR;
     sums.x += shares[share(result, other)];
     #if PAIRED
       sums.y += shares[share(RESULTS + result, other)];
@@ -51,9 +58,13 @@ fn gather(result: u32, thread: u32) {
 }
 
 fn run(group: u32, thread: u32) {
-  b_sum(group, thread);
+  if (thread < TEAM) {
+    b_sum(group, thread);
+  }
   #if TWO
-    c_sum(group, thread);
+    if (thread >= $SPLIT * TEAM) {
+      c_sum(group, thread % TEAM);
+    }
   #end
   #if THREE
     d_sum(group, thread);
@@ -61,7 +72,9 @@ fn run(group: u32, thread: u32) {
   #if SHARED
     workgroupBarrier();
   #end
-  b_finish(group, thread);
+  if (thread < TEAM) {
+    b_finish(group, thread);
+  }
   #if APART
     c_finish(group, thread);
   #end
