@@ -12,7 +12,11 @@ export interface Span {
   reach: number;
   /** How much of that is filled, if not all. */
   keyLength?: Tensor;
+  /** Submits the layers so far, so that the GPU starts on them while the rest are planned. */
+  flush?: () => void;
 }
+
+const LAYERS_IN_A_SUBMIT = 2;
 
 /** A layer with what it keeps. */
 interface Stage extends Layer {
@@ -75,11 +79,12 @@ export class Decoder {
     const { family, width } = this.#architecture;
     let x = this.#weights.embedding.take(ids);
     if (family === "gemma3") x = x.mul(Math.sqrt(width));
-    for (const stage of this.#stages) {
+    for (const [index, stage] of this.#stages.entries()) {
       const input = x;
       const rows = stage === this.#stages.at(-1) ? 1 : ids.size;
       x = this.#gpu.scope(() => this.#feedForward(this.#attend(input, stage, span, rows), stage));
       input.dispose();
+      if (index % LAYERS_IN_A_SUBMIT === 0) span.flush?.();
     }
     return x;
   }

@@ -191,7 +191,7 @@ export class Engine {
       const chunk = ids.slice(start, start + CHUNK);
       const isLast = start + chunk.length === ids.length;
       this.#gpu.scope(() => {
-        const hidden = this.#take(chunk, start);
+        const hidden = this.#take(chunk, start, () => this.#gpu.flushCommands());
         if (isLast) use(this.#decoder.logits(hidden));
       });
       cached.push(...chunk);
@@ -206,10 +206,10 @@ export class Engine {
     }
   }
 
-  #take(ids: number[], start: number): Tensor {
+  #take(ids: number[], start: number, flush?: () => void): Tensor {
     const [gpu, reach] = [this.#gpu, start + ids.length];
     const positions = gpu.tensor(Int32Array.from(ids, (_, index) => start + index));
-    return this.#decoder.take(gpu.tensor(Int32Array.from(ids)), { positions, reach });
+    return this.#decoder.take(gpu.tensor(Int32Array.from(ids)), { positions, reach, flush });
   }
 
   /** The step that leaves `length` tokens in the cache. */
