@@ -27,6 +27,8 @@ parser.add_argument("--piper", type=Path, help="a voice's .onnx file, without wh
 options = parser.parse_args()
 random = np.random.default_rng(0)
 Feeds = dict[str, Any]
+# The other attention exports nodes that ONNX Runtime runs on the CPU.
+EAGER = {"attn_implementation": "eager"}
 
 
 def export(name: str, network: Any, example: Feeds, free: dict[int, str]) -> None:
@@ -53,8 +55,13 @@ class First(torch.nn.Module):  # type: ignore[misc]
         self.network, self.names = network, names
 
     def forward(self, *inputs: Any) -> Any:
-        result = self.network(**dict(zip(self.names, inputs, strict=True)))
-        if isinstance(self.network, transformers.BertModel):
+        feeds = dict(zip(self.names, inputs, strict=True))
+        is_text = "attention_mask" in feeds
+        if is_text:
+            # ONNX Runtime has no GPU kernels for the way that transformers builds this, and so could not capture it.
+            feeds["attention_mask"] = (feeds["attention_mask"].float()[:, None, None] - 1) * 1e30
+        result = self.network(**feeds)
+        if is_text:
             # An embedding, as the hand-written port in the models suite gives.
             return torch.nn.functional.normalize(result[0].mean(1))
         return result if isinstance(result, torch.Tensor) else result[0]
@@ -86,7 +93,7 @@ def minilm() -> None:
         ids = random.integers(0, sizes[0], (min(batch, 2) if options.small else batch, length))
         return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
 
-    network = transformers.BertModel(transformers.BertConfig(**dict(zip(names, sizes, strict=True))))
+    network = transformers.BertModel(transformers.BertConfig(**dict(zip(names, sizes, strict=True)), **EAGER))
     export("minilm", network, text(2, 8), {0: "batch", 1: "length"})
     quantize_dynamic(MODELS / "minilm.onnx", MODELS / "minilm-q8.onnx", per_channel=True, reduce_range=True)
     write_row("minilm", "1x16", [text(1, 16)])
@@ -129,7 +136,7 @@ def vit() -> None:
         "num_attention_heads": 2,
         "intermediate_size": 128,
     }
-    config = transformers.ViTConfig(num_labels=1000, **(small if options.small else {}))
+    config = transformers.ViTConfig(num_labels=1000, **EAGER, **(small if options.small else {}))
     batched("vit", transformers.ViTForImageClassification(config), "pixel_values", 3, SIDE, SIDE)
 
 
