@@ -182,6 +182,11 @@ describe("the photo lab", () => {
         [globalThis.track] = stream.getTracks();
         return stream;
       };
+      // As in Firefox on Linux, this type does not compile.
+      const { createShaderModule } = GPUDevice.prototype;
+      GPUDevice.prototype.createShaderModule = function ({ code, ...rest }) {
+        return createShaderModule.call(this, { ...rest, code: code.replace("texture_external", "unknown") });
+      };
       const { play } = HTMLMediaElement.prototype;
       HTMLMediaElement.prototype.play = function () {
         return play.call((globalThis.video = this));

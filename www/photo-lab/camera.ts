@@ -15,11 +15,8 @@ export class Camera {
   /** While it has frames to give. */
   video: HTMLVideoElement | undefined;
 
-  /** `prepare` is awaited before the camera is asked for. `onChange` hears of each frame, and of the end. */
-  constructor(
-    private readonly prepare: () => Promise<void>,
-    private readonly onChange: () => void,
-  ) {
+  /** `onChange` hears of each frame, and of the end. */
+  constructor(private readonly onChange: () => void) {
     this.#button.addEventListener("click", () => (this.#session ? this.stop() : void this.#start()));
   }
 
@@ -37,8 +34,6 @@ export class Camera {
     this.#button.textContent = "Stop camera";
     dismiss("camera");
     try {
-      await this.prepare();
-      if (signal.aborted) return;
       const stream = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1280 } } });
       const [track] = stream.getVideoTracks();
       // The visitor may have stopped it while the browser was asking them.

@@ -1,13 +1,12 @@
 // Gets a picture or a video's frame onto the GPU, through the filters, and onto the canvas or back.
-import type { CanvasTarget, Kernel, WebGpuContext } from "sluice-gpu";
-import { compile, Filters, LEVELS, Plate, type Settings, TABLE_BYTES } from "./filters.js";
-import capture from "./kernels/capture.wgsl";
+import type { CanvasTarget, DeviceTexture, WebGpuContext } from "sluice-gpu";
+import { Filters, LEVELS, Plate, type Settings, TABLE_BYTES } from "./filters.js";
 
 export class Darkroom {
   private readonly target: CanvasTarget;
   private readonly histogramPointer: number;
   private plate?: Plate;
-  private capturing?: Kernel;
+  private frame?: DeviceTexture;
 
   static async open(gpu: WebGpuContext, canvas: HTMLCanvasElement): Promise<Darkroom> {
     return new Darkroom(gpu, canvas, await Filters.compile(gpu));
@@ -35,21 +34,19 @@ export class Darkroom {
     }
   }
 
-  /** Apart from the filters, which also work in a browser that has no `texture_external`. */
-  async prepareForVideo(): Promise<void> {
-    this.capturing ??= await compile(this.gpu, "capture", capture);
-  }
-
-  /** Takes the frame that the video shows now. Its pixels never come to JS. */
-  capture(frame: HTMLVideoElement): void {
-    const { size, original } = this.plateOf(frame.videoWidth, frame.videoHeight);
-    this.capturing!.run({ size, frame, result: original }, size);
+  /** Takes the frame that the video shows now. */
+  capture(video: HTMLVideoElement): void {
+    const plate = this.plateOf(video.videoWidth, video.videoHeight);
+    this.frame ??= this.gpu.texture({ size: plate.size, format: "rgba8unorm" });
+    this.frame.write(video);
+    this.filters.capture(plate, this.frame);
   }
 
   /** Lets go of the picture, whose buffers may be spoilt or of a lost device. */
   unload(): void {
     this.plate?.dispose();
-    this.plate = undefined;
+    this.frame?.dispose();
+    this.plate = this.frame = undefined;
   }
 
   /** Draws the filtered picture, and gives its histogram. The kernels are one submit, and the draw another. */

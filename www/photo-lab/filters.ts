@@ -1,6 +1,7 @@
 // The photo lab's kernels, and the order in which they run.
-import type { DeviceBuffer, Kernel, WebGpuContext } from "sluice-gpu";
+import type { DeviceBuffer, DeviceTexture, Kernel, WebGpuContext } from "sluice-gpu";
 import blur from "./kernels/blur.wgsl";
+import capture from "./kernels/capture.wgsl";
 import edges from "./kernels/edges.wgsl";
 import equalise from "./kernels/equalise.wgsl";
 import histogram from "./kernels/histogram.wgsl";
@@ -39,23 +40,25 @@ export class Plate {
   }
 }
 
-const SOURCES = { blur, edges, histogram, levels, equalise };
+const SOURCES = { capture, blur, edges, histogram, levels, equalise };
 
 type Kernels = Record<keyof typeof SOURCES, Kernel>;
-
-export const compile = (gpu: WebGpuContext, label: string, source: string) =>
-  gpu.kernel(pixels + source, { label });
 
 export class Filters {
   static async compile(gpu: WebGpuContext): Promise<Filters> {
     const compiling = Object.entries(SOURCES).map(async ([label, source]) => [
       label,
-      await compile(gpu, label, source),
+      await gpu.kernel(pixels + source, { label }),
     ]);
     return new Filters(Object.fromEntries(await Promise.all(compiling)) as Kernels);
   }
 
   private constructor(private readonly kernels: Kernels) {}
+
+  /** Makes `frame` the plate's original. */
+  capture({ size, original }: Plate, frame: DeviceTexture): void {
+    this.kernels.capture.run({ size, frame, result: original }, size);
+  }
 
   /** Gives the buffer that has the result. On a picture `scale` times as large, the filters reach as much further. */
   apply(plate: Plate, settings: Settings, scale = 1): DeviceBuffer {

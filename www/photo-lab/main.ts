@@ -16,10 +16,7 @@ import { onSettings, readSettings } from "./sliders.js";
 void startPage(async (gpu) => {
   const canvas = byId("picture", HTMLCanvasElement);
   const darkroom = await Darkroom.open(gpu, canvas);
-  const camera = new Camera(
-    () => darkroom.prepareForVideo(),
-    () => void redraw(),
-  );
+  const camera = new Camera(() => void redraw());
   let picture = paintPicture();
   let onDevice: Picture | undefined;
   let stale = false;
