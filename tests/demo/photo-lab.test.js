@@ -110,6 +110,22 @@ describe("the photo lab", () => {
     await lab.assertShows(page, shown);
   });
 
+  it("equalises a picture so large that 255 times its pixels overflow 32 bits", async () => {
+    const [width, height] = [4096, 4224];
+    const settings = { ...OFF, equalise: 100 };
+    await open();
+    await lab.setSliders(page, settings);
+    // All the columns are alike, so one of them has the levels of the whole.
+    const column = await lab.makePng(page, "large.png", 1, height, (_, y) => Array(3).fill(50 + (y >> 5)));
+    await lab.drop(page, { ...column.file, buffer: await lab.stretchPng(page, column.file.buffer, width) });
+    await lab.waitForCaption(page, `scaled from ${width} × ${height}`);
+    const { bytes } = await saved(page, "Save");
+    lab.assertSame(
+      await decode(page, await lab.stretchPng(page, bytes, 1)),
+      develop(column.picture, settings),
+    );
+  });
+
   it("follows the keyboard, with one submit for seven dispatches and one for the draw", async () => {
     const picture = await openWithScene();
     const [dispatches, submits] = [await count("all-dispatches"), await count("all-submits")];

@@ -17,6 +17,22 @@ export async function makePng(page, name, width, height, colour) {
   return { picture, file: { name, mimeType: "image/png", buffer: Buffer.from(url.split(",")[1], "base64") } };
 }
 
+/** The PNG at another width, with its columns repeated or left out. */
+export async function stretchPng(page, bytes, width) {
+  const url = await page.evaluate(
+    async ([bytes, width]) => {
+      const bitmap = await createImageBitmap(new Blob([bytes]));
+      const canvas = Object.assign(document.createElement("canvas"), { width, height: bitmap.height });
+      const surface = canvas.getContext("2d", { willReadFrequently: true });
+      surface.imageSmoothingEnabled = false;
+      surface.drawImage(bitmap, 0, 0, width, bitmap.height);
+      return canvas.toDataURL();
+    },
+    [new Uint8Array(bytes), width],
+  );
+  return Buffer.from(url.split(",")[1], "base64");
+}
+
 export async function settle(page) {
   await page.locator('#picture[aria-busy="false"]').waitFor();
 }
