@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { writeFolder } from "./support/folders.js";
 import { COMPLAINT, startHub } from "./support/hub.js";
 import { pick, readout } from "./support/jobs.js";
+import { loadModule } from "./support/modules.js";
 import { assertInView, focused, loseDevice, notice, press, screenshot } from "./support/page.js";
 import { startRedirects } from "./support/redirects.js";
 import { PHONE, useSite } from "./support/site.js";
@@ -203,6 +204,37 @@ describe("the model pages", () => {
     await assertInView(page, page.locator("#run"), page.locator("#run-readout"));
     assert.equal(await focused(page), "Message");
     await screenshot(page, "chat-limits-phone");
+  });
+
+  it("chat with a GGUF file at an address of any ending, and say so where it is not kept", async () => {
+    const gguf = folders.chat["tiny model.gguf"];
+    const html = Buffer.from("<!doctype html><title>A model</title>");
+    folders.pasted = { "LOUD.GGUF": gguf, "sha256-0f": gguf, "page.gguf": html, page: html };
+    await open("chat");
+    for (const [name, reason] of [
+      ["page.gguf", "not GGUF, but an HTML"],
+      ["page", /page\/config.json: .* status 404/],
+    ]) {
+      await startLoading(hub.url("pasted") + name);
+      await notice(page, reason).waitFor();
+    }
+    for (const name of ["LOUD.GGUF", "sha256-0f"]) {
+      await startLoading(`${hub.url("pasted")}${name}?download=true`);
+      await page.locator("#in-use", { hasText: name }).waitFor();
+    }
+    await notice(page, /did not keep sha256-0f, .* does not end in .gguf/).waitFor();
+    assert.deepEqual(await kept(), [`${hub.url("pasted")}LOUD.GGUF?download=true`]);
+    await send("Hello");
+    await status("Wrote 4 tokens");
+  });
+
+  it("take the address of a page of Hugging Face for that of its download", async () => {
+    const { downloadAddress } = await loadModule("models/hub.ts");
+    const model = "https://huggingface.co/owner/model";
+    assert.equal(downloadAddress(`${model}/blob/main/x.gguf`), `${model}/resolve/main/x.gguf`);
+    assert.equal(downloadAddress(`${model}/tree/main`), `${model}/resolve/main`);
+    for (const address of [`${model}/resolve/main/blob/x.gguf`, `${hub.url("owner")}model/blob/main/x.gguf`])
+      assert.equal(downloadAddress(address), address);
   });
 
   it("keep the working model through a mistyped address and a cancelled download, with no button moved", async () => {

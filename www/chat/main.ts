@@ -22,7 +22,7 @@ void startPage(
   (gpu) => {
     const slot = offerModel({
       url: SMOLLM,
-      hint: "Load downloads 271 MB once, and this browser keeps it. The address may also be that of any .gguf file.",
+      hint: "Load downloads 271 MB once, and this browser keeps it. The address may also be that of any GGUF file.",
       takesGguf: true,
       load: (files, job) => loadChat(gpu, files, job),
     });

@@ -1,13 +1,13 @@
 // Offers the ways to get a published model: from an address, from a folder, or from a GGUF file.
-import { downloadedFiles } from "../../examples/cache.js";
 import type { Files, Job } from "../../examples/files.js";
 import { byId, setText } from "../shell/dom.js";
 import { onPick } from "../shell/files.js";
 import { dismiss } from "../shell/notices.js";
+import { loadAddress } from "./address.js";
+import { downloadAddress } from "./hub.js";
 import { showKept } from "./kept/list.js";
 import { pickedFiles } from "./picked.js";
 import { ModelSlot } from "./slot.js";
-import { store } from "./store.js";
 
 export interface Offer<Model> {
   url: string;
@@ -30,11 +30,11 @@ export function offerModel<Model extends { dispose(): void }>(offer: Offer<Model
 
   byId("source", HTMLFormElement).addEventListener("submit", (event) => {
     event.preventDefault();
-    const { value } = address;
+    const value = downloadAddress(address.value);
     const { host, pathname } = new URL(value);
     slot.load(host + pathname, async (job) => {
       dismiss("cache");
-      return offer.load(downloadedFiles(value, store), job).finally(showKept);
+      return loadAddress(value, offer, job).finally(showKept);
     });
   });
   onPick(byId("choose-folder", HTMLElement), byId("folder", HTMLInputElement), (picked) => {

@@ -8,6 +8,11 @@ export const openCache = async () => caches.open("sluice-models");
 
 const find = async (url: URL) => (await openCache()).match(url);
 
+export function warnNotKept(url: URL, why: string): void {
+  const words = `The browser did not keep ${url.pathname.split("/").pop() || "the file"}, so it will be downloaded again next time`;
+  notify("cache", "warning", `${words}: ${why}`, byId("download", HTMLElement));
+}
+
 /** Where the cache is full or forbidden, the model still loads. */
 export const store: Store = {
   has: (url) => find(url).then(Boolean, () => false),
@@ -21,16 +26,12 @@ export const store: Store = {
     const pieces: Blob[] = [];
     for await (const piece of bytes) pieces.push(new Blob([piece]));
     const file = new Blob(pieces);
-    function warn(error: unknown): void {
-      const words = `The browser did not keep ${url.pathname.split("/").pop()}, so it will be downloaded again next time`;
-      notify("cache", "warning", `${words}: ${messageOf(error)}`, byId("download", HTMLElement));
-    }
     return {
       read: () => responseOf(file),
       keep: () =>
         openCache()
           .then((cache) => cache.put(url, new Response(file)))
-          .catch(warn),
+          .catch((error) => warnNotKept(url, messageOf(error))),
     };
   },
 };
