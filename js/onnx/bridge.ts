@@ -27,13 +27,15 @@ const CODES: SluiceErrorCode[] = ["format", "unsupported", "limit", "out-of-rang
 
 /** @internal */
 export class Bridge {
-  /** All that the importer holds, by id, in the order they were made. */
+  /** All that the importer holds, by id. */
   readonly tensors = new Map<number, Tensor>();
   /** What the importer can call beside the methods of the context and of tensors. */
   readonly host: Methods = {
     fail: (code: number, message: string) => void (this.#failure = this.#explain(code, message)),
     realize: (tensor: Tensor) => void tensor.realize(),
   };
+  /** Those that have come since `keepNew`. */
+  readonly #fresh = new Set<Tensor>();
   #exports: Exports | undefined;
   /** Why there are no exports. */
   #ended: SluiceError | undefined;
@@ -87,6 +89,7 @@ export class Bridge {
   end(reason: SluiceError): SluiceError {
     this.tensors.forEach((tensor) => tensor.dispose());
     this.tensors.clear();
+    this.#fresh.clear();
     [this.#exports, this.#words] = [undefined, new Float64Array()];
     return (this.#ended ??= reason);
   }
@@ -95,12 +98,14 @@ export class Bridge {
   handOver(tensor: Tensor, words: number[]): void {
     const { $id: id, shape } = tensor;
     this.tensors.set(id, tensor);
+    this.#fresh.add(tensor);
     words.push(id, shape.length, ...shape);
   }
 
-  /** The tensors that the importer holds, and that are newer than the one with this id. */
-  newerThan(id: number): Tensor[] {
-    return [...this.tensors.values()].filter((tensor) => tensor.$id > id);
+  /** What the importer still holds must outlive a recording's body, and any scope that the run began in. */
+  keepNew(): void {
+    this.gpu.keep([...this.#fresh]);
+    this.#fresh.clear();
   }
 
   #explain(code: number, message: string): unknown {
@@ -110,7 +115,10 @@ export class Bridge {
   }
 
   #free(id: number): void {
-    this.tensors.get(id)?.dispose();
+    const tensor = this.tensors.get(id);
+    if (!tensor) return;
+    tensor.dispose();
+    this.#fresh.delete(tensor);
     this.tensors.delete(id);
   }
 

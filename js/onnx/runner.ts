@@ -65,7 +65,6 @@ export class Runner {
   /** The one used last comes last. */
   readonly #plans = new Branches<Plan>();
   #stop!: Stop;
-  #newestId = 0;
   #running = 0;
   #last = Promise.resolve();
 
@@ -164,7 +163,7 @@ export class Runner {
       try {
         bridge.call((importer) => importer.advance(run, !!plan));
       } finally {
-        this.#keepNew();
+        bridge.keepNew();
       }
     };
     try {
@@ -183,12 +182,6 @@ export class Runner {
       this.#end(run);
       throw error;
     }
-  }
-
-  /** What the importer still holds must outlive a recording's body, and any scope that the run began in. */
-  #keepNew(): void {
-    const tensors = this.bridge.newerThan(this.#newestId);
-    this.#newestId = this.bridge.gpu.keep(tensors).at(-1)?.$id ?? this.#newestId;
   }
 
   #end(run: number): void {

@@ -27,7 +27,6 @@ pub struct Machine {
     model: &'static Model,
     values: Vec<Option<Value>>,
     frames: Vec<Frame>,
-    turns: usize,
     pub pass: Pass,
     /// Tensors of their own dtypes, once it has ended.
     pub outputs: Vec<Value>,
@@ -36,8 +35,7 @@ pub struct Machine {
 impl Machine {
     pub fn new(model: &'static Model, feeds: Vec<Value>) -> Self {
         let (frames, pass, outputs) = Default::default();
-        let mut machine =
-            Self { model, values: vec![None; model.constants.len()], frames, turns: 0, pass, outputs };
+        let mut machine = Self { model, values: vec![None; model.constants.len()], frames, pass, outputs };
         machine.store(&model.inputs.iter().map(|input| input.slot).collect::<Vec<_>>(), feeds);
         machine.frames.push(Frame { graph: &model.graph, at: 0, progress: Progress::default() });
         machine
@@ -105,8 +103,8 @@ impl Machine {
             }
             Next::Enter(graph, inputs) => {
                 let graph = &node.graphs[graph];
-                self.turns += 1;
-                if self.turns > MOST_TURNS {
+                pass::with(|pass| pass.turns += 1);
+                if pass::with(|pass| pass.turns) > MOST_TURNS {
                     bail!(Limit, "the loops of one run may make at most {MOST_TURNS} turns.");
                 } else if inputs.len() != graph.inputs.len() {
                     bail!(

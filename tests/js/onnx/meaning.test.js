@@ -4,15 +4,10 @@ import { expect } from "chai";
 import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode } from "../support/errors.js";
 import { BOOL, FLOAT, floats, graph, INT64, ints, node, open, resultOf, tensor, UINT8 } from "./files.js";
+import { expectNear } from "./near.js";
 
 const [LEAST, MOST] = [-(2n ** 63n), 2n ** 63n - 1n];
 const longs = (gpu, values) => gpu.tensor(values, { dtype: "int32" });
-
-function expectNear(actual, expected, tolerance = 1e-5) {
-  const [got, wanted] = [actual, expected].map((values) => [values].flat(8));
-  expect(got).to.have.length(wanted.length);
-  wanted.forEach((value, at) => expect(got[at], `element ${at}`).to.be.closeTo(value, tolerance));
-}
 
 describe("ONNX operators", () => {
   it("Softmax with no axis is over the flattened rest until opset 13, and then over the last axis", async () => {

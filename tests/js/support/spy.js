@@ -155,7 +155,9 @@ export class Spy {
     const last = this.#last;
     const opens = method === "pushErrorScope" && first === "internal" && last !== method;
     this.#last = opens ? "nudge" : method;
-    return opens || (method === "popErrorScope" && last === "nudge") || (method === "submit" && !first.length);
+    return (
+      opens || (method === "popErrorScope" && last === "nudge") || (method === "submit" && !first.length)
+    );
   }
 
   #onResult(name, observe) {

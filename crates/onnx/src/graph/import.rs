@@ -9,6 +9,7 @@ use crate::ops;
 use crate::types::Type;
 use crate::value::Value;
 
+const OLDEST_OPSET: i64 = 7;
 pub const NEWEST_OPSET: i64 = 29;
 /// With functions inlined. Each list in a node counts as one more for each [`ITEMS_A_NODE`] in it.
 const MOST_NODES: usize = 500_000;
@@ -167,6 +168,13 @@ impl Importer {
         self.nodes(&graph.nodes, &mut scope, model, &mut result.nodes)?;
         for output in &graph.outputs {
             result.outputs.push(scope.find(&output.name)?);
+            let declared = output.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
+            let sides = declared.and_then(|it| it.shape.as_ref()).map_or(&[][..], |shape| &shape.sides);
+            self.spend(sides.len())?;
+            result.declared.push((
+                declared.and_then(|it| Type::of(it.ty).ok()).unwrap_or(Type::F32),
+                sides.iter().map(|side| side.size.unwrap_or(0).max(0)).collect(),
+            ));
         }
         result.nodes = order::sort(result.nodes, &mut self.makers).map_err(|label| {
             error!(Format, "its graph is cyclic: {} depends on itself.", self.labels[label])
@@ -254,6 +262,9 @@ impl Importer {
             (_, None) if is_default(&node.domain) => bail!(Format, "it does not say which opset it uses."),
             (_, Some(opset)) if opset > NEWEST_OPSET => {
                 Err(error!(Unsupported, "opset {opset} (the newest is {NEWEST_OPSET})"))
+            }
+            (_, Some(opset)) if opset < OLDEST_OPSET && is_default(&node.domain) => {
+                Err(error!(Unsupported, "opset {opset} (the oldest is {OLDEST_OPSET})"))
             }
             (Some(operator), _) => {
                 result.opset = opset.unwrap_or(1);

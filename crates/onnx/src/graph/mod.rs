@@ -8,6 +8,7 @@ mod siblings;
 pub mod simplify;
 
 use crate::ops::Operator;
+use crate::types::Type;
 
 pub type Slot = usize;
 
@@ -103,5 +104,7 @@ impl Node {
 pub struct Graph {
     pub inputs: Vec<Slot>,
     pub outputs: Vec<Slot>,
+    /// The type and the shape that the file gives each output, with 0 for a free side.
+    pub declared: Vec<(Type, Vec<i64>)>,
     pub nodes: Vec<Node>,
 }

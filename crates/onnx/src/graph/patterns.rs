@@ -259,7 +259,9 @@ fn attention(node: &Node, graph: &Builder<'_>) -> Option<Node> {
 /// which a transform of silence gives exactly here, and only to within its rounding in ONNX Runtime.
 fn angle(node: &Node, graph: &Builder<'_>) -> Option<Node> {
     let quotient = graph.made_by(graph.made_by(node.inputs[2], "Atan")?.inputs[0], "Div")?;
-    graph.made_by(node.inputs[0], "Less").filter(|test| test.inputs[0] == quotient.inputs[1])?;
+    graph
+        .made_by(node.inputs[0], "Less")
+        .filter(|test| test.inputs[0] == quotient.inputs[1] && graph.number(test.inputs[1]) == Some(0.0))?;
     fused("Angle", node, &[&node.inputs[..3], &quotient.inputs[..2]].concat(), &[])
 }
 

@@ -106,7 +106,12 @@ fn standard(n: &Call<'_>) -> Result<Value> {
     if let Some(mask) = n.optional(3) {
         let fill = if mask.ty == Bool { 0.0 } else { f64::NEG_INFINITY };
         let mask = if mask.ty == Bool { mask.clone() } else { mask.cast(F32)? };
-        attention.restrict(&mask.pad_axis(-1, [0, keys - mask.side(-1)?], fill)?)?;
+        let is_broadcast = n.opset < 24 && mask.side(-1)? == 1;
+        attention.restrict(&mask.pad_axis(
+            -1,
+            [0, if is_broadcast { 0 } else { keys - mask.side(-1)? }],
+            fill,
+        )?)?;
     }
     let past = n.optional(4).map_or(Ok(0), |past| past.side(2))?;
     let (mut first, lengths) =
@@ -195,7 +200,7 @@ fn spelled(n: &Call<'_>) -> Result<Value> {
         let heads = |x: &Value| if rank == 3 { x.unsqueeze(0) } else { Ok(x.clone()) };
         let attention = Attention { mask, scale: Some(scale), ..Attention::default() };
         let result = attention.apply([&heads(&q)?, &heads(&k.swap(-1, -2)?)?, &heads(v)?])?;
-        return result.reshape(&result.shape[4 - rank..]);
+        return result.reshape(&result.shape[4 - rank..])?.cast(v.ty);
     }
     let mut scores = q.matmul(&k)?.mul(scale)?;
     scores = match (n.optional(3), n.optional(4)) {

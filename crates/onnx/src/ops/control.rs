@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::error::Result;
-use crate::types::Type::{Bool, F32};
+use crate::types::Type::Bool;
 use crate::value::Value;
 
 operators! { OPERATORS:
@@ -66,15 +66,18 @@ impl Progress {
     }
 
     fn end(&mut self, n: &Call<'_>, mut outputs: Vec<Value>) -> Result<Next> {
+        let first = outputs.len() + usize::from(n.operator.name == "Loop");
         for at in 0..n.outputs.len().saturating_sub(outputs.len()) {
             let mut parts = self.gathered.get(at).cloned().unwrap_or_default();
             if setting(n, "scan_output_directions", at) != 0 {
                 parts.reverse();
             }
-            outputs.push(if parts.is_empty() {
-                Value::full(F32, &[0], 0.0)?
-            } else {
-                Value::stack(&parts, setting(n, "scan_output_axes", at))?
+            let axis = setting(n, "scan_output_axes", at);
+            outputs.push(match n.graphs[0].declared.get(first + at) {
+                Some((ty, shape)) if parts.is_empty() => {
+                    Value::full(*ty, shape, 0.0)?.unsqueeze(axis)?.part(axis, 0, 0)?
+                }
+                _ => Value::stack(&parts, axis)?,
             });
         }
         Ok(Next::End(outputs))

@@ -120,10 +120,14 @@ fn pow(n: &Call<'_>) -> Result<Value> {
         Some(3.0) => x.mul(x)?.mul(x),
         _ if x.ty.is_float() => x.with("pow", exponent),
         _ if exponent.ty.is_float() => {
-            // A float power of whole numbers may fall just short of a whole number.
-            let power = x.cast(Type::F64)?.with("pow", exponent)?;
             let is_whole = exponent.unary("floor")?.equal(exponent)?.and(&exponent.greater(0.0)?)?;
-            is_whole.choose(&power.unary("round")?, &power)?.cast(x.ty)
+            let zero = Value::scalar(exponent.ty, 0.0);
+            let exact = x.with("pow", &is_whole.choose(exponent, &zero)?.cast(x.ty)?)?;
+            // A root may fall just short of a whole number.
+            let root = x.cast(Type::F64)?.with("pow", &is_whole.choose(&zero, exponent)?)?;
+            let near = root.unary("round")?;
+            let is_near = near.sub(&root)?.unary("abs")?.less(&root.unary("abs")?.mul(2f64.powi(-20))?)?;
+            is_whole.choose(&exact, &is_near.choose(&near, &root)?.cast(x.ty)?)
         }
         _ => x.with("pow", &exponent.cast(x.ty)?),
     }

@@ -24,6 +24,7 @@ operators! { OPERATORS:
 fn masked(
     n: &Call<'_>,
     [q, k, v]: [&Value; 3],
+    past: i64,
     padding: Option<&Value>,
     bias: Option<&Value>,
 ) -> Result<Value> {
@@ -44,9 +45,9 @@ fn masked(
         attention.restrict(&is_seen.choose(&seen, &hidden)?)?;
     }
     bias.map(|bias| attention.restrict(bias)).transpose()?;
-    attention.causal = n.flag("unidirectional") && queries <= keys;
+    attention.causal = n.flag("unidirectional") && past + queries == keys;
     if n.flag("unidirectional") && !attention.causal {
-        attention.restrict(&distances(queries, keys, &Value::ints(&[0]))?.with("lessEqual", 0.0)?)?;
+        attention.restrict(&distances(queries, keys, &Value::ints(&[past]))?.with("lessEqual", 0.0)?)?;
     }
     join_heads(&attention.apply([q, k, v])?)
 }
@@ -63,7 +64,7 @@ fn projected(n: &Call<'_>, all: Value, at: [usize; 3]) -> Result<Value> {
     let with_past =
         |new, at| appended(past.map(|past| past.at(0, at)).transpose()?.as_ref(), split_heads(new, heads)?);
     let (k, v) = (with_past(k, 0)?, with_past(v, 1)?);
-    let result = masked(n, [&split_heads(q, heads)?, &k, &v], padding, bias)?;
+    let result = masked(n, [&split_heads(q, heads)?, &k, &v], k.side(2)? - q.side(1)?, padding, bias)?;
     if n.gives(1) { several(&[&result, &Value::stack(&[k, v], 0)?]) } else { Ok(result) }
 }
 
@@ -83,7 +84,8 @@ fn multi_head(n: &Call<'_>) -> Result<Value> {
         operands.push(appended(n.optional(5 + at).filter(|_| at > 0), split_heads(&operand, heads)?)?);
     }
     let [q, k, v] = [&operands[0], &operands[1], &operands[2]];
-    several(&[&masked(n, [q, k, v], n.optional(4), n.optional(5))?, k, v])
+    let past = n.optional(6).map_or(Ok(0), |past| past.side(2))?;
+    several(&[&masked(n, [q, k, v], past, n.optional(4), n.optional(5))?, k, v])
 }
 
 /// Each batch entry has its own length, which stays on the GPU. The cache either grows, or has room to spare.

@@ -100,6 +100,7 @@ fn general_product(n: &Call<'_>) -> Result<Value> {
     };
     let scaled = |x: Value, name| match n.float(name, 1.0) {
         1.0 => Ok(x),
+        factor if factor.fract() == 0.0 => x.mul(factor),
         factor => x.mul(&Value::scalar(F32, factor))?.cast(x.ty),
     };
     let product = scaled(operand(0, "transA")?.matmul(&operand(1, "transB")?)?, "alpha")?;

@@ -109,7 +109,7 @@ fn resize(n: &Call<'_>) -> Result<Value> {
     if let Some(is_outside) = is_outside {
         x = is_outside.choose(&Value::scalar(x.ty, n.float("extrapolation_value", 0.0)), &x)?;
     }
-    x.cast(n.x()?.ty)
+    x.nearest(n.x()?.ty)
 }
 
 /// Our kernel has PyTorch's meanings, for the last two axes.

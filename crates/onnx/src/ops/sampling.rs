@@ -88,9 +88,11 @@ fn grid_sample(n: &Call<'_>) -> Result<Value> {
     let (planes, mut sum) =
         (x.reshape(&[x.shape[0], x.shape[1], shape::count(sides)])?, Value::scalar(F32, 0.0));
     for [flat, weight] in &corners {
-        sum = planes.take_along(flat, 2)?.mul(weight)?.add(&sum)?;
+        // The pixel that stands in for one of the padding may be infinite.
+        let share = planes.take_along(flat, 2)?.mul(weight)?;
+        sum = weight.equal(0.0)?.choose(&sum, &share.add(&sum)?)?;
     }
-    sum.reshape(&result)?.cast(x.ty)
+    sum.reshape(&result)?.nearest(x.ty)
 }
 
 fn affine_grid(n: &Call<'_>) -> Result<Value> {

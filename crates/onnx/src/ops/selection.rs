@@ -58,11 +58,15 @@ fn unique(n: &Call<'_>) -> Result<Value> {
     let (count, slices) = (x.side(axis)? as usize, x.read()?);
     let mut order = shape::range(0, x.rank());
     order[..=x.axis(axis)?].rotate_right(1);
-    let numbers = slices.transpose(&order)?.read_numbers()?;
-    let slice = |at: usize| numbers[at * (numbers.len() / count)..][..numbers.len() / count].iter();
+    let slices = slices.transpose(&order)?.read()?;
+    let words = slices.words().unwrap_or_default();
+    let slice = |at: usize| words[at * (words.len() / count)..][..words.len() / count].iter();
     // Adding zero makes −0 the same as 0.
+    let float = |word: &i64| x.ty.number(*word) + 0.0;
     let compare = |a: usize, b: usize| {
-        let mut orders = slice(a).zip(slice(b)).map(|(a, b)| (a + 0.0).total_cmp(&(b + 0.0)));
+        let mut orders = slice(a)
+            .zip(slice(b))
+            .map(|(a, b)| if x.ty.is_float() { float(a).total_cmp(&float(b)) } else { a.cmp(b) });
         orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     };
     let sorted = ordered(count, &compare);

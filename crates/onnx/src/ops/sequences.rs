@@ -28,7 +28,12 @@ fn place(n: &Call<'_>, input: usize, beyond: i64) -> Result<usize> {
 }
 
 fn insert(n: &Call<'_>) -> Result<Value> {
+    // Each insertion copies the list.
+    const MOST_ITEMS: usize = 1 << 14;
     let mut items = n.x()?.items()?.to_vec();
+    if items.len() >= MOST_ITEMS {
+        bail!(Limit, "a sequence may grow to at most {MOST_ITEMS} tensors.");
+    }
     items.insert(place(n, 2, 1)?, n.input(1)?.clone());
     Ok(Value::list(items))
 }

@@ -5,7 +5,7 @@ use crate::bridge::Arg;
 use crate::error::Result;
 use crate::shape;
 use crate::types::Type::{self, F32, I32, I64};
-use crate::value::{MOST_ON_HOST, Value};
+use crate::value::{MOST_ON_HOST, Value, pass};
 
 operators! { OPERATORS:
     "Constant" "0-1 value sparse_value value_float value_floats value_int value_ints" constant;
@@ -74,9 +74,10 @@ fn one_hot(n: &Call<'_>) -> Result<Value> {
     is_hot.choose(&values.at(0, 1)?, &values.at(0, 0)?)
 }
 
-/// A seed gives the same numbers in every run.
+/// A seed gives the same numbers in every run, but others in each turn of a loop.
 fn seed(n: &Call<'_>) -> Option<f64> {
-    n.floats("seed").first().map(|seed| (*seed as f32).to_bits().into())
+    let turns = pass::with(|pass| pass.turns as u32).wrapping_mul(0x9e37_79b9);
+    n.floats("seed").first().map(|seed| ((*seed as f32).to_bits() ^ turns).into())
 }
 
 fn random(n: &Call<'_>, method: &'static str) -> Result<Value> {

@@ -240,6 +240,15 @@ impl Value {
         Ok(Self::host(read[1].ty, &shape, words))
     }
 
+    /// A mix of elements as their own type. An integer is the nearest that there is.
+    pub fn nearest(&self, ty: Type) -> Result<Self> {
+        if ty.is_float() || !self.ty.is_float() {
+            return self.cast(ty);
+        }
+        let [least, most] = ty.range();
+        self.unary("round")?.clamp(least as f64, most as f64)?.cast(ty)
+    }
+
     pub fn cast(&self, ty: Type) -> Result<Self> {
         let from = self.ty;
         if ty == from {
@@ -262,6 +271,10 @@ impl Value {
         if ty.is_long() && from.is_float() {
             // No integer is right for an infinity or NaN. T5 casts the logarithm of 0, and then drops it.
             let finite = self.unary("isFinite")?.choose(self, &Self::scalar(from, 0.0))?;
+            if from == Type::F64 {
+                // It has only float32's digits here, which a whole number this large may have passed.
+                pass::forbid(&finite.unary("abs")?.with("greaterEqual", f64::from(1 << 24))?)?;
+            }
             pass::forbid(
                 &finite.less(least as f64 - 0.5)?.or(&finite.with("greaterEqual", most as f64 + 1.0)?)?,
             )?;

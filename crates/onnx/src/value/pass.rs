@@ -16,6 +16,8 @@ pub struct Pass {
     pub wanted: Option<Value>,
     /// The number of the node that is running.
     pub node: usize,
+    /// How many times it has entered a graph of a node.
+    pub turns: usize,
     /// An int32 scalar: 0, or one more than the number of a node whose result did not fit.
     pub overflow: Option<Value>,
     pub is_recording: bool,
