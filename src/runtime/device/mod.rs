@@ -52,7 +52,9 @@ pub(crate) struct Device {
     /// Dawn for Node (`webgpu` 0.6.2) ends the process if `writeBuffer` gets a view of shared memory.
     pub crashes_on_shared_views: bool,
     is_firefox: bool,
-    is_chromium: bool,
+    /// A software adapter would lose the CPU to the nudges.
+    is_chromium_on_gpu: bool,
+    is_software: bool,
     filters_float32: bool,
     plain_offsets: Option<offsets::PlainOffsets>,
     /// The context's, which outlive the device.
@@ -80,7 +82,10 @@ impl Device {
         }
         let limits = Limits::of(&raw)?;
         let (facade, wgpu, queue) = Facade::open(&raw).await?;
-        let navigator = sys::get(&js_sys::global(), "navigator");
+        let (navigator, info) = (sys::get(&js_sys::global(), "navigator"), sys::get(&raw, "adapterInfo"));
+        let is_software = sys::get(&info, "isFallbackAdapter").is_truthy()
+            || mentions(&info, "architecture", "swiftshader")
+            || mentions(&info, "description", "llvmpipe");
         Ok(Self {
             raw_queue: sys::get(&raw, "queue").unchecked_into(),
             filters_float32: sys::has_feature(&raw, "float32-filterable"),
@@ -93,7 +98,8 @@ impl Device {
             crashes_on_shared_views: is_node(),
             plain_offsets: offsets::PlainOffsets::where_needed(),
             is_firefox: mentions(&navigator, "userAgent", "Firefox/"),
-            is_chromium: mentions(&navigator, "userAgent", "Chrome/"),
+            is_chromium_on_gpu: mentions(&navigator, "userAgent", "Chrome/") && !is_software,
+            is_software,
             stats,
             ended: OnceCell::new(),
         })
@@ -106,10 +112,7 @@ impl Device {
 
     /// Whether a CPU stands in for the GPU.
     pub fn is_software(&self) -> bool {
-        let info = sys::get(&self.raw, "adapterInfo");
-        sys::get(&info, "isFallbackAdapter").is_truthy()
-            || mentions(&info, "architecture", "swiftshader")
-            || mentions(&info, "description", "llvmpipe")
+        self.is_software
     }
 
     pub fn has_feature(&self, name: &str) -> bool {

@@ -28,7 +28,7 @@ impl Device {
         poll_fn(move |context| {
             let outcome = Pin::new(&mut wait).poll(context);
             while outcome.is_pending()
-                && (self.is_firefox || (self.is_chromium && sys::now() - began < EAGER_MS))
+                && (self.is_firefox || (self.is_chromium_on_gpu && sys::now() - began < EAGER_MS))
                 && self.alive().is_ok()
                 && !matches!(pause.as_mut().map(|pause| Pin::new(pause).poll(context)), Some(Poll::Pending))
             {

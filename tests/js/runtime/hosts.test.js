@@ -1,12 +1,19 @@
 // What Sluice does differently for a browser or an adapter that it recognises.
 
 import { expect } from "chai";
-import { openContext, openDevice, openSpied } from "../support/contexts.js";
+import { openContext, openDevice } from "../support/contexts.js";
 import { Gate } from "../support/gates.js";
 import { host } from "../support/host.js";
 import { Spy } from "../support/spy.js";
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, 30));
+
+async function openOn(adapterInfo) {
+  const device = Object.defineProperty(await openDevice(), "adapterInfo", { value: adapterInfo });
+  return { spy: new Spy(device), gpu: await openContext({ device }) };
+}
+
+const HARDWARE = { architecture: "hopper" };
 
 describe("a wait for the GPU", () => {
   for (const [name, start] of [
@@ -14,7 +21,7 @@ describe("a wait for the GPU", () => {
     ["sync", (gpu) => gpu.sync()],
   ]) {
     it(`is hurried in Firefox and Chromium alone, until the ${name} is done`, async () => {
-      const { gpu, spy } = await openSpied();
+      const { gpu, spy } = await openOn(HARDWARE);
       const [data, gate] = [gpu.buffer(4), new Gate(spy)];
       data.fill(1);
       const done = start(gpu, data);
@@ -29,18 +36,20 @@ describe("a wait for the GPU", () => {
     });
   }
 
-  it("is hurried in Chromium only while it is short", async function () {
+  it("is hurried in Chromium only while it is short, and not on a software adapter", async function () {
     if (host.name !== "chromium") this.skip();
-    const { gpu, spy } = await openSpied();
-    const gate = new Gate(spy);
-    const done = gpu.buffer(4).read();
-    await gate.quiet();
-    await pause();
-    spy.reset();
-    await pause();
-    expect(spy.count("nudge")).to.equal(0);
-    gate.open();
-    await done;
+    for (const adapterInfo of [HARDWARE, { isFallbackAdapter: true }]) {
+      const { gpu, spy } = await openOn(adapterInfo);
+      const gate = new Gate(spy);
+      const done = gpu.buffer(4).read();
+      await gate.quiet();
+      await pause();
+      if (adapterInfo === HARDWARE) spy.reset();
+      await pause();
+      expect(spy.count("nudge")).to.equal(0);
+      gate.open();
+      await done;
+    }
   });
 });
 
@@ -52,9 +61,8 @@ describe("a software adapter", () => {
     [{ architecture: "hopper", description: "" }, false],
   ]) {
     it(`is ${isSoftware ? "" : "not "}seen in ${JSON.stringify(adapterInfo)}`, async () => {
-      const device = Object.defineProperty(await openDevice(), "adapterInfo", { value: adapterInfo });
-      const modules = new Spy(device).log("createShaderModule");
-      const gpu = await openContext({ device });
+      const { gpu, spy } = await openOn(adapterInfo);
+      const modules = spy.log("createShaderModule");
       expect(await gpu.tensor(new Float32Array(4096).fill(2)).sum().item()).to.equal(8192);
       expect(modules.some(([{ code }]) => code.includes("workgroupBarrier"))).to.equal(!isSoftware);
     });
