@@ -44,6 +44,8 @@ export async function runBenchmarks(machine: Machine): Promise<void> {
     llmSuite,
     timeBoxed(onnxSuite),
   ]);
+  // Chromium's driver would close the browsers, and let the run go on.
+  process.on("SIGTERM", () => process.exit(143));
   const json = options.json ?? fileURLToPath(new URL("../bench.json", import.meta.url));
   const browser = options.chromium ? await checkChromium(options, machine) : undefined;
   const about = { browser, date: new Date().toISOString(), node: process.version, cpu: cpus()[0]?.model };

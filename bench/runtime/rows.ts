@@ -48,7 +48,6 @@ export const rows: Row[] = [
     title: (size) => `Replay of ${count(size)} dispatches, and a read`,
     trial: "replay",
   },
-  { ...dispatches, id: "latency", title: () => "One dispatch and a read", trial: "chain", sizes: [1, 1] },
   {
     id: "churn",
     title: (size) => `Allocate, write, dispatch, free, ${count(size)} times`,

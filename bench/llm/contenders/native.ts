@@ -17,18 +17,8 @@ export const open: Open = async ({ software }) => {
     );
 
     const folder = `${file}.logits`;
-    run(
-      "llama-debug",
-      "-m",
-      file,
-      "-c",
-      256,
-      "-p",
-      CHECKED.text,
-      "--save-logits",
-      "--logits-output-dir",
-      folder,
-    );
+    const saving = ["--save-logits", "--logits-output-dir", folder];
+    if (!fs.existsSync(folder)) run("llama-debug", "-m", file, "-c", 256, "-p", CHECKED.text, ...saving);
     const name = fs.readdirSync(folder).find((name) => /(?<!-tokens)\.bin$/.test(name));
     const logits = new Float32Array(Uint8Array.from(fs.readFileSync(`${folder}/${name}`)).buffer);
     const [samplesMs] = ways.sort((a, b) => median(a) - median(b));

@@ -1,6 +1,9 @@
 // wllama: llama.cpp in a page, on WebGPU. The times are its own, which leave out the messages to its worker.
 import { Wllama } from "@wllama/wllama/esm/index.js";
-import { type Open, promptOf, SAMPLES } from "../types.js";
+import { type Open, promptOf } from "../types.js";
+
+/** A token takes it tens of milliseconds, so it decodes fewer than the others, and fewer times. */
+const [MOST_TOKENS, SAMPLES] = [24, 3];
 
 export const open: Open = ({ software }) => {
   if (!("document" in globalThis)) throw new Error("It needs --chromium.");
@@ -18,7 +21,9 @@ export const open: Open = ({ software }) => {
       const samplesMs: number[] = [];
       for (let round = 0; round <= SAMPLES; round++) {
         const [prompt, max_tokens] =
-          kind === "prompt" ? [promptOf(tokens, round), 1] : [promptOf(depth, 0), tokens];
+          kind === "prompt"
+            ? [promptOf(tokens, round), 1]
+            : [promptOf(depth, 0), Math.min(tokens, MOST_TOKENS)];
         const { timings } = await wllama.createCompletion({
           prompt,
           max_tokens,

@@ -1,4 +1,5 @@
-// Sluice's tensor ops, through the public API alone, with its defaults.
+// Sluice's tensor ops, through the public API alone, with its defaults. A formula, which the peers compile ahead, is
+// also replayed.
 import { WebGpuContext, type Tensor } from "sluice-gpu";
 import { requestDevice } from "../../harness/adapter.js";
 import type { Input } from "../../harness/arrays.js";
@@ -16,7 +17,12 @@ export async function open(setting: Setting): Promise<Engine<Job>> {
     "featureless" in job && job.featureless
       ? (plain ??= await WebGpuContext.create({ device: await requestDevice(setting.gpu) }))
       : gpu;
-  return { ways: (job) => ({ eager: async () => trial(await contextFor(job), job) }) };
+  return {
+    ways: (job) => ({
+      eager: async () => trial(await contextFor(job), job),
+      ...(job.op === "formula" && { replay: () => Promise.resolve(trial(gpu, job, true)) }),
+    }),
+  };
 }
 
 const algebraOf = (gpu: WebGpuContext): Algebra<Tensor> => ({
@@ -109,24 +115,27 @@ function computation(gpu: WebGpuContext, job: Job, inputs: Tensor[]): () => Tens
   }
 }
 
-function trial(gpu: WebGpuContext, job: Job): Trial {
+function trial(gpu: WebGpuContext, job: Job, isRecorded = false): Trial {
   const inputs = gpu.scope(() => upload(gpu, job).map((input) => input.realize()));
   const packed = job.op === "linear" && job.packed ? inputs[1].quantize(job.packed) : undefined;
   const compute = packed ? () => inputs[0].linear(packed) : computation(gpu, job, inputs);
-  let output: Tensor | undefined;
+  const sequence = isRecorded ? gpu.record(compute) : undefined;
+  let output = sequence?.result;
+  function step() {
+    if (sequence) return sequence.submit();
+    output?.dispose();
+    output = compute().realize();
+  }
   return {
     async run(count) {
       const before = gpu.stats().dispatches;
-      for (let i = 0; i < count; i++) {
-        output?.dispose();
-        output = compute().realize();
-      }
+      for (let i = 0; i < count; i++) step();
       await gpu.sync();
       // A result that stayed a view, or was dropped unread, would be right when read and yet cost nothing here.
       const dispatches = gpu.stats().dispatches - before;
       if (dispatches < count) throw new Error(`${count} ops made only ${dispatches} dispatches.`);
     },
     result: () => output!.data(),
-    dispose: () => [...inputs, packed, output].forEach((tensor) => tensor?.dispose()),
+    dispose: () => [sequence, ...inputs, packed, output].forEach((owned) => owned?.dispose()),
   };
 }

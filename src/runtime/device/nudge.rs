@@ -2,7 +2,7 @@
 //!
 //! Firefox looks for finished work on a 100 ms timer, and at every submit. Chromium looks every 2 ms, and whenever
 //! commands reach its GPU process. Left alone, each read and each `sync()` waits for that timer. This file can go
-//! once `npm run bench:firefox` and the benchmark's `latency` row show no gain.
+//! once `npm run bench:firefox` and the benchmark's `bound` row show no gain.
 
 use core::future::poll_fn;
 use core::pin::Pin;
