@@ -2,7 +2,7 @@
 
 import { expect } from "chai";
 import { range } from "../support/bytes.js";
-import { openContext } from "../support/contexts.js";
+import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode, throwsCode } from "../support/errors.js";
 import { filled } from "../textures/support.js";
 import { host } from "../support/host.js";
@@ -341,6 +341,22 @@ describe("gradients", () => {
       gradOf((x) => x.mul(x)),
       [2, 4, 6, 8],
     );
+  });
+
+  it("cost nothing outside their call, even on the same parameters", () => {
+    const forward = (x) => x.mul(x).tanh().softmax();
+    function cost() {
+      const since = statsSince(gpu);
+      const y = gpu.scope(() => forward(x)).realize();
+      gpu.flushCommands();
+      const { dispatches, liveBytes } = since();
+      y.dispose();
+      return [dispatches, liveBytes];
+    }
+    const before = cost();
+    gradOf(forward).realize().dispose();
+    gpu.flushCommands();
+    expect([before[0], cost()]).to.eql([1, before]);
   });
 
   it("go back through 20,000 steps", async () => {
