@@ -7,7 +7,7 @@
 const TEAM = THREADS >> $SPLIT;
 const LANES = $LANESu;
 const ITEMS = TEAM / LANES;
-// So many lanes of an item are neighbours. Neighbours load far apart in a row, which is slow, if weights are packed.
+// So many lanes of an item are neighbours. With packed weights they are few, since lanes load far apart in the row.
 const NEAR = $NEARu;
 const RESULTS = $ROWSu * $COLUMNS;
 const SQUARES = RESULTS * (1 + $PAIRED);
