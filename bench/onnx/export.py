@@ -99,6 +99,8 @@ def minilm() -> None:
     write_row("minilm", "1x16", [text(1, 16)])
     write_row("minilm", "32x128", [text(32, 128)])
     write_row("minilm", "lengths", [text(1, length) for length in range(8, 72)])
+    # More than Sluice remembers, so that it replays none.
+    write_row("minilm", "unseen", [text(1, length) for length in random.permutation(range(4, 268))])
     # A last bit can move an activation to the next of its 256 levels.
     write_row("minilm-q8", "1x16", [text(1, 16)], 0.05)
 

@@ -79,8 +79,9 @@ export async function trialOf(job: Job, load: (files: Files) => Promise<Loaded>)
   const isReplayed = !job.timesStart && job.model !== "piper";
   await loaded.call(isReplayed ? (Object.fromEntries(reversed) as Feeds) : files.feeds[0]);
   const startMs = performance.now() - start;
-  // Both runtimes compile kernels for some lengths, which no sample is long enough to average.
-  for (const feeds of files.feeds.slice(1)) await loaded.call(feeds);
+  // Both runtimes compile kernels for some lengths, and Sluice records at second sight, which no sample is long enough to average.
+  if (files.feeds.length > 1)
+    for (const feeds of [...files.feeds.slice(1), ...files.feeds]) await loaded.call(feeds);
   let turn = 0;
   return {
     slow: job.timesStart,

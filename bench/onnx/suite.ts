@@ -21,7 +21,8 @@ export const onnxSuite: Definition<Job> = {
     row("onnx-start", "MiniLM, from bytes to the first result", "minilm", "1x16", true),
     row("onnx-minilm-1x16", "MiniLM, 1×16 tokens", "minilm", "1x16"),
     row("onnx-minilm-32x128", "MiniLM, 32×128 tokens", "minilm", "32x128"),
-    row("onnx-minilm-lengths", "MiniLM, a new length each call", "minilm", "lengths"),
+    row("onnx-minilm-lengths", "MiniLM, 64 lengths in turn", "minilm", "lengths"),
+    row("onnx-minilm-unseen", "MiniLM, a new length each call", "minilm", "unseen"),
     row("onnx-minilm-q8", "MiniLM in 8 bits, 1×16 tokens", "minilm-q8", "1x16"),
     row("onnx-piper", "A piper voice, 100 phonemes", "piper", "sentence"),
     ...Object.entries(NETWORKS).flatMap(([model, title]) =>

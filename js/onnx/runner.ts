@@ -10,12 +10,15 @@ import type { Bridge } from "./bridge.js";
 import { type Feed, release } from "./feeds.js";
 
 /** How many sets of shapes have recordings, and how many each may have. */
-const MOST_PLANS = 8;
+const MOST_PLANS = 128;
 const MOST_STRETCHES = 64;
 /** Past this much GPU memory in recordings, the oldest go, and the newest gets no more. */
 const MOST_BYTES = 512 << 20;
 /** A key is recorded if it comes again within so many others. A growing cache never does. */
-const MOST_SEEN = 16;
+const SOON = 16;
+/** Shapes that come again later, as the lengths of texts do, are recorded while all take less than this. They oust nothing. */
+const SPARE_BYTES = 128 << 20;
+const MOST_SEEN = 256;
 /** A longer read is too unlikely to come again. */
 const MOST_KEY_NUMBERS = 256;
 
@@ -44,12 +47,16 @@ interface Plan {
 
 /** What has been recorded for each key, and the keys that came lately. */
 class Branches<T> extends Map<string, T> {
-  readonly #seen = new Set<string>();
+  /** The newest comes first. */
+  readonly #seen: string[] = [];
 
-  comesAgain(key: string): boolean {
-    if (this.#seen.delete(key)) return true;
-    if (this.#seen.add(key).size > MOST_SEEN) this.#seen.delete(this.#seen.values().next().value!);
-    return false;
+  /** Whether `key` is among the last `reach` that came. */
+  comesAgain(key: string, reach = SOON): boolean {
+    this.#seen.splice(reach);
+    const at = this.#seen.indexOf(key);
+    if (at < 0) this.#seen.unshift(key);
+    else this.#seen.splice(at, 1);
+    return at >= 0;
   }
 }
 
@@ -92,7 +99,7 @@ export class Runner {
       bridge.check();
       const known = this.#plans.get(key);
       if (known) this.#reuse(key, known, feeds);
-      const plan = known ?? (this.#plans.comesAgain(key) ? this.#addPlan(key, feeds) : undefined);
+      const plan = known ?? (this.#isWorthAPlan(key) ? this.#addPlan(key, feeds) : undefined);
       const [ids, recorded] = [plan?.ids ?? [], known?.stretches.length];
       stretch = plan?.stretches[0] ?? this.#advance(this.#start(feeds, ids), undefined);
       for (stretch.sequence?.submit(); stretch.wanted; stretch.sequence?.submit()) {
@@ -188,6 +195,15 @@ export class Runner {
     if (!this.bridge.isEnded) this.bridge.call((importer) => importer.end(run));
   }
 
+  get #bytes(): number {
+    return [...this.#plans.values()].reduce((sum, plan) => sum + plan.bytes, 0);
+  }
+
+  #isWorthAPlan(key: string): boolean {
+    const hasSpare = this.#plans.size < MOST_PLANS && this.#bytes < SPARE_BYTES;
+    return this.#plans.comesAgain(key, hasSpare ? MOST_SEEN : SOON);
+  }
+
   #addPlan(key: string, feeds: Feed[]): Plan {
     const { gpu } = this.bridge;
     const plan: Plan = { buffers: [], ids: [], stretches: [], bytes: 0 };
@@ -208,7 +224,7 @@ export class Runner {
   }
 
   #makeRoom(newest: Plan): void {
-    let bytes = [...this.#plans.values()].reduce((sum, plan) => sum + plan.bytes, 0);
+    let bytes = this.#bytes;
     for (const [key, plan] of this.#plans) {
       if (plan === newest || (this.#plans.size <= MOST_PLANS && bytes <= MOST_BYTES)) return;
       bytes -= plan.bytes;

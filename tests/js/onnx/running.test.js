@@ -1,6 +1,7 @@
 // Running an ONNX model: feeds, replays, reads, and who owns what.
 
 import { expect } from "chai";
+import { Tensor } from "sluice-gpu";
 import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode } from "../support/errors.js";
 import { BOOL, FLOAT, floats, graph, INT64, node, open, resultOf } from "./files.js";
@@ -18,6 +19,18 @@ const FILTER = {
   nodes: [node("NonZero", "x", "places"), node("Gather", "x places", "kept"), node("Add", "kept kept", "y")],
   inputs: { x: FLOAT },
 };
+
+/** How many products `body` plans. A replay plans none. */
+async function productsOf(body) {
+  const { matmul } = Tensor.prototype;
+  let products = 0;
+  Tensor.prototype.matmul = function (other) {
+    products++;
+    return matmul.call(this, other);
+  };
+  await body().finally(() => (Tensor.prototype.matmul = matmul));
+  return products;
+}
 
 const rowsOf = (gpu, count, value) =>
   gpu.tensor(new Float32Array(2 * count).fill(value), { shape: [count, 2] });
@@ -101,27 +114,34 @@ describe("an ONNX model", () => {
     const gpu = await openContext();
     const [model, x] = [await open(gpu, LAYER), rowsOf(gpu, 9, 1)];
     for (let round = 0; round < 3; round++) await resultOf(model, { x });
-    const matmul = Object.getPrototypeOf(x).matmul;
-    let [counts, products] = [statsSince(gpu), 0];
-    Object.getPrototypeOf(x).matmul = function (other) {
-      products++;
-      return matmul.call(this, other);
-    };
-    try {
-      await resultOf(model, { x });
-      expect({ ...counts(), products }).to.include({
-        products: 0,
-        dispatches: 1,
-        buffersCreated: 0,
-        bindGroupsCreated: 0,
-      });
-      counts = statsSince(gpu);
+    let counts = statsSince(gpu);
+    expect(await productsOf(() => resultOf(model, { x }))).to.equal(0);
+    expect(counts()).to.include({ dispatches: 1, buffersCreated: 0, bindGroupsCreated: 0 });
+    counts = statsSince(gpu);
+    const others = async () => {
       for (const rows of [10, 11, 10, 10])
         expect(await resultOf(model, { x: rowsOf(gpu, rows, 2) })).to.have.length(rows);
-      expect({ ...counts(), products }).to.include({ products: 3, pipelinesCreated: 0 });
-    } finally {
-      Object.getPrototypeOf(x).matmul = matmul;
-    }
+    };
+    expect(await productsOf(others)).to.equal(3);
+    expect(counts()).to.include({ pipelinesCreated: 0 });
+  });
+
+  it("replays shapes that come again after many others, unless its recordings are large already", async () => {
+    const gpu = await openContext();
+    const model = await open(gpu, LAYER);
+    const lengths = (first, value) => async () => {
+      for (let rows = first; rows < first + 40; rows++) {
+        const result = await resultOf(model, { x: rowsOf(gpu, rows, value) });
+        expect(result).to.eql(Array(rows).fill([2 * value - 1, 2 * value - 1]));
+      }
+    };
+    for (const [value, products] of [40, 40, 0].entries())
+      expect(await productsOf(lengths(1, value + 1))).to.equal(products);
+    // With its result, this takes 128 MiB.
+    const large = gpu.zeros([2 ** 23, 2]);
+    for (let round = 0; round < 2; round++) (await model.run({ x: large })).y.dispose();
+    for (const value of [1, 2, 3]) expect(await productsOf(lengths(100, value))).to.equal(40);
+    expect(await productsOf(lengths(1, 4))).to.equal(0);
   });
 
   it("gives outputs that later runs, their own disposal and the model's leave alone", async () => {
@@ -143,12 +163,12 @@ describe("an ONNX model", () => {
   it("holds recordings for only so many shapes, and frees all that it holds", async () => {
     const gpu = await openContext();
     const [model, held] = [await open(gpu, LAYER), []];
-    for (let rows = 100; rows < 130; rows++) {
+    for (let rows = 1000; rows < 1256; rows++) {
       for (let round = 0; round < 2; round++)
         await resultOf(model, { x: { data: new Float32Array(2 * rows), shape: [rows, 2] } });
       held.push(gpu.stats().liveBytes);
     }
-    expect(held.at(-1)).to.be.below(1.5 * held[7]);
+    expect(held.at(-1)).to.be.below(1.3 * held[127]);
     model.dispose();
     expect(gpu.stats().liveBytes).to.equal(0);
   });
