@@ -93,10 +93,14 @@ impl WebGpuContext {
         } else if flip_y || space.is_some() {
             bail!(InvalidArgument, "flipY and colorSpace are for images, and not for bytes or tensors.");
         }
+        let (class, format) = (sys::class_name(data), &texture.form.format);
         match bytes {
             None => texture.write_tensor(&self.argument::<Tensor>(data, "data")?),
-            Some(_) if is_half(&texture) && sys::class_name(data) == "Float32Array" => {
+            Some(_) if is_half(&texture) && class == "Float32Array" => {
                 lend_halves(data, &mut |halves| texture.write_host(halves))
+            }
+            Some(_) if class.starts_with("Float") && class != array_class(&texture, format.bits) => {
+                bail!(InvalidArgument, "texels of {} cannot be the bytes of a {class}.", format.name)
             }
             Some(bytes) => texture.write_host(&bytes),
         }
@@ -107,12 +111,7 @@ impl WebGpuContext {
         let texture = part(&self.this(id)?, level, layer)?;
         let (format, is_half) = (&texture.form.format, is_half(&texture));
         let bits = if is_half { 32 } else { format.bits.max(8) };
-        let kind = match format.number {
-            b'f' => "Float",
-            b's' => "Int",
-            _ => "Uint",
-        };
-        let class = sys::get(&js_sys::global(), &format!("{kind}{bits}Array"));
+        let class = sys::get(&js_sys::global(), &array_class(&texture, bits));
         let typed = move |bytes: &Uint8Array| {
             let own = if is_half { &sys::new_bytes(bytes)? } else { bytes };
             as_class(&class, own, (own.length() / (bits / 8)).into())
@@ -124,6 +123,15 @@ impl WebGpuContext {
             false => texture.read_with(typed),
         }
     }
+}
+
+fn array_class(texture: &Texture, bits: u32) -> String {
+    let kind = match texture.form.format.number {
+        b'f' => "Float",
+        b's' => "Int",
+        _ => "Uint",
+    };
+    format!("{kind}{bits}Array")
 }
 
 fn is_half(texture: &Texture) -> bool {

@@ -244,7 +244,9 @@ impl Gpu {
         };
         self.queue.download(&block, 0, 4, Box::new(landing), None)?;
         self.device.count(|stats| stats.downloaded_bytes -= 4);
-        self.queue.push(Command::Clear { block, offset: 0, size: 4 });
+        self.queue.push(Command::Clear { block: block.clone(), offset: 0, size: 4 });
+        // If this batch fails, that must not spoil the counts that come later.
+        block.tracker.contents.take();
         Ok(())
     }
 

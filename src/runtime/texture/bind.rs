@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use wasm_bindgen::JsValue;
 
 use super::Texture;
-use super::picture::{Picture, frame_of};
+use super::picture::{Picture, video_frame};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::buffers::Block;
 use crate::runtime::device::{Sampling, View, choice, place_in, sys, texture_usage};
@@ -90,8 +90,7 @@ impl Bound {
                 if class == "GPUExternalTexture" {
                     return Ok(Self::of(gpu.heap.fleeting(raw.clone(), None), false));
                 }
-                // A frame of our own stays good until the submit, whatever becomes of its source.
-                if let Some(frame) = frame_of(raw) {
+                if let Some(frame) = video_frame(raw, class, gpu.limits().texture_sides[1]) {
                     let descriptor = sys::object(&[("source", frame.0.clone())]);
                     if let Ok(external) = sys::call(&gpu.device.raw, "importExternalTexture", &[&descriptor])
                     {
@@ -164,9 +163,9 @@ impl Texture {
             );
         }
         if let Some(only) =
-            form.only_view.as_ref().filter(|only| !stores && (only != dimension || layers != form.layers()))
+            form.only_view.as_ref().filter(|only| only != dimension || layers != form.layers())
         {
-            bail!(Unsupported, "in compatibility mode, {self} can be sampled only whole, and as {only}.");
+            bail!(Unsupported, "in compatibility mode, {self} can be bound only whole, and as {only}.");
         }
 
         let access = if used_as == BindingKind::ReadWrite { Access::Write } else { Access::Read };

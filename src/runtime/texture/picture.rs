@@ -4,7 +4,7 @@ use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::runtime::buffers::Frame;
-use crate::runtime::device::sys;
+use crate::runtime::device::{place_in, sys};
 use crate::runtime::memory::HostBytes;
 use sluice_error::{Result, bail};
 
@@ -88,8 +88,17 @@ fn stored_size(image: &JsValue) -> Option<[u32; 2]> {
 }
 
 /// What a video, a frame or an image shows now, if the host has frames and can make one of it.
-pub(super) fn frame_of(source: &JsValue) -> Option<Frame> {
+fn frame_of(source: &JsValue) -> Option<Frame> {
     construct("VideoFrame", source, &sys::object(&[("timestamp", 0.into())])).map(Frame)
+}
+
+/// A frame of our own, which stays good until the submit, whatever becomes of its source. Other images give none,
+/// since their frames have their colours multiplied by alpha, and nor does a video with a side past `most`.
+pub(super) fn video_frame(source: &JsValue, class: &str, most: u32) -> Option<Frame> {
+    place_in("HTMLVideoElement VideoFrame", class)?;
+    let frame = frame_of(source)?;
+    let [width, height] = sides(&frame.0, &DISPLAY)?;
+    (width.max(height) <= most).then_some(frame)
 }
 
 /// Whether `rounded` may be `exact` scaled, with each side then off by less than 1.

@@ -187,6 +187,16 @@ describe("a count of threads on the GPU", () => {
     expect(await reached(data)).to.equal(64);
   });
 
+  it("carries no failure on to a later sync or count", async () => {
+    const counted = (data) => (kernel.run({ data, amount: 1 }, { count: gpu.buffer(u32(1)) }), data);
+    const broken = counted(gpu.buffer(800));
+    broken.gpuBuffer.destroy();
+    kernel.run({ data: broken, amount: 1 }, 1);
+    await rejectsCode("validation", gpu.sync());
+    expect(await reached(counted(gpu.buffer(800)))).to.equal(64);
+    await gpu.sync();
+  });
+
   it("must be a word of a buffer or of an integer tensor", () => {
     const [bindings, count] = [{ data: gpu.buffer(4), amount: 1 }, gpu.buffer(8)];
     throwsCode("invalid-argument", () => kernel.run(bindings, { count: gpu.tensor(3) }), "float32");

@@ -344,7 +344,7 @@ describe("a texture binding", () => {
     await rejectsCode("limit", gpu.kernel(source), "maxStorageTexturesPerShaderStage");
   });
 
-  it("is sampled only as it was made, in compatibility mode", async function () {
+  it("is bound only as it was made, in compatibility mode", async function () {
     const device = await (await host.gpu.requestAdapter({ featureLevel: "compatibility" })).requestDevice();
     if (device.features.has("core-features-and-limits") || host.name === "deno") this.skip();
     const gpu = await openContext({ device });
@@ -352,6 +352,9 @@ describe("a texture binding", () => {
     const made = (dimension) => filled(gpu, [1, 1], "r8uint", u8(4), { dimension });
     expect(reds(await probe({ src: made("2d-array") }))).to.deep.equal([4]);
     throwsCode("unsupported", () => probe({ src: made("2d") }), "compatibility");
+    const store = await gpu.kernel(shader(["dst: texture_storage_2d<r32uint, write>"], "_ = dst;"));
+    const texture = gpu.texture({ size: [1, 1, 2], format: "r32uint", dimension: "2d-array" });
+    throwsCode("unsupported", () => store.run({ dst: { texture, layer: 1 } }, 1), "compatibility");
     for (const format of ["rg32float", "r8snorm", "bgra8unorm"]) gpu.texture({ size: [1, 1], format });
     await gpu.sync();
     device.destroy();

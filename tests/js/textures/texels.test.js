@@ -83,6 +83,17 @@ describe("a texture", () => {
     expect(await texture.read()).to.deep.equal(f32(0.5, 1, -3));
   });
 
+  it("takes no array of floats as the bytes of another type", () => {
+    for (const [format, data] of [
+      ["rgba8unorm", f32(0.5)],
+      ["r32uint", f32(1)],
+      ["rg32float", Float64Array.of(1)],
+    ]) {
+      const texture = gpu.texture({ size: [1, 1], format });
+      throwsCode("invalid-argument", () => texture.write(data), format, data.constructor.name);
+    }
+  });
+
   it("keeps its mip levels and layers apart, and clears them all", async () => {
     for (const format of ["r8unorm", "r8snorm"]) {
       const options = { size: [5, 4, 2], format, dimension: "2d", mipLevelCount: 3 };

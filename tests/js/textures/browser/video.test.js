@@ -123,6 +123,26 @@ describe("video through a kernel", () => {
     }
   });
 
+  it("sees the colours of a translucent image as they are", async () => {
+    const pixels = range(8).flatMap(() => [200, 100, 50, 128]);
+    const image = Object.assign(new Image(), { src: painted(pixels).toDataURL() });
+    await image.decode();
+    for (const frame of [painted(pixels), image, await createImageBitmap(image)]) {
+      kernel.run({ frame, dst }, SIZE);
+      expectAbout((await dst.read()).slice(0, 3), [55, 155, 205], 2);
+    }
+  });
+
+  it("refuses a frame that is wider than a texture can be, and keeps the batch", async () => {
+    const canvas = canvasOf(gpu.device.limits.maxTextureDimension2D + 2, 2);
+    canvas.getContext("2d");
+    const frame = new VideoFrame(canvas, { timestamp: 0 });
+    afterTest(() => frame.close());
+    for (const source of [canvas, frame])
+      throwsCode("limit", () => kernel.run({ frame: source, dst }, SIZE), "maxTextureDimension2D");
+    await gpu.sync();
+  });
+
   it("refuses a closed frame, what is no picture, and a recording", async () => {
     const frame = new VideoFrame(painted(opaque()), { timestamp: 0 });
     gpu.record(() => throwsCode("invalid-state", () => kernel.run({ frame, dst }, SIZE), "recorded"));
