@@ -32,6 +32,8 @@ export function ggufName(address: string): string | undefined {
 /** A file in the folder at `address`, or beside the GGUF file there. */
 export function fileUrl(address: string, name: string): URL {
   const path = name.split("/").map(encodeURIComponent).join("/");
-  if (ggufName(address)) return new URL(path + new URL(address).search, address);
-  return new URL(path, address.endsWith("/") ? address : `${address}/`);
+  const base = new URL(address);
+  if (ggufName(address)) return new URL(path + base.search, base);
+  if (!base.pathname.endsWith("/")) base.pathname += "/";
+  return new URL(path, base);
 }

@@ -80,6 +80,12 @@ describe("the model commands", () => {
     assert.match(stdout, /^ 1\.000 {2}gate lock\n[ -]0\.\d{3} {2}zzz\n$/);
   });
 
+  it("find a folder whose address has a query and no last slash", async () => {
+    const address = `${hub.url("embedder").replace(/\/$/, "")}?download=true`;
+    const { status, stdout } = await command("embed", ["--model", address, "weir"]);
+    assert.deepEqual([status, JSON.parse(stdout).text], [0, "weir"]);
+  });
+
   it("answer a message, or each line, without passing control characters to the terminal", async () => {
     const model = ["--model", hub.url("chat")];
     const cut = await command("chat", [...model, "--max-tokens", "1", "Hello"]);
