@@ -1,12 +1,13 @@
 // Runs a program in the host's Python, and calls it with a line of JSON each way.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import serve from "./serve.py";
 
 export type Ask = <T = number>(method: string, args?: object) => Promise<T>;
 
-/** Python ends when its input does, which is when this process ends. */
+/** `program` defines a class `Bench`, whose methods are asked. Python ends when its input does, which is when this process ends. */
 export function startPython(program: string): Ask {
-  const python = spawn("python3", ["-c", program]);
+  const python = spawn("python3", ["-c", serve, program]);
   let log = "";
   python.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
   python.on("error", (error) => (log += error.message));

@@ -1,9 +1,8 @@
-"""Runs the models suite's jobs with transformers on CUDA, answering each line of JSON with another."""
+"""Runs the models suite's jobs with transformers on CUDA, for pytorch.ts."""
 
-import json
-import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
@@ -37,6 +36,8 @@ class Bench:
         # cuDNN's attention builds a plan for each length of the cache; flash attention needs none.
         torch.backends.cuda.enable_cudnn_sdp(False)
         logging.disable_progress_bar()
+        self.modes = ExitStack()
+        self.modes.enter_context(torch.inference_mode())
 
     def embed(self, name: str, folder: str, dtype: str, attention: str, ids: list[list[int]]) -> None:
         model = load(BertModel, folder, dtype, attention, self.device, add_pooling_layer=False)
@@ -77,21 +78,3 @@ class Bench:
             key: value if isinstance(value, list) else value.float().flatten().tolist()
             for key, value in self.outputs[name].items()
         }
-
-
-def main() -> None:
-    # What a library prints must not pass for a reply.
-    replies, sys.stdout = sys.stdout, sys.stderr
-    bench = Bench()
-    for line in sys.stdin:
-        method, arguments = json.loads(line)
-        try:
-            with torch.inference_mode():
-                reply = json.dumps({"value": getattr(bench, method)(**arguments)}, allow_nan=False)
-        except Exception as error:  # noqa: BLE001 (one way's failure must not cost the others)
-            reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
-        print(reply, file=replies, flush=True)
-
-
-if __name__ == "__main__":
-    main()

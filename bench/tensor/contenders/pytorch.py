@@ -1,8 +1,6 @@
-"""Runs the tensor suite's ops with PyTorch on CUDA, answering each line of JSON with another."""
+"""Runs the tensor suite's ops with PyTorch on CUDA, for pytorch.ts."""
 
-import json
 import math
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -147,18 +145,3 @@ class Bench:
 
     def save(self, way: str, path: str) -> None:
         self.outputs.pop(way).float().contiguous().cpu().numpy().tofile(path)
-
-
-def main() -> None:
-    bench = Bench()
-    for line in sys.stdin:
-        method, arguments = json.loads(line)
-        try:
-            reply = {"value": getattr(bench, method)(**arguments)}
-        except Exception as error:  # noqa: BLE001 (one op's failure must not cost the later rows)
-            reply = {"error": str(error)}
-        print(json.dumps(reply), flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,8 +1,6 @@
-"""A training step in eager PyTorch, for pytorch.ts. Each request and each reply is a line of JSON."""
+"""A training step in eager PyTorch, for pytorch.ts."""
 
-import json
 import math
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +37,7 @@ LAYERS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-class Trainer:
+class Bench:
     """Holds one job at a time. Each public method is a request."""
 
     def start(self) -> None:
@@ -92,18 +90,3 @@ class Trainer:
 
     def last(self) -> float:
         return float(self.loss.item())
-
-
-def main() -> None:
-    trainer = Trainer()
-    for line in sys.stdin:
-        method, arguments = json.loads(line)
-        try:
-            reply = {"value": getattr(trainer, method)(**arguments)}
-        except Exception as error:  # noqa: BLE001 (one row's failure must not cost the later ones)
-            reply = {"error": str(error)}
-        print(json.dumps(reply), flush=True)
-
-
-if __name__ == "__main__":
-    main()
