@@ -74,15 +74,12 @@ impl Gpu {
     /// that asks: a rehearsal does it with each candidate, so that whichever wins is compiled.
     #[inline]
     pub fn tuning_for(&self, problem: Problem, details: &[u32], again: &dyn Fn() -> Result<()>) -> Tuning {
+        let usual = self.tuning.get();
         if !self.tuner.is_used() {
-            return self.tuning.get();
+            return usual;
         }
-        self.tuner.look_up(
-            problem,
-            problem.key(details),
-            self.tuning.get(),
-            self.is_rehearsing().then_some(again),
-        )
+        let again = self.is_rehearsing().then_some(again);
+        Tuning { half: usual.half, ..self.tuner.look_up(problem, problem.key(details), usual, again) }
     }
 
     /// Whether a profile may show the label of a dispatch made now, as it can in any replay.

@@ -6,6 +6,7 @@ use super::step::Step;
 use super::tape::Entry;
 use super::terms::{A, B, G, Term, Y, number, places, run};
 use crate::tensor::CumsumOptions;
+use crate::tensor::DType::F32;
 use crate::tensor::kernels::{Picking, Reduction, Signal};
 use crate::tensor::layout::View;
 use crate::tensor::op::Op;
@@ -71,9 +72,14 @@ pub(super) fn needs_of(op: Op, at: usize) -> u8 {
 
 /// What the rows' gradients have in common.
 impl Term {
-    /// Its share of a maximum: a half, if the two are equal.
-    fn share(self, other: Self) -> Self {
-        self.equal(other).pick(0.5, self.greater(other))
+    /// What `own` gets of this gradient of a maximum: a half if the two are equal, and no infinity if it is less.
+    fn share(self, own: Self, other: Self) -> Self {
+        own.less(other).pick(0.0, self * own.equal(other).pick(0.5, 1.0))
+    }
+
+    /// The sum of both squares, which as integers could overflow.
+    fn squares(self, other: Self) -> Self {
+        self * self.cast(F32) + other * other.cast(F32)
     }
 
     /// The derivative of x · sigmoid(z), where this is z, and `scaled` is x times its derivative.

@@ -53,7 +53,9 @@ impl Value {
             // As uint32, negative labels are out of range.
             let picked = near.then(&|near| near.take_along_axis(&labels.value().cast(U32)?, -1));
             let counts = labels.not_equal(IGNORED);
-            counts.pick(near.exp().sum(-1).log() - picked, 0.0).fit(&[]) / counts.fit(&[])
+            // As a factor, the NaN of a label that is no class reaches the gradient too.
+            let factor = (counts * picked.is_nan()).pick(f32::NAN, 1.0);
+            counts.pick((near.exp().sum(-1).log() - picked) * factor, 0.0).fit(&[]) / counts.fit(&[])
         })
     }
 }

@@ -92,6 +92,14 @@ describe("gradients", () => {
       gradOf((x) => x.max(), edges),
       [0, 0.5, 0.5, 0],
     );
+    await expectClose(
+      gradOf((x) => x.maximum(0).sqrt().add(x.neg().minimum(0).neg().sqrt()), gpu.tensor([-1, 4])),
+      [0, 0.5],
+    );
+    await expectClose(
+      gradOf((x) => x.atan2(gpu.tensor([100_000], { dtype: "int32" })).mul(1e5), gpu.tensor([1])),
+      [1],
+    );
     await expectValues(
       gradOf((x) => x.prod(), edges),
       [-1, 0, 0, 0],
@@ -388,7 +396,12 @@ describe("gradients", () => {
     await expectClose(logits.crossEntropy(labels(1, 0)), [Math.LN2 / 2]);
     await expectClose(logits.crossEntropy(labels(1, -100)), [Math.LN2]);
     await expectClose(gpu.grad((x) => x.crossEntropy(labels(1, 0)))(logits), [0.25, -0.25, 0, 0]);
-    for (const bad of [2, -1]) await expectValues(logits.crossEntropy(labels(0, bad)), [NaN]);
+    const gradFor = (label) => gpu.grad((x) => x.crossEntropy(labels(1, label)))(logits);
+    await expectValues(gradFor(-100), [0.5, -0.5, 0, 0]);
+    for (const bad of [2, -1]) {
+      await expectValues(logits.crossEntropy(labels(0, bad)), [NaN]);
+      await expectValues(gradFor(bad), [0.25, -0.25, NaN, NaN]);
+    }
     throwsCode("invalid-argument", () => logits.crossEntropy(labels(0)), "[2, 2]", "[1]");
     throwsCode("invalid-argument", () => logits.crossEntropy(gpu.tensor([0, 1])), "float32");
     for (const rate of [-0.1, 1.5, NaN]) throwsCode("invalid-argument", () => x.dropout(rate), "rate");

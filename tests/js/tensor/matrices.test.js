@@ -113,6 +113,19 @@ describe("tensor products with optional features", function () {
     expect(uses()).to.equal(1);
   });
 
+  it("keep slopes that are too small for float16, with precision half", async function () {
+    const { gpu, uses } = await open(this, { tile: 2 }, { precision: "half" });
+    const [x, ones] = [gpu.full([32, 32], 1 + 2 ** -12), gpu.ones([32, 32])];
+    const loss = (weight) =>
+      ones
+        .linear(weight)
+        .sum()
+        .mul(2 ** -30);
+    await expectValues(gpu.grad(loss)(x), () => 2 ** -25);
+    await expectValues(x.matmul(ones), () => 32);
+    expect(uses()).to.be.above(0);
+  });
+
   for (const precision of [undefined, "half"]) {
     it(`round float32 operands only if asked: precision is ${precision}`, async function () {
       const { gpu, uses } = await open(this, { tile: 2 }, { precision });

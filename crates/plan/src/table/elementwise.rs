@@ -27,16 +27,16 @@ macro_rules! elementwise_operations {
                 {G, -G * A.floor_div(B)} long;
             /// The angle from −π to π of the point whose y is this and whose x is `other`.
             Atan2 atan2(other) (Floats) ["angle($A, $B)"]
-                {G * B / (A * A + B * B), -G * A / (A * A + B * B)} long;
+                {G * B / A.squares(B), -G * A / A.squares(B)} long;
             /// This to the power `other`. Integers stay integers.
             Pow pow(other) (Counts) ["power($A, $B)", "$T(whole_power(u32($A), u32($B), $B < 0))"]
                 {B.pick(G * B * A.pow(B - 1.0), 0.0), G * Y * A.pick(A, 1.0).log()} long;
             /// The larger of each pair. NaN wins, as in NumPy.
             Maximum maximum(other) (Keeps) ["maximum($A, $B)", "max($A, $B)"]
-                {G * A.share(B), G * B.share(A)};
+                {G.share(A, B), G.share(B, A)};
             /// The smaller of each pair. NaN wins, as in NumPy.
             Minimum minimum(other) (Keeps) ["minimum($A, $B)", "min($A, $B)"]
-                {G * B.share(A), G * A.share(B)};
+                {G.share(B, A), G.share(A, B)};
             /// Bool: true where this equals `other`. NaN equals nothing.
             Equal equal(other) (Compares(Exact)) ["u32(ordered($A, $B) & ($A == $B))", "u32($A == $B)"] {};
             /// Bool: true where this does not equal `other`, and so wherever either is NaN.
