@@ -129,7 +129,7 @@ class Selection(Deferred):
     @classmethod
     def of(cls, source: Tensor, mask: Tensor) -> Selection:
         source, flags = (source.copy(), mask.copy()) if mask.ndim else (source[None], mask[None])
-        return cls(source, flags, (mask, _host.effects))
+        return cls(_shielded(source, flags, source.ndim), flags, (mask, _host.effects))
 
     def _forget(self) -> None:
         self._start = self._parts = None
@@ -146,7 +146,10 @@ class Selection(Deferred):
         if isinstance(operand, Selection) and operand._parts:
             source = operand._source_for(*self._parts[2], self._parts[0].ndim)
             return NotImplemented if source is None else source
-        return NotImplemented if isinstance(operand, Tensor) and operand.ndim >= self.ndim else operand
+        if not isinstance(operand, Tensor):
+            return operand
+        whole, mask, _ = self._parts
+        return NotImplemented if operand.ndim >= self.ndim else _shielded(operand, mask, whole.ndim)
 
     def _op(self, method: str, *arguments: Any) -> Tensor:
         if self._parts:
@@ -161,9 +164,9 @@ class Selection(Deferred):
 
     def _reflected(self, method: str, other: Data) -> Tensor:
         other = other if isinstance(other, Real) else _create.as_tensor(other)
-        if self._parts and self._beside(other) is other:
+        if self._parts and (left := self._beside(other)) is not NotImplemented:
             source, mask, origin = self._parts
-            return Selection(source._reflected(method, other), mask, origin)
+            return Selection(source._reflected(method, left), mask, origin)
         return super()._reflected(method, other)
 
     def _total(self, method: str, axis: int | None, keepdims: bool) -> Tensor:
@@ -193,6 +196,13 @@ class Coordinates(tuple[Tensor, ...]):
             return tuple([await each for each in pending])
 
         return sized([each._sized() for each in self if isinstance(each, Deferred)]).__await__()
+
+
+def _shielded(x: Tensor, mask: Tensor, rank: int) -> Tensor:
+    """`x`, with no gradient from outside the mask. There a logarithm, say, would send it 0 / 0."""
+    if not _host.gradients or "float" not in x.dtype:
+        return x
+    return _create.where(mask.reshape(mask.shape + (1,) * (rank - mask.ndim)), x, x.detach())
 
 
 def gather(source: Tensor, mask: Tensor) -> Pending[Tensor]:

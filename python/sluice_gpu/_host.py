@@ -34,6 +34,8 @@ _call, _make, _describe, _free = js.call, js.make, js.describe, js.free
 
 effects = 0
 """How many calls may have written to a tensor. While it stays the same, so does every tensor."""
+gradients = 0
+"""How many calls that take a gradient are open."""
 
 
 class Handle:

@@ -115,6 +115,17 @@ def _of_bits(bits: Tensor) -> Tensor:
     return bits._alias("float32").reshape(bits.shape)
 
 
+def _like(exact: Tensor, slope: Tensor) -> Tensor:
+    """`exact`, with the gradient of `slope`. Arithmetic would spoil zeros, subnormals and infinities."""
+    is_normal = exact.is_finite() & slope.is_finite() & (exact.abs() >= 2.0**-126)
+    return where(is_normal, exact + (slope - slope.detach()), exact)
+
+
+def root(squares: Tensor) -> Tensor:
+    """The square root, with a gradient of 0 at 0, as a norm has."""
+    return where(squares == 0, squares.detach(), squares).sqrt()
+
+
 def _odd(x: Tensor, magnitude: Tensor) -> Tensor:
     """The value of an odd function, from its value at |x|."""
     return where(x < 0, -magnitude, where(x == 0, x, magnitude))
@@ -132,7 +143,8 @@ def signbit(x: Tensor) -> Tensor:
 
 @_composed(2)
 def copysign(a: Tensor, b: Tensor) -> Tensor:
-    return _of_bits(_bits(a) & 0x7FFFFFFF | _bits(b) & -0x80000000)
+    exact = _of_bits(_bits(a) & 0x7FFFFFFF | _bits(b) & -0x80000000)
+    return _like(exact, a.abs() * exact.sign())
 
 
 @_composed(2)
@@ -141,7 +153,8 @@ def nextafter(a: Tensor, b: Tensor) -> Tensor:
     start, goal = (where(bits < 0, -(bits & 0x7FFFFFFF), bits) for bits in (_bits(a), _bits(b)))
     moved = start + where(goal > start, asarray(1), -1)
     bits = where((moved < 0) | (start < 0), -moved | -0x80000000, moved)
-    return _of_bits(where(a.is_nan() | b.is_nan(), 0x7FC00000, where(start == goal, _bits(b), bits)))
+    bits = where(a.is_nan() | b.is_nan(), 0x7FC00000, where(start == goal, _bits(b), bits))
+    return _like(_of_bits(bits), a)
 
 
 @_composed(1)
@@ -152,7 +165,10 @@ def cbrt(x: Tensor) -> Tensor:
 @_composed(1)
 def arcsinh(x: Tensor) -> Tensor:
     a = x.abs()
-    return _odd(x, where(a > 4096, a.log() + math.log(2), (a + a * a / (1 + (1 + a * a).sqrt())).log1p()))
+    # The formula that is not chosen gets a harmless operand, or its gradient would be NaN.
+    large, small = where(a > 4096, a, 1), where(a > 4096, 1, a)
+    near = (small + small * small / (1 + (1 + small * small).sqrt())).log1p()
+    return _odd(x, where(a > 4096, large.log() + math.log(2), near))
 
 
 @_composed(1)
@@ -170,13 +186,15 @@ def hypot(a: Tensor, b: Tensor) -> Tensor:
     a, b = a.abs(), b.abs()
     # By a power of two, so that the squares neither overflow nor vanish.
     scale = where(a.maximum(b) > 2.0**50, 2.0**-70, where(a.maximum(b) < 2.0**-50, 2.0**70, 1.0))
-    length = ((a * scale) ** 2 + (b * scale) ** 2).sqrt() / scale
+    length = root((a * scale) ** 2 + (b * scale) ** 2) / scale
     return where((a == math.inf) | (b == math.inf), math.inf, length)
 
 
 @_composed(2)
 def logaddexp(a: Tensor, b: Tensor) -> Tensor:
-    return where(a == b, a + math.log(2), a.maximum(b) + (-(a - b).abs()).exp().log1p())
+    high, low = where(a > b, a, b), where(a > b, b, a)
+    # Equal infinities have no difference.
+    return high + where((a == b) & ~a.is_finite(), 0, low - high).exp().log1p()
 
 
 @_composed(2)

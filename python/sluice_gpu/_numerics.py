@@ -137,7 +137,7 @@ def interp(x: Data, xp: Data, fp: Data, left: Data = None, right: Data = None) -
         raise ValueError(f"interp() takes two vectors of one length, not shapes {xp.shape} and {fp.shape}.")
     after = xp.search_sorted(x, right=True)
     x0, y0, x1, y1 = (each[at.clamp(0, len(xp) - 1)] for at in (after - 1, after) for each in (xp, fp))
-    inside = where(x == x0, y0, y0 + (y1 - y0) * ((x - x0) / (x1 - x0)))
+    inside = where(x == x0, y0, y0 + (y1 - y0) * ((x - x0) / where(x1 == x0, 1, x1 - x0)))
     inside = where(x > xp[-1], fp[-1] if right is None else right, inside)
     return where(x < xp[0], fp[0] if left is None else left, inside)
 

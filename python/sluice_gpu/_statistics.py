@@ -123,7 +123,9 @@ def var(
     x, ddof = asarray(a), ddof or correction
     if where is True:
         return asarray(x.variance(axis, keepdims, ddof), dtype)
-    squares = sum((x - mean(x, axis, keepdims=True, where=where)) ** 2, axis, keepdims=keepdims, where=where)
+    # Left out before the square, through which a NaN would reach every gradient.
+    apart = _create.where(where, x - mean(x, axis, keepdims=True, where=where), 0)
+    squares = (apart**2).sum(axis, keepdims)
     return asarray(squares / (_count(x, axis, keepdims, where) - ddof).maximum(0), dtype)
 
 
@@ -138,7 +140,7 @@ def std(
     correction: float = 0,
 ) -> Tensor:
     return asarray(
-        var(a, axis, ddof=ddof, keepdims=keepdims, where=where, correction=correction).sqrt(), dtype
+        _math.root(var(a, axis, ddof=ddof, keepdims=keepdims, where=where, correction=correction)), dtype
     )
 
 
@@ -181,7 +183,7 @@ def nanvar(
 def nanstd(
     a: Data, axis: Axes = None, dtype: object = None, *, ddof: float = 0, keepdims: bool = False
 ) -> Tensor:
-    return asarray(nanvar(a, axis, ddof=ddof, keepdims=keepdims).sqrt(), dtype)
+    return asarray(_math.root(nanvar(a, axis, ddof=ddof, keepdims=keepdims)), dtype)
 
 
 def nanmax(a: Data, axis: Axes = None, *, keepdims: bool = False) -> Tensor:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ParamSpec, TypeVar
 
+from . import _host
 from ._errors import failure
 from ._host import Handle, Pending, attempt, call, describe, flatten, js, make, settle
 from ._sequence import _Body, _computable
@@ -95,7 +96,11 @@ def value_and_grad(function: Callable[..., T]) -> Callable[..., tuple[T, Any]]:
             return _mapped(params, lambda _, __: next(own))
 
         run = _body(lambda ids: function(rebuilt(ids), *rest, **options), _with_loss_first)
-        grads = rebuilt(run.checked(attempt(js.differentiate, _ids(tensors), run)))
+        _host.gradients += 1
+        try:
+            grads = rebuilt(run.checked(attempt(js.differentiate, _ids(tensors), run)))
+        finally:
+            _host.gradients -= 1
         return run.result, grads
 
     return differentiated

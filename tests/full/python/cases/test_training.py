@@ -63,3 +63,35 @@ async def test_a_recorded_step_trains_and_goes_on_from_a_file():
     equal(await again.tolist(), await w.tolist())
     sg.sgd(w, rate=1, momentum=0.5).step(w)
     equal(await w.tolist(), [0.0, 0.0])
+
+
+async def check_gradients(*functions):
+    """Against central differences of NumPy's float64."""
+    x = np.array([-1, 0, 0.5, 2])
+    for at, function in enumerate(functions):
+        expected = [(function(x + step).sum() - function(x - step).sum()) / 2e-6 for step in np.eye(4) * 1e-6]
+        actual = await sg.grad(lambda x, function: function(x).sum())(sg.array(x), function).numpy()
+        np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4, err_msg=f"function {at}")
+
+
+async def test_what_a_mask_leaves_out_adds_nothing_to_a_gradient():
+    await check_gradients(
+        lambda x: np.log(x[x > 0.1]),
+        lambda x: np.sqrt(x[x > 0.1]) * x[3],
+        lambda x: np.divide(2, x[x > 0.1]).mean(),
+        lambda x: [1, 2] - np.log(x.reshape(2, 2)[x[1:3] > 0.1]) * x[:2],
+    )
+
+
+async def test_composed_functions_have_gradients_where_their_formulas_change():
+    holes = np.array([0, np.nan, 0, 0])
+    await check_gradients(
+        lambda x: np.logaddexp(0, x) + 2 * np.logaddexp(x, 0.5),
+        lambda x: np.arcsinh(x) + np.arcsinh(x[3] * 1e25),
+        lambda x: np.copysign(x - 1, np.array([1, -1, 1, -1])),
+        lambda x: np.nextafter(x + 3, 0),
+        lambda x: np.hypot(x, x) ** 2,
+        lambda x: np.interp(x, [-0.5, 0.7, 1], [1, 3, 2]) + np.interp([-3, 0.3, 2, 5], [-1, 0, 1, 2], x),
+        lambda x: np.nanvar(x + holes) + np.nanstd(x + holes),
+        lambda x: np.std(x[1] * np.array([1, -1])),
+    )
