@@ -6,7 +6,6 @@ import json
 import math
 import operator
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from . import _create, _tensor
@@ -28,6 +27,9 @@ class TopK(NamedTuple):
 
 
 class Base(Handle):
+    _shape: tuple[int, ...] | None = None
+    _dtype: DTypeName | None = None
+
     def _op(self, method: str, *arguments: object) -> Tensor:
         return _tensor.Tensor._own(make(self._id, method, *arguments))
 
@@ -50,14 +52,18 @@ class Base(Handle):
             raise failure("out-of-range", f"axis {axis} is out of range for shape {self.shape}.")
         return operator.index(axis) % self.ndim
 
-    @cached_property
+    @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(describe(self._id, "shape"))
+        if self._shape is None:
+            self._shape = tuple(describe(self._id, "shape"))
+        return self._shape
 
-    @cached_property
+    @property
     def dtype(self) -> DTypeName:
         """float32, float16, bfloat16, int32, uint32, int8, uint8 or bool. It equals NumPy's of that name."""
-        return DTypeName(describe(self._id, "dtype"))
+        if self._dtype is None:
+            self._dtype = DTypeName(describe(self._id, "dtype"))
+        return self._dtype
 
     @property
     def ndim(self) -> int:

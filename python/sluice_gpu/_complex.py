@@ -52,7 +52,7 @@ def _operators(method: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 class Complex(Tensor):
     """complex64. It has `+ - * /`, `abs`, `conj`, sums, indexing and movement, and raises for the rest."""
 
-    dtype = DTypeName("complex64")
+    _dtype = DTypeName("complex64")
 
     def __init__(self, real: Tensor, imag: Tensor) -> None:
         self._real, self._imag = real, imag

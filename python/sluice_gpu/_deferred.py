@@ -51,7 +51,7 @@ class Deferred(Tensor):
     ) -> None:
         self._start, self._rest = start, rest
         self._is_sized = False
-        vars(self)["dtype"] = DTypeName(dtype_name(dtype))
+        self._dtype = DTypeName(dtype_name(dtype))
 
     def __getattr__(self, name: str) -> int:
         if name != "_id":

@@ -167,6 +167,8 @@ def custom_grad(
 class Optimizer(Handle):
     """Moves float32 parameters against their gradients, in place. Its steps can be recorded."""
 
+    # So that setting what it lacks, such as PyTorch's `lr`, raises.
+    __slots__ = ("_state",)
     _state: dict[str, Tensor]
 
     @classmethod

@@ -135,3 +135,12 @@ async def test_a_read_gives_an_array_of_its_own():
     first[0, 0] = 5
     assert first.flags.owndata and first.flags.c_contiguous
     await same(x, np.ones((2, 2)))
+
+
+def test_the_shape_and_the_dtype_cannot_be_set():
+    x = sg.arange(6)
+    with raises(AttributeError, "shape"):
+        x.shape = (2, 3)
+    with raises(AttributeError, "dtype"):
+        x.dtype = "float32"
+    equal((x.shape, x.dtype), ((6,), "int32"))

@@ -95,3 +95,8 @@ async def test_composed_functions_have_gradients_where_their_formulas_change():
         lambda x: np.nanvar(x + holes) + np.nanstd(x + holes),
         lambda x: np.std(x[1] * np.array([1, -1])),
     )
+
+
+def test_an_optimizer_refuses_a_setting_that_it_lacks():
+    with raises(AttributeError, "lr"):
+        sg.sgd(sg.zeros(1)).lr = 0.1
