@@ -6,6 +6,7 @@ import json
 import math
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from . import _create, _tensor
@@ -42,9 +43,14 @@ class Base(Handle):
         return TopK(*self._list(method, *arguments))
 
     def _incoming(self, value: Data) -> Tensor:
-        """What is to be written here. Lists and integers skip float32, which would round the large ones."""
-        exact = "int" in self.dtype and isinstance(value, list | tuple | range | int)
-        return _create.tensor(value, self.dtype) if exact else _create.as_tensor(value)
+        """What is to be written here. It skips float32 and int32 where they would round or refuse it."""
+        if "int" in self.dtype and isinstance(value, list | tuple | range | int):
+            return _create.tensor(value, self.dtype)
+        if isinstance(value, float) or getattr(value, "itemsize", 0) == 8 and not isinstance(value, Base):
+            # What does not fit is left to a cast, which wraps or saturates.
+            with suppress(ValueError, OverflowError):
+                return _create.asarray(value, self.dtype if self.dtype.itemsize == 4 else None)
+        return _create.as_tensor(value)
 
     def _axis(self, axis: int) -> int:
         """An axis, counted from 0."""

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
-from array import array
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
@@ -74,9 +72,7 @@ def asarray(
     wanted = inferred if dtype is None else dtype_name(dtype)
     if elements.element == "float64" and "int" in wanted and not elements.are_integers:
         # As in NumPy, fractions are cut off. float32 would also round large numbers.
-        elements = elements._replace(
-            data=memoryview(array("d", map(math.trunc, elements.numbers()))).cast("B")
-        )
+        elements = elements.truncated()
     elif wanted == "bool" or "float" in inferred and "float" not in wanted:
         return _uploaded(elements, inferred).cast(wanted)
     return _uploaded(elements, wanted)

@@ -1,5 +1,6 @@
 """Python's data as a tensor's elements: buffers of any layout, nested lists and numbers."""
 
+import math
 import sys
 from array import array
 from collections.abc import Sequence
@@ -51,6 +52,12 @@ class Elements(NamedTuple):
         numbers = array(_CODES[self.element])
         numbers.frombytes(self.data)
         return numbers
+
+    def truncated(self) -> "Elements":
+        """Of float64, without their fractions."""
+        numpy, numbers = sys.modules.get("numpy"), self.numbers()
+        whole = numpy.trunc(numbers) if numpy else array("d", map(math.trunc, numbers))
+        return self._replace(data=memoryview(whole).cast("B")) if numbers else self
 
 
 class DTypeName(str):

@@ -90,3 +90,17 @@ def test_a_bad_key_is_an_index_error():
             x[key]
     with raises(ValueError, "zero"):
         x[::0]
+
+
+async def test_a_value_of_64_bits_is_written_as_exactly_as_its_place_holds_it():
+    for dtype, value in [
+        ("int32", 16777219.0),
+        ("int32", np.float64([16777219.5, -2.5])),
+        ("uint32", np.int64(3_000_000_001)),
+        ("float32", np.int64([1, 2**40])),
+        ("uint32", np.int64([-1, 2])),
+        ("uint8", np.int64([300, 2])),
+    ]:
+        x, expected = sg.zeros(2, dtype), np.zeros(2, dtype)
+        x[:] = expected[:] = value
+        await same(x, expected, label=value)
