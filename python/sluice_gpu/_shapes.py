@@ -186,19 +186,24 @@ def unstack(x: Data, /, *, axis: int = 0) -> tuple[Tensor, ...]:
     return tuple(moveaxis(x, axis, 0))
 
 
+def _count(parts: Any) -> int | None:
+    """How many parts are asked for, unless these are the places to cut at."""
+    return int(parts) if isinstance(parts, Integral) or getattr(parts, "ndim", None) == 0 else None
+
+
 def array_split(ary: Data, indices_or_sections: Any, axis: int = 0) -> list[Tensor]:
     """Cuts at these places, or into so many parts, of which the first may be longer by one."""
     x, parts = asarray(ary), indices_or_sections
-    if isinstance(parts, Integral) and int(parts) > 0:
-        length, longer = divmod(x.shape[x._axis(axis)], int(parts))
-        parts = [part * length + min(part, longer) for part in range(1, int(parts))]
+    if (count := _count(parts)) is not None and count > 0:
+        length, longer = divmod(x.shape[x._axis(axis)], count)
+        parts = [part * length + min(part, longer) for part in range(1, count)]
     return split(x, parts, axis)
 
 
 def split(ary: Data, indices_or_sections: Any, axis: int = 0) -> list[Tensor]:
     """Cuts at these places, or into so many equal parts."""
-    if isinstance(indices_or_sections, Integral):
-        return asarray(ary).split(int(indices_or_sections), axis)
+    if (count := _count(indices_or_sections)) is not None:
+        return asarray(ary).split(count, axis)
     return asarray(ary).split(
         _create.numbers(indices_or_sections, "Give them as `await places.tolist()`."), axis
     )

@@ -95,6 +95,12 @@ class Generator:
         count, weights = math.prod(shape), None if p is None else asarray(p, float)
         if weights is not None and weights.shape != (len(x),):
             raise ValueError(f"p has shape {weights.shape}, and there are {len(x)} to choose from.")
+        if p is not None and not isinstance(p, Tensor):
+            chances, needed = _create.numbers(p, ""), 1 if replace else count
+            if not all(each >= 0 for each in chances) or sum(each > 0 for each in chances) < needed:
+                raise ValueError(
+                    f"p needs {needed} or more chances above 0, and none that is negative or NaN."
+                )
         if not replace and count > len(x):
             raise ValueError(f"{count} cannot be chosen from {len(x)} without replacement.")
         if weights is None:

@@ -197,3 +197,16 @@ def test_a_star_import_leaves_pythons_own_names():
     names = {}
     exec("from sluice_gpu import *", names)  # noqa: S102
     assert {"tensor", "linspace", "Tensor"} <= set(names) and not set(names) & set(dir(builtins))
+
+
+def test_a_count_of_parts_may_be_an_array_with_no_axes():
+    x = sg.arange(6)
+    for count in (np.array(3), x[3]):
+        equal([part.shape for part in np.split(x, count)], [(2,)] * 3)
+        equal([part.shape for part in np.array_split(x[1:], count)], [(2,), (2,), (1,)])
+
+
+def test_choice_refuses_chances_that_cannot_be_met():
+    for p, replace in [([1, 0, 0], False), ([0, 0, 0], True), ([-1, 1, 1], True), ([np.nan, 1, 0], True)]:
+        with raises(ValueError, "chances"):
+            sg.random.choice(3, 2, replace, p)
