@@ -10,6 +10,7 @@ import typing as _typing
 from ._tensor import Tensor as Tensor
 
 # isort: on
+from . import _aliases as _aliases
 from . import _dispatch as _dispatch
 from . import _dtypes
 from . import fft as fft

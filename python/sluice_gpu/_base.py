@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import operator
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 Axes: TypeAlias = int | Sequence[int] | None
 Pair: TypeAlias = int | Sequence[int]
 
+# The operations that in NumPy give views, and those that keep an array of shape () from becoming a scalar.
+_VIEWS = {"flip", "reshape", "slice", "squeeze", "transpose", "unsqueeze"}
+_COPIES = {"broadcastTo", "cast", "clone"}
+
 
 class TopK(NamedTuple):
     values: Tensor
@@ -30,9 +35,17 @@ class TopK(NamedTuple):
 class Base(Handle):
     _shape: tuple[int, ...] | None = None
     _dtype: DTypeName | None = None
+    _whole: weakref.ref[Base] | None = None
+    """What this would be a view of in NumPy."""
+    _is_result = False
+    """With shape (), it would be a scalar in NumPy."""
 
     def _op(self, method: str, *arguments: object) -> Tensor:
-        return _tensor.Tensor._own(make(self._id, method, *arguments))
+        result = _tensor.Tensor._own(make(self._id, method, *arguments))
+        result._is_result = method not in _COPIES
+        if method in _VIEWS:
+            result._whole = self._whole if self._whole and self._whole() is not None else weakref.ref(self)
+        return result
 
     def _list(self, method: str, *arguments: object) -> list[Tensor]:
         values: list[object] = []

@@ -52,6 +52,7 @@ def _operators(method: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 class Complex(Tensor):
     """complex64. It has `+ - * /`, `abs`, `conj`, sums, indexing and movement, and raises for the rest."""
 
+    _is_plain = False
     _dtype = DTypeName("complex64")
 
     def __init__(self, real: Tensor, imag: Tensor) -> None:

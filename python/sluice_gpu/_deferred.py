@@ -44,6 +44,7 @@ class UnknownSize(TypeError, IndexError):
 class Deferred(Tensor):
     """Awaiting it gives a plain tensor, also where Python cannot suspend."""
 
+    _is_plain = False
     _start: Callable[[], Pending[Tensor]] | None
 
     def __init__(

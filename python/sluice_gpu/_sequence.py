@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CoroutineType, ModuleType
 from typing import Any, Generic, Literal, TypeVar
 
+from ._aliases import FOLDER
 from ._complex import Complex
 from ._host import Handle, Pending, attempt, call, describe, js, settle
 from ._packed import PackedMatrix
@@ -13,7 +14,6 @@ from ._tensor import Tensor
 __all__ = ["Sequence", "keep", "label", "prepare", "record"]
 
 T = TypeVar("T")
-_FOLDER = __file__.removesuffix("_sequence.py")
 
 
 class Sequence(Handle, Generic[T]):
@@ -50,7 +50,7 @@ class _Body(Generic[T]):
         try:
             self.result = result = self.function(*given)
             # A read of ours has started already, and any other coroutine would run after the body's end.
-            if isinstance(result, CoroutineType) and not result.cr_code.co_filename.startswith(_FOLDER):
+            if isinstance(result, CoroutineType) and not result.cr_code.co_filename.startswith(FOLDER):
                 result.close()
                 raise TypeError("The body must be synchronous: await outside it.")
             return json.dumps([tensor._id for tensor in self.finish(result)])
@@ -94,7 +94,7 @@ def prepare(body: Callable[[], object], *, tune: bool = False) -> Pending[None]:
 
 def _computable(value: object) -> list[Tensor]:
     """Not those that would have to read their size."""
-    return [each for each in _within(value) if type(each) is Tensor]
+    return [each for each in _within(value) if isinstance(each, Tensor) and each._is_plain]
 
 
 def _within(value: object) -> Iterator[Tensor | PackedMatrix]:

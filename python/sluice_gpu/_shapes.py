@@ -71,7 +71,7 @@ def reshape(a: Data, /, shape: Shape, *, copy: bool | None = None) -> Tensor:
 
 
 def ravel(a: Data) -> Tensor:
-    return asarray(a).flatten()
+    return asarray(a).ravel()
 
 
 def transpose(a: Data, axes: Axes = None) -> Tensor:
@@ -356,6 +356,7 @@ def put(a: Tensor, ind: Data, v: Data, mode: str = "raise") -> None:
     places, values = _indexing.along(flat, _in_mode(ind, a.size, mode), 0).flatten(), a._incoming(v).flatten()
     if values.size:
         flat.put(places, values.take(_create.arange(places.size) % values.size))
+        a._written()
 
 
 def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> Tensor:
@@ -366,6 +367,7 @@ def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> Tensor:
 def put_along_axis(arr: Tensor, indices: Data, values: Data, axis: int | None) -> None:
     x = target("put_along_axis", arr)
     (x._alias(x.dtype) if axis is None else x).put_along_axis(indices, values, axis or 0)
+    x._written()
 
 
 def copyto(dst: Tensor, src: Data, casting: str = "same_kind", where: Data = True) -> None:
@@ -375,7 +377,7 @@ def copyto(dst: Tensor, src: Data, casting: str = "same_kind", where: Data = Tru
         raise TypeError(
             f"copyto on tensors cannot store {value.dtype} in {dst.dtype} with casting={casting!r}."
         )
-    dst.assign(value if where is True else _create.where(where, value.cast(dst.dtype), dst))
+    dst._store(value if where is True else _create.where(where, value.cast(dst.dtype), dst))
 
 
 def insert(arr: Data, obj: int, values: Data, axis: int | None = None) -> Tensor:

@@ -65,6 +65,9 @@ class Tensor(Methods):
     `tensor()` takes will do.
     """
 
+    _is_plain = True
+    """It is one tensor of the runtime, from the start."""
+
     def _left(self, other: Data) -> Tensor:
         """The left operand of a reflected operator, with the dtype that it would have on the right."""
         left = _create.operand(other, self)
@@ -87,10 +90,17 @@ class Tensor(Methods):
         if not can_store(result.dtype, self.dtype):
             raise TypeError(f"The result is {result.dtype}, and cannot be stored in place in {self.dtype}.")
         self._store(result)
-        return self
+        is_scalar = self._is_result and type(self) is Tensor and not self.shape
+        return _package._aliases.heir_of(self) if is_scalar else self
+
+    def _written(self) -> None:
+        """Ends each of NumPy's ways to write in place."""
+        if self._whole and type(self) is Tensor and self.shape:
+            self.__class__ = _package._aliases.Unread
 
     def _store(self, result: Tensor) -> None:
         self.assign(result)
+        self._written()
 
     def _alias(self, dtype: str) -> Tensor:
         """A tensor of one axis that shares this one's storage."""
@@ -189,7 +199,7 @@ class Tensor(Methods):
 
     def sort(self, axis: int = -1, kind: str | None = None, *, descending: bool = False) -> None:
         """Sorts in place, as NumPy's method does. `sluice_gpu.sort` gives a sorted copy."""
-        self.assign(_package.sort(self, int(axis), kind, descending=descending))
+        self._store(_package.sort(self, int(axis), kind, descending=descending))
 
     def argsort(self, axis: int | None = -1, kind: str | None = None, *, descending: bool = False) -> Tensor:
         """The int32 indices that sort an axis, or the flattened elements. Equals keep their order."""
@@ -258,7 +268,7 @@ class Tensor(Methods):
 
     def fill(self, value: Data) -> None:
         """Sets every element."""
-        self.assign(self._incoming(value).reshape(()))
+        self._store(self._incoming(value).reshape(()))
 
     def swapaxes(self, axis1: int, axis2: int) -> Tensor:
         """With two axes swapped."""
@@ -269,7 +279,7 @@ class Tensor(Methods):
 
     def ravel(self) -> Tensor:
         """The same as `flatten`: a write to it does not reach this tensor."""
-        return self.flatten()
+        return self.reshape(self.size)
 
     clip = _function("clip")
     cumprod = _function("cumprod")
@@ -358,6 +368,7 @@ class Tensor(Methods):
 
     def __setitem__(self, key: object, value: Data) -> None:
         _indexing.put(self, key, self._incoming(value))
+        self._written()
 
     def __len__(self) -> int:
         if not self.shape:

@@ -32,7 +32,7 @@ _raised: list[BaseException] = []
 def _mapped(node: Any, change: Callable[[str, Tensor], object], keys: tuple[object, ...] = ()) -> Any:
     """`node`, with what `change` gives for each tensor. A name is the keys on the way, joined by dots."""
     name = ".".join(map(str, keys))
-    if type(node) is Tensor:
+    if isinstance(node, Tensor) and node._is_plain:
         return change(name, node)
     if len(keys) > _MOST_DEPTH:
         raise failure("limit", f"the tensors nest more than {_MOST_DEPTH} deep.")

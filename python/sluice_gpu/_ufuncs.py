@@ -165,3 +165,4 @@ class Ufunc:
         if not can_store(b.dtype, a.dtype) and "int" not in b.dtype:
             raise TypeError(f"{name}.at has {b.dtype}, which cannot be added in place to {a.dtype}.")
         _indexing.put(a, indices, b if name == "add" else -b.cast(a.dtype), accumulate=True)
+        a._written()

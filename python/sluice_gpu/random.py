@@ -87,7 +87,7 @@ class Generator:
         return items.take(self._words(items.shape[items._axis(axis)]).argsort(), axis)
 
     def shuffle(self, x: Tensor, axis: int = 0) -> None:
-        target("shuffle", x).assign(self.permutation(x, axis))
+        target("shuffle", x)._store(self.permutation(x, axis))
 
     def choice(self, a: Data, size: Shape | None = None, replace: bool = True, p: Data = None) -> Tensor:
         """Rows of `a`, or integers below it, in proportion to `p`."""
