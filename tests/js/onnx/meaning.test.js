@@ -3,7 +3,20 @@
 import { expect } from "chai";
 import { openContext, statsSince } from "../support/contexts.js";
 import { rejectsCode } from "../support/errors.js";
-import { BOOL, FLOAT, floats, graph, INT64, ints, node, open, resultOf, tensor, UINT8 } from "./files.js";
+import {
+  BOOL,
+  FLOAT,
+  FLOAT16,
+  floats,
+  graph,
+  INT64,
+  ints,
+  node,
+  open,
+  resultOf,
+  tensor,
+  UINT8,
+} from "./files.js";
 import { expectNear } from "./near.js";
 
 const [LEAST, MOST] = [-(2n ** 63n), 2n ** 63n - 1n];
@@ -230,6 +243,74 @@ describe("ONNX operators", () => {
         await open(gpu, { nodes: norm(0), constants, inputs, outputs: { y: FLOAT, mean: FLOAT } })
       ).run({ x });
       expectNear([await y.array(), await mean.array()], [-2, 3, 2, -3, 3, 5]);
+    });
+
+    it("as a norm take in a weight that follows a cast, and have its type", async () => {
+      const gpu = await openContext();
+      const nodes = [
+        ...norm(-1).slice(0, -1),
+        node("Cast", "plain", "half", { to: FLOAT16 }),
+        node("Mul", "weight half", "y"),
+      ];
+      const weight = tensor("weight", FLOAT16, [2], { 9: Uint16Array.of(0x4000, 0x4200) });
+      const model = await open(gpu, {
+        nodes: [...nodes, node("Concat", "y y", "twice", { axis: 0 })],
+        constants: [constants[0], weight],
+        inputs,
+        outputs: { twice: FLOAT16 },
+      });
+      const { entries } = await gpu.profile(async () => {
+        const { twice } = await model.run({ x: gpu.tensor([[1, 7]]) });
+        expect([twice.dtype, await twice.array()]).to.eql(["float16", Array(2).fill([-2, 3])]);
+      });
+      expect(entries.map(({ label }) => label)).to.include("layerNorm [1, 2] [2] []");
+    });
+
+    it("as a rotation of halves join what reads them, and may be no halves", async () => {
+      const gpu = await openContext();
+      const nodes = [
+        node("Neg", "b", "turned"),
+        node("Concat", "turned a", "joined", { axis: -1 }),
+        node("Add", "joined joined", "y"),
+      ];
+      const model = await open(gpu, { nodes, inputs: { a: FLOAT, b: FLOAT } });
+      const a = gpu.tensor([1, 2, 3, 4], { shape: [2, 2] });
+      const [b, counts] = [a.mul(10).realize(), statsSince(gpu)];
+      expect((await resultOf(model, { a, b })).flat()).to.eql([-20, -40, 2, 4, -60, -80, 6, 8]);
+      expect(counts().dispatches).to.be.at.most(2);
+      const uneven = await resultOf(model, { a, b: gpu.tensor([[5], [6]]) });
+      expect(uneven.flat()).to.eql([-10, 2, 4, -12, 6, 8]);
+    });
+
+    it("as attention read heads that are repeated in place, and copy those that are tiled", async () => {
+      const gpu = await openContext();
+      const repeated = (name) => [
+        node("Reshape", `${name} apart`, `${name}1`),
+        node("Expand", `${name}1 wide`, `${name}2`),
+        node("Reshape", `${name}2 heads`, `${name}3`),
+      ];
+      const nodes = [
+        ...["k", "v"].flatMap(repeated),
+        node("Transpose", "k3", "keys", { perm: [0, 1, 3, 2] }),
+        node("MatMul", "q keys", "a"),
+        node("Softmax", "a", "b"),
+        node("MatMul", "b v3", "y"),
+      ];
+      // A query of 1 weighs the two keys of one head as 1 to 3, and those of the other as 3 to 1.
+      const of = (values) => gpu.tensor(values, { shape: [2, 2, 1] });
+      const [k, v] = [of([0, Math.log(3), Math.log(3), 0]), of([4, 8, 40, 80])];
+      for (const [apart, wide, heads, expected, dispatches] of [
+        [[1, 2, 1, 2, 1], [1, 2, 2, 2, 1], [1, 4, 2, 1], [7, 7, 50, 50], 1],
+        [[1, 1, 2, 2, 1], [1, 2, 2, 2, 1], [1, 4, 2, 1], [7, 50, 7, 50], 3],
+        [[1, 2, 1, 2, 1], [1, 2, 3, 2, 1], [3, 2, 2, 1], [7, 7, 7, 50, 50, 50], 3],
+      ]) {
+        const constants = Object.entries({ apart, wide, heads }).map((entry) => ints(...entry));
+        const model = await open(gpu, { nodes, constants, inputs: { q: FLOAT, k: FLOAT, v: FLOAT } });
+        const q = gpu.ones([heads[0], heads[1], 1, 1]).realize();
+        const counts = statsSince(gpu);
+        expectNear(await resultOf(model, { q, k, v }), expected);
+        expect(counts().dispatches).to.equal(dispatches);
+      }
     });
 
     it("nearly as a GELU keep their own constants", async () => {

@@ -15,6 +15,9 @@ pub fn fuse(node: &Node, graph: &mut Builder<'_>) -> Option<Node> {
         "Add" => affine(node, graph, 2),
         "MatMul" => attention(node, graph),
         "BatchNormalization" => batch_norm(node, graph),
+        "Concat" if node.inputs.len() == 2 && graph.made_by(node.inputs[0], "Neg").is_some() => {
+            Some(Node { operator: ops::find("Halves"), ..node.clone() })
+        }
         "Where" => angle(node, graph),
         "Cast" => integer_convolution(node, graph),
         "MatMulInteger" if node.inputs.get(2).is_some_and(|zero| *zero != ABSENT) => {
@@ -196,7 +199,7 @@ fn affine(node: &Node, graph: &Builder<'_>, at: usize) -> Option<Node> {
     either_way(node, &|x, vector| {
         graph.constants[vector].as_ref().filter(|vector| vector.rank() == 1)?;
         let mut norm = graph
-            .made_by(x, "Norm")
+            .made_by(graph.uncast(x), "Norm")
             .filter(|norm| norm.inputs[at..].iter().all(|slot| *slot == ABSENT))?
             .clone();
         norm.inputs[at] = vector;

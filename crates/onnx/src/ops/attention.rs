@@ -16,6 +16,7 @@ operators! { OPERATORS:
 
 operators! { OWN:
     "SpelledAttention" "7 scale axis flattens keeps guarded" spelled;
+    "Halves" "2 axis" halves;
 }
 
 /// The options of `Tensor.attention`.
@@ -52,6 +53,16 @@ impl Attention {
 
     /// All are `[batch, heads, length, dim]`.
     pub fn apply(&self, [q, k, v]: [&Value; 3]) -> Result<Value> {
+        // Exporters repeat grouped heads, which would copy the whole cache several times over.
+        if let (Some(keys), Some(values)) = (&k.distinct, &v.distinct)
+            && let [heads @ (1..), others] =
+                [(keys, k), (values, v)].map(|(once, all)| distinct_heads(once, all))
+            && heads == others
+        {
+            let [k, v] = [(keys, k), (values, v)]
+                .map(|(once, all)| once.reshape(&shape::spliced(&all.shape, 1, &[heads])));
+            return self.apply([q, &k?, &v?]);
+        }
         Value::call(
             q.ty,
             args![
@@ -70,6 +81,12 @@ impl Attention {
             ],
         )
     }
+}
+
+/// How many heads of `all` are left when it has only the matrices of `once`, or 0 if its batch entries share them.
+fn distinct_heads(once: &Value, all: &Value) -> i64 {
+    let times = all.count().checked_div(once.count()).filter(|times| *times > 0 && all.rank() == 4);
+    times.filter(|times| all.shape[1] % times == 0).map_or(0, |times| all.shape[1] / times)
 }
 
 /// `[batch, length, heads · dim]` as `[batch, heads, length, dim]`. Any other shape is left as it is.
@@ -233,6 +250,18 @@ pub fn rotate(
     let turned =
         halves.mul(&spread(tables[0])?)?.add(&turned)?.reshape(&shape::spliced(&x.shape, 3, &[2 * pairs]))?;
     Value::concat(&[turned, x.part(3, 2 * pairs, dim - 2 * pairs)?], 3)
+}
+
+/// `Concat`, as a spelled-out rotation has it. Two parts of one shape are chosen between, which joins what reads them.
+fn halves(n: &Call<'_>) -> Result<Value> {
+    let (a, b, axis) = (n.x()?, n.input(1)?, n.int("axis", 1));
+    if (&a.shape, a.ty) != (&b.shape, b.ty) || a.rank() > 4 || a.words().is_some() {
+        return Value::concat(&n.rest(0)?, axis);
+    }
+    let axis = a.axis(axis)?;
+    let shape = shape::spliced(&a.shape, axis, &[2 * a.shape[axis]]);
+    let (a, b) = (a.unsqueeze(axis as i64)?, b.unsqueeze(axis as i64)?);
+    Value::places(&[2])?.on_device()?.along(axis as i64, &a)?.choose(&b, &a)?.reshape(&shape)
 }
 
 fn rotary(n: &Call<'_>, tables: [&Value; 2], positions: Option<&Value>) -> Result<Value> {

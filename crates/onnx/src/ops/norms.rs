@@ -135,11 +135,14 @@ fn embed_norm(n: &Call<'_>) -> Result<Value> {
 fn spelled_norm(n: &Call<'_>) -> Result<Value> {
     let (x, axis) = (n.x()?, n.int("axis", -1));
     let (norm, last) = (Norm { centres: n.flag("centres"), epsilon: n.float("epsilon", 0.0) }, x.axis(-1)?);
+    let affine @ [weight, bias] = [n.optional(1), n.optional(2)];
+    // A cast may have come between the norm and those.
+    let ty = bias.or(weight).filter(|given| given.ty.is_float()).unwrap_or(x).ty;
     if x.axis(axis)? == last {
-        return norm.of(x, last, [n.optional(1), n.optional(2)]);
+        return Ok(norm.of(x, last, affine)?.retyped(ty, x.bound));
     }
     let plain = norm.of(&x.swap(axis, -1)?, last, [None; 2])?.swap(axis, -1)?;
-    n.optional(1).map_or(Ok(plain.clone()), |weight| plain.mul(weight))?.plus(n.optional(2))
+    Ok(weight.map_or(Ok(plain.clone()), |weight| plain.mul(weight))?.plus(bias)?.retyped(ty, x.bound))
 }
 
 fn batch_norm(n: &Call<'_>) -> Result<Value> {

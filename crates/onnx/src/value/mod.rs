@@ -30,6 +30,8 @@ pub struct Facts {
     pub shape: Shape,
     /// No integer in it is larger in size.
     pub bound: f64,
+    /// If each of its matrices stands several times in a row, a tensor that has each once.
+    pub distinct: Option<Value>,
     place: Place,
 }
 
@@ -45,15 +47,14 @@ impl std::ops::Deref for Value {
 }
 
 impl Value {
+    fn new(ty: Type, shape: Shape, bound: f64, place: Place) -> Self {
+        Self(Rc::new(Facts { ty, shape, bound, distinct: None, place }))
+    }
+
     /// There must be a word for each element.
     pub fn host(ty: Type, shape: &[i64], words: Vec<i64>) -> Self {
         let bound = words.iter().fold(0.0, |bound, word| ty.number(*word).abs().max(bound));
-        Self(Rc::new(Facts {
-            ty,
-            shape: shape.into(),
-            bound,
-            place: Place::Host(words.into(), OnceCell::new()),
-        }))
+        Self::new(ty, shape.into(), bound, Place::Host(words.into(), OnceCell::new()))
     }
 
     pub fn ints(ints: &[i64]) -> Self {
@@ -83,13 +84,13 @@ impl Value {
     }
 
     pub fn list(items: Vec<Self>) -> Self {
-        Self(Rc::new(Facts { ty: Type::F32, shape: Shape::new(), bound: 0.0, place: Place::List(items) }))
+        Self::new(Type::F32, Shape::new(), 0.0, Place::List(items))
     }
 
     pub fn device(ty: Type, (handle, shape): (Handle, Shape)) -> Self {
         let [least, most] = ty.range();
         let bound = if ty.is_float() { f64::INFINITY } else { most.max(-least) as f64 };
-        Self(Rc::new(Facts { ty, shape, bound, place: Place::Device(Rc::new(handle)) }))
+        Self::new(ty, shape, bound, Place::Device(Rc::new(handle)))
     }
 
     /// The tensor that a method gives.
@@ -108,8 +109,16 @@ impl Value {
     }
 
     /// The same elements, taken for a type that is held alike.
-    fn retyped(&self, ty: Type, bound: f64) -> Self {
-        Self(Rc::new(Facts { ty, shape: self.shape.clone(), bound, place: self.place.clone() }))
+    pub fn retyped(&self, ty: Type, bound: f64) -> Self {
+        Self::new(ty, self.shape.clone(), bound, self.place.clone())
+    }
+
+    /// A view that has just been made, known to repeat the matrices of `distinct`.
+    fn repeating(mut self, distinct: Option<Self>) -> Self {
+        if let Some(facts) = Rc::get_mut(&mut self.0) {
+            facts.distinct = distinct;
+        }
+        self
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -213,8 +222,7 @@ impl Value {
             Place::List(_) => bail!(Format, "a sequence stands where a tensor must."),
         };
         if let Some(copy) = copy.get() {
-            let place = Place::Device(copy.clone());
-            return Ok(Self(Rc::new(Facts { shape: self.shape.clone(), place, ..**self })));
+            return Ok(Self::new(ty, self.shape.clone(), self.bound, Place::Device(copy.clone())));
         } else if let Some(word) = self.too_large() {
             bail!(
                 OutOfRange,

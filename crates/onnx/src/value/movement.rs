@@ -42,7 +42,11 @@ impl Value {
         match self.words() {
             _ if shape == self.shape => Ok(self.clone()),
             Some(words) => Ok(Self::host(self.ty, &shape, words.into())),
-            None => self.moved(args![self, "reshape", &shape]),
+            None => {
+                let keeps_matrices = shape.last_chunk::<2>() == self.shape.last_chunk();
+                let distinct = self.distinct.clone().filter(|_| keeps_matrices);
+                Ok(self.moved(args![self, "reshape", &shape])?.repeating(distinct))
+            }
         }
     }
 
@@ -75,7 +79,10 @@ impl Value {
         match all_on_host(&[self], count)? {
             _ if shape == self.shape => Ok(self.clone()),
             Some(_) => Ok(Self::host(self.ty, shape, self.spread(shape))),
-            None => self.moved(args![self, "broadcastTo", shape]),
+            None => {
+                let repeats = matches!(shape, [outer @ .., _, rows, columns] if self.shape == [outer, &[1, *rows, *columns]].concat());
+                Ok(self.moved(args![self, "broadcastTo", shape])?.repeating(repeats.then(|| self.clone())))
+            }
         }
     }
 
@@ -90,7 +97,12 @@ impl Value {
         } else if order == shape::range(0, self.rank()) {
             return Ok(self.clone());
         } else if self.words().is_none() {
-            return self.moved(args![self, "transpose", order]);
+            let last = self.rank() as i64 - 1;
+            let turns_matrices =
+                |_: &_| order == [&shape::range(0, self.rank() - 2)[..], &[last, last - 1]].concat();
+            let distinct =
+                self.distinct.as_ref().filter(turns_matrices).map(|it| it.swap(-1, -2)).transpose()?;
+            return Ok(self.moved(args![self, "transpose", order])?.repeating(distinct));
         }
         let pick = |of: &[i64]| -> Vec<i64> {
             order.iter().map(|axis| of[axis.rem_euclid(of.len() as i64) as usize]).collect()
