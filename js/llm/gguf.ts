@@ -9,7 +9,7 @@ import {
   rotation,
   type Tensors,
 } from "./architecture.js";
-import { fail, Settings } from "./checks.js";
+import { fail, isList, Settings } from "./checks.js";
 import { GPT2, splitBy, type Vocabulary } from "./tokenizer.js";
 
 /** Values of `tokenizer.ggml.token_type`. */
@@ -30,6 +30,29 @@ const PRE_TOKENIZERS: Record<string, string[]> = {
   qwen2: QWEN2,
   "deepseek-r1-qwen": QWEN2,
 };
+
+/** What Ollama's files of Gemma 3 give under another name, or leave to its engine to know. */
+function impliedByOllama(metadata: Map<string, unknown>): Record<string, unknown> {
+  const find = (name: string) => metadata.get(`gemma3.${name}`);
+  const [sees, local] = [find("vision.block_count"), find("rope.local.freq_base")];
+  if (!sees && !local) return {};
+  // Every size that sees has a long context, and slows its rope for that.
+  const isLong = sees || Number(find("context_length")) >= 131072;
+  return {
+    "gemma3.attention.layer_norm_rms_epsilon": 1e-6,
+    "gemma3.rope.freq_base": find("rope.global.freq_base") ?? 1e6,
+    "gemma3.rope.freq_base_swa": local,
+    "gemma3.rope.scaling.factor": isLong ? 8 : 1,
+  };
+}
+
+/** A file gives a flag for each layer, or says how often one does not slide. */
+function readSliding(file: Settings, key: string): (layer: number) => boolean {
+  const flags = file.find(key);
+  if (isList(flags)) return (layer) => Boolean(flags[layer]);
+  const period = file.count(key, 6);
+  return (layer) => (layer + 1) % period !== 0;
+}
 
 async function readArchitecture(file: Settings, tensors: Tensors): Promise<Architecture> {
   const family = file.choice("general.architecture", FAMILIES);
@@ -72,7 +95,6 @@ async function readArchitecture(file: Settings, tensors: Tensors): Promise<Archi
   if (family !== "gemma3") return architecture;
 
   const [window, softcap] = [key("attention.sliding_window"), key("final_logit_softcapping")];
-  const period = file.count(key("attention.sliding_window_pattern"), 6);
   // No key says so, but the largest Gemma 3, which has 62 layers, scales by another size than a head's.
   if (layers === 62) architecture.scale = (width / heads) ** -0.5;
   if (file.find(softcap)) architecture.softcap = file.positive(softcap);
@@ -80,7 +102,7 @@ async function readArchitecture(file: Settings, tensors: Tensors): Promise<Archi
     architecture.local = {
       window: file.count(window),
       rotation: rotation(file.positive(key("rope.freq_base_swa"), 1e4)),
-      has: (layer) => (layer + 1) % period !== 0,
+      has: readSliding(file, key("attention.sliding_window_pattern")),
     };
   }
   return architecture;
@@ -114,12 +136,17 @@ function readVocabulary(file: Settings, tokens: string[]): Vocabulary {
     return special || types[id] === USER_DEFINED ? { id, content, special, normalized: false } : [];
   });
   const ends = ["eos", "eot", "eom"].map((name) => file.find(key(`${name}_token_id`)) as number);
+  ends.push(...file.list<number>(key("eos_token_ids"), "number", []));
   const startIf = (usual: boolean) =>
     (file.find(key("add_bos_token")) ?? usual) ? startOf(file, byteLevel) : undefined;
   const shared = { added_tokens, post_processor: null };
 
   if (byteLevel) {
-    const patterns = PRE_TOKENIZERS[file.choice(key("pre"), Object.keys(PRE_TOKENIZERS))];
+    // Early files of Llama 3 do not name theirs.
+    const isUnnamed = (file.find(key("pre")) ?? "default") === "default" && "<|start_header_id|>" in vocab;
+    const patterns = isUnnamed
+      ? LLAMA3
+      : PRE_TOKENIZERS[file.choice(key("pre"), Object.keys(PRE_TOKENIZERS))];
     const pretokenizers = [...patterns.map(splitBy), { type: "ByteLevel", use_regex: false }];
     const merges = file.list(key("merges"), "string", []);
     const model = { type: "BPE", vocab, merges, ignore_merges: patterns === LLAMA3 };
@@ -157,8 +184,9 @@ const startOf = (file: Settings, byteLevel: boolean) =>
   (file.find("tokenizer.ggml.bos_token_id") as number | undefined) ?? (byteLevel ? undefined : 1);
 
 export async function readGguf(metadata: Map<string, unknown>, tensors: Tensors): Promise<Checkpoint> {
+  const implied = impliedByOllama(metadata);
   const file = new Settings("The GGUF file", (key) => {
-    const value = metadata.get(key);
+    const value = metadata.get(key) ?? implied[key];
     return typeof value === "bigint" ? Number(value) : value;
   });
   const architecture = await readArchitecture(file, tensors);

@@ -12,10 +12,17 @@ export interface ChatFormat {
   eos_token: string;
 }
 
-/** For a model that has ChatML's tokens and no template. */
-const CHATML =
-  "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}" +
-  "{{ '<|im_start|>assistant\\n' }}";
+/** For a model with no template, by the token that starts a turn. Gemma's user also speaks for the system. */
+const USUAL = {
+  "<|im_start|>":
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}" +
+    "{{ '<|im_start|>assistant\\n' }}",
+  "<start_of_turn>":
+    "{% for message in messages %}{% if loop.first or loop.previtem.role != 'system' %}" +
+    "<start_of_turn>{{ 'model' if message.role == 'assistant' else 'user' }}\n{% endif %}" +
+    "{{ message.content + '\\n\\n' if message.role == 'system' else message.content | trim + '<end_of_turn>\\n' }}" +
+    "{% endfor %}{{ '<start_of_turn>model\\n' }}",
+};
 
 function checkMessages(messages: unknown): asserts messages is Message[] {
   if (!Array.isArray(messages) || messages.length === 0)
@@ -34,7 +41,7 @@ export function promptWriter({ source, ...names }: ChatFormat, tokenizer: Tokeni
   let template: Template | undefined;
 
   function parse(): Template {
-    const text = source ?? (tokenizer.idOf("<|im_start|>") === undefined ? undefined : CHATML);
+    const text = source ?? Object.entries(USUAL).find(([token]) => tokenizer.idOf(token) !== undefined)?.[1];
     if (text === undefined)
       fail(
         "unsupported",

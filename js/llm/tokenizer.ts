@@ -61,8 +61,12 @@ const VEIL = "\ufdd0\ufdef\ufdd0";
 
 /** An embedding may be padded, and may lack a few added tokens. Any larger difference means another model's tokenizer. */
 export function checkFit({ model, added_tokens }: Description, rows: number): void {
-  const size = Object.keys(model.vocab ?? {}).length;
-  if (size > rows || size + added_tokens.length < 0.9 * rows - 128)
+  const tokens = Object.keys(model.vocab ?? {});
+  const [size, added] = [tokens.length, new Set(added_tokens.map(({ content }) => content))];
+  if (
+    tokens.filter((token) => !added.has(token)).length > rows ||
+    size + added_tokens.length < 0.9 * rows - 128
+  )
     fail("format", `The tokenizer has ${size} tokens, and the weights have ${rows}. It is another model's.`);
 }
 

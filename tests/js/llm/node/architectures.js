@@ -60,6 +60,43 @@ export function describeArchitectures(suite) {
     }
   });
 
+  for (const [kind, config, keys] of [
+    ["that sees", {}, { "gemma3.vision.block_count": 27 }],
+    [
+      "that is small",
+      { rope_theta: 50, rope_local_base_freq: 20, rope_scaling: undefined },
+      { "gemma3.rope.global.freq_base": 50, "gemma3.rope.local.freq_base": 20 },
+    ],
+    [
+      "with a flag for each layer",
+      { sliding_window_pattern: 2, max_position_embeddings: 131072 },
+      {
+        "gemma3.rope.local.freq_base": 1e4,
+        "gemma3.attention.sliding_window_pattern": [true, false, true, false, true, false, true],
+      },
+    ],
+  ]) {
+    it(`gives the logits of Ollama's file of a Gemma ${kind}`, async () => {
+      const tiny = new TinyModel("gemma3", { rope_theta: 1e6, rms_norm_eps: 1e-6, ...config });
+      const left = [
+        "attention.layer_norm_rms_epsilon",
+        "rope.freq_base",
+        "rope.scaling.type",
+        "rope.scaling.factor",
+      ];
+      const file = tiny.gguf({
+        ...Object.fromEntries(left.map((key) => [`gemma3.${key}`, undefined])),
+        ...keys,
+        // It has no row in the embedding.
+        "tokenizer.ggml.tokens": [...tiny.vocabulary.tokens, "<image_soft_token>"],
+        "tokenizer.ggml.token_type": Int32Array.from({ length: VOCABULARY + 1 }, (_, id) =>
+          id < VOCABULARY ? 1 : 4,
+        ),
+      });
+      await expectLogits(await suite.load(file, { context: 64 }), tiny);
+    });
+  }
+
   it("reads the configuration that transformers 5 writes, and the decoder of a Gemma that also sees", async () => {
     const [tiny, saved] = [0, 1].map(() => new TinyModel("gemma3", { query_pre_attn_scalar: 20 }));
     const { rope_theta, rope_scaling, rope_local_base_freq, ...others } = tiny.config;

@@ -84,6 +84,8 @@ export function describeGeneration(suite) {
   it("ends at the token that ends the text, and leaves it out", async () => {
     const model = await suite.load(scriptedModel([50, 60]).gguf());
     expect(await generate(model, prompt)).to.deep.equal([50, 60]);
+    const listing = scriptedModel([50, 60]).gguf({ "tokenizer.ggml.eos_token_ids": Int32Array.of(2, 60) });
+    expect(await generate(await suite.load(listing), prompt)).to.deep.equal([50]);
   });
 
   it("throws the reason of an abort, in a prompt or in a reply, and is right afterwards", async () => {

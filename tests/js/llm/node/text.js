@@ -91,6 +91,27 @@ export function describeText(suite) {
     expect(having.encode(HELLO).slice(0, 2)).to.deep.equal([0, 1]);
   });
 
+  it("writes Gemma's turns for a model that has their tokens and no template", async () => {
+    const tiny = tinyWith(pieces());
+    tiny.vocabulary.tokens.splice(1, 2, "<start_of_turn>", "<end_of_turn>");
+    const model = await suite.load(tiny.gguf({ "tokenizer.chat_template": undefined }));
+    const turns = Object.entries({ system: "Be brief.", user: " Hello\n", assistant: "Yes?" });
+    const messages = [...turns.map(([role, content]) => ({ role, content })), ...HELLO];
+    expect(model.decode(model.encode(messages))).to.equal(
+      "<start_of_turn>user\nBe brief.\n\nHello<end_of_turn>\n<start_of_turn>model\nYes?<end_of_turn>\n" +
+        "<start_of_turn>user\nHello<end_of_turn>\n<start_of_turn>model\n",
+    );
+  });
+
+  it("knows Llama 3's pre-tokenizer in a file that does not name it", async () => {
+    const tiny = tinyWith(byteLevel());
+    const load = (pre) => suite.load(tiny.gguf({ "tokenizer.ggml.pre": pre }));
+    await rejectsCode("unsupported", load("default"), "tokenizer.ggml.pre");
+    tiny.vocabulary.tokens[1] = "<|start_header_id|>";
+    for (const pre of [undefined, "default"])
+      expect(namesOf(byteLevel(), (await load(pre)).encode(" cat 1234"))).to.equal("<s> Ġcat Ġ 123 4");
+  });
+
   it("says why it cannot make a prompt of messages", async () => {
     const tiny = tinyWith(byteLevel());
     const model = await suite.load(tiny.gguf());

@@ -22,10 +22,8 @@ const RENAMED = [
 function typed(value, key) {
   if (typeof value === "number") return [/eps|freq_base|factor|softcap/.test(key) ? "f32" : "u32", value];
   if (typeof value !== "object") return [typeof value === "string" ? "string" : "bool", value];
-  return [
-    "array",
-    [Array.isArray(value) ? "string" : value instanceof Int32Array ? "i32" : "f32", [...value]],
-  ];
+  const type = Array.isArray(value) ? typed(value[0], key)[0] : value instanceof Int32Array ? "i32" : "f32";
+  return ["array", [type, [...value]]];
 }
 
 function tokenizerOf({ kind, tokens, merges }) {

@@ -61,7 +61,7 @@ export function referenceLogits({ config, tensors }, ids, count = ids.length) {
   );
   for (const layer of range(config.num_hidden_layers)) {
     const name = (part) => `model.layers.${layer}.${part}`;
-    const slides = gemma && layer % 6 !== 5;
+    const slides = gemma && (layer + 1) % (config.sliding_window_pattern ?? 6) !== 0;
     const frequencies = slides
       ? frequenciesOf(dim, config.rope_local_base_freq)
       : frequenciesOf(dim, config.rope_theta, config.rope_scaling);
