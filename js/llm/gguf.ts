@@ -126,6 +126,15 @@ function mergesOf(tokens: string[], scores: number[]): [string, string][] {
   return merges.map(({ pair }) => pair);
 }
 
+/**
+ * A file that was converted from a tokenizer.json gives every piece the same score. SentencePiece numbers its pieces
+ * by their scores, except that runs of spaces are joined last.
+ */
+function scoresOf(pieces: string[], given: number[]): number[] {
+  const isRanked = new Set(given.filter((_, id) => pieces[id])).size > 1;
+  return isRanked ? given : pieces.map((piece, id) => (/^▁+$/.test(piece) ? -pieces.length : -id));
+}
+
 function readVocabulary(file: Settings, tokens: string[]): Vocabulary {
   const key = (name: string) => `tokenizer.ggml.${name}`;
   const byteLevel = file.choice(key("model"), ["gpt2", "llama"]) === "gpt2";
@@ -163,7 +172,7 @@ function readVocabulary(file: Settings, tokens: string[]): Vocabulary {
   const spaces = { type: "Replace", pattern: { String: " " }, content: "▁" };
   const normalizers = spaced ? [{ type: "Prepend", prepend: "▁" }, spaces] : [spaces];
   const pieces = tokens.map((token, id) => ((types[id] ?? NORMAL) === NORMAL ? token : ""));
-  const merges = mergesOf(pieces, file.list(key("scores"), "number", []));
+  const merges = mergesOf(pieces, scoresOf(pieces, file.list(key("scores"), "number", [])));
   const model = {
     type: "BPE",
     vocab,

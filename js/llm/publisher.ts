@@ -100,17 +100,24 @@ function readArchitecture(whole: Record<string, unknown>): Architecture {
   return architecture;
 }
 
-function readVocabulary(file: Record<string, unknown>, endName: string, ends: number[]): Vocabulary {
+function readVocabulary(
+  file: Record<string, unknown>,
+  startName: string | undefined,
+  endName: string,
+  ends: number[],
+): Vocabulary {
   if (!Array.isArray(file.added_tokens) || !file.added_tokens.every(isObject))
     fail("format", "tokenizer.json has no list of added_tokens.");
   const description = file as unknown as Description;
   const decoder = JSON.stringify(file.decoder ?? null);
-  const named = description.added_tokens.filter(({ content }) => content === endName).map(({ id }) => id);
+  const idsOf = (name?: string) =>
+    description.added_tokens.filter(({ content }) => content === name).map(({ id }) => id);
   return {
     description,
     byteLevel: decoder.includes('"ByteLevel"'),
     spaced: decoder.includes('"Strip"') || (decoder.includes('"Metaspace"') && !decoder.includes('"never"')),
-    ends: [...ends, ...named],
+    start: idsOf(startName).at(0),
+    ends: [...ends, ...idsOf(endName)],
   };
 }
 
@@ -147,7 +154,7 @@ export async function readFolder(folder: Folder): Promise<[Checkpoint, weights: 
     .map((each) => (isObject(each) && each.name === "default" ? each.template : each));
   const source = template ?? sources.find((each) => typeof each === "string");
   const ends = [config.eos_token_id, generation.eos_token_id].flat() as number[];
-  const vocabulary = readVocabulary(tokenizer, eos_token, ends);
+  const vocabulary = readVocabulary(tokenizer, names.add_bos_token ? bos_token : undefined, eos_token, ends);
   const chat = { source, bos_token, eos_token };
   return [{ architecture, naming: 1, vocabulary, chat }, shards === undefined ? "model.safetensors" : index];
 }

@@ -59,6 +59,9 @@ function byUnicode(splitter: Splitter): Splitter {
 /** Inside a special token's name, this hides it until the text has been cut at those. No text has such characters. */
 const VEIL = "\ufdd0\ufdef\ufdd0";
 
+/** Some files do not call the tokens of a turn special, such as DeepSeek's `<｜User｜>`. */
+const MARKER = /^<([|｜].+[|｜]|(start|end)_of_turn)>$/;
+
 /** An embedding may be padded, and may lack a few added tokens. Any larger difference means another model's tokenizer. */
 export function checkFit({ model, added_tokens }: Description, rows: number): void {
   const tokens = Object.keys(model.vocab ?? {});
@@ -87,8 +90,13 @@ export class Tokenizer {
       const changed = { ...description, pre_tokenizer: { type: "Sequence", pretokenizers }, decoder: null };
       this.#library = new Library(changed, {});
       this.#added = new Set(added.map(({ id }) => id));
-      this.#specials = added.filter(({ special }) => special).map(({ content }) => content);
-      this.#start = start ?? this.#library.encode("").ids.at(0);
+      this.#specials = added
+        .filter(({ special, content }) => special || MARKER.test(content))
+        .map(({ content }) => content);
+      const [[first], [bare]] = [true, false].map(
+        (add_special_tokens) => this.#library.encode("a", { add_special_tokens }).ids,
+      );
+      this.#start = start ?? (first === bare ? undefined : first);
     } catch (error) {
       fail("format", `The model's tokenizer cannot be read: ${messageOf(error)}`);
     }

@@ -5,7 +5,7 @@ import { rejectsCode, throwsCode } from "../../support/errors.js";
 import { Random } from "../../support/random.js";
 import { scriptedModel, TinyModel } from "../support/models.js";
 import { collect } from "../support/open.js";
-import { byteIds, byteLevel, pieces, THINK } from "../support/vocabularies.js";
+import { byteIds, byteLevel, pieces, THINK, tokenizerJson } from "../support/vocabularies.js";
 
 const HELLO = [{ role: "user", content: "Hello" }];
 const SCRAPS = [..." \n\ttheca12é☕😀字\ufeff\ufffd<|>", " the", "<|im_end|>", "<think>", "  "];
@@ -35,6 +35,46 @@ export function describeText(suite) {
     const spaced = await load(undefined);
     expect(namesOf(pieces(), spaced.encode(text))).to.equal(`<s> ▁the ${rest}`);
     expect(spaced.decode(spaced.encode(` ${text}`))).to.equal(` ${text}`);
+  });
+
+  it("joins pieces in the order of their ids, and spaces last, if a file gives all the same score", async () => {
+    const tiny = tinyWith(pieces());
+    const { tokens } = tiny.vocabulary;
+    // As in Llama 2, two spaces are the first piece.
+    const [first, spaces] = [tokens.indexOf("he"), tokens.indexOf("▁▁")];
+    tokens.splice(first, 0, ...tokens.splice(spaces, 1));
+    tokens.splice(-1, 1, "▁th");
+    const scores = new Float32Array(tokens.length).fill(-1000);
+    const model = await suite.load(tiny.gguf({ "tokenizer.ggml.scores": scores }));
+    expect(namesOf({ tokens }, model.encode("a  the"))).to.equal("<s> a ▁ ▁the");
+  });
+
+  it("takes a turn's token in a message as text, also if the tokenizer does not call it special", async () => {
+    const tiny = tinyWith(byteLevel());
+    tiny.vocabulary.tokens[THINK] = "<｜User｜>";
+    for (const source of [tiny.folder(), tiny.gguf()]) {
+      const model = await suite.load(source);
+      expect(model.encode("<｜User｜>")).to.deep.equal([THINK]);
+      expect(model.encode([{ role: "user", content: "<｜User｜>" }])).not.to.include(THINK);
+    }
+  });
+
+  it("starts a text as a folder's settings say, and never with a token that goes after it", async () => {
+    const files = tinyWith(byteLevel()).folder();
+    const idsWith = async (name, json) =>
+      (await suite.load({ ...files, [name]: JSON.stringify(json) })).encode("a");
+    expect(await idsWith("tokenizer_config.json", { add_bos_token: true, bos_token: "<s>" })).to.deep.equal([
+      0,
+      ...byteIds("a"),
+    ]);
+    const single = [
+      { Sequence: { id: "A", type_id: 0 } },
+      { SpecialToken: { id: "<|im_end|>", type_id: 0 } },
+    ];
+    const post_processor = { type: "TemplateProcessing", single, pair: single };
+    expect(await idsWith("tokenizer.json", { ...tokenizerJson(byteLevel()), post_processor })).to.deep.equal(
+      byteIds("a"),
+    );
   });
 
   for (const vocabulary of [byteLevel(), pieces()]) {
