@@ -30,6 +30,8 @@ export interface Architecture {
   scale: number;
   /** What bounds the logits. */
   softcap?: number;
+  /** The embedding cannot stand in for a head that is missing. */
+  ownHead?: boolean;
   /** Rope turns neighbours, and not halves. */
   interleaved: boolean;
   rotation: Rotation;

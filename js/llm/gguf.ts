@@ -61,7 +61,9 @@ async function readArchitecture(file: Settings, tensors: Tensors): Promise<Archi
   const heads = file.count(key("attention.head_count"));
   const dim = file.count(key("attention.key_length"), width / heads);
   file.require(key("expert_count"), 0);
+  file.require(key("attention.causal"), true);
   file.require(key("rope.dimension_count"), dim);
+  file.require(key("rope.scaling.attn_factor"), 1);
   const scaling = file.choice(key("rope.scaling.type"), ["none", "linear"], "linear");
   const factor = file.find(key("rope.scaling.factor"))
     ? key("rope.scaling.factor")

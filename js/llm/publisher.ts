@@ -63,8 +63,10 @@ function readArchitecture(whole: Record<string, unknown>): Architecture {
     fail("unsupported", "config.json has a quantization_config. Load a GGUF file, or the unquantised model.");
   const [width, heads] = [config.count("hidden_size"), config.count("num_attention_heads")];
   const dim = config.count("head_dim", width / heads);
-  const rope = config.find("rope_parameters") ?? config.find("rope_scaling");
-  const ropeOf = (kind: string) => Settings.of("config.json", rope).find(kind);
+  const parameters = config.find("rope_parameters");
+  const ropeOf = (kind: string) => Settings.of("config.json", parameters).find(kind);
+  // Model cards tell people to add `rope_scaling`, also to a file that has the newer key.
+  const rope = Object.assign({}, ropeOf("full_attention") ?? parameters, config.find("rope_scaling"));
   config.require("hidden_act", family === "gemma3" ? "gelu_pytorch_tanh" : "silu");
   config.require("use_sliding_window", false);
   config.require("partial_rotary_factor", 1);
@@ -79,7 +81,8 @@ function readArchitecture(whole: Record<string, unknown>): Architecture {
     trained: config.count("max_position_embeddings", 2048),
     scale: dim ** -0.5,
     interleaved: false,
-    rotation: readRotation(ropeOf("full_attention") ?? rope, config.positive("rope_theta", 1e4)),
+    ownHead: (config.find("tie_word_embeddings") ?? whole.tie_word_embeddings) === false,
+    rotation: readRotation(rope, config.positive("rope_theta", 1e4)),
   };
   if (family !== "gemma3") return architecture;
 

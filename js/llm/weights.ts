@@ -104,7 +104,7 @@ export function arrange(
   const embedding = take(`${NAMES.embedding[naming]}.weight`, [undefined, width]);
   const layers: Layer[] = [];
   while (layers.length < architecture.layers) layers.push(layer(layers.length));
-  const isTied = !unused.has(`${NAMES.head[naming]}.weight`);
+  const isTied = !architecture.ownHead && !unused.has(`${NAMES.head[naming]}.weight`);
   const head = isTied ? { weight: embedding } : linear(NAMES.head[naming], embedding.shape[0], width);
   const weights = { embedding, layers, norm: norm(NAMES.norm[naming]), head };
   for (const name of unused.keys())

@@ -114,12 +114,16 @@ export function describeLoading(suite) {
       "tokenizer.ggml.model": "bert",
       "llama.rope.scaling.type": "yarn",
       "llama.rope.dimension_count": 8,
+      "llama.rope.scaling.attn_factor": 2,
+      "llama.attention.causal": false,
       "llama.expert_count": 8,
     })) {
       await refuses("unsupported", tiny.gguf({ [key]: value }), key, value);
     }
     await refuses("unsupported", configured({ model_type: "gpt2" }), '"gpt2"', "llama, qwen2");
     await refuses("unsupported", configured({ rope_scaling: { type: "yarn" } }), "yarn");
+    const added = { rope_parameters: { rope_type: "default" }, rope_scaling: { rope_type: "yarn" } };
+    await refuses("unsupported", configured(added), "yarn");
     await refuses("unsupported", configured({ hidden_act: "relu" }), "relu");
     await refuses("unsupported", configured({ quantization_config: { bits: 4 } }), "quantization_config");
     const qwen = new TinyModel("qwen3");
@@ -128,6 +132,9 @@ export function describeLoading(suite) {
   });
 
   it("names what does not add up in a file", async () => {
+    const headless = new TinyModel("llama");
+    delete headless.tensors["lm_head.weight"];
+    await refuses("format", headless.folder(), '"lm_head.weight"');
     await refuses("format", tiny.gguf({ "llama.block_count": 4e9 }), '"blk.1.');
     await refuses("format", tiny.gguf({ "llama.attention.head_count_kv": 4 }), "[32, 64]", "[64, 64]");
     await refuses("format", tiny.gguf({ "llama.embedding_length": "wide" }), "embedding_length", '"wide"');
