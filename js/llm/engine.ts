@@ -59,12 +59,7 @@ export class Engine {
   }
 
   logits(ids: number[]): Promise<Float32Array> {
-    return this.#inTurn(async () => {
-      let read!: Promise<Float32Array>;
-      this.#rewindTo(ids);
-      await this.#prefill(ids, undefined, (logits) => void (read = logits.data(Float32Array)));
-      return read;
-    });
+    return this.#inTurn(() => this.#logits(ids));
   }
 
   /** Yields tokens until there are `maxTokens`, and throws if the context is full before that. */
@@ -130,15 +125,35 @@ export class Engine {
     for (const tensor of [...this.#decoder.caches, ...Object.values(this.#state)]) tensor.buffer.fill(0);
   }
 
+  async #logits(ids: number[]): Promise<Float32Array> {
+    let read!: Promise<Float32Array>;
+    this.#checkAlive();
+    this.#rewindTo(ids);
+    await this.#prefill(ids, undefined, (logits) => void (read = logits.data(Float32Array)));
+    const logits = await read;
+    // The last norm spreads one NaN to all.
+    if (Number.isNaN(logits[0])) {
+      fail(
+        "limit",
+        "The model's logits are NaN. Its weights are damaged, or a value is above 65,504, the most that float16 holds. " +
+          'The cache is float16, and with `precision: "half"` so are the operands of a prompt: try a context without that.',
+      );
+    }
+    return logits;
+  }
+
   async #next(run: Run): Promise<number> {
     const { ids, chooser } = run;
     if (this.#owner === run) this.#cached.push(ids[ids.length - 1]);
     else await this.#start(run);
+    this.#checkAlive();
     while (run.queued.length < Math.min(run.ahead, run.end - ids.length)) {
       this.#stepFor(chooser, ids.length + run.queued.length).submit();
       run.queued.push(this.#readToken());
     }
     const chosen = await run.queued.shift()!;
+    // Logits of NaN choose token 0, at this step and at all that follow. Text seldom has it twice.
+    if (chosen === 0 && !(await run.queued[0])) await this.#logits(ids);
     ids.push(chosen);
     return chosen;
   }

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { statsSince } from "../../support/contexts.js";
 import { rejectsCode } from "../../support/errors.js";
 import { Fault, inject } from "../../support/faults.js";
-import { scriptedModel, TinyModel } from "../support/models.js";
+import { scriptedModel, tableModel, TinyModel } from "../support/models.js";
 import { collect } from "../support/open.js";
 import { distance, referenceLogits } from "../support/reference.js";
 import { VOCABULARY } from "../support/vocabularies.js";
@@ -112,6 +112,31 @@ export function describeGeneration(suite) {
       await rejectsCode("validation", generate(model, prompt));
       expectGreedy(tiny, prompt, await generate(model, prompt));
     }
+  });
+
+  it("reports a value that does not fit the cache, and is right afterwards", async () => {
+    // Only token 9 has a first element, which makes its values large.
+    const value = (name, row, column) => {
+      if (column > 0) return undefined;
+      if (name.includes("embed_tokens")) return Number(row === 9);
+      return name.includes("0.self_attn.v_proj") ? 1e6 : undefined;
+    };
+    const large = new TinyModel("llama", { value });
+    const model = await suite.load(large.gguf());
+    await rejectsCode("limit", model.logits([5, 9]), "NaN", "65,504");
+    for (const sampling of [{}, { maxTokens: 1 }, { topK: 3, topP: 0.85, minP: 0.1 }])
+      await rejectsCode("limit", model.generate([5, 9], sampling).next(), "NaN");
+    expectGreedy(large, prompt, await generate(model, prompt));
+  });
+
+  it("gives token 0 when that is the likeliest, also twice in a row", async () => {
+    const model = await suite.load(
+      tableModel(
+        () => 0,
+        (_, next) => (next === 0 ? 30 : 0),
+      ).gguf(),
+    );
+    expect(await generate(model, prompt, { maxTokens: 3 })).to.deep.equal([0, 0, 0]);
   });
 
   it("gives each of several calls at once what it would have had alone", async () => {
