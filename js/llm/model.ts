@@ -12,6 +12,17 @@ import { checkFit, Tokenizer } from "./tokenizer.js";
 import type { LanguageModel, Message, Sampling } from "./types.js";
 import { arrange } from "./weights.js";
 
+/** Each token with the text that it releases, and at the end any text that was still held back. */
+type Stream = AsyncGenerator<[string, number?]>;
+
+async function* textsOf(stream: Stream) {
+  for await (const [text] of stream) yield text;
+}
+
+async function* idsOf(stream: Stream) {
+  for await (const [, id] of stream) if (id !== undefined) yield id;
+}
+
 /** It takes over the tensors, and adds to them those that it makes. */
 export function buildModel(
   gpu: WebGpuContext,
@@ -55,11 +66,19 @@ export function buildModel(
     return ids;
   }
 
-  /** Each token with the text that it releases, and at the end any text that was still held back. */
-  async function* stream(call: string, ids: unknown, sampling: Sampling): AsyncGenerator<[string, number?]> {
+  /** Reads its arguments at the call, so that the caller may change them before the first token. */
+  function start(call: string, ids: unknown, sampling: Sampling, textOf: (id: number) => string): Stream {
     const chooser = readSampling(call, sampling);
-    const [textOf, stops] = [tokenizer.reader(), new Stops(sampling.stop)];
-    for await (const id of engine.generate(readPrompt(call, ids), chooser, sampling)) {
+    const tokens = engine.generate(readPrompt(call, ids), chooser, { ...sampling });
+    return untilEnd(tokens, textOf, new Stops(sampling.stop));
+  }
+
+  async function* untilEnd(
+    tokens: AsyncGenerator<number>,
+    textOf: (id: number) => string,
+    stops: Stops,
+  ): Stream {
+    for await (const id of tokens) {
       if (ends.has(id)) break;
       yield [stops.pass(textOf(id)), id];
       if (stops.found) return;
@@ -76,13 +95,13 @@ export function buildModel(
 
   const model = {
     context,
-    async *chat(messages: readonly Message[], sampling: Sampling = {}, ...surplus: unknown[]) {
+    chat(messages: readonly Message[], sampling: Sampling = {}, ...surplus: unknown[]) {
       refuseSurplus("chat", 2, surplus);
-      for await (const [text] of stream("chat", writePrompt(messages), sampling)) yield text;
+      return textsOf(start("chat", writePrompt(messages), sampling, tokenizer.reader()));
     },
-    async *generate(ids: ArrayLike<number>, sampling: Sampling = {}, ...surplus: unknown[]) {
+    generate(ids: ArrayLike<number>, sampling: Sampling = {}, ...surplus: unknown[]) {
       refuseSurplus("generate", 2, surplus);
-      for await (const [, id] of stream("generate", ids, sampling)) if (id !== undefined) yield id;
+      return idsOf(start("generate", ids, sampling, tokenizer.reader(true)));
     },
     encode(text: string | readonly Message[], ...surplus: unknown[]) {
       refuseSurplus("encode", 1, surplus);

@@ -130,10 +130,13 @@ export class Tokenizer {
     return pieces.join("") + textOf();
   }
 
-  /** A function that gives the whole characters which each next id adds, and with no id what is left over. */
-  reader(): (id?: number) => string {
+  /**
+   * A function that gives the whole characters which each next id adds, and with no id what is left over.
+   * A text that `continues` another keeps its first space.
+   */
+  reader(continues = false): (id?: number) => string {
     const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-    let trims = this.#spaced;
+    let trims = this.#spaced && !continues;
     return (id) => {
       const text = id === undefined ? utf8.decode() : utf8.decode(this.#bytes(id), { stream: true });
       const trimmed = trims && text.startsWith(" ") ? text.slice(1) : text;

@@ -2,7 +2,7 @@
 
 import { expect } from "chai";
 import { statsSince } from "../../support/contexts.js";
-import { rejectsCode } from "../../support/errors.js";
+import { rejectsCode, throwsCode } from "../../support/errors.js";
 import { Fault, inject } from "../../support/faults.js";
 import { scriptedModel, tableModel, TinyModel } from "../support/models.js";
 import { collect } from "../support/open.js";
@@ -13,7 +13,8 @@ import { expectGreedy, randomIds, TOLERANCE } from "./architectures.js";
 export function describeGeneration(suite) {
   const tiny = new TinyModel("llama");
   const prompt = randomIds(12);
-  const generate = (model, ids, sampling) => collect(model.generate(ids, { maxTokens: 8, ...sampling }));
+  const generate = async (model, ids, sampling) =>
+    collect(model.generate(ids, { maxTokens: 8, ...sampling }));
 
   it("replays one step, which uploads nothing and sends back four bytes", async () => {
     const model = await suite.load(tiny.gguf());
@@ -182,7 +183,7 @@ export function describeGeneration(suite) {
       [prompt, { stop: [""] }, "stop must be"],
       [prompt, { signal: new AbortController() }, "signal must be"],
     ]) {
-      await rejectsCode("invalid-argument", generate(model, ids, sampling), words);
+      throwsCode("invalid-argument", () => model.generate(ids, sampling), words);
     }
     await rejectsCode("invalid-argument", model.logits(prompt, {}), "at most 1");
     expectGreedy(tiny, prompt, await generate(model, Int32Array.from(prompt)));

@@ -121,6 +121,22 @@ export function describeText(suite) {
     expect(await collect(model.generate([9], { stop: "bc" }))).to.deep.equal(byteIds("abc"));
   });
 
+  it("finds a stop string in the space that a continuation starts with", async () => {
+    const tiny = scriptedModel(byteIds(" ab"), { vocabulary: pieces() });
+    const model = await suite.load(tiny.gguf({ "tokenizer.ggml.add_space_prefix": true }));
+    expect(await collect(model.generate([9], { stop: " a" }))).to.deep.equal(byteIds(" a"));
+    expect((await collect(model.chat(HELLO))).join("")).to.equal("ab");
+  });
+
+  it("answers the messages and options as they were at the call", async () => {
+    const model = await suite.load(scriptedModel(byteIds("Yes!")).gguf());
+    const [messages, sampling] = [[...HELLO], { maxTokens: 3 }];
+    const reply = model.chat(messages, sampling);
+    messages.push({ role: "assistant", content: "More than the context holds. ".repeat(9) });
+    sampling.maxTokens = 1;
+    expect((await collect(reply)).join("")).to.equal("Yes");
+  });
+
   it("writes one start token, whether or not the template has it", async () => {
     const tiny = tinyWith(pieces());
     const without = await suite.load(tiny.gguf());
@@ -155,7 +171,7 @@ export function describeText(suite) {
   it("says why it cannot make a prompt of messages", async () => {
     const tiny = tinyWith(byteLevel());
     const model = await suite.load(tiny.gguf());
-    await rejectsCode("invalid-argument", collect(model.chat("Hello")), "array of one message or more");
+    throwsCode("invalid-argument", () => model.chat("Hello"), "array of one message or more");
     throwsCode("invalid-argument", () => model.encode([{ role: "user" }]), "content of message 0");
     throwsCode(
       "invalid-argument",
@@ -165,17 +181,11 @@ export function describeText(suite) {
     throwsCode("invalid-argument", () => model.encode(5), "not 5");
 
     const withTemplate = (source) => suite.load(tiny.gguf({ "tokenizer.chat_template": source }));
-    await rejectsCode(
-      "unsupported",
-      collect((await withTemplate("{% for")).chat(HELLO)),
-      "template cannot be read",
-    );
+    const faulty = await withTemplate("{% for");
+    throwsCode("unsupported", () => faulty.chat(HELLO), "template cannot be read");
     expect((await withTemplate(undefined)).encode(HELLO)).to.deep.equal(model.encode(HELLO));
     tiny.vocabulary.tokens[1] = "<other>";
-    await rejectsCode(
-      "unsupported",
-      collect((await withTemplate(undefined)).chat(HELLO)),
-      "no chat template",
-    );
+    const bare = await withTemplate(undefined);
+    throwsCode("unsupported", () => bare.chat(HELLO), "no chat template");
   });
 }
