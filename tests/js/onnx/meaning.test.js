@@ -282,6 +282,31 @@ describe("ONNX operators", () => {
       expect(uneven.flat()).to.eql([-10, 2, 4, -12, 6, 8]);
     });
 
+    it("as attention take a bias as well as a mask", async () => {
+      const gpu = await openContext();
+      const nodes = [
+        node("MatMul", "q k", "a"),
+        node("Add", "bias a", "b"),
+        node("Add", "b mask", "c"),
+        node("Softmax", "c", "d"),
+        node("MatMul", "d v", "y"),
+      ];
+      const feeds = {
+        q: gpu.tensor([[[1]]]),
+        k: gpu.tensor([[[0, Math.log(2), 5]]]),
+        v: gpu.tensor([[[7], [14], [100]]]),
+        bias: gpu.tensor([0, Math.log(3), 1]),
+        mask: gpu.tensor([[[0, 0, -1e30]]]),
+      };
+      const model = await open(gpu, {
+        nodes,
+        inputs: Object.fromEntries(Object.keys(feeds).map((name) => [name, FLOAT])),
+      });
+      const counts = statsSince(gpu);
+      expectNear(await resultOf(model, feeds), [13]);
+      expect(counts().dispatches).to.equal(2);
+    });
+
     it("as attention read heads that are repeated in place, and copy those that are tiled", async () => {
       const gpu = await openContext();
       const repeated = (name) => [

@@ -13,7 +13,11 @@ pub fn fuse(node: &Node, graph: &mut Builder<'_>) -> Option<Node> {
         "Mul" => gelu(node, graph).or_else(|| norm(node, graph)).or_else(|| affine(node, graph, 1)),
         "Div" => norm(node, graph),
         "Add" => affine(node, graph, 2),
-        "MatMul" => attention(node, graph),
+        "MatMul" => attention(node, graph).map(|(mut fused, bias)| {
+            // Layers often share this sum.
+            bias.inspect(|bias| fused.inputs[3] = graph.emit("Add", node.label, &[*bias, fused.inputs[3]]));
+            fused
+        }),
         "BatchNormalization" => batch_norm(node, graph),
         "Concat" if node.inputs.len() == 2 && graph.made_by(node.inputs[0], "Neg").is_some() => {
             Some(Node { operator: ops::find("Halves"), ..node.clone() })
@@ -86,6 +90,12 @@ impl Builder<'_> {
         let mut found = Product { terms: Vec::new(), scale: 1.0, is_half: false, has_axis: false, whole };
         self.is_product(node).then(|| self.factors(node, depth, &mut found))?;
         Some(found)
+    }
+
+    /// What `slot` is a constant multiple of, which may be itself, and the constant.
+    fn unscaled(&self, slot: Slot) -> (Slot, f64) {
+        let product = self.maker(slot).and_then(|node| self.product(node, None, 0));
+        product.filter(|product| product.terms.len() == 1).map_or((slot, 1.0), |it| (it.terms[0], it.scale))
     }
 
     /// Looks through casts between floats, which half models put around norms and softmax.
@@ -208,7 +218,8 @@ fn affine(node: &Node, graph: &Builder<'_>, at: usize) -> Option<Node> {
 }
 
 /// softmax(q · k, scaled and masked) · v. The operator gets each step that lies between, to do if it must.
-fn attention(node: &Node, graph: &Builder<'_>) -> Option<Node> {
+/// Also gives a bias that is added before the mask.
+fn attention(node: &Node, graph: &Builder<'_>) -> Option<(Node, Option<Slot>)> {
     let mut weights = graph.uncast(graph.uncast(node.inputs[0]));
     // PyTorch has a query that sees no key give zeros, as our kernel does.
     let guard = graph.made_by(weights, "Where").filter(|guard| {
@@ -219,18 +230,14 @@ fn attention(node: &Node, graph: &Builder<'_>) -> Option<Node> {
     weights = guard.map_or(weights, |guard| guard.inputs[2]);
     let softmax = graph.made_by(weights, "Softmax")?;
     let scores = graph.uncast(softmax.inputs[0]);
-    let unscaled = |slot: Slot| {
-        let product = graph.maker(slot).and_then(|node| graph.product(node, None, 0));
-        product.filter(|product| product.terms.len() == 1).map_or((slot, 1.0), |it| (it.terms[0], it.scale))
-    };
     let with_mask = |scores: Slot, mask: Slot, fill: Slot, keeps: bool| {
-        let (product, scale) = unscaled(scores);
+        let (product, scale) = graph.unscaled(scores);
         let product = graph.made_by(product, "MatMul")?;
         let (mut operands, mut factors, mut scale) =
             ([product.inputs[0], product.inputs[1]], [ABSENT; 2], scale);
         // Each side may have its share of the scale, which may come from its shape.
         for (operand, factor) in operands.iter_mut().zip(&mut factors) {
-            let (plain, own) = unscaled(*operand);
+            let (plain, own) = graph.unscaled(*operand);
             (*operand, scale) = (plain, scale * own);
             if let Some(&[x, root]) = graph.made_by(plain, "Mul").map(|mul| &mul.inputs[..])
                 && graph.made_by(root, "Sqrt").is_some()
@@ -247,10 +254,16 @@ fn attention(node: &Node, graph: &Builder<'_>) -> Option<Node> {
             ("guarded", guard.is_some().into()),
         ];
         let inputs = [operands[0], operands[1], node.inputs[1], mask, fill, factors[0], factors[1]];
-        fused("SpelledAttention", node, &inputs, &numbers)
+        Some((fused("SpelledAttention", node, &inputs, &numbers)?, None))
     };
     if let Some(add) = graph.made_by(scores, "Add") {
+        let with_bias = |biased, mask| {
+            either_way(graph.made_by(biased, "Add")?, &|scores, bias| {
+                Some((with_mask(scores, mask, ABSENT, false)?.0, Some(bias)))
+            })
+        };
         either_way(add, &|scores, mask| with_mask(scores, mask, ABSENT, false))
+            .or_else(|| either_way(add, &with_bias))
     } else if let Some(&[mask, a, b]) = graph.made_by(scores, "Where").map(|choice| &choice.inputs[..]) {
         with_mask(a, mask, b, true).or_else(|| with_mask(b, mask, a, false))
     } else {

@@ -1,8 +1,9 @@
 //! The attentions that ONNX Runtime's optimiser and model builder write.
 
-use super::attention::{Attention, appended, distances, join_heads, rotate, split_heads};
+use super::attention::{Attention, appended, distances, join_heads, split_heads};
 use super::indexing::written;
 use super::quantized::scaled_product;
+use super::rotary::rotate;
 use super::shapes::parts;
 use super::{Call, several};
 use crate::error::Result;

@@ -23,6 +23,7 @@ mod quantized;
 mod recurrent;
 mod reductions;
 mod resize;
+mod rotary;
 mod sampling;
 mod selection;
 mod sequences;
@@ -44,7 +45,7 @@ pub struct Operator {
 
 /// Those that a file may name.
 pub fn all() -> impl Iterator<Item = &'static Operator> {
-    const FAMILIES: [&[Operator]; 19] = [
+    const FAMILIES: [&[Operator]; 20] = [
         elementwise::OPERATORS,
         shapes::OPERATORS,
         sources::OPERATORS,
@@ -57,6 +58,7 @@ pub fn all() -> impl Iterator<Item = &'static Operator> {
         sampling::OPERATORS,
         selection::OPERATORS,
         attention::OPERATORS,
+        rotary::OPERATORS,
         fused_attention::OPERATORS,
         recurrent::OPERATORS,
         quantized::OPERATORS,
@@ -73,6 +75,7 @@ pub fn find(name: &str) -> &'static Operator {
     let own = [
         norms::OWN,
         attention::OWN,
+        rotary::OWN,
         quantized::OWN,
         blocks::OWN,
         elementwise::OWN,
