@@ -16,6 +16,9 @@ def fused():
     theirs("FastGelu", x, row())
     theirs("QuickGelu", x)
     theirs("FusedMatMul", x, floats(3, 8), transB=1, alpha=0.5)
+    theirs("FusedMatMul", floats(2, 8, 5), floats(2, 8, 3), transA=1)
+    theirs("FusedGemm", floats(5, 8), floats(3, 8), floats(3), transB=1, activation="Tanh")
+    theirs("FusedGemm", floats(5, 8), floats(8, 3), alpha=2.0, activation="LeakyRelu", activation_alpha=0.25)
     theirs(
         "FusedConv",
         floats(1, 2, 5, 5),

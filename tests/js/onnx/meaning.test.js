@@ -282,18 +282,18 @@ describe("ONNX operators", () => {
       expect(uneven.flat()).to.eql([-10, 2, 4, -12, 6, 8]);
     });
 
-    it("as attention take a bias as well as a mask", async () => {
+    it("as attention take ONNX Runtime's own product, and a bias as well as a mask", async () => {
       const gpu = await openContext();
       const nodes = [
-        node("MatMul", "q k", "a"),
+        node("com.microsoft.FusedMatMul", "q k", "a", { transB: 1, alpha: { float: 0.25 } }),
         node("Add", "bias a", "b"),
         node("Add", "b mask", "c"),
         node("Softmax", "c", "d"),
         node("MatMul", "d v", "y"),
       ];
       const feeds = {
-        q: gpu.tensor([[[1]]]),
-        k: gpu.tensor([[[0, Math.log(2), 5]]]),
+        q: gpu.tensor([[[4]]]),
+        k: gpu.tensor([[[0], [Math.log(2)], [5]]]),
         v: gpu.tensor([[[7], [14], [100]]]),
         bias: gpu.tensor([0, Math.log(3), 1]),
         mask: gpu.tensor([[[0, 0, -1e30]]]),

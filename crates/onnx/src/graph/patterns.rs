@@ -18,6 +18,7 @@ pub fn fuse(node: &Node, graph: &mut Builder<'_>) -> Option<Node> {
             bias.inspect(|bias| fused.inputs[3] = graph.emit("Add", node.label, &[*bias, fused.inputs[3]]));
             fused
         }),
+        "com.microsoft.FusedMatMul" => plain_product(node, graph),
         "BatchNormalization" => batch_norm(node, graph),
         "Concat" if node.inputs.len() == 2 && graph.made_by(node.inputs[0], "Neg").is_some() => {
             Some(Node { operator: ops::find("Halves"), ..node.clone() })
@@ -268,6 +269,21 @@ fn attention(node: &Node, graph: &Builder<'_>) -> Option<(Node, Option<Slot>)> {
         with_mask(a, mask, b, true).or_else(|| with_mask(b, mask, a, false))
     } else {
         with_mask(scores, ABSENT, ABSENT, false)
+    }
+}
+
+/// ONNX Runtime's optimiser hides attention's products in one of its own, so it is taken apart again.
+fn plain_product(node: &Node, graph: &mut Builder<'_>) -> Option<Node> {
+    let mut inputs = [node.inputs[0], node.inputs[1]];
+    for (input, _) in inputs.iter_mut().zip(["transA", "transB"]).filter(|(_, name)| node.int(name, 0) != 0) {
+        *input = graph.emit("Turned", node.label, &[*input]);
+    }
+    match node.float("alpha", 1.0) {
+        1.0 => fused("MatMul", node, &inputs, &[]),
+        alpha => {
+            let product = graph.emit("MatMul", node.label, &inputs);
+            fused("Mul", node, &[product, graph.slot(Some(Value::scalar(Type::F32, alpha)))], &[])
+        }
     }
 }
 

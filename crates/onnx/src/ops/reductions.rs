@@ -1,5 +1,6 @@
 //! Reductions, running totals, and products of matrices.
 
+use super::elementwise::activate;
 use super::shapes::parts;
 use super::{Call, several};
 use crate::bridge::{Arg, send};
@@ -27,10 +28,13 @@ operators! { OPERATORS:
     "MatMul" "2" |n| n.x()?.matmul(n.input(1)?);
     "Gemm" "2-3 alpha beta transA transB" general_product;
     "com.microsoft.FusedMatMul" "2 alpha transA transB transBatchA=0 transBatchB=0" general_product;
+    "com.microsoft.FusedGemm" "2-3 alpha beta transA transB activation=Relu|Tanh|Sigmoid|Softplus|Softsign|Elu|LeakyRelu|ThresholdedRelu|HardSigmoid|ScaledTanh activation_alpha activation_beta"
+        activated_product;
     "Einsum" "1+ equation" einsum;
 }
 
 operators! { OWN:
+    "Turned" "1" |n| turned(n.x()?);
     "JoinedMatMul" "3 split" joined_products;
 }
 
@@ -93,11 +97,18 @@ fn cumulative_product(n: &Call<'_>) -> Result<Value> {
     Ok(x)
 }
 
+/// With its matrices transposed. A vector stays as it is.
+fn turned(x: &Value) -> Result<Value> {
+    if x.rank() > 1 { x.swap(-1, -2) } else { Ok(x.clone()) }
+}
+
+fn activated_product(n: &Call<'_>) -> Result<Value> {
+    let parameters = ["activation_alpha", "activation_beta"].map(|name| n.floats(name).first().copied());
+    activate(&general_product(n)?, n.text("activation"), parameters)
+}
+
 fn general_product(n: &Call<'_>) -> Result<Value> {
-    let operand = |at, name| match n.input(at)? {
-        matrix if n.flag(name) && matrix.rank() > 1 => matrix.swap(-1, -2),
-        other => Ok(other.clone()),
-    };
+    let operand = |at, name| if n.flag(name) { turned(n.input(at)?) } else { n.input(at).cloned() };
     let scaled = |x: Value, name| match n.float(name, 1.0) {
         1.0 => Ok(x),
         factor if factor.fract() == 0.0 => x.mul(factor),
