@@ -74,12 +74,13 @@ impl Gpu {
     /// that asks: a rehearsal does it with each candidate, so that whichever wins is compiled.
     #[inline]
     pub fn tuning_for(&self, problem: Problem, details: &[u32], again: &dyn Fn() -> Result<()>) -> Tuning {
-        let usual = self.tuning.get();
-        if !self.tuner.is_used() {
-            return usual;
+        let mut tuning = self.tuning.get();
+        if self.tuner.is_used() {
+            let again = self.is_rehearsing().then_some(again);
+            tuning = self.tuner.look_up(problem, problem.key(details), tuning, again);
         }
-        let again = self.is_rehearsing().then_some(again);
-        Tuning { half: usual.half, ..self.tuner.look_up(problem, problem.key(details), usual, again) }
+        tuning.half &= !self.is_going_back.get();
+        tuning
     }
 
     /// Whether a profile may show the label of a dispatch made now, as it can in any replay.

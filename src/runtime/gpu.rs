@@ -30,6 +30,8 @@ pub(crate) struct Gpu {
     pub device: Rc<Device>,
     /// How tensors choose their kernels.
     pub tuning: Cell<Tuning>,
+    /// A gradient is on its way back. Nothing is rounded to float16 then, as slopes are often too small for it.
+    pub is_going_back: Cell<bool>,
     pub tuner: Tuner,
     pub(super) common: Rc<Common>,
     pub(super) timeline: Rc<Timeline>,
@@ -60,6 +62,7 @@ impl Gpu {
             Self {
                 device,
                 tuning,
+                is_going_back: Cell::new(false),
                 tuner,
                 common,
                 timeline,

@@ -28,13 +28,11 @@ pub(in crate::runtime) fn pixels(
     let ([width, height], data) = (picture.size, picture.bytes()?);
     let packed = u64::from(width) * 4;
     let row_bytes = if data.is_some() { packed } else { packed.next_multiple_of(ROW_ALIGNMENT.into()) };
-    let (size, limits) = (row_bytes.saturating_mul(height.into()), gpu.limits());
-    let (side, bytes) = (limits.texture_sides[1], limits.storage_binding_bytes.min(u32::MAX.into()));
-    if size > bytes || (data.is_none() && width.max(height) > side) {
+    let bytes = gpu.limits().storage_binding_bytes.min(u32::MAX.into());
+    if row_bytes.saturating_mul(height.into()) > bytes {
         bail!(
             Limit,
-            "an image of {width} × {height} passes this device's maxTextureDimension2D of {side}, or its \
-                 maxStorageBufferBindingSize of {bytes}. Scale it down."
+            "an image of {width} × {height} passes this device's maxStorageBufferBindingSize of {bytes}. Scale it down."
         );
     }
     let buffer = gpu.unrecorded(|| match &data {

@@ -14,7 +14,6 @@ use crate::tensor::op::Op;
 use crate::tensor::value::Value;
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
-use sluice_plan::tuning::Tuning;
 
 const MOST_DEPTH: u32 = 16;
 /// A product whose entry is further back than this is computed at once, so that its operands can go.
@@ -32,8 +31,8 @@ pub struct Level {
     /// The stand-ins that the function gets.
     pub parameters: Vec<Tensor>,
     places: Vec<usize>,
-    /// The device's own, which the way back changes.
-    tuning: Tuning,
+    /// Whether an outer call is on its way back.
+    was_going_back: bool,
 }
 
 impl Level {
@@ -43,8 +42,9 @@ impl Level {
             bail!(Limit, "gradients nest at most {MOST_DEPTH} deep.");
         }
         let (bit, outer) = (1 << depth, ACTIVE.get());
-        let tuning = gpu.tuning.get();
-        let mut level = Self { gpu: gpu.clone(), bit, outer, start, body: 0, parameters, places, tuning };
+        let was_going_back = gpu.is_going_back.get();
+        let mut level =
+            Self { gpu: gpu.clone(), bit, outer, start, body: 0, parameters, places, was_going_back };
         DEPTH.set(depth + 1);
         for tensor in given {
             let value = tensor.on(gpu)?;
@@ -83,8 +83,7 @@ impl Level {
             slopes[last - self.start] = Some(Value::ones(gpu, value.shape(), F32)?);
         }
         ACTIVE.set(self.outer);
-        // Slopes are often too small for float16.
-        gpu.tuning.set(Tuning { half: false, ..self.tuning });
+        gpu.is_going_back.set(true);
         for place in (self.body..length()).rev() {
             let entry = entry(place);
             if let Step::Checkpoint(first) = entry.step
@@ -148,7 +147,7 @@ impl Level {
 impl Drop for Level {
     fn drop(&mut self) {
         ACTIVE.set(self.outer);
-        self.gpu.tuning.set(self.tuning);
+        self.gpu.is_going_back.set(self.was_going_back);
         DEPTH.set(self.bit.ilog2());
         guards::end(self.bit);
         TAPE.with_borrow_mut(|tape| {
