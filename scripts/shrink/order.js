@@ -1,6 +1,7 @@
 // Puts the functions in an order in which like follows like. gzip looks back only 32 KB, and within that
 // distance a second instance of a generic function costs next to nothing.
 import { readFileSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { runAside, which } from "../process.js";
 import { joinSections, number, Reader, SECTION, sized, splitSections } from "./binary.js";
 
@@ -8,6 +9,8 @@ import { joinSections, number, Reader, SECTION, sized, splitSections } from "./b
 const PHRASE_BYTES = 6;
 /** A phrase counts as fresh for this many bytes. */
 const WINDOW_BYTES = 30_000;
+/** How far a phrase counts for less the more bodies have it. Which is best changes with any edit, by some hundred bytes. */
+const FADINGS = [0.25, 0.35, 0.5, 0.65, 0.75];
 const FUNCTION_NAMES = 1;
 
 /**
@@ -16,21 +19,32 @@ const FUNCTION_NAMES = 1;
  */
 export async function orderFunctions(file) {
   if (!which("wasm-opt")) return;
-  writeFileSync(file, nameByLikeness(readFileSync(file)));
-  await runAside("wasm-opt", [file, "--output", file, "--shrink-level=2", "--reorder-functions-by-name"]);
+  const given = readFileSync(file);
+  const tries = [];
+  for (const fading of FADINGS) {
+    writeFileSync(file, nameByLikeness(given, fading));
+    await runAside("wasm-opt", [file, "--output", file, "--shrink-level=2", "--reorder-functions-by-name"]);
+    const wasm = readFileSync(file);
+    tries.push({ wasm, size: gzipSync(wasm, { level: 9 }).length });
+  }
+  writeFileSync(file, tries.sort((a, b) => a.size - b.size)[0].wasm);
 }
 
 /**
  * The module with names for its functions that sort in that order.
  * @param {Buffer} wasm a module that has no names, and imports only functions
+ * @param {number} fading
  */
-function nameByLikeness(wasm) {
+function nameByLikeness(wasm, fading) {
   const sections = splitSections(wasm);
   const [imports, code] = [SECTION.import, SECTION.code].map((wanted) => {
     return new Reader(sections.find(({ id }) => id === wanted)?.bytes ?? number(0));
   });
   const first = imports.number();
-  const ranks = rank(code.list(() => code.sized()));
+  const ranks = rank(
+    code.list(() => code.sized()),
+    fading,
+  );
   const names = ranks.flatMap((rank, at) => [number(first + at), sized(Buffer.from(`f${1e6 + rank}`))]);
   const table = sized(Buffer.concat([number(ranks.length), ...names]));
   const bytes = Buffer.concat([sized(Buffer.from("name")), number(FUNCTION_NAMES), table]);
@@ -40,8 +54,9 @@ function nameByLikeness(wasm) {
 /**
  * Each body's place. The next is always the one with the largest share of its phrases in the window.
  * @param {Buffer[]} bodies
+ * @param {number} fading
  */
-function rank(bodies) {
+function rank(bodies, fading) {
   /** @typedef {{ users: Body[], inWindow: number }} Phrase */
   /** @typedef {{ size: number, phrases: Phrase[], total: number, fresh: number, rank: number }} Body */
   /** @type {Map<string, Phrase>} */
@@ -60,8 +75,8 @@ function rank(bodies) {
     return body;
   });
   // A common phrase will be in the window wherever the body goes, so it says little.
-  const weight = (/** @type {Phrase} */ { users }) => (users.length > 1 ? 1 / Math.sqrt(users.length) : 0);
-  for (const body of all) body.total = body.phrases.reduce((sum, phrase) => sum + weight(phrase), 10);
+  const weight = (/** @type {Phrase} */ { users }) => (users.length > 1 ? users.length ** -fading : 0);
+  for (const body of all) body.total = body.phrases.reduce((sum, phrase) => sum + weight(phrase), 4);
 
   /**
    * @param {Body} body
