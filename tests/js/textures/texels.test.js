@@ -194,7 +194,7 @@ describe("a texture", () => {
     throwsCode("invalid-argument", () => gpu.importTexture(gpu.buffer(4).gpuBuffer), "GPUTexture");
 
     const texture = filled(gpu, [2, 2], "r8unorm", u8(1, 2, 3, 4));
-    throwsCode("invalid-argument", () => texture.write(f32(1, 2, 3, 4)), "4 bytes", "16");
+    throwsCode("invalid-argument", () => texture.write(pattern(16)), "4 bytes", "16");
     throwsCode("invalid-argument", () => texture.write([1, 2, 3, 4]), "Array");
     throwsCode("invalid-argument", () => texture.write(u8(1, 2, 3, 4), { flipY: true }), "images");
     throwsCode("invalid-argument", () => texture.write(gpu.zeros([2, 2])), "uint8", "float32");
