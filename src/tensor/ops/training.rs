@@ -51,10 +51,13 @@ impl Value {
             let (logits, labels) = (logits.cast(F32).settled(), labels.shaped(&column));
             let near = logits - logits.then(&|x| x.max(Some(&[-1]), true)).unary(Op::FiniteOrZero);
             // As uint32, negative labels are out of range.
-            let picked = near.then(&|near| near.take_along_axis(&labels.value().cast(U32)?, -1));
+            let places = labels.cast(U32);
+            let picked = near.then(&|near| near.take_along_axis(&places.value(), -1));
             let counts = labels.not_equal(IGNORED);
             // As a factor, the NaN of a label that is no class reaches the gradient too.
-            let factor = (counts * picked.is_nan()).pick(f32::NAN, 1.0);
+            let is_stray =
+                places.then(&|places| places.with(Op::GreaterEqual, f64::from(self.shape()[last])));
+            let factor = (counts * is_stray).pick(f32::NAN, 1.0);
             counts.pick((near.exp().sum(-1).log() - picked) * factor, 0.0).fit(&[]) / counts.fit(&[])
         })
     }
