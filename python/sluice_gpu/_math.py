@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from . import _host
 from ._create import Data, asarray, where
 from ._tensor import Tensor
 from ._ufuncs import Ufunc
@@ -115,15 +116,18 @@ def _of_bits(bits: Tensor) -> Tensor:
     return bits._alias("float32").reshape(bits.shape)
 
 
-def _like(exact: Tensor, slope: Tensor) -> Tensor:
-    """`exact`, with the gradient of `slope`. Arithmetic would spoil zeros, subnormals and infinities."""
+def _like(exact: Tensor, formula: Callable[[], Tensor]) -> Tensor:
+    """`exact`, with the gradient of `formula`. Arithmetic would spoil zeros, subnormals and infinities."""
+    if not _host.gradients:
+        return exact
+    slope = formula()
     is_normal = exact.is_finite() & slope.is_finite() & (exact.abs() >= 2.0**-126)
     return where(is_normal, exact + (slope - slope.detach()), exact)
 
 
 def root(squares: Tensor) -> Tensor:
     """The square root, with a gradient of 0 at 0, as a norm has."""
-    return where(squares == 0, squares.detach(), squares).sqrt()
+    return (where(squares == 0, squares.detach(), squares) if _host.gradients else squares).sqrt()
 
 
 def _odd(x: Tensor, magnitude: Tensor) -> Tensor:
@@ -144,7 +148,7 @@ def signbit(x: Tensor) -> Tensor:
 @_composed(2)
 def copysign(a: Tensor, b: Tensor) -> Tensor:
     exact = _of_bits(_bits(a) & 0x7FFFFFFF | _bits(b) & -0x80000000)
-    return _like(exact, a.abs() * exact.sign())
+    return _like(exact, lambda: a.abs() * exact.sign())
 
 
 @_composed(2)
@@ -154,7 +158,7 @@ def nextafter(a: Tensor, b: Tensor) -> Tensor:
     moved = start + where(goal > start, asarray(1), -1)
     bits = where((moved < 0) | (start < 0), -moved | -0x80000000, moved)
     bits = where(a.is_nan() | b.is_nan(), 0x7FC00000, where(start == goal, _bits(b), bits))
-    return _like(_of_bits(bits), a)
+    return _like(_of_bits(bits), lambda: a)
 
 
 @_composed(1)
