@@ -104,8 +104,8 @@ impl Buffer {
         self.place()?;
         let (gpu, block) = (self.gpu(), self.block());
         self.prepare(Access::Write)?;
-        // A raw write is never recorded, so it also threatens what waits outside a recording.
-        gpu.unrecorded(|| self.tell_watchers())?;
+        // A raw write is never recorded or rehearsed, so it also threatens what waits outside those.
+        gpu.unrecorded(|| self.prepare(Access::Write))?;
         let (offset, capacity) = (whole_words(self.size()), block.class.capacity);
         if block.is_private() && !block.pristine.get() && offset < capacity {
             gpu.queue.push(Command::Clear { block: block.clone(), offset, size: capacity - offset });
@@ -201,7 +201,7 @@ impl Buffer {
 
     /// Gives a virtual buffer memory of its own, for a use that its recording does not know of.
     #[inline]
-    fn place(&self) -> Result<()> {
+    pub(super) fn place(&self) -> Result<()> {
         if self.block().is_virtual() {
             self.lease.place(self.gpu.heap.begin_lease(self.block().class, Touched::Fine)?);
         }

@@ -104,7 +104,8 @@ impl Texture {
     /// [`Self::destroy`] or the context's disposal destroys it.
     pub fn export(&self) -> Result<JsValue> {
         self.check(self.gpu(), 0)?;
-        self.prepare(Access::Write)?;
+        self.memory.place()?;
+        self.gpu().unrecorded(|| self.prepare(Access::Write))?;
         self.memory.export()
     }
 

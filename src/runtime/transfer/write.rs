@@ -95,6 +95,8 @@ impl Buffer {
             )
         } else {
             let held = gpu.unrecorded(|| Self::holding(gpu, bytes, None))?;
+            // The write counts these bytes itself.
+            gpu.device.count(|stats| stats.uploaded_bytes -= size);
             held.prepare(Access::Read)?;
             (held.block().clone(), 0)
         };

@@ -163,6 +163,32 @@ describe("gpu.prepare", () => {
   });
 });
 
+describe("gpu.prepare, when its body takes a raw object", () => {
+  it("gives a buffer its zeros first, and keeps a raw write to it", async () => {
+    const gpu = await openContext();
+    gpu.buffer(u32(7, 7, 7, 7)).dispose();
+    const buffer = gpu.buffer(16);
+    let raw;
+    await gpu.prepare(() => void (raw = buffer.gpuBuffer));
+    gpu.device.queue.writeBuffer(raw, 4, u32(5));
+    expect(await readU32(buffer)).to.deep.equal([0, 5, 0, 0]);
+  });
+
+  it("does the same for a texture, and goes on working after one that the body made", async () => {
+    const gpu = await openContext();
+    const make = () => gpu.texture({ size: [2, 1], format: "r32uint" });
+    const used = make();
+    used.write(u32(7, 7));
+    used.dispose();
+    const texture = make();
+    let raw;
+    await gpu.prepare(() => void (raw = [texture.gpuTexture, make().gpuTexture][0]));
+    gpu.device.queue.writeTexture({ texture: raw }, u32(5), {}, [1, 1]);
+    expect([...(await texture.read())]).to.deep.equal([5, 0]);
+    await gpu.sync();
+  });
+});
+
 describe("new tensor kernels in eager code", () => {
   it("compile side by side while the batch waits, which still keeps to maxBatch", async () => {
     const { gpu, spy } = await openSpied({ maxBatch: 2 });

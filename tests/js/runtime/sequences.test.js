@@ -19,6 +19,15 @@ describe("a sequence", () => {
     data = gpu.buffer(u32(1));
   });
 
+  it("counts the bytes of a recorded write once, however long it is", () => {
+    const target = gpu.buffer(16 * KiB);
+    for (const size of [16, 16 * KiB]) {
+      const counts = statsSince(gpu);
+      gpu.record(() => target.write(pattern(size)));
+      expect(counts()).to.include({ uploadedBytes: size });
+    }
+  });
+
   it("runs nothing until it is submitted, and then once for each submit", async () => {
     const [other, target] = [gpu.buffer(u32(7, 7)), u32(0)];
     const sequence = gpu.record((recording) => {
