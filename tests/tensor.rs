@@ -3,8 +3,8 @@
 #![cfg(target_arch = "wasm32")]
 
 use sluice_gpu::{
-    Approximation, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding, PrepareOptions,
-    Quantization, RandomOptions, Result, SgdOptions, Tensor,
+    Approximation, AttentionOptions, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding,
+    PrepareOptions, Quantization, RandomOptions, Result, SgdOptions, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -180,5 +180,16 @@ async fn gradients_pass_through_checkpoints_and_custom_rules_and_an_optimizer_fo
     optimizer.step(&gradients)?;
     assert_eq!(floats(&x).await?, [0.5, 1.0, 1.5, 2.0]);
     assert_eq!(code(gpu.grad(parameters, |given| given[0].exp())), Some(Code::InvalidArgument));
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn the_largest_window_of_attention_hides_no_key() -> Result<()> {
+    let (gpu, _) = open().await?;
+    let (zeros, v) =
+        (gpu.tensor(&[0.0_f32; 3], &[1, 1, 3, 1])?, gpu.tensor(&[2.0_f32, 4.0, 6.0], &[1, 1, 3, 1])?);
+    let mut options = AttentionOptions::default();
+    (options.causal, options.window) = (true, Some(u32::MAX));
+    assert_eq!(floats(&zeros.attention(&zeros, &v, &options)?.round()?).await?, [2.0, 3.0, 4.0]);
     Ok(())
 }

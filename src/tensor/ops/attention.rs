@@ -1,4 +1,4 @@
-//! Scaled dot-product attention: its shapes.
+//! Scaled dot-product attention.
 
 use crate::tensor::DType::{Bool, F16, F32, I32, U32};
 use crate::tensor::autograd;
@@ -99,7 +99,8 @@ impl Value {
             causal: options.causal,
             bounded: lengths.is_some(),
             scale: options.scale.unwrap_or(1.0 / f64::from(dim).sqrt()),
-            window: options.window,
+            // The kernels add it to a place.
+            window: options.window.map(|window| window.min(i32::MAX as u32)),
             softcap: options.softcap,
             halves: [self, k, v].iter().all(|operand| operand.dtype() == F16),
         };
