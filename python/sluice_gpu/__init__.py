@@ -23,11 +23,13 @@ from ._context import sync as sync
 from ._create import arange as arange
 from ._create import compact as compact
 from ._create import from_pixels as from_pixels
-from ._create import load_safetensors as load_safetensors
 from ._create import tensor as tensor
 from ._creation import *
 from ._dtypes import *
 from ._errors import SluiceError as SluiceError
+from ._files import load_gguf as load_gguf
+from ._files import load_safetensors as load_safetensors
+from ._files import save_safetensors as save_safetensors
 from ._functions import rand as rand
 from ._functions import randn as randn
 from ._kernel import Kernel as Kernel
@@ -35,7 +37,6 @@ from ._kernel import kernel as kernel
 from ._math import *
 from ._numerics import *
 from ._packed import PackedMatrix as PackedMatrix
-from ._packed import load_gguf as load_gguf
 from ._products import *
 from ._profile import Profile as Profile
 from ._profile import profile as profile

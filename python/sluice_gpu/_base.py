@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import operator
 import weakref
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from . import _create, _tensor
 from ._data import DTypeName
 from ._errors import failure
-from ._host import Handle, attempt, describe, flatten, js, make
+from ._host import Handle, describe, make
 
 if TYPE_CHECKING:
     from ._create import Data
@@ -23,7 +22,7 @@ Axes: TypeAlias = int | Sequence[int] | None
 Pair: TypeAlias = int | Sequence[int]
 
 # The operations that in NumPy give views, and those that keep an array of shape () from becoming a scalar.
-_VIEWS = {"flip", "reshape", "slice", "squeeze", "transpose", "unsqueeze"}
+_VIEWS = {"flip", "reshape", "slice", "split", "squeeze", "transpose", "unsqueeze"}
 _COPIES = {"broadcastTo", "cast", "clone"}
 
 
@@ -43,14 +42,16 @@ class Base(Handle):
     def _op(self, method: str, *arguments: object) -> Tensor:
         result = _tensor.Tensor._own(make(self._id, method, *arguments))
         result._is_result = method not in _COPIES
-        if method in _VIEWS:
-            result._whole = self._whole if self._whole and self._whole() is not None else weakref.ref(self)
-        return result
+        return self._view(result) if method in _VIEWS else result
+
+    def _view(self, part: Tensor) -> Tensor:
+        """Marks `part` as what would be a view of this in NumPy."""
+        part._whole = self._whole if self._whole and self._whole() is not None else weakref.ref(self)
+        return part
 
     def _list(self, method: str, *arguments: object) -> list[Tensor]:
-        values: list[object] = []
-        ids = json.loads(attempt(js.pair, self._id, method, flatten(arguments, values), *values))
-        return list(map(_tensor.Tensor._own, ids))
+        parts = _create.several(self._id, method, *arguments)
+        return list(map(self._view, parts)) if method in _VIEWS else parts
 
     def _pair(self, method: str, *arguments: object) -> TopK:
         return TopK(*self._list(method, *arguments))

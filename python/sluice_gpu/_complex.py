@@ -100,14 +100,14 @@ class Complex(Tensor):
 
     @property
     def real(self) -> Tensor:
-        return self._real.copy()
+        return self._view(self._real.copy())
 
     @property
     def imag(self) -> Tensor:
-        return self._imag.copy()
+        return self._view(self._imag.copy())
 
     def conj(self) -> Tensor:
-        return Complex(self.real, -self._imag)
+        return Complex(self._real.copy(), -self._imag)
 
     add, __radd__ = _operators("add")
     sub, __rsub__ = _operators("sub")

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _functions, _tensor
 from ._data import Elements, HoldsTensors, check_device, dtype_name, elements_of
-from ._host import CONTEXT, JsProxy, Pending, adopt, attempt, js, make, waited
+from ._host import CONTEXT, attempt, flatten, js, make, waited
 
 Shape: TypeAlias = int | Sequence[int]
 Data: TypeAlias = Any
@@ -28,6 +26,12 @@ def made(method: str, *arguments: object) -> _tensor.Tensor:
     return _tensor.Tensor._own(make(CONTEXT, method, *arguments))
 
 
+def several(id: int, method: str, *arguments: object) -> list[_tensor.Tensor]:
+    values: list[object] = []
+    ids = json.loads(attempt(js.pair, id, method, flatten(arguments, values), *values))
+    return list(map(_tensor.Tensor._own, ids))
+
+
 class Compacted(NamedTuple):
     values: _tensor.Tensor
     count: _tensor.Tensor  # type: ignore[assignment]
@@ -37,9 +41,7 @@ def compact(values: Data, mask: Data) -> Compacted:
     """The slices of `values` where `mask`, which covers its first axes, is not zero, and their int32 count.
     Zeros follow them, so that there is a slice for each element of the mask, and nothing need be read.
     """
-    operands = as_tensor(values), as_tensor(mask)
-    ids = json.loads(attempt(js.pair, CONTEXT, "compact", "##", *(each._id for each in operands)))
-    return Compacted(*map(_tensor.Tensor._own, ids))
+    return Compacted(*several(CONTEXT, "compact", as_tensor(values), as_tensor(mask)))
 
 
 def tensor(data: Data, dtype: object = None) -> _tensor.Tensor:
@@ -154,23 +156,3 @@ def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
 def from_pixels(source: object, *, flip_y: bool = False) -> _tensor.Tensor:
     """sRGB as uint8 of shape (h, w, 4), from JavaScript's image, bitmap, canvas, video or `ImageData`."""
     return made("fromPixels", source, {"flipY": flip_y})
-
-
-def load_safetensors(
-    source: Any, *, headers: Mapping[str, str] | None = None, filter: Callable[[str], object] | None = None
-) -> Pending[dict[str, _tensor.Tensor]]:
-    """Loads a URL given as a string, a `Path`, bytes, or JavaScript's `Response`, `Blob` or stream."""
-    loading = start_loading("safetensors", source, headers, filter)
-    return adopt(loading, lambda pairs: {name: _tensor.Tensor._own(id) for name, id in pairs})
-
-
-def start_loading(
-    kind: str, source: Any, headers: Mapping[str, str] | None, filter: Callable[[str], object] | None
-) -> Any:
-    # JavaScript would take any proxy as true, such as that of a NumPy boolean.
-    options = json.dumps(dict(headers or {})), None if filter is None else lambda name: bool(filter(name))
-    if isinstance(source, PathLike):
-        source = Path(source).read_bytes()
-    if isinstance(source, str | JsProxy):
-        return attempt(js.load, kind, source, *options)
-    return attempt(js.loadBytes, kind, memoryview(source).cast("B"), *options)

@@ -1,7 +1,7 @@
 """Kernel: a user's WGSL, ready to run."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ._host import Handle, Pending, adopt, attempt, call, describe, flatten, js
 
@@ -20,8 +20,8 @@ class Kernel(Handle):
         return tuple(describe(self._id, "workgroupSize"))
 
     @property
-    def bindings(self) -> list[dict[str, str | int]]:
-        """The `name`, `group`, `binding` and `kind` of each buffer that the shader declares."""
+    def bindings(self) -> list[dict[str, Any]]:
+        """What the shader declares, each with its `name`, `group`, `binding` and `kind`, as in JavaScript."""
         return list(describe(self._id, "bindings"))
 
     def run(self, bindings: Bindings, threads: Size) -> None:

@@ -54,7 +54,7 @@ def nan_to_num(
     x: Data, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
     values = asarray(x)
-    if "float" not in values.dtype:
+    if values.dtype.kind in "biu":
         return values.copy()
     limits = _dtypes.finfo(values)
     ends = where(

@@ -1,12 +1,9 @@
-"""Quantised weights, and the GGUF files that hold them."""
+"""Quantised weights."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
-
 from . import _create, _indexing, _tensor
-from ._host import Handle, Pending, adopt, describe, make
+from ._host import Handle, describe, make
 
 
 class PackedMatrix(Handle):
@@ -38,31 +35,5 @@ class PackedMatrix(Handle):
         return f"PackedMatrix({self.format}, shape={self.shape})"
 
 
-class Gguf(NamedTuple):
-    metadata: dict[str, Any]
-    tensors: dict[str, _tensor.Tensor | PackedMatrix]
-
-
 def weight(data: _create.Data) -> _tensor.Tensor | PackedMatrix:
     return data if isinstance(data, PackedMatrix) else _create.as_tensor(data)
-
-
-def _restored(value: Any) -> Any:
-    """A number that JSON has no way to write comes as text, under the name of its type."""
-    if isinstance(value, dict):
-        return int(value["bigint"]) if "bigint" in value else float(value["number"])
-    return list(map(_restored, value)) if isinstance(value, list) else value
-
-
-def load_gguf(
-    source: Any, *, headers: Mapping[str, str] | None = None, filter: Callable[[str], object] | None = None
-) -> Pending[Gguf]:
-    """Loads a GGUF file from what `load_safetensors` takes. Quantised tensors stay packed."""
-
-    def own(loaded: Any) -> Gguf:
-        tensors = {
-            name: (PackedMatrix if packed else _tensor.Tensor)._own(id) for name, id, packed in loaded[1]
-        }
-        return Gguf({key: _restored(value) for key, value in loaded[0]}, tensors)
-
-    return adopt(_create.start_loading("gguf", source, headers, filter), own)

@@ -57,7 +57,7 @@ def vecdot(x1: Data, x2: Data, /, *, axis: int = -1) -> Tensor:
     a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot() needs vectors of one length, not {a.shape[-1]} and {b.shape[-1]}.")
-    products = a * b
+    products = (a.conj() if a.dtype.kind == "c" else a) * b
     return products.sum(-1, dtype=products.dtype) if products.dtype != "bool" else products.any(-1)
 
 

@@ -53,7 +53,7 @@ class _Body(Generic[T]):
             if isinstance(result, CoroutineType) and not result.cr_code.co_filename.startswith(FOLDER):
                 result.close()
                 raise TypeError("The body must be synchronous: await outside it.")
-            return json.dumps([tensor._id for tensor in self.finish(result)])
+            return _ids(self.finish(result))
         except BaseException as error:  # noqa: BLE001
             self.raised.append(error)
             return None
@@ -75,7 +75,7 @@ def record(body: Callable[[], T]) -> Sequence[T]:
 
 def keep(value: T) -> T:
     """In a recorded body, lets a tensor, or all those within `value`, outlive it. It gives `value`."""
-    attempt(js.keep, json.dumps([tensor._id for tensor in _within(value)]))
+    attempt(js.keep, _ids(_within(value)))
     return value
 
 
@@ -90,6 +90,10 @@ def prepare(body: Callable[[], object], *, tune: bool = False) -> Pending[None]:
     """Compiles what `body` runs or returns, and changes no data. `tune` also picks kernels by timing them."""
     run = _Body(body, _computable)
     return settle(run.checked(attempt(js.prepare, run, bool(tune))))
+
+
+def _ids(tensors: list[Tensor]) -> str:
+    return json.dumps([tensor._id for tensor in tensors])
 
 
 def _computable(value: object) -> list[Tensor]:

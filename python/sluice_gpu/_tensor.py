@@ -229,7 +229,7 @@ class Tensor(Methods):
 
     @property
     def real(self) -> Tensor:
-        return self.copy()
+        return self._view(self.copy())
 
     @property
     def imag(self) -> Tensor:

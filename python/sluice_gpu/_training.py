@@ -1,13 +1,13 @@
-"""Gradients, optimisers, and saving what they have learnt."""
+"""Gradients and optimisers."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-from . import _host
+from . import _functions, _host
 from ._errors import failure
-from ._host import Handle, Pending, attempt, call, describe, flatten, js, make, settle
-from ._sequence import _Body, _computable
+from ._host import CONTEXT, Handle, attempt, call, describe, flatten, js, make
+from ._sequence import _Body, _computable, _ids
 from ._tensor import Tensor
 
 __all__ = [
@@ -16,7 +16,6 @@ __all__ = [
     "checkpoint",
     "custom_grad",
     "grad",
-    "save_safetensors",
     "sgd",
     "value_and_grad",
 ]
@@ -64,10 +63,6 @@ def _owned(ids: str) -> Iterator[Tensor]:
     return iter([Tensor._own(id) for id in json.loads(ids)])
 
 
-def _ids(tensors: Sequence[Tensor]) -> str:
-    return json.dumps([tensor._id for tensor in tensors])
-
-
 def _body(function: Callable[..., T], finish: Callable[[T], list[Tensor]]) -> _Body[T]:
     body = _Body(function, finish)
     body.raised = _raised
@@ -89,11 +84,17 @@ def value_and_grad(function: Callable[..., T]) -> Callable[..., tuple[T, Any]]:
 
     def differentiated(params: object, /, *rest: object, **options: object) -> tuple[T, Any]:
         tensors: list[Tensor] = []
-        _mapped(params, lambda _, tensor: tensors.append(tensor))
+
+        def note(_: str, tensor: Tensor) -> Tensor:
+            tensors.append(tensor)
+            return tensor
+
+        # A copy, since the function may change the caller's containers.
+        form = _mapped(params, note)
 
         def rebuilt(ids: str) -> Any:
             own = _owned(ids)
-            return _mapped(params, lambda _, __: next(own))
+            return _mapped(form, lambda _, __: next(own))
 
         run = _body(lambda ids: function(rebuilt(ids), *rest, **options), _with_loss_first)
         _host.gradients += 1
@@ -152,9 +153,7 @@ def custom_grad(
                     "invalid-argument", f"backward gave {len(grads)} gradients for {len(others)} inputs."
                 )
             pairs = zip((grads[at] for at in places), own, strict=True)
-            return [
-                Tensor._own(make(0, "zeros", like.shape)) if each is None else each for each, like in pairs
-            ]
+            return [_functions.zeros(like.shape) if each is None else each for each, like in pairs]
 
         run = _body(lambda ids: forward(*rebuilt(_owned(ids))), lambda output: [output])
         tensors = [each for each in inputs if isinstance(each, Tensor)]
@@ -174,7 +173,7 @@ class Optimizer(Handle):
     @classmethod
     def _make(cls, kind: str, params: object, options: Mapping[str, object]) -> "Optimizer":
         given = {name: value for name, value in options.items() if value is not None}
-        optimizer = cls._own(make(0, kind, _named(params), given))
+        optimizer = cls._own(make(CONTEXT, kind, _named(params), given))
         optimizer._state = {
             name: Tensor._own(id) for name, id in json.loads(attempt(js.state, optimizer._id))
         }
@@ -232,13 +231,3 @@ def sgd(
     """PyTorch's stochastic gradient descent, with `clip_norm` as in `adam_w`."""
     options = {"rate": rate, "momentum": momentum, "weightDecay": weight_decay, "clipNorm": clip_norm}
     return Optimizer._make("sgd", params, options)
-
-
-def save_safetensors(tensors: object, *, metadata: Mapping[str, str] | None = None) -> Pending[bytes]:
-    """A safetensors file of the tensors as they are at this call. Their names are the keys on the way, joined by dots."""
-
-    async def finish(saving: Any) -> bytes:
-        return bytes((await settle(saving)).to_bytes())
-
-    values: list[object] = []
-    return finish(attempt(js.save, flatten([_named(tensors), {"metadata": metadata}], values), *values))

@@ -244,6 +244,7 @@ fft.fft|fft.ifft|fft.rfft|fft.irfft|fft.hfft|fft.ihfft(cube, pick(None, 3, 8), k
 fft.fft2|fft.ifft2|fft.rfft2|fft.irfft2(cube); fft.fftn|fft.ifftn|fft.rfftn|fft.irfftn(cube, (3, 4), (2, 0))
 fft.fftshift|fft.ifftshift(x, axes); fft.ifft(np.fft.fft(m) * v / (1 + 2j) - 1j); fft.fftshift(np.fft.fft(v).conj())
 absolute|real|imag|sum|negative(np.fft.rfft(long)[1:]); multiply(np.arange(21) * 1j, np.fft.rfft(long))
+vecdot(np.fft.fft(m), np.fft.fft(v))
 """
 
 

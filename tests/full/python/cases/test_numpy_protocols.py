@@ -33,6 +33,7 @@ def test_a_function_or_an_argument_that_we_lack_raises_and_names_itself():
         (lambda: np.add(x, x, where=x > 0, out=None), "where", "out"),
         (lambda: np.add(x, 0.5, out=x.astype(int)), "float32", "int32"),
         (lambda: np.sqrt(np.fft.fft(x)), "sqrt", "complex"),
+        (lambda: np.nan_to_num(np.fft.fft(x)), "complex"),
         (lambda: np.concatenate([np.fft.fft(x)]), "complex"),
     ]:
         with raises(TypeError, *words):

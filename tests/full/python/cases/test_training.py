@@ -20,6 +20,17 @@ async def test_gradients_have_the_structure_of_the_parameters_and_follow_numpy()
     equal(await sg.grad(lambda x: sg.grad(lambda y: cube(y).sum())(x).sum())(x).tolist(), [6.0, 12.0, 18.0])
 
 
+async def test_gradients_keep_their_keys_when_the_function_changes_the_parameters():
+    params = {"a": sg.ones(1), "b": sg.ones(1)}
+
+    def loss(own):
+        params["a"] = params.pop("a")
+        return (2 * own["a"] + 3 * own["b"]).sum()
+
+    grads = sg.grad(loss)(params)
+    equal((await grads["a"].item(), await grads["b"].item()), (2.0, 3.0))
+
+
 async def test_a_custom_gradient_runs_and_exceptions_stay_as_they_are():
     x = sg.tensor([1.5, 2.25])
     rounded = sg.custom_grad(
