@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::value::Value;
 
-/// What JavaScript gets. Each word of the first column is followed by one of data, or by a count and the items.
+/// What JavaScript gets. Each is a tag, followed by a word of data, or by a count and the items.
 #[derive(Clone, Copy)]
 pub enum Arg<'a> {
     Undefined,

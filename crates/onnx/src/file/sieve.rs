@@ -4,14 +4,13 @@
 use prost::Message;
 use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint};
 
+use super::{MOST_DEPTH, SMALL_BYTES};
 use super::{proto, tensor};
 use crate::bridge::{Arg, send};
 use crate::error::{Error, Result};
 use crate::types::Type;
 use crate::value::Value;
 
-/// A field of up to this many bytes is kept whole. `js/onnx/weights.ts` has the same for external data.
-pub const SMALL_BYTES: u64 = 8192;
 const MOST_KEPT_BYTES: u64 = 128 << 20;
 /// Protobuf's own limit.
 const MOST_FIELD_BYTES: u64 = i32::MAX as u64;
@@ -79,7 +78,7 @@ fn damaged(cause: prost::DecodeError) -> Error {
 }
 
 fn too_deep() -> Error {
-    error!(Format, "its graphs are nested more than {} deep.", crate::graph::MOST_DEPTH)
+    error!(Format, "its graphs are nested more than {MOST_DEPTH} deep.")
 }
 
 impl Sieve {

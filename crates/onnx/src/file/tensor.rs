@@ -1,7 +1,7 @@
 //! A tensor of a file as a value, whichever way its elements are encoded.
 
+use super::SMALL_BYTES;
 use super::proto::Tensor;
-use super::sieve::SMALL_BYTES;
 use crate::bridge::Arg;
 use crate::error::Result;
 use crate::shape::{self, Listed};

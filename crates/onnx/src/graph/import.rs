@@ -1,9 +1,10 @@
 //! From a decoded file to graphs of our operators: names become slots, functions are inlined, and all that we
 //! cannot run is listed.
 
-use super::{ABSENT, Attribute, Graph, MOST_DEPTH, Node, Slot, order};
+use super::{ABSENT, Attribute, Graph, Node, Slot, order};
 use crate::Table;
 use crate::error::{Code, Result};
+use crate::file::MOST_DEPTH;
 use crate::file::{proto, tensor};
 use crate::ops;
 use crate::types::Type;

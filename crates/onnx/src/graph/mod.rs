@@ -14,8 +14,6 @@ pub type Slot = usize;
 
 /// The slot of an optional input or output that is left out. It stays empty.
 pub const ABSENT: Slot = 0;
-/// Of graphs and calls of functions within each other.
-pub const MOST_DEPTH: usize = 30;
 
 #[derive(Clone, Default)]
 pub struct Attribute {

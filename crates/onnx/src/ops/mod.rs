@@ -19,6 +19,7 @@ mod fused_attention;
 mod indexing;
 mod norms;
 mod pooling;
+mod products;
 mod quantized;
 mod recurrent;
 mod reductions;
@@ -45,12 +46,13 @@ pub struct Operator {
 
 /// Those that a file may name.
 pub fn all() -> impl Iterator<Item = &'static Operator> {
-    const FAMILIES: [&[Operator]; 20] = [
+    const FAMILIES: [&[Operator]; 21] = [
         elementwise::OPERATORS,
         shapes::OPERATORS,
         sources::OPERATORS,
         indexing::OPERATORS,
         reductions::OPERATORS,
+        products::OPERATORS,
         norms::OPERATORS,
         convolution::OPERATORS,
         pooling::OPERATORS,
@@ -79,7 +81,7 @@ pub fn find(name: &str) -> &'static Operator {
         quantized::OWN,
         blocks::OWN,
         elementwise::OWN,
-        reductions::OWN,
+        products::OWN,
         indexing::OWN,
     ]
     .into_iter()

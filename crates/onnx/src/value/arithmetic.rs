@@ -317,7 +317,7 @@ impl Value {
         let reduced = |of: &Self, ty| Self::call(ty, args![of, name, &axes, keepdims]);
         let bound = match name {
             "argmax" | "argmin" => return Ok(reduced(self, Type::I64)?.within(length as f64)),
-            "any" | "all" => return reduced(self, Bool),
+            "any" => return reduced(self, Bool),
             _ if ty.is_float() => return reduced(self, ty),
             "max" | "min" => return Ok(reduced(self, ty)?.within(self.bound)),
             "sum" | "prod" if ty.bits() < 32 => return reduced(self, I32)?.cast(ty),
