@@ -469,7 +469,7 @@ declare class Tensor {
   conv2d(weight: Tensor, bias?: Tensor, options?: Conv2dOptions): Tensor;
   convTranspose1d(weight: Tensor, bias?: Tensor, options?: ConvTranspose1dOptions): Tensor;
   convTranspose2d(weight: Tensor, bias?: Tensor, options?: ConvTranspose2dOptions): Tensor;
-  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  maxPool2d(size: Pair, options?: MaxPool2dOptions): Tensor;
   avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
   resize(size: Pair, options?: ResizeOptions): Tensor;
   detach(): Tensor;
@@ -597,6 +597,15 @@ interface LoadOptions {
   filter?: (name: string) => boolean;
 }
 
+type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
+
+interface MaxPool2dOptions {
+  stride?: Pair;
+  padding?: Padding;
+  ceilMode?: boolean;
+  dilation?: Pair;
+}
+
 type NestedArray<T> = T | readonly NestedArray<T>[];
 
 type Operand = Tensor | number;
@@ -604,13 +613,6 @@ type Operand = Tensor | number;
 interface PadOptions {
   mode?: "constant" | "reflect" | "edge" | "wrap";
   value?: number;
-}
-
-interface Pool2dOptions {
-  stride?: Pair;
-  padding?: Padding;
-  ceilMode?: boolean;
-  dilation?: Pair;
 }
 
 interface PutOptions {
@@ -673,8 +675,6 @@ interface TypedArrayClass<T extends ArrayBufferView> {
   readonly BYTES_PER_ELEMENT: number;
   new (): T;
 }
-
-type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
 
 type ScopeBody<T, Then> = (() => T) | ((() => { then: Then }) & { $never: never });
 
@@ -747,10 +747,11 @@ export {
   type DType,
   type KernelOptions,
   type LoadOptions,
+  type LoadSource,
+  type MaxPool2dOptions,
   type NestedArray,
   type Operand,
   type PadOptions,
-  type Pool2dOptions,
   type PutOptions,
   type RandomOptions,
   type RopeOptions,

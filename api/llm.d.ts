@@ -1,10 +1,10 @@
 // The types of sluice-gpu/llm as they were released. Written by `npm run api:record`.
 
-import type { WebGpuContext } from "./index.js";
+import type { WebGpuContext, LoadSource } from "./index.js";
 
 declare function loadLanguageModel(
   gpu: WebGpuContext,
-  source: URL | string | Request | Response | Blob | ReadableStream | ArrayBufferView | ArrayBufferLike,
+  source: LoadSource,
   options?: LanguageModelOptions,
 ): Promise<LanguageModel>;
 

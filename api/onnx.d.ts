@@ -2,12 +2,12 @@
 
 import type {
   WebGpuContext,
+  LoadSource,
   Tensor,
   TensorData,
   LoadOptions,
   ContextOptions,
   DType,
-  Bytes,
 } from "./index.js";
 
 declare function loadOnnx(gpu: WebGpuContext, source: LoadSource, options?: OnnxOptions): Promise<OnnxModel>;
@@ -35,7 +35,5 @@ interface OnnxPort {
   readonly shape: readonly (number | string)[] | undefined;
   readonly onnxType: string;
 }
-
-type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
 
 export { loadOnnx, OnnxModel, type OnnxFeed, type OnnxOptions, type OnnxPort };

@@ -33,6 +33,11 @@ export class SluiceError extends Error {
   }
 }
 
+/** @internal */
+export function refuse(message: string): never {
+  throw new SluiceError("invalid-argument", message);
+}
+
 /** Errors from the wasm whose stacks have not been replaced. */
 const fromWasm = new WeakSet<object>();
 

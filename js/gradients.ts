@@ -1,9 +1,9 @@
 // The functions that `valueAndGrad` and `customGrad` make. The wasm sees flat lists of tensors.
 
 import type { WebGpuContext } from "./context.js";
-import { restack } from "./error.js";
+import { refuse, restack } from "./error.js";
 import { Tensor } from "./tensor.js";
-import { mapTree, refuse } from "./tree.js";
+import { mapTree } from "./tree.js";
 
 /** What a function whose gradient is taken returns: a single float, perhaps with anything else. */
 export type Loss = Tensor | readonly [Tensor, unknown];

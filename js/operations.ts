@@ -16,10 +16,10 @@ import type {
   CumsumOptions,
   DType,
   Ends,
+  MaxPool2dOptions,
   Operand,
   PadOptions,
   Pair,
-  Pool2dOptions,
   PutOptions,
   RandomOptions,
   ResizeOptions,
@@ -345,7 +345,7 @@ export interface TensorOperations {
    */
   convTranspose2d(weight: Tensor, bias?: Tensor, options?: ConvTranspose2dOptions): Tensor;
   /** The largest element in each window of `[n, c, h, w]`. */
-  maxPool2d(size: Pair, options?: Pool2dOptions): Tensor;
+  maxPool2d(size: Pair, options?: MaxPool2dOptions): Tensor;
   /** The mean of each window of `[n, c, h, w]`, as float32. */
   avgPool2d(size: Pair, options?: AvgPool2dOptions): Tensor;
   /** Scales the last two axes to `size`, as PyTorch's `interpolate` does. */

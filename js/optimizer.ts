@@ -1,9 +1,10 @@
 // Optimizer: moves parameters against their gradients.
 
+import { refuse } from "./error.js";
 import { Handle, type Home } from "./handle.js";
 import { publish } from "./public.js";
 import { Tensor } from "./tensor.js";
-import { named, refuse } from "./tree.js";
+import { named } from "./tree.js";
 
 /** The options of `sgd`. The defaults are PyTorch's. */
 export interface SgdOptions {

@@ -1,6 +1,6 @@
 // What every public class does around its own methods: printing, proxies, surplus arguments and stacks.
 
-import { restack, SluiceError } from "./error.js";
+import { refuse, restack } from "./error.js";
 
 type Method = (this: unknown, ...given: unknown[]) => unknown;
 
@@ -15,7 +15,7 @@ export interface Public {
 export function refuseSurplus(name: string, most: number, given: readonly unknown[]): void {
   const count = given.findLastIndex((value) => value !== undefined) + 1;
   if (count <= most) return;
-  throw new SluiceError("invalid-argument", `${name}() got ${count} arguments, and takes at most ${most}.`);
+  refuse(`${name}() got ${count} arguments, and takes at most ${most}.`);
 }
 
 /**

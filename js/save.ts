@@ -1,7 +1,8 @@
 // Writing a safetensors file.
 
 import type { WebGpuContext } from "./context.js";
-import { named, refuse } from "./tree.js";
+import { refuse } from "./error.js";
+import { named } from "./tree.js";
 import type { DType } from "./types.js";
 
 /** Wide types come first in a file, so that every tensor is aligned. */

@@ -1,14 +1,9 @@
 // Tensors within arrays, plain objects and Maps: finding them by name, and building the same structure of others.
 
-import { SluiceError } from "./error.js";
+import { refuse, SluiceError } from "./error.js";
 import { Tensor } from "./tensor.js";
 
 const MOST_DEPTH = 64;
-
-/** @internal */
-export function refuse(message: string): never {
-  throw new SluiceError("invalid-argument", message);
-}
 
 /** `value`, with what `change` gives for each tensor. A name is the keys on the way, joined by dots. @internal */
 export function mapTree<T>(value: T, what: string, change: (tensor: Tensor, name: string) => unknown): T {

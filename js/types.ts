@@ -259,7 +259,7 @@ export interface ConvTranspose2dOptions {
 }
 
 /** The options of `maxPool2d`. */
-export interface Pool2dOptions {
+export interface MaxPool2dOptions {
   /** The step from one window to the next. The default is the window's size. */
   stride?: Pair;
   /** How far windows may reach over each edge: on average, at most half their size. It defaults to 0. */
@@ -322,7 +322,7 @@ export interface RopeOptions {
 /** Where a file comes from. In Node and Deno, a string may be a path, and a URL may be a `file:` one. */
 export type LoadSource = URL | string | Request | Response | Blob | ReadableStream | Bytes;
 
-/** The options of `gpu.loadSafetensors`. */
+/** The options of `gpu.loadSafetensors` and `gpu.loadGguf`. */
 export interface LoadOptions {
   /** Hears of the bytes loaded so far, and of how many there are in all. */
   onProgress?(loaded: number, total: number): void;

@@ -34,7 +34,7 @@ pub use sluice_wgsl::Data;
 #[cfg(target_arch = "wasm32")]
 pub use tensor::{
     AdamWOptions, Approximation, AttentionOptions, AvgPool2dOptions, Conv1dOptions, Conv2dOptions,
-    ConvTranspose1dOptions, ConvTranspose2dOptions, CumsumOptions, Operand, Optimizer, PackedMatrix,
-    PadOptions, Pool2dOptions, PrepareOptions, Primitive, PutOptions, Quantization, RandomOptions,
+    ConvTranspose1dOptions, ConvTranspose2dOptions, CumsumOptions, MaxPool2dOptions, Operand, Optimizer,
+    PackedMatrix, PadOptions, PrepareOptions, Primitive, PutOptions, Quantization, RandomOptions,
     ResizeOptions, RopeOptions, SearchOptions, Sections, SgdOptions, SortOptions, StftOptions, Tensor,
 };

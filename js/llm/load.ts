@@ -1,6 +1,6 @@
 // Opens a GGUF file or a publisher's folder as a language model.
 
-import { type LoadOptions, WebGpuContext } from "../index.js";
+import { type LoadSource, type LoadOptions, WebGpuContext } from "../index.js";
 import type { Checkpoint, Tensors } from "./architecture.js";
 import { checkOptions, COUNT, fail, refuseSurplus, type Rule, shown, SIGNAL } from "./checks.js";
 import { findFolder } from "./folder.js";
@@ -38,12 +38,12 @@ const RULES: Record<keyof LanguageModelOptions, Rule> = {
  */
 export function loadLanguageModel(
   gpu: WebGpuContext,
-  source: URL | string | Request | Response | Blob | ReadableStream | ArrayBufferView | ArrayBufferLike,
+  source: LoadSource,
   options?: LanguageModelOptions,
 ): Promise<LanguageModel>;
 export async function loadLanguageModel(
   gpu: WebGpuContext,
-  source: Parameters<WebGpuContext["loadSafetensors"]>[0],
+  source: LoadSource,
   options: LanguageModelOptions = {},
   ...surplus: unknown[]
 ): Promise<LanguageModel> {

@@ -1,7 +1,7 @@
 // Checks what a run is given, and makes tensors of it.
 
 import type { WebGpuContext } from "../context.js";
-import { SluiceError } from "../error.js";
+import { refuse, SluiceError } from "../error.js";
 import { Tensor } from "../tensor.js";
 import type { TensorData } from "../types.js";
 import type { OnnxPort } from "./types.js";
@@ -20,10 +20,6 @@ export interface Feed {
 /** A recording holds for one bound, so there are few: for a mask, for tokens and positions, and for the rest. */
 const BOUNDS = [1, 2 ** 20, Infinity];
 const MOST_KNOWN = 1024;
-
-function refuse(message: string): never {
-  throw new SluiceError("invalid-argument", message);
-}
 
 const isFloat = (dtype: string) => dtype.includes("float");
 

@@ -2,7 +2,7 @@
 
 import { checkIsOnnx } from "../../pkg/sluice.js";
 import { WebGpuContext } from "../context.js";
-import { makeError, restack, SluiceError } from "../error.js";
+import { makeError, refuse, restack, SluiceError } from "../error.js";
 import { readingWasm } from "../load.js";
 import { refuseSurplus } from "../public.js";
 import { reading, Source, TELLING_BYTES } from "../source/source.js";
@@ -26,10 +26,6 @@ function compile(source: OnnxOptions["wasm"]): Promise<WebAssembly.Module> {
     compiling = undefined;
     throw error;
   }));
-}
-
-function refuse(message: string): never {
-  throw new SluiceError("invalid-argument", message);
 }
 
 /** The importer's locations have no `.` or empty steps. */

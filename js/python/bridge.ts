@@ -1,6 +1,6 @@
 // TensorBridge: tensors by integer id.
 
-import { SluiceError } from "../error.js";
+import { refuse } from "../error.js";
 import { makeDisposable } from "../handle.js";
 import type { DType, Tensor, TensorArray, TensorData, WebGpuContext } from "../index.js";
 import { publish, refuseSurplus } from "../public.js";
@@ -30,8 +30,7 @@ export class TensorBridge {
   constructor(gpu: WebGpuContext);
   constructor(gpu: WebGpuContext, ...surplus: unknown[]) {
     refuseSurplus("TensorBridge", 1, [gpu, ...surplus]);
-    if (typeof gpu?.tensor !== "function")
-      throw new SluiceError("invalid-argument", "TensorBridge needs a WebGpuContext.");
+    if (typeof gpu?.tensor !== "function") refuse("TensorBridge needs a WebGpuContext.");
     this.#gpu = gpu;
   }
 
@@ -157,10 +156,9 @@ function plain<T>(value: T): T {
 function checkShape(name: string, tensor: Tensor, shape: Shape | undefined): void {
   if (shape === undefined || shape === null) return;
   const [given, actual] = [plain(shape), tensor.shape];
-  if (!Array.isArray(given))
-    throw new SluiceError("invalid-argument", `the shape of ${name} must be an array of numbers.`);
+  if (!Array.isArray(given)) refuse(`the shape of ${name} must be an array of numbers.`);
   if (given.length !== actual.length || actual.some((side, axis) => side !== given[axis])) {
     const message = `${name} has shape [${actual.join(", ")}], not [${given.join(", ")}].`;
-    throw new SluiceError("invalid-argument", message);
+    refuse(message);
   }
 }

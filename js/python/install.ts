@@ -1,6 +1,6 @@
 // installPython: puts the module `sluice_gpu` into a Pyodide.
 
-import { SluiceError } from "../error.js";
+import { refuse, SluiceError } from "../error.js";
 import type { WebGpuContext } from "../index.js";
 import { refuseSurplus } from "../public.js";
 import { createHost } from "./host.js";
@@ -28,7 +28,7 @@ export function installPython(pyodide: Pyodide, gpu: WebGpuContext, ...surplus: 
     refuseSurplus("installPython", 2, [pyodide, gpu, ...surplus]);
     if (typeof pyodide?.registerJsModule !== "function" || typeof gpu?.attachMemory !== "function") {
       const message = "installPython needs what loadPyodide() resolves to, and then a WebGpuContext.";
-      throw new SluiceError("invalid-argument", message);
+      refuse(message);
     }
     if (!contexts.has(pyodide)) addModules(pyodide);
     contexts.set(pyodide, gpu);

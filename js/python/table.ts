@@ -1,6 +1,6 @@
 // Objects by integer id, for callers that cannot hold a JS reference cheaply.
 
-import { SluiceError } from "../error.js";
+import { refuse, SluiceError } from "../error.js";
 
 /** Ids start at 1 and are never reused, so a stale one cannot reach another object. @internal */
 export class Table<T extends { dispose(): void }> {
@@ -31,7 +31,7 @@ export class Table<T extends { dispose(): void }> {
     if (Number.isInteger(id) && id >= 1 && id <= this.#lastId)
       throw new SluiceError("disposed", `${this.#noun} ${id} has been freed.`);
     const shown = typeof id === "string" ? JSON.stringify(id) : String(id);
-    throw new SluiceError("invalid-argument", `there is no ${this.#noun} with the id ${shown}.`);
+    refuse(`there is no ${this.#noun} with the id ${shown}.`);
   }
 
   free(id: number): boolean {

@@ -2,7 +2,7 @@
 
 import type { DeviceBuffer } from "../buffer.js";
 import type { WebGpuContext } from "../context.js";
-import { SluiceError } from "../error.js";
+import { refuse, SluiceError } from "../error.js";
 
 /** Up to this size, sending a new buffer's zeros from the host costs little, and saves a submit. */
 const PADDED_BYTES = 1 << 20;
@@ -70,6 +70,6 @@ export class BufferTable {
   #entry(handle: number) {
     const entry = typeof handle === "number" ? this.#entries[handle] : undefined;
     if (entry) return entry;
-    throw new SluiceError("invalid-argument", `GPU pointer ${handle} was freed, or never allocated.`);
+    refuse(`GPU pointer ${handle} was freed, or never allocated.`);
   }
 }

@@ -1,7 +1,7 @@
 // TvmContext: the methods of TVM's WebGPUContext, on Sluice's commands.
 
 import { WebGpuContext } from "../context.js";
-import { SluiceError } from "../error.js";
+import { refuse, SluiceError } from "../error.js";
 import { makeDisposable } from "../handle.js";
 import { publish, refuseSurplus } from "../public.js";
 import { BufferTable } from "./buffers.js";
@@ -39,8 +39,7 @@ export async function createTvmContext(
 ): Promise<TvmContext> {
   refuseSurplus("createTvmContext", 2, [memory, device, ...surplus]);
   // Without one, the context would request a device of its own.
-  if (!device)
-    throw new SluiceError("invalid-argument", `device must be a GPUDevice, not ${String(device)}.`);
+  if (!device) refuse(`device must be a GPUDevice, not ${String(device)}.`);
   const gpu = await WebGpuContext.create({ device });
   try {
     return new TvmContext(gpu, memory);
@@ -104,13 +103,13 @@ export class TvmContext {
   getDeviceAPI(name: string): (...args: number[]) => number | void {
     if (Object.hasOwn(this.#api, name)) return this.#api[name as keyof DeviceApi];
     const names = Object.keys(this.#api).join(", ");
-    throw new SluiceError("invalid-argument", `there is no device function "${name}". There are: ${names}.`);
+    refuse(`there is no device function "${name}". There are: ${names}.`);
   }
 
   /** Writes the first `size` of `bytes` to a buffer. */
   copyRawBytesToBuffer(bytes: Uint8Array, handle: number, offset: number, size: number): void {
     if (!ArrayBuffer.isView(bytes) || !Number.isSafeInteger(size) || size < 0) {
-      throw new SluiceError("invalid-argument", "copyRawBytesToBuffer takes a Uint8Array and a whole size.");
+      refuse("copyRawBytesToBuffer takes a Uint8Array and a whole size.");
     }
     if (size > bytes.byteLength) {
       throw new SluiceError(

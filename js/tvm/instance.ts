@@ -1,6 +1,6 @@
 // Wiring a TvmContext into an Instance of TVM's web runtime.
 
-import { SluiceError } from "../error.js";
+import { refuse } from "../error.js";
 import { refuseSurplus } from "../public.js";
 import { createTvmContext, type TvmContext, type TvmMemory } from "./context.js";
 import type { FunctionInfo } from "./signature.js";
@@ -38,7 +38,7 @@ export async function initWebGPU(
   refuseSurplus("initWebGPU", 2, [instance, device, ...surplus]);
   const internals = instance as unknown as Internals;
   const lib = internals?.lib;
-  if (!lib) throw new SluiceError("invalid-argument", "instance must be an Instance of TVM's web runtime.");
+  if (!lib) refuse("instance must be an Instance of TVM's web runtime.");
   const context = await createTvmContext(instance.memory, device);
 
   const sync = () => context.sync();

@@ -1,4 +1,4 @@
-//! The wasm-bindgen surface. It checks and converts JS values, and nothing else.
+//! The wasm-bindgen surface. It checks and converts JS values, and gives the warnings of `debug: true`.
 //!
 //! Methods take `&self` and do their work before they return a promise: an `async fn` export would
 //! start a microtask late, and so out of program order.

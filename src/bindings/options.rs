@@ -60,15 +60,15 @@ pub(super) fn read_options(value: &JsValue, default_gpu: JsValue) -> Result<(Opt
         Some(f64::INFINITY) => Ok(Some(u64::MAX / 2)),
         _ => optional_whole(value, name),
     };
-    let defaults = Options::default();
+    let (defaults, pool_bytes) = (Options::default(), cap(&pool_bytes, "poolBytes")?);
     let options = Options {
         device: given(device),
         gpu: given(gpu),
         find_gpu: default_gpu.dyn_into().ok(),
         power_preference,
         required_features,
-        pool_bytes: cap(&pool_bytes, "poolBytes")?.unwrap_or(defaults.pool_bytes),
-        pool_bytes_given: cap(&pool_bytes, "poolBytes")?.is_some(),
+        pool_bytes: pool_bytes.unwrap_or(defaults.pool_bytes),
+        pool_bytes_given: pool_bytes.is_some(),
         max_batch: cap(&max_batch, "maxBatch")?
             .map_or(defaults.max_batch, |most| most.min(u32::MAX.into()) as u32),
         allow_readback: flag(&allow_readback, "allowReadback", true)?,

@@ -1,4 +1,4 @@
-//! What a dispatch is given besides values: buffers, their ranges, and its grid.
+//! What a dispatch is given: buffers, their ranges, values, and its grid.
 
 use wasm_bindgen::JsValue;
 

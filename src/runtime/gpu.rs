@@ -1,4 +1,4 @@
-//! One epoch: a device, the subsystems that die with it, and its end.
+//! One epoch: a device, the subsystems that die with it, and its end. `Current` says which epoch a context is in.
 //!
 //! Each subsystem keeps its state in cells of its own. No borrow is held across a call that can run a
 //! user's code or throw through Rust.

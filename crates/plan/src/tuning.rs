@@ -8,7 +8,7 @@ const BUSY_THREADS: u32 = 1 << 18;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// Threads in a workgroup of every kernel but the tiled matmul: 256, or 128 on a device that has no more.
+    /// Threads in a workgroup, unless a kernel sets its own: 256, or 128 on a device that has no more.
     pub threads: u32,
     /// Workgroup barriers are worth their cost. On software adapters they are far from it.
     pub barriers: bool,
@@ -20,9 +20,10 @@ pub struct Tuning {
     pub matrices: Option<Matrices>,
     /// Products may round their operands to float16, where that is faster.
     pub half: bool,
-    /// Where not 0, these override the choice, so that tests reach every variant.
+    /// Where not 0, these override the choice, for tests and for `prepare` with `tune`.
     pub tile: u32,
     pub lanes: u32,
+    /// 1 is a thread for each query, 2 a workgroup, and 3 tiles.
     pub attention: u32,
     pub parts: u32,
 }

@@ -18,6 +18,7 @@ mod expression;
 mod fault;
 mod handle;
 mod layout;
+mod listing;
 mod number;
 mod overrides;
 mod pack;

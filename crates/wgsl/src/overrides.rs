@@ -3,8 +3,8 @@
 use super::declarations::{Declaration, Keyword, Names};
 use super::evaluator::Evaluator;
 use super::fault::Attempt;
+use super::listing::Listing;
 use super::number::describe;
-use super::path::Listing;
 use super::reach::Reach;
 use super::tokens::Span;
 use sluice_base::prelude::*;

@@ -3,8 +3,8 @@
 use half::f16;
 
 use super::layout::{Form, List, Member, Scalar, Shape, Type};
+use super::listing::Listing;
 use super::number::describe;
-use super::path::Listing;
 use super::value::{Data, Value};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail, error};

@@ -1,51 +1,13 @@
 //! Names for the parts of a type, such as `lights[2].color`: from path to offset, and back.
 
 use alloc::rc::Rc;
-use core::fmt::{self, Write};
+use core::fmt::Write;
 
-use super::layout::{Form, Member, Shape, Type};
+use super::layout::{Form, Shape, Type};
+use super::listing::Listing;
 use super::scanner::{prefix, split};
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail, error};
-
-/// Names for a message: quoted, and cut short when there are many.
-#[derive(Default)]
-pub(super) struct Listing {
-    text: String,
-    count: usize,
-}
-
-impl Listing {
-    const SHOWN: usize = 32;
-
-    pub fn of(members: &[Member]) -> Self {
-        let mut listing = Self::default();
-        for member in members {
-            listing.push(&member.name.text);
-        }
-        listing
-    }
-
-    pub fn push(&mut self, name: &str) {
-        let _ = match self.count {
-            0 => write!(self.text, "\"{name}\""),
-            1..Self::SHOWN => write!(self.text, ", \"{name}\""),
-            Self::SHOWN => write!(self.text, " and more"),
-            _ => Ok(()),
-        };
-        self.count += 1;
-    }
-
-    pub fn count(&self) -> usize {
-        self.count
-    }
-}
-
-impl fmt::Display for Listing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.count == 0 { "none" } else { &self.text })
-    }
-}
 
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 

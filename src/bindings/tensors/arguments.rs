@@ -25,6 +25,15 @@ fn for_axes(value: &JsValue, name: &str) -> Result<Vec<JsValue>> {
     list(value, name, MOST_AXES as u32)
 }
 
+/// Two numbers, if they are given.
+pub(super) fn two_numbers(value: &JsValue, name: &str) -> Result<Option<[f64; 2]>> {
+    match optional(value).map(|value| list(value, name, 2)).transpose()?.as_deref() {
+        None => Ok(None),
+        Some([first, second]) => Ok(Some([number(first, name)?, number(second, name)?])),
+        Some(_) => bail!(InvalidArgument, "{name} must be two numbers."),
+    }
+}
+
 /// Which of `words` it is.
 pub(super) fn choice(value: &JsValue, name: &str, words: &[&str]) -> Result<usize> {
     let given = text(value, name)?;

@@ -16,7 +16,7 @@ use crate::runtime::device::sys;
 use crate::tensor::autograd::{self, Checkpoint, Level};
 use crate::tensor::{AdamWOptions, Optimizer, SgdOptions, Tensor};
 use sluice_base::prelude::*;
-use sluice_error::{Error, Result, bail, error};
+use sluice_error::{Error, Result, error};
 
 thread_local! {
     /// What a user's function threw, while an error stands for it in Rust.
@@ -68,11 +68,7 @@ impl WebGpuContext {
             let momentum = setting(kept, "momentum", 0.0)?;
             return context.sgd(&parameters, &SgdOptions { rate, momentum, weight_decay, clip_norm });
         }
-        let betas = match optional(kept).map(|betas| list(betas, "betas", 2)).transpose()?.as_deref() {
-            None => usual.betas,
-            Some([first, second]) => [number(first, "betas")?, number(second, "betas")?],
-            Some(_) => bail!(InvalidArgument, "betas must be two numbers."),
-        };
+        let betas = super::arguments::two_numbers(kept, "betas")?.unwrap_or(usual.betas);
         let eps = setting(eps, "eps", usual.eps)?;
         context.adam_w(&parameters, &AdamWOptions { rate, betas, eps, weight_decay, clip_norm })
     }

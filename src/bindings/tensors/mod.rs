@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 
 use self::arguments::Reader;
 pub(super) use self::data::lend_halves;
-use super::arguments::{flag, list, number, optional, optional_text, optional_whole, options, whole};
+use super::arguments::{flag, optional, optional_text, optional_whole, options, whole};
 use super::objects::id_of;
 use super::promises::{ignorable, promise};
 use super::typed_arrays::{as_class, element_size};
@@ -242,11 +242,7 @@ fn not_single(tensor: &Tensor) -> crate::Error {
 
 fn draw_options(settings: &JsValue) -> Result<(Option<[f64; 2]>, bool)> {
     let [range, colormap] = options(settings, ["range", "colormap"])?;
-    let range = match optional(&range).map(|range| list(range, "range", 2)).transpose()?.as_deref() {
-        None => None,
-        Some([low, high]) => Some([number(low, "range")?, number(high, "range")?]),
-        Some(_) => bail!(InvalidArgument, "range must be two numbers."),
-    };
+    let range = arguments::two_numbers(&range, "range")?;
     match optional_text(&colormap, "colormap")?.as_deref() {
         None | Some("gray") => Ok((range, false)),
         Some("viridis") => Ok((range, true)),

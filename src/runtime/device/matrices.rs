@@ -1,7 +1,7 @@
 //! Finding out whether a device has subgroup matrices that our kernels can use.
 //!
 //! The feature is experimental, and its WGSL has changed between versions of Chromium. So it counts only if a
-//! shader in today's form compiles, which also tells the size where a host does not list the sizes.
+//! shader in our kernels' form compiles, which also tells the size where a host does not list the sizes.
 
 use sluice_plan::tuning::Matrices;
 use wasm_bindgen::JsValue;

@@ -15,6 +15,7 @@ mod resources;
 mod scope;
 pub(crate) mod sys;
 mod textures;
+mod words;
 
 use alloc::rc::Rc;
 use core::cell::{OnceCell, RefCell};
@@ -24,7 +25,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use crate::runtime::stats::Stats;
 pub(crate) use encoder::{Encoder, Timestamps};
 use facade::Facade;
-pub(crate) use formats::{Format, choice, place_in, word_at};
+pub(crate) use formats::Format;
 pub(crate) use limits::Limits;
 pub use loss::Loss;
 pub(crate) use loss::LossWatch;
@@ -39,6 +40,7 @@ pub(crate) use scope::{Filters, Verdict};
 use sluice_base::prelude::*;
 use sluice_error::{Error, Result, bail};
 pub(crate) use textures::{Form, ROW_ALIGNMENT, Region, Sampling, View, texture_usage};
+pub(crate) use words::{choice, place_in, word_at};
 
 pub(crate) struct Device {
     pub raw: sys::Device,

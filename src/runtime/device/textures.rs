@@ -5,7 +5,7 @@
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
-use super::formats::word_at;
+use super::words::word_at;
 use super::{Device, Format, sys};
 use sluice_base::prelude::*;
 use sluice_wgsl::Handle;

@@ -3,6 +3,7 @@
 use alloc::collections::VecDeque;
 use alloc::rc::{Rc, Weak};
 use core::cell::RefCell;
+use core::pin::Pin;
 
 use js_sys::Promise;
 use wasm_bindgen::JsValue;
@@ -42,13 +43,14 @@ impl Attempt {
         let outcome = Rc::new(RefCell::new(None));
         let (gpu, source, reflection, slot) =
             (gpu.clone(), source.clone(), reflection.clone(), outcome.clone());
-        let done = future_to_promise(async move {
+        // Boxed, so that the download holds one copy of `future_to_promise`.
+        let work: Pin<Box<dyn Future<Output = _>>> = Box::pin(async move {
             let compiled =
                 compile(&gpu.device, &label, &source, reflection.as_deref().map_err(Clone::clone)).await;
             slot.replace(Some(compiled));
             Ok(JsValue::UNDEFINED)
         });
-        Self { done, outcome, variants: Vec::new() }
+        Self { done: future_to_promise(work), outcome, variants: Vec::new() }
     }
 }
 

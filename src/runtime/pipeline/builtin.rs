@@ -1,4 +1,4 @@
-//! Pipelines that are made on first use, without waiting: Sluice's own, which are cached by name.
+//! Pipelines that are made on first use, without waiting: Sluice's own, cached by name, and variants of users'.
 
 use alloc::rc::Rc;
 use core::cell::{Cell, RefCell};

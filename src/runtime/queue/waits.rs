@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use core::cell::Cell;
 
 use js_sys::{Array, Promise};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::runtime::buffers::{Block, Class, Heap};
@@ -100,9 +100,7 @@ impl Waits {
         let again = self.probe().await.err()?;
         let either = Array::of2(&sys::get(&self.device.raw, "lost"), &sys::sleep(LOSS_GRACE_MS));
         let told = sys::settle(Ok(Promise::race(&either).into())).await.ok().as_ref().and_then(Loss::of);
-        let aborted = again
-            .dyn_ref::<web_sys::DomException>()
-            .is_some_and(|exception| exception.name() == "AbortError");
+        let aborted = sys::get(&again, "name") == "AbortError";
         told.or_else(|| aborted.then(|| Loss { reason: "unknown".into(), message: sys::message(thrown) }))
     }
 }

@@ -8,8 +8,9 @@ use crate::runtime::device::{ROW_ALIGNMENT, Region, sys, texture_usage, usage};
 use crate::runtime::memory::HostBytes;
 use crate::runtime::queue::{Command, STAGED_BYTES};
 use crate::runtime::timeline::{Access, Pending};
+use crate::runtime::transfer::to_vec;
 use sluice_base::prelude::*;
-use sluice_error::{Result, bail, error};
+use sluice_error::{Result, bail};
 
 /// A texture that no pass can clear gets its zeros from a buffer of about this size.
 const ZEROS_BYTES: u64 = 16 << 20;
@@ -154,14 +155,7 @@ impl Texture {
 
     /// Its texels as they are at this point of the program. Rows have no padding.
     pub fn read<T: bytemuck::Pod>(&self) -> Result<Pending<Vec<T>>> {
-        self.read_with(|bytes| {
-            let (mut values, count) = (Vec::new(), (bytes.length() as usize).div_ceil(size_of::<T>()));
-            let refused = |_| error!(OutOfMemory, "wasm memory has no room for {count} elements.");
-            values.try_reserve_exact(count).map_err(refused)?;
-            values.resize(count, T::zeroed());
-            bytes.copy_to(&mut bytemuck::cast_slice_mut(&mut values)[..bytes.length() as usize]);
-            Ok(values)
-        })
+        self.read_with(to_vec)
     }
 
     /// `take` gets bytes of its own, on the JS heap.

@@ -2,3 +2,5 @@
 
 mod read;
 mod write;
+
+pub(super) use read::to_vec;

@@ -14,17 +14,20 @@ use sluice_error::{Result, error};
 
 type Take<T> = Box<dyn FnOnce(&Uint8Array) -> Result<T>>;
 
+/// A last element that the bytes fill in part ends in zeros.
+pub(in crate::runtime) fn to_vec<T: bytemuck::Pod>(bytes: &Uint8Array) -> Result<Vec<T>> {
+    let (mut values, count) = (Vec::new(), (bytes.length() as usize).div_ceil(size_of::<T>().max(1)));
+    let refused = |_| error!(OutOfMemory, "wasm memory has no room for {count} elements.");
+    values.try_reserve_exact(count).map_err(refused)?;
+    values.resize(count, T::zeroed());
+    bytes.copy_to(&mut bytemuck::cast_slice_mut(&mut values)[..bytes.length() as usize]);
+    Ok(values)
+}
+
 impl Buffer {
     /// Reads `count` elements at byte `offset`, as they are at this point of the program.
     pub fn read<T: bytemuck::Pod>(&self, offset: u64, count: usize) -> Result<Pending<Vec<T>>> {
-        self.read_with(offset, count as u64 * size_of::<T>() as u64, move |bytes| {
-            let mut values = Vec::new();
-            let refused = |_| error!(OutOfMemory, "wasm memory has no room for {count} elements.");
-            values.try_reserve_exact(count).map_err(refused)?;
-            values.resize(count, T::zeroed());
-            bytes.copy_to(bytemuck::cast_slice_mut(&mut values));
-            Ok(values)
-        })
+        self.read_with(offset, count as u64 * size_of::<T>() as u64, to_vec)
     }
 
     pub(crate) fn read_into(&self, offset: u64, target: HostBytes) -> Result<Pending<()>> {

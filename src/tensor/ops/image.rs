@@ -6,12 +6,12 @@ use crate::tensor::kernels::{Kernel, Padding, Pool, Pooling, Resize, ResizeMode,
 use crate::tensor::launch::Launch;
 use crate::tensor::shape::{self, Listed};
 use crate::tensor::value::Value;
-use crate::tensor::{AvgPool2dOptions, Pool2dOptions, ResizeOptions};
+use crate::tensor::{AvgPool2dOptions, MaxPool2dOptions, ResizeOptions};
 use sluice_error::{Result, bail};
 
 impl Value {
-    pub fn max_pool2d(&self, size: [u32; 2], options: &Pool2dOptions) -> Result<Self> {
-        let Pool2dOptions { stride, padding, ceil_mode, dilation } = *options;
+    pub fn max_pool2d(&self, size: [u32; 2], options: &MaxPool2dOptions) -> Result<Self> {
+        let MaxPool2dOptions { stride, padding, ceil_mode, dilation } = *options;
         self.pool(Pooling::Max, Window { size, stride: stride.unwrap_or(size), padding, dilation }, ceil_mode)
     }
 

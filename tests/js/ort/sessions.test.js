@@ -3,6 +3,7 @@
 import { expect } from "chai";
 import * as other from "onnxruntime-common";
 import { WebGpuContext } from "sluice-gpu";
+import * as ort from "sluice-gpu/ort";
 import { backend, env, InferenceSession, Tensor } from "sluice-gpu/ort";
 import { BOOL, DOUBLE, external, FLOAT, FLOAT16, INT64, INT8, model, node, UINT8 } from "../onnx/files.js";
 import { afterTest } from "../support/cleanup.js";
@@ -35,6 +36,11 @@ function bufferOf(device, data) {
 }
 
 describe("the interface of ONNX Runtime", () => {
+  it("keeps its released names, as exports and on the default one", () => {
+    const names = ["backend", "env", "InferenceSession", "registerBackend", "Tensor"];
+    for (const name of names) expect(ort.default[name], name).to.equal(ort[name]).and.to.not.equal(undefined);
+  });
+
   let gpu;
 
   before(async () => (gpu = await WebGpuContext.shared({ gpu: host.gpu })));

@@ -112,20 +112,10 @@ impl Matmul {
         dtype: DType,
         tuning: &Tuning,
     ) -> Self {
+        // The operands are float16, or may be rounded to it.
         let halves =
             dtype.is_float() && (tuning.half || operands.iter().all(|operand| operand.dtype == DType::F16));
-        Self::choose_for(&operands[0].strides, &operands[1].strides, patches, dtype, halves, tuning)
-    }
-
-    /// With `halves`, the operands are float16, or may be rounded to it.
-    fn choose_for(
-        a: &Strides,
-        b: &Strides,
-        patches: Option<Windows>,
-        dtype: DType,
-        halves: bool,
-        tuning: &Tuning,
-    ) -> Self {
+        let (a, b) = (&operands[0].strides, &operands[1].strides);
         let (sizes @ [batches, m, n, k], last) = (Self::sizes(a, b, patches), a.axes.len() - 1);
         let overridden = tuning.tile + tuning.lanes + tuning.parts > 0;
         if let Some(variant) = patches.filter(|_| !overridden).and_then(|windows| direct(sizes, windows)) {

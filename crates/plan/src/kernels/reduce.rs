@@ -23,7 +23,7 @@ impl Reduction {
     }
 
     /// The WGSL that joins `a` and `b`, and the value that changes nothing.
-    fn join(self, dtype: DType) -> (&'static str, f64) {
+    pub(super) fn join(self, dtype: DType) -> (&'static str, f64) {
         match (self, dtype.is_float()) {
             (Sum | Mean, _) => ("a + b", 0.0),
             (Product, _) => ("a * b", 1.0),

@@ -1,6 +1,6 @@
 //! Resampling images, as PyTorch does.
 
-use super::window::planes_of_a_thread;
+use super::overlap::planes_of_a_thread;
 use super::{Kernel, Operands};
 use crate::shader::{Recipe, wgsl};
 use crate::shape::count;

@@ -1,8 +1,7 @@
-//! Windows that slide over NCHW images: their geometry, pooling, and adding them up where they overlap.
+//! Windows that slide over NCHW images.
 
-use super::{Kernel, Operands};
-use crate::shader::{Recipe, wgsl};
-use crate::shape::{Listed, MOST_ELEMENTS, count};
+use crate::shader::Recipe;
+use crate::shape::{Listed, MOST_ELEMENTS};
 use sluice_error::{Result, bail};
 
 /// How far windows reach over the edges of an image. A signal has only a left and a right.
@@ -36,7 +35,7 @@ pub struct Windows {
     pub window: Window,
     /// The padding, worked out.
     pub ends: [[u32; 2]; 2],
-    image: [u32; 2],
+    pub(super) image: [u32; 2],
     /// The sides of the result.
     pub outputs: [u32; 2],
     /// How many images lie side by side in the columns of a product.
@@ -153,115 +152,5 @@ impl Windows {
             "stride_y stride_x pad_y pad_x dilation_y dilation_x height width out_height out_width",
             [stride, [top, left], dilation, self.image, self.outputs].as_flattened(),
         );
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pooling {
-    Max,
-    Mean,
-    /// The padding counts as zeros.
-    PaddedMean,
-}
-
-/// Fused: the images.
-#[derive(Clone, Copy)]
-pub struct Pool {
-    pub pooling: Pooling,
-    pub planes: u32,
-    pub windows: Windows,
-    /// It gives what a gradient needs: the place of a maximum in its window, or the divisor of a mean.
-    pub back: bool,
-}
-
-impl Kernel for Pool {
-    fn label(&self) -> &'static str {
-        if self.pooling == Pooling::Max { "maxPool2d" } else { "avgPool2d" }
-    }
-
-    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let Windows { window, ends: [[_, bottom], [_, right]], image: [height, width], outputs, .. } =
-            self.windows;
-        let (dtype, items, is_mean) =
-            (operands.out, self.planes * count(&outputs), self.pooling != Pooling::Max);
-        let (join, identity) = match (is_mean, dtype.is_float()) {
-            (true, _) => ("a + b", 0.0),
-            (_, true) => ("maximum(a, b)", f64::NEG_INFINITY),
-            (_, false) => ("max(a, b)", f64::NEG_INFINITY),
-        };
-        recipe.effort = u64::from(items) * u64::from(window.size[0].min(height) * window.size[1].min(width));
-        recipe.reads("x", &operands.fused[0], false);
-        recipe.writes(dtype, false);
-        recipe.word("T", dtype.register());
-        recipe.word("JOIN", join);
-        recipe.constants(&[
-            ("MEAN", is_mean.into()),
-            ("BACK", self.back.into()),
-            ("PADDED", (self.pooling == Pooling::PaddedMean).into()),
-            ("DOWN", window.dilation[0]),
-            ("ACROSS", window.dilation[1]),
-        ]);
-        recipe.values(
-            "reach_y reach_x below right identity",
-            &[window.reach(0) as u32, window.reach(1) as u32, bottom, right, dtype.register_bits(identity)],
-        );
-        self.windows.describe(recipe);
-        recipe.run_each(wgsl!("pool.wgsl"), items);
-    }
-}
-
-/// A transposed convolution, in which each result gathers from the few pixels whose windows cover it.
-///
-/// Fused: the windows [n, filters, window…, h, w] that a matmul has made of the pixels, or else the images; the bias
-/// of each plane; and with the images, the weights.
-pub struct Overlap {
-    pub images: u32,
-    pub filters: u32,
-    /// The channels and the filters in a group.
-    pub group: [u32; 2],
-    pub windows: Windows,
-}
-
-/// How many planes a thread takes, to share its work on places among them: up to four, and evenly.
-pub(super) fn planes_of_a_thread(planes: u32) -> u32 {
-    planes.div_ceil(planes.div_ceil(4))
-}
-
-impl Kernel for Overlap {
-    fn label(&self) -> &'static str {
-        "convTranspose2d"
-    }
-
-    fn unrolls(&self) -> bool {
-        true
-    }
-
-    fn describe(&self, operands: &Operands<'_>, recipe: &mut Recipe) {
-        let (Windows { window, image, outputs, .. }, planes) = (self.windows, self.images * self.filters);
-        let [down, across] =
-            [0, 1].map(|axis| (window.reach(axis) as u32).div_ceil(window.stride[axis]).min(image[axis]));
-        let (direct, each) = (operands.fused.len() > 2, planes_of_a_thread(planes));
-        let terms = u64::from(down * across).saturating_mul(if direct { self.group[0].into() } else { 1 });
-        recipe.effort = u64::from(planes * count(&outputs)).saturating_mul(terms);
-        for (name, program) in ["x", "bias", "weight"].into_iter().zip(operands.fused) {
-            recipe.reads(name, program, false);
-        }
-        recipe.writes(operands.out, false);
-        recipe.constants(&[
-            ("DIRECT", direct.into()),
-            ("PLANES", each),
-            ("DOWN", down),
-            ("ACROSS", across),
-            ("HIGH", window.size[0]),
-            ("BROAD", window.size[1]),
-            ("STRIDEY", window.stride[0]),
-            ("STRIDEX", window.stride[1]),
-            ("DILATIONY", window.dilation[0]),
-            ("DILATIONX", window.dilation[1]),
-        ]);
-        recipe
-            .values("planes filters depth per_group", &[planes, self.filters, self.group[0], self.group[1]]);
-        self.windows.describe(recipe);
-        recipe.run_each(wgsl!("overlap.wgsl"), planes.div_ceil(each) * count(&outputs));
     }
 }

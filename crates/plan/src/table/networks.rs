@@ -35,7 +35,7 @@ macro_rules! network_rows {
             /// The transpose of `conv2d`, with weights `[c, out / groups, h, w]`. Each pixel adds a window to the result.
             conv_transpose2d(weight: tensor, bias: [tensor], options: (ConvTranspose2dOptions)) -> Tensor;
             /// The largest element in each window of `[n, c, h, w]`.
-            max_pool2d(size: pair, options: (Pool2dOptions)) -> Tensor;
+            max_pool2d(size: pair, options: (MaxPool2dOptions)) -> Tensor;
             /// The mean of each window of `[n, c, h, w]`, as float32.
             avg_pool2d(size: pair, options: (AvgPool2dOptions)) -> Tensor;
             /// Scales the last two axes to `size`, as PyTorch's `interpolate` does.
@@ -99,7 +99,7 @@ macro_rules! network_rows {
                 groups: side = 1,
             }
             /// The options of `maxPool2d`.
-            Pool2dOptions {
+            MaxPool2dOptions {
                 /// The step from one window to the next. The default is the window's size.
                 stride: [pair],
                 /// How far windows may reach over each edge: on average, at most half their size.

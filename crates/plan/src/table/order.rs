@@ -1,4 +1,4 @@
-//! Rows that go by order, by indices or by chance.
+//! Rows that go by order, by indices or by chance, and Fourier transforms.
 
 #[doc(hidden)]
 #[macro_export]
