@@ -1,7 +1,7 @@
 // Builds the wasm of `sluice-gpu/onnx`. It has no glue, so Cargo and wasm-opt are all that it needs.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { runAside } from "./process.js";
+import { runAside, which } from "./process.js";
 import { WASM_TARGET } from "./setup/rust.js";
 import { orderFunctions } from "./shrink/order.js";
 
@@ -27,7 +27,8 @@ export async function compileOnnx(folder, env, quick) {
     join(folder, "onnx.wasm"),
   ];
   fs.mkdirSync(folder);
-  if (quick) return fs.copyFileSync(built, wasm);
+  // Set-up lets wasm-opt be missing, and the wasm is then only larger.
+  if (quick || !which("wasm-opt")) return fs.copyFileSync(built, wasm);
   await runAside("wasm-opt", [...WASM_OPT, built, "-o", wasm]);
   await orderFunctions(wasm);
 }
