@@ -1,4 +1,4 @@
-// What the two command lines share: a progress bar, plain output, and ending with a message.
+// What the command lines share: a progress bar, plain output, and ending with a message.
 import { type ContextOptions, WebGpuContext } from "sluice-gpu";
 import type { Job } from "../files.js";
 import { describeProgress } from "../progress.js";

@@ -2,8 +2,6 @@
 import type { PackedMatrix, Tensor, WebGpuContext } from "sluice-gpu";
 import { initializer, type Task } from "./train.js";
 
-export const SMOLLM = "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/";
-
 const RANK = 4;
 
 /** The part of config.json that the model reads. */
@@ -12,7 +10,30 @@ export interface Config {
   num_hidden_layers: number;
   num_attention_heads: number;
   rms_norm_eps: number;
-  rope_theta: number;
+  head_dim?: number | null;
+  hidden_act?: string;
+  tie_word_embeddings?: boolean;
+  rope_theta?: number;
+  rope_scaling?: object | null;
+  rope_parameters?: { rope_type?: string; rope_theta?: number } | null;
+}
+
+/** Other Llamas would run, but as another model than their own. */
+function refuseUnlikeSmolLm(config: Config, tensors: Map<string, Tensor>): void {
+  const { head_dim: dim, hidden_act: activation = "silu" } = config;
+  const rope = config.rope_parameters?.rope_type ?? "default";
+  const unlike = [
+    tensors.has("lm_head.weight") && !config.tie_word_embeddings && "an lm_head of its own",
+    config.rope_scaling && "rope_scaling",
+    rope !== "default" && `rope_type "${rope}"`,
+    activation !== "silu" && `hidden_act "${activation}"`,
+    dim && dim * config.num_attention_heads !== config.hidden_size && `head_dim ${dim}`,
+    [...tensors.keys()].find((name) => name.endsWith(".bias")),
+  ].filter((what) => typeof what === "string");
+  if (unlike.length > 0)
+    throw new Error(
+      `This example trains models built like SmolLM2, and this one has ${unlike.join(", and ")}.`,
+    );
 }
 
 /** What a layer's queries and values gain: their input times `down`, and then `up`. */
@@ -25,6 +46,7 @@ export function adapterTask(
   tensors: Map<string, Tensor>,
   ids: number[],
 ): Task<Adapter[]> {
+  refuseUnlikeSmolLm(config, tensors);
   const { hidden_size: width, rms_norm_eps: eps } = config;
   const [dim, packed] = [width / config.num_attention_heads, new Map<string, PackedMatrix>()];
   for (const [name, tensor] of tensors) {
@@ -36,8 +58,9 @@ export function adapterTask(
   const normed = (x: Tensor, name: string) => x.rmsNorm(tensors.get(`model.${name}.weight`), eps);
   const [inputs, labels] = [ids.slice(0, -1), ids.slice(1)].map((part) => gpu.tensor(Int32Array.from(part)));
   const positions = gpu.arange(inputs.size);
+  const base = config.rope_parameters?.rope_theta ?? config.rope_theta ?? 10_000;
   const frequencies = gpu.tensor(
-    Float32Array.from({ length: dim / 2 }, (_, at) => config.rope_theta ** ((-2 * at) / dim)),
+    Float32Array.from({ length: dim / 2 }, (_, at) => base ** ((-2 * at) / dim)),
   );
 
   function layer(x: Tensor, adapter: Adapter, index: number): Tensor {

@@ -1,10 +1,11 @@
-// The examples' two command lines, on tiny models from a folder and from a loopback server.
+// The examples' command lines, on tiny models from a folder and from a loopback server.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileExamples } from "../../scripts/compile-examples.js";
+import { TinyModel } from "../js/llm/support/models.js";
 import { readFolder, writeFolder } from "./support/folders.js";
 import { COMPLAINT, startHub } from "./support/hub.js";
 import { startRedirects } from "./support/redirects.js";
@@ -154,6 +155,40 @@ describe("the model commands", () => {
     const { status, stderr } = await command("embed", ["--model", hub.url("embedder"), "weir"], { watch });
     assert.match(stderr, /Stopped\.\n$/);
     assert.deepEqual([status, cachedWeights()], [1, []]);
+  });
+
+  it("train an adapter under either spelling of rope's base, and refuse by name a model unlike SmolLM2", async () => {
+    function train(changes, more) {
+      const usual = { num_hidden_layers: 1, tie_word_embeddings: true, rope_scaling: null };
+      const model = new TinyModel("llama", { ...usual, ...changes });
+      Object.assign(model.tensors, more);
+      const folder = writeFolder(join(scratch, "model"), model.folder());
+      return command("train", ["adapter", "--model", folder, "--steps", "1", "--text", "A weir"]);
+    }
+    const older = await train({ rope_theta: 5 });
+    assert.match(older.stdout, /^step 1: loss \d/, older.stderr);
+    const newer = await train({
+      rope_theta: undefined,
+      rope_parameters: { rope_type: "default", rope_theta: 5 },
+    });
+    assert.equal(newer.stdout, older.stdout);
+
+    for (const [changes, more, reason] of [
+      [
+        { tie_word_embeddings: false, rope_scaling: { factor: 8 } },
+        {},
+        /lm_head of its own, and rope_scaling\./,
+      ],
+      [
+        { rope_parameters: { rope_type: "llama3" }, hidden_act: "gelu", head_dim: 8 },
+        { "model.norm.bias": { shape: [1], data: Float32Array.of(1) } },
+        /rope_type "llama3", and hidden_act "gelu", and head_dim 8, and model\.norm\.bias\./,
+      ],
+    ]) {
+      const { status, stdout, stderr } = await train(changes, more);
+      assert.match(stderr, reason);
+      assert.deepEqual([status, stdout], [1, ""]);
+    }
   });
 
   it("refuse bad arguments before they download anything", async () => {
