@@ -119,8 +119,13 @@ describe("the Python page", () => {
     const { traceEvents } = JSON.parse((await saved(page, "Save trace")).bytes);
     assert.ok(traceEvents.some(({ name }) => name.includes("cumsum")));
 
+    await startProgram("for i in range(2500): print(i)\nwhile True: pass");
+    await page.locator("#cut", { hasText: "2,000 lines" }).waitFor();
+    await stop();
+
     const flood = 'while True: print("again")';
     await startProgram(flood);
+    await printed("again");
     await page.locator("#cut", { hasText: "2,000 lines" }).waitFor();
     await screenshot(page, "python-endless-phone");
     await stop();

@@ -15,8 +15,9 @@ export class Printer {
     const last = this.#held.at(-1);
     if (last?.stream === piece.stream) last.text += piece.text;
     else this.#held.push(piece);
-    // A program that never awaits lets no timer run, so the clock is read too.
-    if (++this.#writes <= MOST_OUTPUT.lines || performance.now() - this.#sentAt > BATCH_MS) this.#flush();
+    // A program that never awaits lets no timer run, so the clock is read too. For the same reason the first line
+    // too many goes at once: it makes the page say that the limit is passed.
+    if (++this.#writes <= MOST_OUTPUT.lines + 1 || performance.now() - this.#sentAt > BATCH_MS) this.#flush();
     else this.#timer ??= setTimeout(() => this.#flush(), BATCH_MS);
   }
 
