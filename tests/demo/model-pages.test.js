@@ -233,6 +233,8 @@ describe("the model pages", () => {
     const model = "https://huggingface.co/owner/model";
     assert.equal(downloadAddress(`${model}/blob/main/x.gguf`), `${model}/resolve/main/x.gguf`);
     assert.equal(downloadAddress(`${model}/tree/main`), `${model}/resolve/main`);
+    for (const end of ["", "/", "?library=transformers", "#usage"])
+      assert.equal(downloadAddress(model + end), `${model}/resolve/main/`);
     for (const address of [`${model}/resolve/main/blob/x.gguf`, `${hub.url("owner")}model/blob/main/x.gguf`])
       assert.equal(downloadAddress(address), address);
   });
