@@ -8,7 +8,7 @@ import { bundleForFirefox } from "./bench-bundle.js";
 import { ISOLATED, launchFirefox } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main, ScriptError } from "./process.js";
-import { setUpBrowser } from "./setup/system.js";
+import { setUpFirefox } from "./setup/system.js";
 
 const folder = join(buildFolder, "bench-firefox");
 const TYPES = new Map([
@@ -18,7 +18,7 @@ const TYPES = new Map([
 
 await main(async () => {
   await buildPackage();
-  await setUpBrowser();
+  await setUpFirefox();
   await bundleForFirefox(folder);
   const server = createServer(async (request, response) => {
     const path = request.url ?? "";

@@ -4,12 +4,13 @@ import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
-import { setUpBrowser } from "./setup/system.js";
+import { setUpChromium, setUpFirefox } from "./setup/system.js";
 import { LANES, runSteps, SLOW_KERNELS } from "./steps.js";
 
 await main(async () => {
   await buildPackage();
-  await setUpBrowser();
+  await setUpChromium();
+  await setUpFirefox();
   await compileExamples();
   const given = process.argv.slice(2);
   const args = ["--no-config", "--timeout", "1h", "tests/full/**/*.test.js", ...given];

@@ -2,7 +2,7 @@
 import { softwareVulkanEnv } from "./browser.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
-import { setUpBrowser } from "./setup/system.js";
+import { setUpChromium } from "./setup/system.js";
 import { chooseSteps, LANES, runSteps, SLOW_KERNELS } from "./steps.js";
 
 /** @param {string} folder */
@@ -22,6 +22,6 @@ await main(async () => {
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
   });
   await buildPackage();
-  await setUpBrowser();
+  await setUpChromium();
   await runSteps(suites, LANES);
 });

@@ -40,6 +40,10 @@ export async function setUpSystem(packages) {
   await runAside("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...missing], { env });
 }
 
-export function setUpBrowser() {
-  return setUpSystem(["chromium", "chromium-driver", "firefox-esr", "libvulkan1", "mesa-vulkan-drivers"]);
+export function setUpChromium() {
+  return setUpSystem(["chromium", "chromium-driver", "libvulkan1"]);
+}
+
+export function setUpFirefox() {
+  return setUpSystem(["firefox-esr", "libvulkan1", "mesa-vulkan-drivers"]);
 }
