@@ -10,7 +10,7 @@ export default defineConfig(
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
   {
-    files: ["{bench,examples,js,www}/**/*.ts"],
+    files: ["{bench,examples,js,scripts,www}/**/*.ts"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: {
       parserOptions: {

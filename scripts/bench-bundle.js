@@ -38,7 +38,7 @@ export async function bundleForNode(outdir, { withPage = false } = {}) {
     entryPoints: [
       "bench/main.ts",
       "bench/standalone.ts",
-      "bench/visit.ts",
+      "scripts/visit.ts",
       ...SUITES.map((suite) => ({ in: `bench/${suite}/child.ts`, out: `${suite}-child` })),
     ],
     platform: "node",

@@ -1,10 +1,11 @@
 // Opens each page of the built demo once in Chromium on the GPU, and reports what went wrong.
+// It is a pack's `run.sh demo`, and runs there as bench/visit.js, with the built demo in ../www.
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { launchChromium } from "../scripts/browser.js";
-import { serveFolders } from "../scripts/serve.js";
 import { pages } from "../www/pages.js";
+import { launchChromium } from "./browser.js";
+import { serveFolders } from "./serve.js";
 
 /** Long enough for a page that animates to have drawn many frames. */
 const STAY_MS = 1500;
