@@ -7,7 +7,7 @@ import { reverseTask } from "../../build/examples/training/reverse.js";
 import { shapesTask } from "../../build/examples/training/shapes.js";
 import { initializer, train } from "../../build/examples/training/train.js";
 import { root } from "../../scripts/process.js";
-import { setUpSafetensors } from "../../scripts/setup/safetensors.js";
+import { setUpVenv } from "../../scripts/setup/venv.js";
 
 const PRINT = `
 import json, sys, safetensors
@@ -76,7 +76,8 @@ describe("training", () => {
     };
     const file = await gpu.saveSafetensors(tensors, { metadata: { format: "pt" } });
     const input = Buffer.from(await file.arrayBuffer());
-    assert.deepEqual(JSON.parse(execFileSync(await setUpSafetensors(), ["-c", PRINT], { input })), {
+    const python = await setUpVenv("safetensors", { safetensors: null });
+    assert.deepEqual(JSON.parse(execFileSync(python, ["-c", PRINT], { input })), {
       "é.0": ["BOOL", [3], "010001"],
       "é.1": ["BF16", [3], "803f0000803f"],
       one: ["F32", [], "0000803f"],

@@ -5,7 +5,10 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { loadOnnx } from "sluice-gpu/onnx";
 import { root, runAside } from "../../../scripts/process.js";
-import { ONNX_SERIES, setUpOnnx } from "../../../scripts/setup/onnx.js";
+import { setUpVenv } from "../../../scripts/setup/venv.js";
+
+/** The counts in docs/onnx.md are those of this series of ONNX's cases. */
+const ONNX_SERIES = "1.24";
 
 const here = join(root, "tests/full/onnx");
 
@@ -16,7 +19,8 @@ export async function casesOf(script, ...args) {
   const folder = join(root, "build/onnx-cases", `${script}-${hash.digest("hex").slice(0, 12)}`);
   if (!fs.existsSync(join(folder, "index.json"))) {
     fs.mkdirSync(folder, { recursive: true });
-    await runAside(await setUpOnnx(), ["-B", join(here, script), folder, ...args]);
+    const python = await setUpVenv("onnx", { onnx: ONNX_SERIES, onnxruntime: null });
+    await runAside(python, ["-B", join(here, script), folder, ...args]);
   }
   return JSON.parse(fs.readFileSync(join(folder, "index.json"), "utf8"));
 }

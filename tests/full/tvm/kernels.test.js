@@ -8,7 +8,7 @@ import { create, globals } from "webgpu";
 import { exposeTvm } from "../../../scripts/expose-tvm.js";
 import { buildFolder } from "../../../scripts/package.js";
 import { root } from "../../../scripts/process.js";
-import { setUpTvm } from "../../../scripts/setup/tvm.js";
+import { setUpVenv } from "../../../scripts/setup/venv.js";
 import { Random } from "../../js/support/random.js";
 
 // No side is a whole number of tiles. The last needs 65,539 workgroups, which fold with one to spare.
@@ -57,7 +57,9 @@ describe("a kernel from TVM's compiler", () => {
 
   before(async () => {
     const args = [fileURLToPath(new URL("emit.py", import.meta.url)), JSON.stringify(SHAPES)];
-    kernels = JSON.parse(execFileSync(await setUpTvm(), args, { maxBuffer: Infinity }));
+    // The series of `@mlc-ai/web-runtime` in package.json, since the compiler and the runtime share a convention.
+    const python = await setUpVenv("tvm", { "apache-tvm": "0.27" });
+    kernels = JSON.parse(execFileSync(python, args, { maxBuffer: Infinity }));
     sides = await loadSides();
   });
 
