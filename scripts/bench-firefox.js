@@ -5,9 +5,10 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { bundleForFirefox } from "./bench-bundle.js";
-import { ISOLATED, launchFirefox } from "./browser.js";
+import { launchFirefox } from "./firefox.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main, ScriptError } from "./process.js";
+import { ISOLATED } from "./serve.js";
 import { setUpFirefox } from "./setup/system.js";
 
 const folder = join(buildFolder, "bench-firefox");

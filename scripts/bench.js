@@ -3,12 +3,13 @@ import { copyFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bundleForNode } from "./bench-bundle.js";
-import { findChromium, softwareVulkanEnv } from "./browser.js";
+import { findChromium } from "./browser.js";
 import { buildFolder, buildPackage } from "./package.js";
 import { main } from "./process.js";
 import { addToPath } from "./setup/cache.js";
 import { llamaBin, setUpLlama } from "./setup/llama.js";
 import { setUpNumpy } from "./setup/pyodide.js";
+import { softwareVulkanEnv } from "./vulkan.js";
 
 const folder = join(buildFolder, "bench");
 

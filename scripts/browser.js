@@ -1,28 +1,10 @@
-// Gives tests and benchmarks a WebGPU adapter on any machine: Chromium, its SwiftShader for Dawn in Node, and
-// Firefox.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import {
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+// Drives headless Chromium with WebGPU, through Playwright.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { isProgram, ScriptError, which } from "./process.js";
+import { ISOLATED } from "./serve.js";
 
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
-const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
-
-/** The headers that make a page cross-origin isolated, which gives it a fine clock and shared memory. */
-export const ISOLATED = {
-  "Cross-Origin-Opener-Policy": "same-origin",
-  "Cross-Origin-Embedder-Policy": "require-corp",
-};
 
 /** The path of Chromium or Chrome, if there is one. CHROME_BIN comes first. */
 export function findChromium() {
@@ -31,11 +13,6 @@ export function findChromium() {
     (which("chromium", "chromium-browser", "google-chrome", "google-chrome-stable") ??
       [MAC_CHROME].find(isProgram))
   );
-}
-
-/** The path of Firefox, if there is one. FIREFOX_BIN comes first. */
-export function findFirefox() {
-  return process.env.FIREFOX_BIN || (which("firefox-esr", "firefox") ?? [MAC_FIREFOX].find(isProgram));
 }
 
 /** In place of those that choose SwiftShader. The last two name the adapter in full, and let a slow kernel end. */
@@ -60,10 +37,9 @@ export async function launchChromium({ args = [], onGpu = false, env } = {}) {
   const webdriver = JSON.parse(readFileSync(new URL("../webdriver.json", import.meta.url), "utf8"));
   const usual = webdriver["goog:chromeOptions"].args;
   const flags = onGpu ? [...usual.filter((flag) => !flag.includes("swiftshader")), ...GPU_FLAGS] : usual;
-  const more = process.env.SLUICE_CHROMIUM_FLAGS?.split(" ") ?? [];
   // Imported late: set-up uses this file before the npm dependencies exist.
   const { chromium } = await import("playwright-core");
-  return chromium.launch({ executablePath, env, args: [...flags, ...args, ...more] });
+  return chromium.launch({ executablePath, env, args: [...flags, ...args] });
 }
 
 /**
@@ -78,54 +54,6 @@ export async function withChromium(use) {
   } finally {
     await browser.close();
   }
-}
-
-const FIREFOX_PREFS = {
-  "dom.webgpu.enabled": true,
-  "gfx.webgpu.ignore-blocklist": true,
-  // With no names and no proxy, only loopback is in reach.
-  "network.dns.disabled": true,
-  "network.proxy.type": 0,
-  "network.trr.mode": 5,
-  "network.captive-portal-service.enabled": false,
-  "network.connectivity-service.enabled": false,
-  "datareporting.policy.dataSubmissionEnabled": false,
-  // A welcome page would put ours in the background, where timers are throttled.
-  "browser.aboutwelcome.enabled": false,
-  "browser.preonboarding.enabled": false,
-  "browser.startup.homepage_override.mstone": "ignore",
-  "browser.shell.checkDefaultBrowser": false,
-  "dom.max_script_run_time": 0,
-};
-
-/**
- * Starts headless Firefox at a URL, on a fresh profile. Playwright drives only its own build of Firefox, so the
- * page must report for itself. `ended` resolves to the last of what Firefox printed.
- * @param {string} url
- * @param {{ prefs?: Record<string, string | number | boolean> }} [options] more preferences
- */
-export function launchFirefox(url, { prefs } = {}) {
-  const program = findFirefox();
-  if (!program) throw new ScriptError("No Firefox on PATH. Run `npm run setup`, or set FIREFOX_BIN.");
-  const profile = mkdtempSync(join(tmpdir(), "sluice-firefox-"));
-  const lines = Object.entries({ ...FIREFOX_PREFS, ...prefs }).map(
-    ([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`,
-  );
-  writeFileSync(join(profile, "user.js"), lines.join(""));
-  const firefox = spawn(program, ["--headless", "--no-remote", "--profile", profile, url], {
-    // Firefox refuses a home folder that is another user's, as in some containers.
-    env: { ...process.env, HOME: profile, XDG_RUNTIME_DIR: profile, MOZ_CRASHREPORTER_DISABLE: "1" },
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  let printed = "";
-  firefox.stderr.on("data", (text) => (printed = (printed + text).slice(-2000)));
-  const ended = once(firefox, "close").then(() => printed, String);
-  const close = async () => {
-    firefox.kill("SIGKILL");
-    await ended;
-    rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
-  };
-  return { ended, close };
 }
 
 /**
@@ -153,34 +81,4 @@ export async function openFolder(browser, folder, { initScript, ...options } = {
   if (initScript) await page.addInitScript(initScript);
   await page.goto(origin);
   return page;
-}
-
-/**
- * The environment for a Node process that uses Dawn: this process's, with Vulkan pointed at Chromium's
- * SwiftShader when the machine has no GPU and no driver has been chosen.
- * @returns {NodeJS.ProcessEnv}
- */
-export function softwareVulkanEnv() {
-  const { env } = process;
-  if (env.VK_ICD_FILENAMES || env.VK_DRIVER_FILES || hasGpu()) return { ...env };
-  const chromium = findChromium();
-  // Distributions put a wrapper script on PATH, and the browser's own files in a library folder.
-  const folders = [
-    ...(chromium ? [dirname(realpathSync(chromium))] : []),
-    "/usr/lib/chromium",
-    "/usr/lib64/chromium-browser",
-  ];
-  const driver = folders.map((folder) => join(folder, "vk_swiftshader_icd.json")).find(existsSync);
-  if (!driver) {
-    throw new ScriptError(
-      "This machine has no GPU, and Chromium's SwiftShader was not found. " +
-        "Run `npm run setup`, or set VK_ICD_FILENAMES to a vk_swiftshader_icd.json.",
-    );
-  }
-  return { ...env, VK_ICD_FILENAMES: driver };
-}
-
-function hasGpu() {
-  if (process.platform !== "linux" || existsSync("/dev/nvidiactl")) return true;
-  return existsSync("/dev/dri") && readdirSync("/dev/dri").some((name) => name.startsWith("renderD"));
 }

@@ -1,10 +1,10 @@
 // `npm run embed`, `chat` and `train`: builds the package, and runs that command of examples/node/.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main } from "./process.js";
+import { softwareVulkanEnv } from "./vulkan.js";
 
 const [name, ...args] = process.argv.slice(2);
 

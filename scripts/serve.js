@@ -3,7 +3,12 @@ import { once } from "node:events";
 import { createReadStream, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
-import { ISOLATED } from "./browser.js";
+
+/** The headers that make a page cross-origin isolated, which gives it a fine clock and shared memory. */
+export const ISOLATED = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
 
 /** @type {Record<string, string>} */
 const TYPES = {

@@ -1,11 +1,11 @@
 // `npm run test:full`: the tests that need large downloads, and the slow suites. Arguments go to mocha,
 // and leave out the latter.
-import { softwareVulkanEnv } from "./browser.js";
 import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpChromium, setUpFirefox } from "./setup/system.js";
 import { LANES, runSteps, SLOW_KERNELS } from "./steps.js";
+import { softwareVulkanEnv } from "./vulkan.js";
 
 await main(async () => {
   await buildPackage();

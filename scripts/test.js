@@ -1,9 +1,9 @@
 // `npm test`: sets up, builds, and runs every test suite, or those named as arguments.
-import { softwareVulkanEnv } from "./browser.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpChromium } from "./setup/system.js";
 import { chooseSteps, LANES, runSteps, SLOW_KERNELS } from "./steps.js";
+import { softwareVulkanEnv } from "./vulkan.js";
 
 /** @param {string} folder */
 const mocha = (folder) =>

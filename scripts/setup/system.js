@@ -1,6 +1,7 @@
 // Makes sure of the system packages that tests and packs need: installs Debian's as root, or says what to install.
 import { existsSync, readdirSync } from "node:fs";
-import { findChromium, findFirefox } from "../browser.js";
+import { findChromium } from "../browser.js";
+import { findFirefox } from "../firefox.js";
 import { ask, runAside, ScriptError, which } from "../process.js";
 
 const VULKAN_DRIVERS = "/usr/share/vulkan/icd.d";

@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { inBrowser } from "./harness/browser.js";
 import { bundleForBrowser, bundleForNode, bundleWithBrowser, root } from "./harness/bundle.js";
-import { softwareVulkanEnv } from "../../scripts/browser.js";
+import { softwareVulkanEnv } from "../../scripts/vulkan.js";
 import { lavapipeEnv } from "../../scripts/setup/lavapipe.js";
 
 const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]

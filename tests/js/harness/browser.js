@@ -1,6 +1,7 @@
 // Runs the bundled suite in a browser, and prints what its page reports.
 
-import { launchChromium, launchFirefox } from "../../../scripts/browser.js";
+import { launchChromium } from "../../../scripts/browser.js";
+import { launchFirefox } from "../../../scripts/firefox.js";
 import { deferred } from "../support/promises.js";
 import { serve } from "./server.js";
 
