@@ -1,6 +1,6 @@
 // Turns the examples' TypeScript into modules that Node 20 can run.
 import { join } from "node:path";
-import { buildFolder, filesAt } from "./package.js";
+import { buildFolder, filesAt } from "./outputs.js";
 import { root } from "./process.js";
 
 /** Each example lands in build/examples/ under its own name. Inside the package, "sluice-gpu" resolves to it. */

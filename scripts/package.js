@@ -1,18 +1,16 @@
 // Builds the npm package: Rust into pkg/, then TypeScript into dist/, each only when its inputs have changed.
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { sealClasses } from "./api/seal.js";
 import { addLibraries } from "./libraries.js";
 import { compileOnnx } from "./onnx.js";
+import { buildFolder, digest, filesAt, isCurrent, rebuild } from "./outputs.js";
 import { ask, npmBin, root, runAside } from "./process.js";
 import { setUpNpm } from "./setup/npm.js";
 import { setUpRust } from "./setup/rust.js";
 import { shortenNames } from "./shrink/names.js";
 import { shippedFlags } from "./shrink/flags.js";
 import { orderFunctions } from "./shrink/order.js";
-
-export const buildFolder = join(root, "build");
 
 /** @param {{ quick?: boolean }} [options] `quick` gives a larger and slower wasm, sooner. */
 export async function buildPackage({ quick = false } = {}) {
@@ -157,55 +155,4 @@ function addTypeReferences(folder) {
     join(folder, "index.ts5.d.ts"),
     '/// <reference types="@webgpu/types" />\nexport * from "./index.js";\n',
   );
-}
-
-/**
- * Makes an output folder aside and then swaps it in, so that a failed build leaves the last good one,
- * and a running test or server never sees half of one.
- * @param {string} output
- * @param {string} inputs
- * @param {(folder: string) => Promise<void>} make
- */
-async function rebuild(output, inputs, make) {
-  if (isCurrent(output, inputs)) return;
-  const next = join(buildFolder, `${basename(output)}-next`);
-  fs.rmSync(next, { recursive: true, force: true });
-  await make(next);
-  fs.rmSync(join(root, output), { recursive: true, force: true });
-  fs.renameSync(next, join(root, output));
-  fs.writeFileSync(stampOf(output), `${inputs} ${digest([output])}`);
-}
-
-/**
- * @param {string} output
- * @param {string} inputs
- */
-function isCurrent(output, inputs) {
-  if (!fs.existsSync(stampOf(output)) || !fs.existsSync(join(root, output))) return false;
-  // The output is in the stamp too, because wasm-pack or tsc may have been run by hand since.
-  return fs.readFileSync(stampOf(output), "utf8") === `${inputs} ${digest([output])}`;
-}
-
-/** @param {string} output */
-function stampOf(output) {
-  return join(buildFolder, `${basename(output)}.stamp`);
-}
-
-/** @param {string[]} paths files and folders, from the root */
-function digest(paths) {
-  const hash = createHash("sha256");
-  for (const file of paths.flatMap(filesAt))
-    hash.update(`${file}\0`).update(fs.readFileSync(join(root, file)));
-  return hash.digest("hex");
-}
-
-/**
- * Every file at or under a path from the root, in a fixed order.
- * @param {string} path
- * @returns {string[]}
- */
-export function filesAt(path) {
-  if (!fs.statSync(join(root, path)).isDirectory()) return [path];
-  const names = fs.readdirSync(join(root, path)).sort();
-  return names.flatMap((name) => filesAt(join(path, name)));
 }

@@ -5,7 +5,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bundleForNode } from "../../scripts/bench-bundle.js";
-import { buildFolder } from "../../scripts/package.js";
+import { buildFolder } from "../../scripts/outputs.js";
 import { root } from "../../scripts/process.js";
 
 describe("the benchmark against another build", () => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { openFolder, withChromium } from "../../scripts/browser.js";
-import { buildFolder } from "../../scripts/package.js";
+import { buildFolder } from "../../scripts/outputs.js";
 import { root } from "../../scripts/process.js";
 import { readFolder, writeFolder } from "../demo/support/folders.js";
 import { tinyChat } from "../demo/support/tiny-models.js";

@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { create, globals } from "webgpu";
 import { exposeTvm } from "../../../scripts/expose-tvm.js";
-import { buildFolder } from "../../../scripts/package.js";
+import { buildFolder } from "../../../scripts/outputs.js";
 import { root } from "../../../scripts/process.js";
 import { setUpVenv } from "../../../scripts/setup/venv.js";
 import { Random } from "../../js/support/random.js";
