@@ -1,7 +1,7 @@
 // The chat page: sends the conversation to a language model, and streams its reply into the log.
 import type { LanguageModel, Message } from "sluice-gpu/llm";
 import { fit, limitsMet, loadChat, REPLY_TOKENS, SMOLLM } from "../../examples/chat.js";
-import type { PageJob } from "../models/jobs.js";
+import type { PageJob } from "../shell/jobs.js";
 import { offerModel } from "../models/panel.js";
 import { offerProfiler } from "../profiler/panel.js";
 import { byId } from "../shell/dom.js";

@@ -1,7 +1,7 @@
 // Holds a page's model. Another takes its place only once that has loaded.
 import type { Job } from "../../examples/files.js";
 import { byId, setText } from "../shell/dom.js";
-import { Jobs, type PageJob } from "./jobs.js";
+import { Jobs, type PageJob } from "../shell/jobs.js";
 import "./models.css";
 
 /** The page supplies the buttons `cancel`, `run` and `stop`, and the line `in-use`. */

@@ -2,7 +2,7 @@
 import type { WebGpuContext } from "sluice-gpu";
 import type { OnnxFeed, OnnxPort } from "sluice-gpu/onnx";
 import { create } from "../shell/dom.js";
-import "../models/field.css";
+import "../shell/field.css";
 
 const WHOLE = { type: "number", step: "1", value: "1", required: true };
 const SIZES = { pattern: String.raw`\s*(\d+\s*(,\s*\d+\s*)*)?`, title: "Sizes between commas", value: "1" };

@@ -1,7 +1,7 @@
 // Times a model's runs, each until the GPU has finished it.
 import type { Tensor, WebGpuContext } from "sluice-gpu";
 import type { OnnxFeed, OnnxModel } from "sluice-gpu/onnx";
-import type { PageJob } from "../models/jobs.js";
+import type { PageJob } from "../shell/jobs.js";
 
 /** The first compiles the kernels, and the second is recorded. */
 const WARMING = 2;

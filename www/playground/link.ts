@@ -1,5 +1,6 @@
 // A kernel and its settings as the fragment of an address: JSON, gzipped, in base64url. No server sees a fragment.
 import { type Draft, isDraft } from "../editor/drafts.js";
+import { count } from "../shell/numbers.js";
 
 export const PREFIX = "#kernel=";
 
@@ -7,8 +8,6 @@ export const PREFIX = "#kernel=";
 const MOST_CHARACTERS = 8000;
 // What so short a link could unpack to is a thousand times as long.
 const MOST_BYTES = 100_000;
-
-const count = (amount: number) => amount.toLocaleString("en");
 
 function checkSize(what: string, size: number, most: number): void {
   if (size > most) throw new Error(`it comes to ${count(size)} ${what}, and a link holds ${count(most)}`);

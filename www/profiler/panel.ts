@@ -3,6 +3,7 @@ import type { WebGpuContext } from "sluice-gpu";
 import { byId, setText } from "../shell/dom.js";
 import { saveFile } from "../shell/files.js";
 import { notify } from "../shell/notices.js";
+import { count } from "../shell/numbers.js";
 import "./profiler.css";
 import { type Report, timeInSpells } from "./spells.js";
 import { Tally } from "./tally.js";
@@ -33,8 +34,7 @@ export function offerProfilerOf(time: (report: Report) => () => void, rerun?: ()
     let status = end ? "Profiling, which slows the page a little." : "Stopped.";
     if (end && table.hidden) status = "Waiting for the page to run a kernel.";
     if (tally.dropped > 0) status += " Some dispatches had unusable timestamps, and are left out.";
-    if (trace.isCut)
-      status += ` The trace has only the first ${MOST_EVENTS.toLocaleString("en")} dispatches.`;
+    if (trace.isCut) status += ` The trace has only the first ${count(MOST_EVENTS)} dispatches.`;
     setText("profiler-status", available ? status : NO_TIMESTAMPS);
     button.textContent = end ? "Stop profiling" : "Start profiling";
   }

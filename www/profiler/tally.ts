@@ -1,5 +1,6 @@
 // Adds profiles up, and shows the sum as the rows of a table.
 import { create } from "../shell/dom.js";
+import { count } from "../shell/numbers.js";
 import type { Spell } from "./spells.js";
 
 type Entry = Spell["entries"][number];
@@ -40,7 +41,7 @@ function sum(label: string, entries: Entry[]): Entry {
 function rowFor({ label, calls, ms }: Entry, percent: number): HTMLElement {
   const name = create("th", { scope: "row", className: "bar" }, label);
   name.style.setProperty("--share", `${percent}%`);
-  const figures = [calls.toLocaleString("en"), duration(ms / calls), duration(ms), `${percent.toFixed(0)}%`];
+  const figures = [count(calls), duration(ms / calls), duration(ms), `${percent.toFixed(0)}%`];
   return create("tr", {}, name, ...figures.map((figure) => create("td", {}, figure)));
 }
 

@@ -1,8 +1,7 @@
 // Shows the end of what a program prints, and says when that is not all of it.
 import { byId, create, setText } from "../shell/dom.js";
+import { count } from "../shell/numbers.js";
 import { MOST_OUTPUT, type Printed } from "./messages.js";
-
-const count = (amount: number) => amount.toLocaleString("en");
 
 export class Output {
   readonly #element = byId("output", HTMLElement);

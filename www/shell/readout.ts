@@ -1,5 +1,5 @@
 // A progress bar and a line of words under a row of buttons.
-import { create } from "../shell/dom.js";
+import { create } from "./dom.js";
 import "./readout.css";
 
 export class Readout {

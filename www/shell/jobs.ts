@@ -1,9 +1,9 @@
 // Runs a page's long jobs one at a time, each with a stop, and with its progress and its outcome under its buttons.
 import type { Job } from "../../examples/files.js";
 import { describeProgress } from "../../examples/progress.js";
-import { byId } from "../shell/dom.js";
-import { keepFocus } from "../shell/keyboard.js";
-import { dismiss, isDeviceLoss, messageOf, notify } from "../shell/notices.js";
+import { byId } from "./dom.js";
+import { keepFocus } from "./keyboard.js";
+import { dismiss, isDeviceLoss, messageOf, notify } from "./notices.js";
 import { Readout } from "./readout.js";
 
 /** The ids of the buttons for one kind of job. They share a row. */
