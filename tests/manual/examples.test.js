@@ -1,7 +1,7 @@
 // Runs the examples of README.md and docs/, and holds what they print to what their comments say.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { openFolder, withChromium } from "../../scripts/browser.js";
 import { buildFolder } from "../../scripts/outputs.js";
 import { root } from "../../scripts/process.js";
@@ -27,7 +27,11 @@ const FOLDER = writeFolder(join(buildFolder, "manual"), {
 });
 
 /** What a page's examples may import. */
-const FILES = { "sluice-gpu": "dist/index.js", "three/webgpu": "node_modules/three/build/three.webgpu.js" };
+const FILES = {
+  "sluice-gpu": "dist/index.js",
+  "sluice-gpu/llm": "dist/llm/index.js",
+  "three/webgpu": "node_modules/three/build/three.webgpu.js",
+};
 
 const squeeze = (text) => text.replace(/\s+/g, "");
 
@@ -51,6 +55,9 @@ function runInNode(code) {
 function runInPage(code) {
   return withChromium(async (browser) => {
     const page = await openFolder(browser, root);
+    await page.route(`${page.url()}*.gguf`, (route) =>
+      route.fulfill({ path: join(FOLDER, basename(route.request().url())) }),
+    );
     return page.evaluate(
       async (source) => {
         const outputs = [];
@@ -69,7 +76,7 @@ async function checkScript(code) {
   const comments = lines.map(
     (line) => /\);?\s*\/\/ (.*)$/.exec(line)?.[1] ?? assert.fail(`No comment on: ${line}`),
   );
-  const outputs = await (code.includes("document.") ? runInPage : runInNode)(code);
+  const outputs = await (/\b(document|caches)\./.test(code) ? runInPage : runInNode)(code);
   assert.deepEqual(
     outputs.map((output, i) => (says(comments[i] ?? "", output) ? comments[i] : output)),
     comments,
