@@ -56,11 +56,11 @@ def nan_to_num(
     values = asarray(x)
     if values.dtype.kind in "biu":
         return values.copy()
-    limits = _dtypes.finfo(values)
+    finite, limits = values.is_finite(), _dtypes.finfo(values)
     ends = where(
         values > 0, limits.max if posinf is None else posinf, limits.min if neginf is None else neginf
     )
-    return where(values.is_finite(), values, where(values.is_nan(), nan, ends)).cast(values.dtype)
+    return where(finite, values, where(values.is_nan(), nan, ends)).cast(values.dtype)
 
 
 def isclose(a: Data, b: Data, rtol: Data = 1e-5, atol: Data = 1e-8, equal_nan: bool = False) -> Tensor:
