@@ -92,7 +92,7 @@ def prepare(body: Callable[[], object], *, tune: bool = False) -> Pending[None]:
     return settle(run.checked(attempt(js.prepare, run, bool(tune))))
 
 
-def _ids(tensors: list[Tensor]) -> str:
+def _ids(tensors: Iterable[Handle]) -> str:
     return json.dumps([tensor._id for tensor in tensors])
 
 
