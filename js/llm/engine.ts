@@ -33,7 +33,9 @@ export class Engine {
   readonly #decoder: Decoder;
   /** What a step reads and updates, so that it needs nothing from the host. */
   readonly #state: Record<"token" | "position" | "key" | "seen", Tensor>;
-  #step: { made: string; sequence: Sequence } | undefined;
+  /** The recorded steps by their reach, all for one way to choose. */
+  readonly #steps = new Map<number, Sequence>();
+  #choosing = "";
   /** The tokens whose keys and values are in the cache, or will be when the GPU gets there. */
   #cached: number[] = [];
   /** Whose the state is. Another run takes up its own prompt again. */
@@ -99,7 +101,12 @@ export class Engine {
 
   dispose(): void {
     this.#disposed = true;
-    this.#step?.sequence.dispose();
+    this.#dropSteps();
+  }
+
+  #dropSteps(): void {
+    for (const step of this.#steps.values()) step.dispose();
+    this.#steps.clear();
   }
 
   #checkAlive(): void {
@@ -118,8 +125,8 @@ export class Engine {
 
   /** A failure on the GPU spoils each buffer that rests on it, until that is filled as a whole. */
   async #reset(): Promise<void> {
-    this.#step?.sequence.dispose();
-    [this.#cached, this.#owner, this.#step] = [[], undefined, undefined];
+    this.#dropSteps();
+    [this.#cached, this.#owner] = [[], undefined];
     // Steps that were queued ahead have failed too, and the next submit would report that.
     await this.#gpu.sync().catch(() => {});
     for (const tensor of [...this.#decoder.caches, ...Object.values(this.#state)]) tensor.buffer.fill(0);
@@ -232,13 +239,12 @@ export class Engine {
     let reach = FIRST_REACH;
     while (reach < length) reach *= 4;
     reach = Math.min(reach, this.#decoder.context);
-    const made = [reach, ...Object.values(chooser)].join();
-    if (this.#step?.made !== made) {
-      this.#step?.sequence.dispose();
-      this.#step = undefined;
-      this.#step = { made, sequence: this.#gpu.record(() => this.#advance(chooser, reach)) };
-    }
-    return this.#step.sequence;
+    const choosing = Object.values(chooser).join();
+    if (choosing !== this.#choosing) this.#dropSteps();
+    this.#choosing = choosing;
+    const step = this.#steps.get(reach) ?? this.#gpu.record(() => this.#advance(chooser, reach));
+    this.#steps.set(reach, step);
+    return step;
   }
 
   #advance(chooser: Chooser, reach: number): void {

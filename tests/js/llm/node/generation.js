@@ -66,6 +66,10 @@ export function describeGeneration(suite) {
       all.slice(0, 8).map((logits) => logits.indexOf(Math.max(...logits))),
     );
     expect(distance(await model.logits(ids), all[8])).to.be.below(TOLERANCE);
+    // The second time, it has both steps.
+    const since = statsSince(suite.gpu);
+    expect(await generate(model, long)).to.deep.equal(ids.slice(1020));
+    expect(since()).to.include({ bindGroupsCreated: 0 });
   });
 
   it("says when the context is full, and goes on working", async () => {
