@@ -5,11 +5,39 @@
 
 use alloc::rc::Rc;
 
-use crate::runtime::buffers::Block;
+use crate::runtime::buffers::{Block, BlockId};
+use crate::runtime::timeline::Ticket;
 use sluice_base::prelude::*;
 use sluice_error::Result;
 
 pub(crate) const ARENA_BYTES: u64 = 1 << 20;
+
+/// Comparing more would cost about as much as the upload.
+const MOST_REMEMBERED: usize = 4096;
+
+/// What the batch's arena holds on the GPU, so that a loop whose values stay the same need not upload them again.
+#[derive(Default)]
+pub(super) struct Uploaded {
+    block: BlockId,
+    pub bytes: Vec<u8>,
+    /// The batch that first took them. They count once its verdict is in, and a failure clears them.
+    since: Ticket,
+}
+
+impl Uploaded {
+    /// Whether `block` has `bytes` already. If not, the batch `ticket` is to upload them.
+    pub fn has(&mut self, block: BlockId, bytes: &[u8], ticket: Ticket, oldest_open: Ticket) -> bool {
+        if self.block == block && self.bytes == bytes {
+            return self.since < oldest_open;
+        }
+        (self.block, self.since) = (block, ticket);
+        self.bytes.clear();
+        if bytes.len() <= MOST_REMEMBERED {
+            self.bytes.extend_from_slice(bytes);
+        }
+        false
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Arena {

@@ -6,6 +6,7 @@ use core::mem::take;
 
 use wasm_bindgen_futures::spawn_local;
 
+use super::arena::Uploaded;
 use super::batch::{Batch, Parties};
 use super::encode::encode_and_submit;
 use super::readback::Read;
@@ -35,6 +36,7 @@ pub(crate) struct Queue {
     pub profiler: Rc<Profiler>,
     pub calls: Calls,
     pub(super) batch: RefCell<Batch>,
+    pub(super) uploaded: RefCell<Uploaded>,
     /// The most commands in one submit.
     max_batch: usize,
     flush_scheduled: Cell<bool>,
@@ -61,6 +63,7 @@ impl Queue {
                 waits,
                 calls: Calls::default(),
                 batch: RefCell::default(),
+                uploaded: RefCell::default(),
                 max_batch: max_batch as usize,
                 flush_scheduled: Cell::new(false),
                 patience: Cell::new(0),
@@ -211,7 +214,7 @@ impl Queue {
 
         let timing = self.profiler.time_batch(&self.heap, ticket);
         let (submitted, verdict) = self.device.scoped(Filters::All, "running a batch", || {
-            self.upload_arena(&arena)?;
+            self.upload_arena(&arena, ticket)?;
             sys::guard(|| {
                 encode_and_submit(
                     &self.device,
@@ -260,6 +263,7 @@ impl Queue {
             if let Some(failure) = cause.or(failure) {
                 queue.heap.spoil(ticket, &failure);
                 queue.calls.distrust_groups();
+                queue.uploaded.borrow_mut().bytes.clear();
                 parties.witnesses.iter().for_each(|witness| witness.see(&failure));
                 queue.heap.note_failure(&failure);
             }

@@ -10,7 +10,7 @@ use super::{ARENA_BYTES, Arena, Command, Queue};
 use crate::runtime::buffers::{Block, BlockId, Class, Touched};
 use crate::runtime::device::{Filters, sys, usage};
 use crate::runtime::memory::HostBytes;
-use crate::runtime::timeline::Access;
+use crate::runtime::timeline::{Access, Ticket};
 use sluice_base::prelude::*;
 use sluice_error::Result;
 
@@ -77,10 +77,18 @@ impl Queue {
         arena.stage(value.len(), alignment as usize, copy).ok()
     }
 
-    pub(super) fn upload_arena(&self, arena: &Arena) -> sys::Thrown<()> {
+    pub(super) fn upload_arena(&self, arena: &Arena, ticket: Ticket) -> sys::Thrown<()> {
         let Some(block) = arena.block.as_ref().filter(|_| !arena.staged().is_empty()) else {
             return Ok(());
         };
+        if self.uploaded.borrow_mut().has(
+            block.id,
+            arena.staged(),
+            ticket,
+            self.timeline.tickets.oldest_open(),
+        ) {
+            return Ok(());
+        }
         HostBytes::with_slice(arena.staged(), |bytes| self.write_raw(block, 0, bytes))?
             .map_err(|error| JsValue::from(error.message()))
     }

@@ -3,6 +3,9 @@
 import { expect } from "chai";
 import { expectBytes, KiB, pattern, range, readU32, u32 } from "../support/bytes.js";
 import { openContext, openSpied, readRaw, statsSince } from "../support/contexts.js";
+import { rejectsCode } from "../support/errors.js";
+import { inject } from "../support/faults.js";
+import { host } from "../support/host.js";
 import { INCREMENT, incrementer, scaler } from "../support/kernels.js";
 
 describe("the batch", () => {
@@ -33,6 +36,39 @@ describe("the batch", () => {
       expect(spy.count(name), name).to.equal(1);
     }
   });
+
+  it("uploads uniform values only if they differ from the last batch's", async () => {
+    const { gpu, spy } = await openSpied();
+    const increment = await incrementer(gpu);
+    const [data, uploads] = [gpu.buffer(u32(0)), []];
+    for (const amount of [1, 1, 20, 1, 1]) {
+      spy.reset();
+      increment(data, amount);
+      await gpu.sync();
+      uploads.push(spy.count("writeBuffer"));
+    }
+    expect(uploads).to.deep.equal([1, 0, 1, 1, 0]);
+    expect(await readU32(data)).to.deep.equal([24]);
+  });
+
+  for (const isHeard of [false, true]) {
+    it(`uploads them again after an upload was dropped, ${isHeard ? "once" : "before"} that is known`, async () => {
+      const { gpu, spy } = await openSpied();
+      const increment = await incrementer(gpu);
+      const [lost, data] = [gpu.buffer(u32(0)), gpu.buffer(u32(0))];
+      increment(data, 1);
+      await gpu.sync();
+      const strike = () => spy.raise("out-of-memory", new host.classes.GPUOutOfMemoryError("injected fault"));
+      inject(spy, { methods: ["writeBuffer"], strike });
+      increment(lost, 20);
+      const failed = rejectsCode("out-of-memory", readU32(lost));
+      gpu.flushCommands();
+      if (isHeard) await failed;
+      increment(data, 20);
+      expect(await readU32(data)).to.deep.equal([21]);
+      await failed;
+    });
+  }
 
   it("creates no buffer, bind group or pipeline in a steady loop", async () => {
     const { gpu, spy } = await openSpied();
