@@ -6,7 +6,7 @@ import { ScriptError, withOutputHeld } from "./process.js";
 export const LANES = Math.min(availableParallelism(), 2);
 
 /** The JS tests whose kernel variants take a software adapter minutes to compile. Node runs them in the full tests. */
-export const SLOW_KERNELS = "tensor (attention|convolution|matmul|order) ";
+export const SLOW_KERNELS = "tensors? (?!files|sources|loading)";
 
 /** @typedef {[name: string, step: () => Promise<void>][]} Steps */
 

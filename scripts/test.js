@@ -14,11 +14,11 @@ const mocha = (folder) =>
 await main(async () => {
   // The longest come first.
   const suites = chooseSteps({
-    node: () => run("node", ["tests/js/run.js", "node", "--grep", `^(?!${SLOW_KERNELS})`]),
     demo: () => mocha("demo"),
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
-    host: () => run("cargo", ["test", "--workspace"]),
+    node: () => run("node", ["tests/js/run.js", "node", "--grep", `^(?!${SLOW_KERNELS})`]),
     manual: () => mocha("manual"),
+    host: () => run("cargo", ["test", "--workspace"]),
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
   });
   await buildPackage();
