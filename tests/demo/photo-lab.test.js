@@ -207,6 +207,13 @@ describe("the photo lab", () => {
       HTMLMediaElement.prototype.play = function () {
         return play.call((globalThis.video = this));
       };
+      // As Chromium does now and then on a busy machine, this tells of a frame before the video has one.
+      const { requestVideoFrameCallback } = HTMLVideoElement.prototype;
+      HTMLVideoElement.prototype.requestVideoFrameCallback = function (onFrame) {
+        if (this.readyState >= this.HAVE_CURRENT_DATA) return requestVideoFrameCallback.call(this, onFrame);
+        if (!this.toldEarly) queueMicrotask(onFrame);
+        this.toldEarly = true;
+      };
     };
     await open({ initScript, permissions: ["camera"] });
     const still = await readCanvas(page);

@@ -47,7 +47,7 @@ export class Camera {
     }
   }
 
-  #play(srcObject: MediaStream, signal: AbortSignal): Promise<void> {
+  async #play(srcObject: MediaStream, signal: AbortSignal): Promise<void> {
     const video = create("video", { srcObject, muted: true, playsInline: true });
     const onFrame = () => {
       if (signal.aborted) return;
@@ -55,7 +55,8 @@ export class Camera {
       this.video = video;
       this.onChange();
     };
+    // Chromium may tell of the first frame before the video is ready to give it.
+    await video.play();
     video.requestVideoFrameCallback(onFrame);
-    return video.play();
   }
 }
