@@ -43,13 +43,12 @@ export function ask(command, args) {
 const heldOutput = new AsyncLocalStorage();
 
 /**
- * Prints the output of the programs that `step` runs only when it ends.
+ * Sends the output of the programs that `step` runs to `chunks`, in place of the terminal.
+ * @param {Buffer[]} chunks
  * @param {() => Promise<void>} step
  */
-export function withOutputHeld(step) {
-  /** @type {Buffer[]} */
-  const chunks = [];
-  return heldOutput.run(chunks, step).finally(() => process.stdout.write(Buffer.concat(chunks)));
+export function withOutputHeld(chunks, step) {
+  return heldOutput.run(chunks, step);
 }
 
 /**

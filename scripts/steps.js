@@ -24,19 +24,26 @@ export function chooseSteps(steps) {
 
 /**
  * @param {Steps} steps
- * @param {number} [lanes] how many run at once. With several, each step's output comes whole, when it ends.
+ * @param {number} [lanes] how many run at once. With several, each step's output comes whole, when it ends. That of a
+ *   failed step comes last of all, where a log that is cut short still has it.
  */
 export async function runSteps(steps, lanes = 1) {
-  /** @type {string[]} */
+  /** @type {{ message: string, output: Buffer[] }[]} */
   const failures = [];
+  const print = (/** @type {Buffer[]} */ output) => process.stdout.write(Buffer.concat(output));
   const waiting = steps.values();
   const lane = async () => {
     for (const [name, step] of waiting) {
-      const done = lanes > 1 && steps.length > 1 ? withOutputHeld(step) : step();
-      await done.catch((/** @type {Error} */ error) => failures.push(`${name}: ${error.message}`));
+      /** @type {Buffer[]} */
+      const output = [];
+      await (lanes > 1 && steps.length > 1 ? withOutputHeld(output, step) : step()).then(
+        () => print(output),
+        (/** @type {Error} */ error) => failures.push({ message: `${name}: ${error.message}`, output }),
+      );
     }
   };
   await Promise.all(Array.from({ length: lanes }, lane));
-  if (failures.length > 0) throw new ScriptError(failures.join("\n"));
+  for (const { output } of failures) print(output);
+  if (failures.length > 0) throw new ScriptError(failures.map(({ message }) => message).join("\n"));
   console.error(`\nPassed: ${steps.map(([name]) => name).join(", ")}.`);
 }
