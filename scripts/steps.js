@@ -5,9 +5,6 @@ import { ScriptError, withOutputHeld } from "./process.js";
 /** How many test suites run at once. Each keeps about one core busy, compiling shaders. */
 export const LANES = Math.min(availableParallelism(), 2);
 
-/** The JS tests whose kernel variants take a software adapter minutes to compile. Node runs them in the full tests. */
-export const SLOW_KERNELS = "tensors? (?!files|sources|loading)";
-
 /** @typedef {[name: string, step: () => Promise<void>][]} Steps */
 
 /**

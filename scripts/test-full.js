@@ -4,8 +4,11 @@ import { compileExamples } from "./compile-examples.js";
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpChromium, setUpFirefox } from "./setup/system.js";
-import { LANES, runSteps, SLOW_KERNELS } from "./steps.js";
+import { LANES, runSteps } from "./steps.js";
 import { softwareVulkanEnv } from "./vulkan.js";
+
+/** @param {string} grep */
+const inNode = (grep) => run("node", ["tests/js/run.js", "node", "--part", "shared", "--grep", grep]);
 
 await main(async () => {
   await buildPackage();
@@ -17,7 +20,8 @@ await main(async () => {
   const suites = Object.entries({
     downloads: () => run(npmBin("mocha"), args, { env: softwareVulkanEnv() }),
     firefox: () => run("node", ["tests/js/run.js", "firefox"]),
-    variants: () => run("node", ["tests/js/run.js", "node", "--grep", `^${SLOW_KERNELS}`]),
+    variants: () => inNode("^tensor"),
+    shared: () => inNode("^(?!tensor)"),
     features: () =>
       run("node", ["tests/js/run.js", "node", "--adapter", "lavapipe", "--grep", "optional features"]),
   });

@@ -2,7 +2,7 @@
 import { buildPackage } from "./package.js";
 import { main, npmBin, run } from "./process.js";
 import { setUpChromium } from "./setup/system.js";
-import { chooseSteps, LANES, runSteps, SLOW_KERNELS } from "./steps.js";
+import { chooseSteps, LANES, runSteps } from "./steps.js";
 import { softwareVulkanEnv } from "./vulkan.js";
 
 /** @param {string} folder */
@@ -16,8 +16,8 @@ await main(async () => {
   const suites = chooseSteps({
     demo: () => mocha("demo"),
     chromium: () => run("node", ["tests/js/run.js", "chromium"]),
-    node: () => run("node", ["tests/js/run.js", "node", "--grep", `^(?!${SLOW_KERNELS})`]),
     manual: () => mocha("manual"),
+    node: () => run("node", ["tests/js/run.js", "node", "--part", "own"]),
     host: () => run("cargo", ["test", "--workspace"]),
     wasm: () => run("wasm-pack", ["test", "--headless", "--chrome"]),
   });

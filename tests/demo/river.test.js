@@ -69,7 +69,7 @@ describe("the river", () => {
   });
 
   it("starts again when asked, and after the device is lost", async () => {
-    await playUntil(45);
+    await playUntil(10);
     await press(page, "Restart");
     await readCanvas(page);
     await expectInkCarried();

@@ -1,6 +1,6 @@
 // What the tests on real weights share.
 
-/** SLUICE_LONG=1 asks for the versions that take a software adapter many minutes. */
+/** SLUICE_LONG=1 asks for the tests that take many minutes. */
 export const LONG = process.env.SLUICE_LONG === "1";
 
 export function largestDifference(actual, expected) {

@@ -5,13 +5,14 @@ import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { inBrowser } from "./harness/browser.js";
-import { bundleForBrowser, bundleForNode, bundleWithBrowser, root } from "./harness/bundle.js";
+import { bundleForBrowser, bundleForNode, bundleWithBrowser, NODE_PARTS, root } from "./harness/bundle.js";
 import { softwareVulkanEnv } from "../../scripts/vulkan.js";
 import { lavapipeEnv } from "../../scripts/setup/lavapipe.js";
 
 const USAGE = `usage: node tests/js/run.js chromium|firefox|node|deno [--grep PATTERN]
        node tests/js/run.js chromium|node --adapter gpu [--grep PATTERN]
        node tests/js/run.js node --adapter lavapipe [--grep PATTERN]
+       node tests/js/run.js node --part own|shared [--grep PATTERN]
        node tests/js/run.js bundle OUTFILE [--grep PATTERN | --browser]
 With --limits default, or SLUICE_LIMITS=default, adapters offer no more than WebGPU's default limits.`;
 
@@ -30,7 +31,7 @@ async function inFirefox(grep) {
 async function inRuntime(grep, program, args, env) {
   // Inside the package, where its public name resolves to the build.
   const file = join(root, "build", `suite-${process.pid}.mjs`);
-  await bundleForNode(file, grep);
+  await bundleForNode(file, grep, values.part);
   const { status, signal } = spawnSync(program, [...args, file], { env, stdio: "inherit" });
   rmSync(file);
   if (signal) console.error(`The suite was killed by ${signal}.`);
@@ -56,6 +57,7 @@ const { values, positionals } = parseArgs({
   options: {
     grep: { type: "string" },
     adapter: { type: "string" },
+    part: { type: "string" },
     limits: { type: "string" },
     browser: { type: "boolean" },
   },
@@ -68,7 +70,8 @@ if (command === "bundle" && outfile) {
   await (values.browser ? bundleWithBrowser(resolve(outfile)) : bundleForNode(resolve(outfile), values.grep));
 } else if (
   Object.hasOwn(HOSTS, command) &&
-  [undefined, ...(ADAPTERS[command] ?? [])].includes(values.adapter)
+  [undefined, ...(ADAPTERS[command] ?? [])].includes(values.adapter) &&
+  [undefined, ...(command === "node" ? Object.keys(NODE_PARTS) : [])].includes(values.part)
 ) {
   if (!existsSync(join(root, "dist"))) {
     console.error("The package is not built. Run `npm run build` first.");

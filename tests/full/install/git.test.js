@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { root } from "../../../scripts/process.js";
+import { LONG } from "../support.js";
 import { App, COMPUTED, INFERRED } from "./support/app.js";
 import { DAWN } from "./support/versions.js";
 
-describe("installed from a git URL", () => {
+// It is one more build from nothing.
+(LONG ? describe : describe.skip)("installed from a git URL", () => {
   it("is built, and works", async () => {
     const app = await App.with(DAWN, { from: `git+${pathToFileURL(root)}`.replace(/\/$/, "") });
     assert.deepEqual(await app.ask("node", ["command.js"]), COMPUTED);

@@ -11,20 +11,27 @@ export const root = join(tests, "..", "..");
 
 const withSlashes = (path) => path.split(sep).join("/");
 
-/** Source text of a function that loads every test file but those in the other host's folder. */
-function loader(otherHost) {
+/** The test files that Node can run, by the folders on their paths: those for it alone, and those that browsers run too. */
+export const NODE_PARTS = {
+  own: (folders) => folders.includes("node"),
+  shared: (folders) => !folders.includes("node"),
+};
+
+/** Source text of a function that loads every test file of the part but those in the other host's folder. */
+function loader(otherHost, isInPart = () => true) {
   const imports = readdirSync(tests, { recursive: true })
     .map(withSlashes)
     .filter((file) => file.endsWith(".test.js") && !file.split("/").includes(otherHost))
+    .filter((file) => isInPart(file.split("/")))
     .sort()
     .map((file) => `await import(${JSON.stringify(`./${file}`)});`);
   return `async () => { ${imports.join(" ")} }`;
 }
 
-export async function bundleForNode(outfile, grep) {
+export async function bundleForNode(outfile, grep, part) {
   const contents = `
     import { main } from "./harness/node.js";
-    await main(${loader("browser")}, ${JSON.stringify(grep)});`;
+    await main(${loader("browser", NODE_PARTS[part])}, ${JSON.stringify(grep)});`;
   await build({
     stdin: { contents, resolveDir: tests },
     outfile,
