@@ -41,11 +41,11 @@ describe("the Rust crate", function () {
     assert.deepEqual(findRustLosses(fs.readFileSync(RUST_RECORD, "utf8"), describeCrate()), []);
   });
 
-  it("compiles the example of its first release, unchanged", () => {
+  it("builds the example of its first release, unchanged", () => {
     const cwd = join(root, "tests/released-example");
     fs.copyFileSync(join(root, "Cargo.lock"), join(cwd, "Cargo.lock"));
     // A folder of its own: the crate's rlib has no hash in its name, so two workspaces would overwrite each other's.
-    execFileSync("cargo", ["check", "--target", WASM_TARGET, "--target-dir", targetFolder("released")], {
+    execFileSync("cargo", ["build", "--target", WASM_TARGET, "--target-dir", targetFolder("released")], {
       cwd,
       stdio: "pipe",
     });
