@@ -41,6 +41,7 @@ async function start({ env = process.env, folders, onGpu, software }: Launch) {
   try {
     browser = await launchChromium({ onGpu, env });
     const page = await browser.newPage();
+    await page.exposeFunction("chooseFile", (path: string) => page.setInputFiles("input", path));
     await page.goto(`${server.origin}/index.html`);
     const module = await page.evaluateHandle<Page>('import("/page.js")');
     const found = await within(
