@@ -59,7 +59,7 @@ export function randomInputs(shapes: number[][], half?: Half): Input[] {
 export function packable({ data, shape }: Input, format: Packed): Input {
   const [steps, lowest] = format === "Q4_0" ? [8, -8] : [128, -127];
   const level = (x: number, at: number) => (at % 32 ? Math.max(Math.floor(x * steps), lowest) : lowest);
-  return { shape, data: Float32Array.from(data, (x, at) => level(x, at) / steps) };
+  return { shape, data: data.map((x, at) => level(x, at) / steps) };
 }
 
 /** The rows of its first input that `take` takes, one for each element of its second. */
