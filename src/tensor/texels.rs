@@ -39,13 +39,16 @@ impl Texture {
         Tensor::of_rows(self.rows()?, &shape, dtype, self.strides()[1])
     }
 
-    /// The reverse. With one channel, the tensor may lack the last axis.
+    /// The reverse. With one channel the tensor may lack the last axis, and with one layer it may have a first.
     pub fn write_tensor(&self, tensor: &Tensor) -> Result<()> {
         self.check_copy(true)?;
         let ((shape, dtype), given) = (tensor_type(self)?, tensor.shape());
-        let whole =
-            if given.len() < shape.len() { shape.strip_suffix(&[1]).unwrap_or(&shape) } else { &shape };
-        if (given, tensor.dtype()) != (whole, dtype) {
+        let fits = match (given, &*shape) {
+            ([1, rest @ ..], whole @ [_, _, _]) if rest == whole => true,
+            (_, [rest @ .., 1]) if given == rest => true,
+            (_, whole) => given == whole,
+        };
+        if !fits || tensor.dtype() != dtype {
             bail!(
                 InvalidArgument,
                 "{self} takes {dtype} of shape {}, not {} of shape {}.",

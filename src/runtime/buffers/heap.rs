@@ -51,6 +51,11 @@ struct State {
     cold_bytes: Option<u64>,
     doomed: Vec<Rc<Block>>,
     doomed_bytes: u64,
+    /// Users' textures that nobody here holds, but whose contents are in doubt. A raw one has no holder between two
+    /// dispatches, and must pass a failure on all the same.
+    doubtful: FxHashMap<BlockId, Rc<Block>>,
+    /// The oldest open ticket when those were last looked at.
+    doubted_at: Ticket,
     wrapped: Vec<Weak<Block>>,
     /// The id of each `GPUBuffer` that a user has seen.
     shared: WeakMap,
@@ -336,6 +341,13 @@ impl Heap {
             state.doomed_bytes += block.class.capacity;
             return state.doomed.push(block);
         }
+        let is_users_texture = block.sharing.get() == Sharing::Imported && block.form.get().is_some();
+        if is_users_texture
+            && block.tracker.contents.borrow_mut().stays_in_doubt(self.timeline.tickets.oldest_open())
+        {
+            state.doubtful.insert(block.id, block);
+            return;
+        }
         state.blocks.remove(&block.id);
         if block.sharing.get() == Sharing::Exported {
             if state.strays.len() == state.strays.capacity() {
@@ -357,7 +369,13 @@ impl Heap {
         let mut state = self.state.borrow_mut();
         state.pool.submitted();
         state.doomed_bytes = 0;
-        let doomed = core::mem::take(&mut state.doomed);
+        let (mut doomed, oldest_open) =
+            (core::mem::take(&mut state.doomed), self.timeline.tickets.oldest_open());
+        if core::mem::replace(&mut state.doubted_at, oldest_open) != oldest_open {
+            for block in core::mem::take(&mut state.doubtful).values() {
+                doomed.push(block.clone());
+            }
+        }
         drop(state);
         doomed.into_iter().for_each(|block| self.retire(block));
     }

@@ -88,15 +88,19 @@ impl Device {
         format.texel == "float" && !format.is_norm16() && (!is_float32 || self.filters_float32)
     }
 
+    /// False in compatibility mode. A host from before that, such as Deno, has neither the feature nor the limit.
+    pub fn is_core(&self) -> bool {
+        self.has_feature(CORE)
+            || sys::get(&sys::get(&self.raw, "limits"), "maxStorageBuffersInVertexStage").is_undefined()
+    }
+
     /// All that a flat texture of this format can be used for, and a number that stands for the format.
     pub fn usage_for(&self, format: &Format) -> Result<(u32, u32)> {
         let name = &format.name;
-        // A host from before compatibility mode, such as Deno, has neither this limit nor the feature `CORE`.
-        let is_only_core =
-            sys::get(&sys::get(&self.raw, "limits"), "maxStorageBuffersInVertexStage").is_undefined();
         for (row, &(names, storage, renders)) in (0..).zip(&FORMATS) {
             let Some(place) = place_in(names, name) else { continue };
-            let stores = storage == ALWAYS || self.has_feature(storage) || (storage == CORE && is_only_core);
+            let stores =
+                storage == ALWAYS || self.has_feature(storage) || (storage == CORE && self.is_core());
             if format.is_norm16() && !stores {
                 bail!(Unsupported, "{name} needs the feature \"{storage}\", which this device lacks.");
             }

@@ -99,7 +99,16 @@ async fn build(
     let ((groups, layout), entry_point) = (layout?, &*reflection.entry_point);
     let stage = ComputeStage { label, layout: &layout, module: &module, entry_point, constants: &constants };
     let compiled = device.compile_async(&stage);
-    verdict.heard().await?;
+    let stores = slots
+        .iter()
+        .any(|slot| slot.handle.as_ref().is_some_and(|handle| handle.kind == HandleKind::StorageTexture));
+    match verdict.heard().await {
+        // The rest of a layout has been checked.
+        Err(error) if stores && error.code() == Code::Validation => {
+            bail!(Unsupported, "this device lacks the format or the access of a storage texture: {error}")
+        }
+        heard => heard?,
+    }
     let compiled = compiled.await.map_err(|thrown| refusal(&sys::message(&thrown)))?;
     let stage = Stage::Compute(device.wrap_compute_pipeline(&compiled, &stage));
     let pipeline = Pipeline::new(device, entry_point, stage, slots, groups);

@@ -188,15 +188,31 @@ pub(in crate::runtime) fn check_aliases(slots: &[Slot], bound: &[Option<Bound>])
     for (at, (slot, one)) in slots.iter().zip(bound).enumerate() {
         for (earlier, other) in slots.iter().zip(bound).take(at) {
             let (Some(one), Some(other)) = (one, other) else { continue };
+            let (true, Some(form)) =
+                (Rc::ptr_eq(&one.range.block, &other.range.block), one.range.block.form.get())
+            else {
+                continue;
+            };
             let (ours, theirs) = (one.view(), other.view());
             let meet =
                 |at: usize| ours[at] < theirs[at] + theirs[at + 1] && theirs[at] < ours[at] + ours[at + 1];
             let writes = one.range.access != Access::Read || other.range.access != Access::Read;
-            if writes && Rc::ptr_eq(&one.range.block, &other.range.block) && meet(0) && meet(2) {
+            if writes && meet(0) && meet(2) {
                 bail!(
                     InvalidArgument,
                     "bindings \"{}\" and \"{}\" alias one texture. WebGPU allows that only if neither is written, \
                      or they have different mip levels or layers.",
+                    earlier.name,
+                    slot.name
+                );
+            }
+            let samples = |slot: &Slot| {
+                slot.handle.as_ref().is_some_and(|handle| handle.kind != HandleKind::StorageTexture)
+            };
+            if form.only_view.is_some() && ours != theirs && samples(slot) && samples(earlier) {
+                bail!(
+                    Unsupported,
+                    "in compatibility mode, bindings \"{}\" and \"{}\" of one texture cannot have different mip levels.",
                     earlier.name,
                     slot.name
                 );

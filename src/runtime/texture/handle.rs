@@ -194,6 +194,9 @@ fn plan(gpu: &Gpu, sides: &[u32], format: &str, options: &TextureOptions) -> Res
             "a {dimension} texture of {width} × {height} × {depth} cannot be made: {fault}."
         );
     }
+    if (place == 4 || format.name == "bgra8unorm-srgb") && !gpu.device.is_core() {
+        bail!(Unsupported, "in compatibility mode, a {dimension} texture of {} cannot be made.", format.name);
+    }
     // A class has 16 bits for each side, which is more than devices allow.
     let (most, layers) =
         (limits.texture_sides[axes as usize - 1].min(u16::MAX.into()), limits.texture_layers);

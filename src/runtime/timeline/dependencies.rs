@@ -68,6 +68,12 @@ impl Dependencies {
         other.runs.iter().for_each(|&run| self.runs.push(run));
     }
 
+    /// Forgets a failure that the user has heard of, and says whether another is or may be among them.
+    pub fn stays_in_doubt(&mut self, oldest_open: Ticket) -> bool {
+        self.failure.take_if(|failure| failure.told.get());
+        self.failure.is_some() || self.runs.last().is_some_and(|run| run.1 >= oldest_open)
+    }
+
     /// Notes that `ticket` failed, if these bytes depend on it.
     pub fn spoil(&mut self, ticket: Ticket, failure: &Rc<Failure>) {
         if self.runs.iter().any(|run| (run.0..=run.1).contains(&ticket)) {

@@ -344,6 +344,13 @@ describe("a texture binding", () => {
     await rejectsCode("limit", gpu.kernel(source), "maxStorageTexturesPerShaderStage");
   });
 
+  it("is unsupported if it has a storage format or an access that the device lacks", async () => {
+    for (const type of ["r8unorm, write", "rgba8unorm, read_write"]) {
+      const source = shader([`dst: texture_storage_2d<${type}>`], "_ = dst;");
+      await rejectsCode("unsupported", gpu.kernel(source), "storage texture");
+    }
+  });
+
   it("is bound only as it was made, in compatibility mode", async function () {
     const device = await (await host.gpu.requestAdapter({ featureLevel: "compatibility" })).requestDevice();
     if (device.features.has("core-features-and-limits") || host.name === "deno") this.skip();
@@ -355,6 +362,18 @@ describe("a texture binding", () => {
     const store = await gpu.kernel(shader(["dst: texture_storage_2d<r32uint, write>"], "_ = dst;"));
     const texture = gpu.texture({ size: [1, 1, 2], format: "r32uint", dimension: "2d-array" });
     throwsCode("unsupported", () => store.run({ dst: { texture, layer: 1 } }, 1), "compatibility");
+    const loads = "textureLoad(a, vec2u(), 0) + textureLoad(b, vec2u(), 0)";
+    const both = await prober(gpu, ["a: texture_2d<u32>", "b: texture_2d<u32>"], loads);
+    const levels = filled(gpu, [2, 1], "r8uint", u8(3, 0), { mipLevelCount: 2 });
+    const [top, next] = [0, 1].map((mipLevel) => ({ texture: levels, mipLevel }));
+    throwsCode("unsupported", () => both({ a: top, b: next }), "compatibility");
+    expect(reds(await both({ a: top, b: top }))).to.deep.equal([6]);
+    for (const options of [{ size: [1, 1, 12], dimension: "cube-array" }, { format: "bgra8unorm-srgb" }])
+      throwsCode(
+        "unsupported",
+        () => gpu.texture({ size: [1, 1], format: "r8unorm", ...options }),
+        "compatibility",
+      );
     for (const format of ["rg32float", "r8snorm", "bgra8unorm"]) gpu.texture({ size: [1, 1], format });
     await gpu.sync();
     device.destroy();

@@ -193,6 +193,27 @@ describe("textures in the runtime", () => {
     expectBytes(await spoiled.read(), pattern(16, 2));
   });
 
+  it("pass a failure on when they are bound raw, until it has been reported", async () => {
+    const usage = TextureUsage.SAMPLED | TextureUsage.STORAGE;
+    const raw = gpu.device.createTexture({ size: [2, 2], format: "rgba8unorm", usage });
+    const src = holding(pattern(16));
+    function inverseOfRaw() {
+      const dst = blank();
+      invert.run({ src: raw, dst }, [2, 2]);
+      return dst;
+    }
+    inject(spy, Fault.submitDropped);
+    invert.run({ src, dst: raw }, [2, 2]);
+    gpu.flushCommands();
+    const beforeVerdict = inverseOfRaw();
+    for (let turn = 0; turn < 3; turn++) await src.read();
+    for (const read of [inverseOfRaw().read(), beforeVerdict.read(), gpu.sync()])
+      await rejectsCode("validation", read);
+    await src.read();
+    invert.run({ src, dst: raw }, [2, 2]);
+    expectBytes(await inverseOfRaw().read(), pattern(16));
+  });
+
   it("die with their device, while their kernels go on", async () => {
     const old = holding(pattern(16));
     await loseDevice(gpu.device);

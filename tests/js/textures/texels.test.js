@@ -141,6 +141,8 @@ describe("a texture", () => {
       texture.write(gpu.zeros(shape, dtype));
       expect([copy.dtype, copy.shape, [...(await copy.data())]]).to.deep.equal([dtype, shape, values]);
     }
+    const layer = filled(gpu, [2, 1, 1], "r32float", gpu.tensor([[[[1], [2]]]]), { dimension: "2d-array" });
+    expect([...(await layer.read())]).to.deep.equal([1, 2]);
   });
 
   it("is shared with plain WebGPU both ways, and never destroys what is the caller's", async () => {
