@@ -41,11 +41,11 @@ export async function openFile(pathOrUrl: string) {
   const path = pathOrUrl.startsWith("file:") ? urls.fileURLToPath(pathOrUrl) : pathOrUrl;
   const status = await fs.stat(path);
   // The library's own ways fail on large files: openAsBlob wraps their size, and toWeb reads far ahead.
-  let file: Awaited<ReturnType<typeof fs.open>>;
+  let opening: ReturnType<typeof fs.open>;
   const chunks: UnderlyingDefaultSource<Uint8Array> = {
-    start: async () => void (file = await fs.open(path)),
+    start: () => (opening = fs.open(path)),
     async pull(controller) {
-      const chunk = new Uint8Array(FILE_CHUNK_BYTES);
+      const [file, chunk] = [await opening, new Uint8Array(FILE_CHUNK_BYTES)];
       const { bytesRead } = await file.read(chunk, 0, chunk.length, null).catch(async (error: unknown) => {
         await file.close();
         throw error;
@@ -54,7 +54,8 @@ export async function openFile(pathOrUrl: string) {
       await file.close();
       controller.close();
     },
-    cancel: () => file.close(),
+    // A stream can be cancelled before it has started.
+    cancel: async () => (await opening).close(),
   };
   const size = status.isFile() ? status.size : undefined;
   return { url: urls.pathToFileURL(path).href, size, stream: () => new ReadableStream(chunks) };
