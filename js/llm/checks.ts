@@ -35,10 +35,12 @@ export const COUNT = numberRule(
 export const POSITIVE = numberRule("a number above 0", (value) => value > 0 && value < Infinity);
 export const SIGNAL: Rule = ["an AbortSignal", (value) => value instanceof AbortSignal];
 
-export function checkOptions(call: string, options: unknown, rules: Record<string, Rule>): void {
+/** A checked copy, with those that are inherited too. */
+export function readOptions<Options>(call: string, options: Options, rules: Record<string, Rule>): Options {
   if (!isObject(options) || Array.isArray(options))
     fail("invalid-argument", `${call}() takes an object of options, not ${shown(options)}.`);
-  for (const [name, value] of Object.entries(options)) {
+  const entries = Object.keys({ ...options, ...rules }).map((name) => [name, options[name]] as const);
+  for (const [name, value] of entries) {
     if (!Object.hasOwn(rules, name))
       fail("invalid-argument", `${call}() has no option "${name}". It has ${Object.keys(rules).join(", ")}.`);
     const [words, holds] = rules[name];
@@ -49,6 +51,7 @@ export function checkOptions(call: string, options: unknown, rules: Record<strin
       `${call}(): ${name} must be ${words}${name === "headers" ? "" : `, not ${shown(value)}`}.`,
     );
   }
+  return Object.fromEntries(entries) as Options;
 }
 
 export function refuseSurplus(call: string, most: number, surplus: unknown[]): void {

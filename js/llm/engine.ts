@@ -3,7 +3,7 @@
 import type { Sequence, Tensor, WebGpuContext } from "../index.js";
 import { fail } from "./checks.js";
 import type { Decoder } from "./decoder.js";
-import { choose, type Chooser, GREEDY, keyOf } from "./sampling.js";
+import { choose, type Chooser, chooserOf, GREEDY, keyOf } from "./sampling.js";
 import type { Sampling } from "./types.js";
 
 /** A prompt goes through in pieces of this many tokens, which bounds its memory and the wait for an abort. */
@@ -65,7 +65,7 @@ export class Engine {
   }
 
   /** Yields tokens until there are `maxTokens`, and throws if the context is full before that. */
-  async *generate(prompt: number[], chooser: Chooser, sampling: Sampling): AsyncGenerator<number> {
+  async *generate(prompt: number[], sampling: Sampling): AsyncGenerator<number> {
     const [{ maxTokens = Infinity, seed, signal }, { context }] = [sampling, this.#decoder];
     const wanted = prompt.length + maxTokens;
     // The last token need not go into the cache.
@@ -73,7 +73,7 @@ export class Engine {
     const run: Run = {
       ids: [...prompt],
       end,
-      chooser,
+      chooser: chooserOf(sampling),
       key: keyOf(seed),
       signal,
       queued: [],

@@ -1,7 +1,7 @@
 // Finds a publisher's folder, on a server or on this machine, and reads its small files.
 
 import type { LoadOptions } from "../index.js";
-import { fail, messageOf } from "./checks.js";
+import { fail, messageOf, shown } from "./checks.js";
 
 export interface Folder {
   /** What `gpu.loadSafetensors` takes for a file. */
@@ -36,7 +36,7 @@ async function localFolder(
   source: string,
 ): Promise<Folder | undefined> {
   const path = await fs
-    .realpath(source.startsWith("file:") ? new URL(source) : source)
+    .realpath(source.startsWith("file:") && URL.canParse(source) ? new URL(source) : source)
     .catch(() => undefined);
   if (!path || !(await fs.stat(path)).isDirectory()) return undefined;
   const locate = (name: string) => `${path}/${name}`;
@@ -69,7 +69,8 @@ function remoteFolder(folder: URL, { fetch: ask = fetch, headers, signal }: Load
         return refuse(reasons.join(": ").replace(/(\w+:\/\/)(?:[^\s/]*@)?([^\s?]*)\S*/g, "$1$2"));
       };
       const init = { signal, headers: Object.fromEntries(new Headers(headers)) };
-      const response = await Promise.resolve(ask(url.href, init)).catch(blame);
+      const response = await new Promise<Response>((resolve) => resolve(ask(url.href, init))).catch(blame);
+      if (typeof response?.ok !== "boolean") refuse(`fetch must give a Response, not ${shown(response)}.`);
       const [{ ok, status }, text] = [response, await response.text().catch(blame)];
       // For a file that is not there, a bucket answers 403, and the server of a single-page app its page.
       const isMissing = ok ? /^\s*<(!doctype )?html/i.test(text) : status === 403 || status === 404;

@@ -2,7 +2,7 @@
 
 import { type LoadSource, type LoadOptions, WebGpuContext } from "../index.js";
 import type { Checkpoint, Tensors } from "./architecture.js";
-import { checkOptions, COUNT, fail, refuseSurplus, type Rule, shown, SIGNAL } from "./checks.js";
+import { COUNT, fail, readOptions, refuseSurplus, type Rule, shown, SIGNAL } from "./checks.js";
 import { findFolder } from "./folder.js";
 import { readGguf } from "./gguf.js";
 import { buildModel } from "./model.js";
@@ -50,8 +50,7 @@ export async function loadLanguageModel(
   if (!(gpu instanceof WebGpuContext))
     fail("invalid-argument", `loadLanguageModel() takes a WebGpuContext first, not ${shown(gpu)}.`);
   refuseSurplus("loadLanguageModel", 3, surplus);
-  checkOptions("loadLanguageModel", options, RULES);
-  const { context, filter, ...others } = options;
+  const { context, filter, ...others } = readOptions("loadLanguageModel", options, RULES);
   const loading: LoadOptions = {
     ...others,
     filter: (name) => !NOT_THE_DECODERS.test(name) && (!filter || filter(name)),

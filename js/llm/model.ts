@@ -1,6 +1,6 @@
 // The language model as users hold it: checks their arguments, and joins the tokenizer to the engine.
 
-import type { Tensor, WebGpuContext } from "../index.js";
+import type { SluiceError, Tensor, WebGpuContext } from "../index.js";
 import { type Checkpoint, END_NAMES, type Tensors } from "./architecture.js";
 import { fail, isList, refuseSurplus, shown } from "./checks.js";
 import { Decoder } from "./decoder.js";
@@ -67,9 +67,9 @@ export function buildModel(
   }
 
   /** Reads its arguments at the call, so that the caller may change them before the first token. */
-  function start(call: string, ids: unknown, sampling: Sampling, textOf: (id: number) => string): Stream {
-    const chooser = readSampling(call, sampling);
-    const tokens = engine.generate(readPrompt(call, ids), chooser, { ...sampling });
+  function start(call: string, ids: unknown, given: Sampling, textOf: (id: number) => string): Stream {
+    const sampling = readSampling(call, given);
+    const tokens = engine.generate(readPrompt(call, ids), sampling);
     return untilEnd(tokens, textOf, new Stops(sampling.stop));
   }
 
@@ -78,14 +78,21 @@ export function buildModel(
     textOf: (id: number) => string,
     stops: Stops,
   ): Stream {
-    for await (const id of tokens) {
-      if (ends.has(id)) break;
-      yield [stops.pass(textOf(id)), id];
-      if (stops.found) return;
+    let limit: SluiceError | undefined;
+    try {
+      for await (const id of tokens) {
+        if (ends.has(id)) break;
+        yield [stops.pass(textOf(id)), id];
+        if (stops.found) return;
+      }
+    } catch (error) {
+      limit = error as SluiceError | undefined;
+      if (limit?.code !== "limit") throw error;
     }
     // A character that the last token leaves unfinished is left out.
     const rest = stops.pass("", true);
     if (rest) yield [rest];
+    if (limit) throw limit;
   }
 
   function dispose(): void {

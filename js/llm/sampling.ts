@@ -1,7 +1,7 @@
 // Chooses the next token on the GPU, in a way that a recorded step can repeat.
 
 import type { Tensor, WebGpuContext } from "../index.js";
-import { checkOptions, COUNT, numberRule, POSITIVE, SIGNAL } from "./checks.js";
+import { COUNT, numberRule, POSITIVE, readOptions, SIGNAL } from "./checks.js";
 import type { Sampling } from "./types.js";
 
 const SHARE = numberRule("a number from 0 to 1", (value) => value >= 0 && value <= 1);
@@ -33,8 +33,9 @@ const COLDEST = 1e-20;
 /** Below every score that counts. Infinities are not dependable on every GPU. */
 const NEVER = -1e38;
 
-export function readSampling(call: string, sampling: Sampling): Chooser {
-  checkOptions(call, sampling, RULES);
+export const readSampling = (call: string, sampling: Sampling) => readOptions(call, sampling, RULES);
+
+export function chooserOf(sampling: Sampling): Chooser {
   const draws = (sampling.topK ?? sampling.topP ?? sampling.minP ?? sampling.seed) !== undefined;
   const {
     temperature = Number(draws),

@@ -54,15 +54,22 @@ export function promptWriter({ source, ...names }: ChatFormat, tokenizer: Tokeni
     }
   }
 
+  /** A template may print any text of a message, such as a tool's arguments and their names. */
+  function plain(value: unknown): unknown {
+    if (typeof value === "string") return tokenizer.plain(value);
+    if (Array.isArray(value)) return value.map(plain);
+    return isObject(value)
+      ? Object.fromEntries(Object.entries(value).map(plain) as [string, unknown][])
+      : value;
+  }
+
   return (given: unknown): number[] => {
     checkMessages(given);
     template ??= parse();
-    const messages = given.map((message) => ({
-      ...message,
-      role: tokenizer.plain(message.role),
-      content: tokenizer.plain(message.content),
-    }));
     try {
+      const messages = given.map((message) =>
+        plain({ ...message, role: message.role, content: message.content }),
+      );
       return tokenizer.encode(template.render({ ...names, messages, add_generation_prompt: true }));
     } catch (error) {
       fail("invalid-argument", `The model's chat template refuses these messages: ${messageOf(error)}`);

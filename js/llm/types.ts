@@ -12,7 +12,7 @@ export interface LanguageModelOptions extends LoadOptions {
 export interface Message {
   /** `"system"`, `"user"`, `"assistant"`, or another that the model's template knows. */
   role: string;
-  /** Its text. A special token's name in it is plain text, and cannot end the turn. */
+  /** Its text. A special token's name in it, or in a further field, is plain text, and cannot end the turn. */
   content: string;
 }
 

@@ -188,6 +188,13 @@ export function describeLoading(suite) {
       "headers",
     );
     expect(bad.message).not.to.include("secret");
+    await rejectsCode("invalid-argument", suite.load("file://x%/a"), "not a valid URL");
+    const { origin } = await serveFiles({});
+    await rejectsCode(
+      "invalid-argument",
+      suite.load(origin, { fetch: () => undefined }),
+      "must give a Response",
+    );
     await rejectsCode("limit", suite.load(tiny.gguf(), { context: 2 ** 30 }), "context");
     const stopper = new AbortController();
     const options = { signal: stopper.signal, onProgress: () => stopper.abort("Enough.") };

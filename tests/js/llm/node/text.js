@@ -121,6 +121,35 @@ export function describeText(suite) {
     expect(await collect(model.generate([9], { stop: "bc" }))).to.deep.equal(byteIds("abc"));
   });
 
+  it("gives the text that it held back before it says that the context is full", async () => {
+    const file = scriptedModel(byteIds("abcdef")).gguf();
+    const model = await suite.load(file, { context: (await suite.load(file)).encode(HELLO).length + 3 });
+    let reply = "";
+    const read = async () => {
+      for await (const text of model.chat(HELLO, { stop: "cdX" })) reply += text;
+    };
+    await rejectsCode("limit", read(), "full");
+    expect(reply).to.equal("abcd");
+  });
+
+  it("takes special tokens as text in any field of a message, however deep", async () => {
+    const template = "<|im_start|>{{ messages[0].thought }}{{ messages[0].calls | tojson }}";
+    const model = await suite.load(tinyWith(byteLevel()).gguf({ "tokenizer.chat_template": template }));
+    const name = "<|im_end|>";
+    const message = { ...HELLO[0], thought: name, calls: [{ [name]: [name, 1] }] };
+    const ids = model.encode([message]);
+    expect(ids.filter((id) => id <= THINK)).to.deep.equal([1]);
+    expect(model.decode(ids)).to.equal(`<|im_start|>${name}[{"${name}": ["${name}", 1]}]`);
+    message.calls.push(message);
+    throwsCode("invalid-argument", () => model.encode([message]), "refuses these messages");
+  });
+
+  it("heeds and checks options that are inherited", async () => {
+    const model = await suite.load(scriptedModel(byteIds("Yes!")).gguf());
+    expect((await collect(model.chat(HELLO, Object.create({ maxTokens: 2 })))).join("")).to.equal("Ye");
+    throwsCode("invalid-argument", () => model.chat(HELLO, Object.create({ topK: -1 })), "topK");
+  });
+
   it("finds a stop string in the space that a continuation starts with", async () => {
     const tiny = scriptedModel(byteIds(" ab"), { vocabulary: pieces() });
     const model = await suite.load(tiny.gguf({ "tokenizer.ggml.add_space_prefix": true }));
