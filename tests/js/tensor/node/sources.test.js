@@ -263,13 +263,16 @@ describe("tensor sources", function () {
       const countOpen = async () => (await readdir("/dev/fd")).length;
       const before = await countOpen();
       for (let round = 0; round < 20; round++) {
+        await gpu.loadSafetensors(path, { filter: (name) => name === "small" });
+        await gpu.loadSafetensors(join(folder, "1.bin"));
+        await rejectsCode("invalid-argument", gpu.loadSafetensors(folder), /directory/);
+      }
+      expect(await countOpen()).to.be.below(before + 10);
+      for (let round = 0; round < 40; round++) {
         const stopper = new AbortController();
         const aborted = gpu.loadSafetensors(path, { signal: stopper.signal });
         stopper.abort("Enough.");
         expect(await aborted.catch((reason) => reason)).to.equal("Enough.");
-        await gpu.loadSafetensors(path, { filter: (name) => name === "small" });
-        await gpu.loadSafetensors(join(folder, "1.bin"));
-        await rejectsCode("invalid-argument", gpu.loadSafetensors(folder), /directory/);
       }
       expect(await countOpen()).to.be.below(before + 10);
     });
