@@ -1,5 +1,6 @@
 // Checks what a run is given, and makes tensors of it.
 
+import { DeviceBuffer } from "../buffer.js";
 import type { WebGpuContext } from "../context.js";
 import { refuse, SluiceError } from "../error.js";
 import { Tensor } from "../tensor.js";
@@ -27,7 +28,12 @@ function fromHost(gpu: WebGpuContext, { dtype }: OnnxPort, given: object): Feed 
   const { data, shape, ...others } = given as { data?: TensorData; shape?: number[] };
   if (data === undefined || Object.keys(others).length > 0)
     refuse("it must be a Tensor, or { data, shape }.");
-  const tensor = gpu.keep(gpu.tensor(data, { shape, dtype }));
+  // A tensor over a buffer would follow later writes to it.
+  const tensor = gpu.keep(
+    data instanceof DeviceBuffer
+      ? gpu.scope(() => gpu.tensor(data, { shape, dtype }).clone())
+      : gpu.tensor(data, { shape, dtype }),
+  );
   const elements = (ArrayBuffer.isView(data) ? data : [data].flat(8)) as ArrayLike<unknown>;
   const isListed = elements.length === tensor.size && typeof elements[0] !== "object";
   if (!isListed || isFloat(dtype)) return { tensor, isOwn: true, bound: Infinity };

@@ -15,8 +15,9 @@ function fail(code: SluiceErrorCode, message: string): never {
 const noProfile = () => fail("unsupported", "ONNX Runtime's profiling is not supported. Use gpu.profile().");
 
 /** The names of the outputs that stay on the GPU. */
-function outputsOnGpu({ preferredOutputLocation: wish = {} }: Options, outputs: Metadata[]): Set<string> {
-  const wishes = typeof wish === "string" ? outputs.map(({ name }) => [name, wish]) : Object.entries(wish);
+function outputsOnGpu({ preferredOutputLocation: wish }: Options, outputs: Metadata[]): Set<string> {
+  const wishes =
+    typeof wish === "string" ? outputs.map(({ name }) => [name, wish]) : Object.entries(wish ?? {});
   for (const [name, location] of wishes) {
     if (!["cpu", "cpu-pinned", "gpu-buffer"].includes(location))
       fail("unsupported", `An output's location is "cpu" or "gpu-buffer", not "${location}".`);

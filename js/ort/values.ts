@@ -27,8 +27,8 @@ export const GPU_TYPES = ["float32", "float16", "int64", "int32", "uint32", "uin
 
 export const isType = (type: string): type is Type => Object.hasOwn(TYPES, type);
 
-/** Results on the GPU: by their `Value` until its `gpuBuffer` is asked for, and by that buffer in its layout. */
-const results = new WeakMap<object, { gpu: WebGpuContext; tensor: Tensor }>();
+/** Results on the GPU, until their `gpuBuffer` is asked for. */
+const results = new WeakMap<Value, { gpu: WebGpuContext; tensor: Tensor }>();
 
 /** In ONNX Runtime's layout, where an int64 is two words. */
 const laidOut = (gpu: WebGpuContext, tensor: Tensor, type: Type) =>
@@ -55,8 +55,7 @@ export function toFeed(gpu: WebGpuContext, value: Value, name: string, checks: P
   const held = results.get(value);
   if (held?.gpu === gpu) return held.tensor.reshape(shape);
 
-  const exported = results.get(value.gpuBuffer);
-  const flat = exported?.gpu === gpu ? exported.tensor.reshape([-1]) : wholeOf(gpu, value, name);
+  const flat = wholeOf(gpu, value, name);
   if (type !== "int64") return flat.slice([0], [value.size]).reshape(shape);
   const [low, high] = [0, 1].map((first) => flat.slice([first], [2 * value.size], [2]));
   const check = (overflows: number) => {
@@ -98,11 +97,7 @@ export async function fill(gpu: WebGpuContext, target: Value, tensor: Tensor, na
     (target.data as Float32Array).set((await dataOf(gpu, tensor, type)) as Float32Array);
     return target;
   }
-  gpu.scope(() => {
-    const [source, exported] = [laidOut(gpu, tensor, type), results.get(target.gpuBuffer)];
-    if (exported?.gpu === gpu) exported.tensor.assign(source.reshape(exported.tensor.shape));
-    else wholeOf(gpu, target, name).assign(source.reshape([-1]), [0]);
-  });
+  gpu.scope(() => void wholeOf(gpu, target, name).assign(laidOut(gpu, tensor, type).reshape([-1]), [0]));
   return target;
 }
 
@@ -115,9 +110,8 @@ export function onGpu(gpu: WebGpuContext, tensor: Tensor, type: Type, Own: typeo
   function gpuBuffer(): GPUBuffer {
     laid ??= gpu.keep(gpu.scope(() => laidOut(gpu, tensor, type)));
     tensor.dispose();
-    const raw = laid.buffer.gpuBuffer;
-    results.set(raw, { gpu, tensor: laid }).delete(value ?? {});
-    return raw;
+    if (value) results.delete(value);
+    return laid.buffer.gpuBuffer;
   }
   const parts = {
     dims: tensor.shape,

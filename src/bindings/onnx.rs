@@ -3,6 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::{Js, WebGpuContext};
+use crate::tensor::autograd;
 
 /// Each takes two microtasks, and a run's promise takes three.
 const AWAITS: u8 = 3;
@@ -15,6 +16,7 @@ impl WebGpuContext {
         let gpu = self.0.context.live_gpu()?;
         // A model keeps tensors and recordings of its own, which another recording would take for its.
         gpu.refuse_while_recording("run()")?;
+        autograd::refuse("run()")?;
         gpu.keep_batch_open(AWAITS);
         Ok(())
     }

@@ -60,6 +60,13 @@ describe("ONNX integers", () => {
     for (const sign of [1, -1]) await rejectsCode("out-of-range", through(sign * (2 ** 24 + 1)), "Cast");
   });
 
+  it("have their true mean, or none if their sum does not fit", async () => {
+    const parts = { nodes: [node("ReduceMean", "x", "y")], outputs: { y: INT32 } };
+    expect(await run(parts, { x: [INT32, [-1e9, -1e9 - 1]] })).to.eql([-1e9]);
+    expect(await run({ ...parts, constants: [tensor("x", INT32, [2], { 5: [2e9, 2e9] })] })).to.eql([2e9]);
+    await rejectsCode("out-of-range", run(parts, { x: [INT32, [2e9, 2e9]] }), "ReduceMean");
+  });
+
   it("that differ only past 2^53 are not the same to Unique", async () => {
     const constants = [ints("x", [2n ** 53n, 2n ** 53n + 1n])];
     const parts = { nodes: [node("Unique", "x", "a b c y")], constants, outputs: { y: INT64 } };
@@ -76,6 +83,22 @@ describe("ONNX attention", () => {
       node("com.microsoft.MultiHeadAttention", "q k v", "y", { num_heads: 1, unidirectional: 1 }),
     ];
     expectNear(await run({ nodes }, { q, k, v }), [3, 4]);
+  });
+
+  it("that is grouped writes its cache at the length that it is given, in a batch of one too", async () => {
+    const options = { num_heads: 1, kv_num_heads: 1 };
+    const nodes = [node("com.microsoft.GroupQueryAttention", "q k v pk pv last total", "y nk nv", options)];
+    const [zero, past] = [[FLOAT, [[[0]]]], (...values) => [FLOAT, [[values.map((value) => [value])]]]];
+    const feeds = {
+      q: zero,
+      k: zero,
+      v: [FLOAT, [[[100]]]],
+      pk: past(0, 0, 0),
+      pv: past(2, 4, 6),
+      total: [INT32, 4],
+    };
+    expectNear(await run({ nodes }, { ...feeds, last: [INT32, [1]] }), [(2 + 100) / 2]);
+    expectNear(await run({ nodes }, { ...feeds, last: [INT32, [3]] }), [(2 + 4 + 6 + 100) / 4]);
   });
 
   it("broadcasts a mask of one key in opset 23, and then pads it", async () => {
@@ -158,6 +181,17 @@ describe("an ONNX model", () => {
       constants: [floats("at", [9, 0], [1, 1, 1, 2])],
     };
     expect(await run(parts, { x: [FLOAT, [[[[1, Infinity]]]]] })).to.eql([[[[0]]]]);
+  });
+
+  it("gives zeros as the last state of a sequence of no steps", async () => {
+    const nodes = [node("RNN", "x w w  lengths first", "all y", { hidden_size: 1 })];
+    const constants = [floats("w", [1], [1, 1, 1]), floats("first", [7, -1], [1, 2, 1])];
+    const feeds = { x: [FLOAT, [[[2], [2]]]], lengths: [INT32, [0, 1]] };
+    expectNear(await run({ nodes, constants }, feeds), [0, Math.tanh(1)]);
+  });
+
+  it("takes the Hardmax of no elements", async () => {
+    expect(await run({ nodes: [node("Hardmax", "x", "y")] }, { x: [FLOAT, [[], []]] })).to.eql([[], []]);
   });
 
   it("of an opset before 7 is refused", async () => {

@@ -187,7 +187,8 @@ describe("an ONNX model", () => {
       [1, 0, 1],
       [1, 2, 3],
     ];
-    const results = inputs.map((values) => (x.write(values), resultOf(model, { x })));
+    const feeds = [{ x }, { x: { data: x.buffer, shape: [3] } }];
+    const results = inputs.map((values, at) => (x.write(values), resultOf(model, feeds[at % 2])));
     x.dispose();
     expect(await Promise.all(results)).to.eql(
       inputs.map((values) => [values.filter(Boolean).map((it) => 2 * it)]),
@@ -210,7 +211,7 @@ describe("an ONNX model", () => {
     }
   });
 
-  it("can be started in a scope, and not in a recording", async () => {
+  it("can be started in a scope, and not in a recording or under grad", async () => {
     const gpu = await openContext();
     for (const [parts, expected] of [
       [LAYER, [[3, 3]]],
@@ -219,6 +220,8 @@ describe("an ONNX model", () => {
       const [model, runs] = [await open(gpu, parts), []];
       const feeds = () => ({ x: gpu.full(parts === LAYER ? [1, 2] : [2], 2) });
       gpu.record(() => void runs.push(model.run(feeds()))).dispose();
+      await rejectsCode("invalid-state", runs.pop(), "run()");
+      gpu.grad((x) => (runs.push(model.run(feeds())), x))(gpu.tensor(1));
       await rejectsCode("invalid-state", runs.pop(), "run()");
       for (let round = 0; round < 3; round++) {
         gpu.scope(() => void runs.push(model.run(feeds())));

@@ -5,7 +5,19 @@ import * as other from "onnxruntime-common";
 import { WebGpuContext } from "sluice-gpu";
 import * as ort from "sluice-gpu/ort";
 import { backend, env, InferenceSession, Tensor } from "sluice-gpu/ort";
-import { BOOL, DOUBLE, external, FLOAT, FLOAT16, INT64, INT8, model, node, UINT8 } from "../onnx/files.js";
+import {
+  BOOL,
+  DOUBLE,
+  external,
+  FLOAT,
+  FLOAT16,
+  INT32,
+  INT64,
+  INT8,
+  model,
+  node,
+  UINT8,
+} from "../onnx/files.js";
 import { afterTest } from "../support/cleanup.js";
 import { openDevice, readRaw, statsSince } from "../support/contexts.js";
 import { rejectsCode } from "../support/errors.js";
@@ -122,6 +134,22 @@ describe("the interface of ONNX Runtime", () => {
     await rejectsCode("invalid-argument", session.run({ x }, { y: z }), "float32 [3]", "float32 [6]");
     const long = Tensor.fromGpuBuffer(x.gpuBuffer, { dataType: "float32", dims: [5] });
     await rejectsCode("invalid-argument", session.run({ x: long }), '"x" needs 20 bytes');
+  });
+
+  it("takes a result's buffer again as another type or size", async () => {
+    const floats = await open(doubling(), ON_GPU);
+    const [ints, device] = [
+      await open(doubling(INT32), { preferredOutputLocation: null }),
+      await env.webgpu.device,
+    ];
+    const { y } = await floats.run({ x: new Tensor("float32", [1, 2]) }, ["y"]);
+    const as = (dataType, length) => Tensor.fromGpuBuffer(y.gpuBuffer, { dataType, dims: [length] });
+    await ints.run({ x: new Tensor("int32", [5, 6]) }, { y: as("int32", 2) });
+    expect(await readRaw(device, y.gpuBuffer, 8)).to.deep.equal([10, 12]);
+    expect([...(await ints.run({ x: as("int32", 1) })).y.data]).to.deep.equal([20]);
+    await floats.run({ x: new Tensor("float32", [3, 4]) }, { y });
+    await floats.run({ x: new Tensor("float32", [9]) }, { y: as("float32", 1) });
+    expect([...(await y.getData())]).to.deep.equal([18, 8]);
   });
 
   it("lays int64 out in two words in a buffer, and refuses one that does not fit", async () => {

@@ -127,10 +127,7 @@ fn grouped(n: &Call<'_>) -> Result<Value> {
     }
     let cache = |past: Option<&Value>, new: Value| match past.filter(|past| past.count() > 0) {
         None => new.stored()?.realized(),
-        Some(past) if batch == 1 && past.side(2)? + queries == total => appended(Some(past), new),
-        Some(past) => {
-            written(&past.pad_axis(2, [0, (total - past.side(2)?).max(0)], 0.0)?, &new, &starts, 2, false)
-        }
+        Some(past) => written(past, total - past.side(2)?, &new, &starts, 2, false),
     };
     let (k, v) = (cache(n.optional(3), k)?, cache(n.optional(4), v)?);
     if let Some(bias) = n.optional(10) {

@@ -98,19 +98,28 @@ fn scatter_elements(n: &Call<'_>) -> Result<Value> {
     x.scatter("putAlongAxis", [&indices, &updates.pad(&widths, "constant", 0.0)?], axis, adds)
 }
 
-/// `cache`, with `update` along an axis from `starts`, of which each batch entry has one.
-pub fn written(cache: &Value, update: &Value, starts: &Value, axis: i64, wraps: bool) -> Result<Value> {
+/// `cache` with `more` zeros along an axis, and there `update` from `starts`, of which each batch entry has one.
+pub fn written(
+    cache: &Value,
+    more: i64,
+    update: &Value,
+    starts: &Value,
+    axis: i64,
+    wraps: bool,
+) -> Result<Value> {
     let steps = Value::places(&[update.side(axis)?])?.along(axis, cache)?;
     let mut places = starts.cast(I32)?.along(0, cache)?.add(&steps)?;
     if wraps {
         places = places.with("mod", cache.side(axis)? as f64)?;
     }
-    cache.scatter("putAlongAxis", [&places, update], axis, false)
+    let own =
+        if more > 0 { cache.clone().stored()?.pad_axis(axis, [0, more], 0.0)? } else { cache.copied()? };
+    own.put("putAlongAxis", [&places, update], axis, false)
 }
 
 fn write_cache(n: &Call<'_>) -> Result<Value> {
     let starts = n.optional(2).cloned().unwrap_or_else(|| Value::ints(&[0]));
-    written(n.x()?, n.input(1)?, &starts, n.int("axis", -2), n.text("mode") == "circular")
+    written(n.x()?, 0, n.input(1)?, &starts, n.int("axis", -2), n.text("mode") == "circular")
 }
 
 fn reverse_starts(n: &Call<'_>) -> Result<Value> {

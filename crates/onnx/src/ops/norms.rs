@@ -33,6 +33,9 @@ pub fn softmax(x: &Value, axis: i64) -> Result<Value> {
 }
 
 fn hardmax(x: &Value, axis: i64) -> Result<Value> {
+    if x.count() == 0 {
+        return Ok(x.clone());
+    }
     let places = Value::places(&[x.side(axis)?])?.along(axis, x)?;
     x.reduce("argmax", &[axis], true)?.cast(I32)?.equal(&places)?.cast(x.ty)
 }

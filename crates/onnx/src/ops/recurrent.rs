@@ -162,8 +162,13 @@ fn layer(n: &Call<'_>, cell: Cell, [weights, recurrence]: [&Value; 2]) -> Result
         } else {
             Value::stack(&outputs, 0)?
         });
-        results[1].push(state[0].clone());
-        results[2].push(state[1].clone());
+        for (result, last) in results[1..].iter_mut().zip(state) {
+            // As in ONNX Runtime, a sequence of no steps gives zeros, and not its first state.
+            result.push(match &lengths {
+                Some(lengths) => lengths.greater(0.0)?.choose(&last, &zero)?,
+                None => last,
+            });
+        }
     }
     let last = |at: usize| {
         if n.gives(at) { batch_second(&Value::stack(&results[at], 0)?) } else { Ok(zero.clone()) }

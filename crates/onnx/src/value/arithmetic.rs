@@ -323,7 +323,11 @@ impl Value {
             "sum" | "prod" if ty.bits() < 32 => return reduced(self, I32)?.cast(ty),
             "sum" => self.bound * length as f64,
             "prod" => self.bound.max(1.0).powf(length as f64),
-            "mean" => return self.reduce("sum", &axes, keepdims)?.div(length as f64),
+            // The sum must not wrap, since the mean fits.
+            "mean" => {
+                let long = self.cast(if ty.is_signed() { Type::I64 } else { Type::U64 })?;
+                return long.reduce("sum", &axes, keepdims)?.div(length as f64)?.cast(ty);
+            }
             _ => return reduced(self, F32)?.cast(ty),
         };
         reduced(self, ty)?.checked(bound, &|| reduced(&self.cast(F32)?, F32))

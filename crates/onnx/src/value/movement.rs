@@ -263,15 +263,32 @@ impl Value {
         axis: i64,
         adds: bool,
     ) -> Result<Self> {
-        indices.check_indices(self.side(axis)?)?;
-        let copy = Self::call(self.ty, args![self, "cast", self.ty.dtype()])?;
-        send(args![&copy, method, indices, updates, axis, object! { accumulate: adds }])?;
+        let copy = self.copied()?.put(method, [indices, updates], axis, adds)?;
         if !adds {
-            return Ok(copy.within(self.bound.max(updates.bound)));
+            return Ok(copy);
         }
         let float = |value: &Self| value.cast(crate::types::Type::F32);
         let estimate = || float(self)?.scatter(method, [indices, &float(updates)?], axis, true);
         copy.checked(self.bound + updates.bound * updates.count() as f64, &estimate)
+    }
+
+    /// A tensor of its own, in its type's dtype.
+    pub fn copied(&self) -> Result<Self> {
+        self.moved(args![self, "cast", self.ty.dtype()])
+    }
+
+    /// Writes as [`Self::scatter`] does, but into this tensor, which no other value may hold. Sums are not checked.
+    pub fn put(
+        self,
+        method: &'static str,
+        [indices, updates]: [&Self; 2],
+        axis: i64,
+        adds: bool,
+    ) -> Result<Self> {
+        indices.check_indices(self.side(axis)?)?;
+        send(args![&self, method, indices, updates, axis, object! { accumulate: adds }])?;
+        let bound = if adds { f64::INFINITY } else { self.bound.max(updates.bound) };
+        Ok(self.retyped(self.ty, bound))
     }
 
     /// Adds elements before and after each axis, or where a width is negative takes them away.
