@@ -204,6 +204,13 @@ describe("the model pages", () => {
     await assertInView(page, page.locator("#run"), page.locator("#run-readout"));
     assert.equal(await focused(page), "Message");
     await screenshot(page, "chat-limits-phone");
+    await page.getByRole("button", { name: "New chat" }).click();
+    assert.equal((await page.locator("#run-readout").innerText()).trim(), "");
+    await pick(page, "Use a GGUF file", {
+      "README.md": "# Tiny",
+      "tiny.gguf": folders.brief["tiny model.gguf"],
+    });
+    await page.getByText("In use: tiny.gguf").waitFor();
   });
 
   it("chat with a GGUF file at an address of any ending, and say so where it is not kept", async () => {

@@ -108,5 +108,8 @@ describe("the ONNX page", () => {
     await press(page, "Time it");
     await readout(page, "A run takes");
     assert.equal((await texts(page, "#outputs pre"))[0], "3, 4");
+    await pick(page, "Open files", { "next.onnx": lookup("table.bin"), "table.bin": TABLE });
+    await page.getByText("In use: next.onnx").waitFor();
+    assert.equal(await page.getByText("A run takes").count(), 0);
   });
 });

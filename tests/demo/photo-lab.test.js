@@ -1,7 +1,8 @@
 // The photo lab in Chromium. SLUICE_PHOTO names a photograph to check too.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import * as lab from "./support/lab.js";
 import {
   assertInView,
@@ -108,6 +109,17 @@ describe("the photo lab", () => {
     assert.equal(await focused(page), "Save");
     await lab.setSliders(page, ALL);
     await lab.assertShows(page, shown);
+  });
+
+  it("saves a picture whose file has gone since it was picked", async () => {
+    await openWithScene();
+    const folder = mkdtempSync(join(tmpdir(), "sluice-photo-"));
+    const { file } = await lab.makePng(page, "gone.png", 3, 2, () => [9, 99, 199]);
+    writeFileSync(join(folder, file.name), file.buffer);
+    await lab.pick(page, join(folder, file.name));
+    await lab.waitForCaption(page, "gone.png, 3 × 2");
+    rmSync(folder, { recursive: true });
+    assert.equal((await saved(page, "Save")).name, "gone-filtered.png");
   });
 
   it("equalises a picture so large that 255 times its pixels overflow 32 bits", async () => {

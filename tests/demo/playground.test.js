@@ -12,6 +12,7 @@ import {
   readCanvas,
   reload,
   screenshot,
+  started,
 } from "./support/page.js";
 import { PHONE, useSite } from "./support/site.js";
 
@@ -133,6 +134,31 @@ describe("the playground", () => {
     await page.getByLabel("WGSL kernel").press("ControlOrMeta+Enter");
     await page.locator("#problem").waitFor({ state: "hidden" });
     await expectColour([0, 0, 255]);
+  });
+
+  it("runs a kernel whose first frame never ended only when asked, at the next visit", async () => {
+    await readCanvas(page);
+    await page.evaluate(() => (GPUQueue.prototype.onSubmittedWorkDone = () => new Promise(() => {})));
+    await type(flat("", "vec3f(0, 0, 1)"));
+    await page.waitForFunction(() => "sluice/playground-unfinished" in localStorage);
+    await page.waitForTimeout(2100);
+    await reload(page);
+    await page.locator("#problem", { hasText: "had not finished" }).waitFor();
+    await page.getByLabel("WGSL kernel").press("ControlOrMeta+Enter");
+    await expectColour([0, 0, 255]);
+    await reload(page);
+    await expectColour([0, 0, 255]);
+  });
+
+  it("follows an edit in another tab, so that a slider does not overwrite it", async () => {
+    const [other] = await Promise.all([page.waitForEvent("popup"), page.evaluate(() => void open(location))]);
+    await started(other);
+    await other.getByLabel("WGSL kernel").press("ControlOrMeta+a");
+    await other.keyboard.insertText(RANGES);
+    await other.close();
+    await page.getByLabel("red", { exact: true }).press("End");
+    await reload(page);
+    await expectColour([204, 51, 51]);
   });
 
   const RANGES = flat(

@@ -59,6 +59,11 @@ describe("the Python page", () => {
     assert.match((await runProgram("import scipy"))[1], /No module named 'scipy'/);
     assert.equal((await runProgram('import sluice_gpu as sg\nsg.stats()["live_bytes"]'))[1], "0\n");
 
+    const tasks = (last) =>
+      `import asyncio\nasync def f(n): await asyncio.sleep(n / 10); print(1 // n)\nfor n in (1, ${last}): t = asyncio.create_task(f(n))`;
+    assert.match((await runProgram(tasks(0)))[1], /ZeroDivisionError/);
+    assert.equal((await runProgram(tasks(3)))[1], "1\n0\n");
+
     const cut = () => page.locator("#cut").textContent();
     const lines = (from, to) => Array.from({ length: to - from }, (_, i) => `${from + i}\n`).join("");
     assert.deepEqual(

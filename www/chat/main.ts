@@ -74,6 +74,7 @@ void startPage(
     clear.addEventListener("click", () => {
       history = [];
       log().replaceChildren();
+      slot.forgetRun();
     });
     offerProfiler(gpu);
     return slot;

@@ -31,7 +31,7 @@ function parseKept(text: string): Kept | undefined {
   }
 }
 
-/** Every method throws if the browser refuses storage, and `keep` also if that is full. */
+/** Every method but `watch` throws if the browser refuses storage, and `keep` also if that is full. */
 export class Drafts {
   readonly #shownKey: string;
   readonly #prefix: string;
@@ -48,6 +48,13 @@ export class Drafts {
       return entry ? [[key.slice(this.#prefix.length), entry]] : [];
     });
     return { shown: localStorage.getItem(this.#shownKey), kept };
+  }
+
+  /** Hears what another tab keeps, or with no `kept` that it has gone back to the sample. */
+  watch(hear: (title: string, kept: Kept | undefined) => void): void {
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key?.startsWith(this.#prefix)) hear(key.slice(this.#prefix.length), parseKept(newValue ?? ""));
+    });
   }
 
   keep(title: string, kept: Kept): void {

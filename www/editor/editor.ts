@@ -48,6 +48,7 @@ export class Editor {
     });
     this.#show();
     this.#onChange = onChange;
+    this.#drafts.watch((title, kept) => this.#follow(title, kept));
     this.#menu.addEventListener("change", () => this.#choose(this.#menu.value));
     this.#resetButton.addEventListener("click", () => this.#reset());
   }
@@ -101,6 +102,16 @@ export class Editor {
     this.view.setState(state ?? EditorState.create({ doc: draft.code, extensions: this.#extensions }));
     this.view.scrollDOM.scrollTo(0, 0);
     this.#nameReset();
+  }
+
+  /** Takes on another tab's draft, which the next change here would otherwise overwrite. */
+  #follow(title: string, kept: Kept | undefined): void {
+    const sheet = kept ? this.#add(title, kept.origin) : this.#sheets.get(title);
+    if (!sheet) return;
+    Object.assign(sheet, { draft: kept?.draft ?? sheet.origin, state: undefined, beforeReset: undefined });
+    if (title !== this.#title) return;
+    this.#show();
+    this.#onChange?.("edit");
   }
 
   #edit(code: string): void {

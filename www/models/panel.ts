@@ -19,7 +19,11 @@ export interface Offer<Model> {
 }
 
 /** Of a split model, that is its first part. */
-const firstOf = (names: string[]) => names.sort().at(0);
+const ggufAmong = (names: string[]) =>
+  names
+    .filter((name) => /^[^/]+\.gguf$/i.test(name))
+    .sort()
+    .at(0);
 
 export function offerModel<Model extends { dispose(): void }>(offer: Offer<Model>): ModelSlot<Model> {
   const slot = new ModelSlot<Model>(["download", "choose-folder", "choose-file"]);
@@ -39,13 +43,12 @@ export function offerModel<Model extends { dispose(): void }>(offer: Offer<Model
   });
   onPick(byId("choose-folder", HTMLElement), byId("folder", HTMLInputElement), (picked) => {
     const { names, open } = pickedFiles(picked);
-    const ggufs = names.includes("config.json") ? [] : names.filter((name) => /^[^/]+\.gguf$/i.test(name));
-    const gguf = offer.takesGguf ? firstOf(ggufs) : undefined;
+    const gguf = offer.takesGguf && !names.includes("config.json") ? ggufAmong(names) : undefined;
     slot.load(gguf ?? picked[0].webkitRelativePath.split("/")[0], (job) => offer.load({ gguf, open }, job));
   });
   onPick(byId("choose-file", HTMLElement), byId("file", HTMLInputElement), (picked) => {
     const { names, open } = pickedFiles(picked);
-    const gguf = firstOf(names)!;
+    const gguf = ggufAmong(names) ?? names[0];
     slot.load(gguf, (job) => offer.load({ gguf, open }, job));
   });
   void showKept();

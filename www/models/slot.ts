@@ -25,6 +25,7 @@ export class ModelSlot<Model extends { dispose(): void }> {
     this.#jobs.start("load", "Loading…", async (job) => {
       const model = await load(job);
       this.#hold(model, `In use: ${name}`);
+      this.forgetRun();
       this.#reload = () => this.load(name, load);
       this.#onLoad?.(model);
       return "The model is ready.";
@@ -34,6 +35,10 @@ export class ModelSlot<Model extends { dispose(): void }> {
   /** Does nothing without a model, or while another job runs. `work` returns the words for its end. */
   run(status: string, work: (model: Model, job: PageJob) => Promise<string>): void {
     this.#jobs.start("run", status, (job) => work(this.#model!, job));
+  }
+
+  forgetRun(): void {
+    this.#jobs.forget("run");
   }
 
   /** The weights went with the old device, so they are loaded again. */

@@ -33,6 +33,7 @@ export class Camera {
     const { signal } = (this.#session = new AbortController());
     this.#button.textContent = "Stop camera";
     dismiss("camera");
+    dismiss("file");
     try {
       const stream = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1280 } } });
       const [track] = stream.getVideoTracks();

@@ -38,7 +38,8 @@ export async function decodePicture(file: File): Promise<Picture> {
   return {
     pixels,
     caption: `${file.name}, ${pixels.width} × ${pixels.height}${origin}`,
-    source: file,
+    // A file can no longer be read once it is moved.
+    source: new Blob([await file.arrayBuffer()], { type: file.type }),
     name: file.name.replace(/\.[^.]*$/, ""),
   };
 }

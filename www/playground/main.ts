@@ -7,10 +7,11 @@ import { offerProfiler } from "../profiler/panel.js";
 import { Animation, sizedCanvas } from "../shell/animation.js";
 import { byId, setText } from "../shell/dom.js";
 import { MODIFIER } from "../shell/keyboard.js";
-import { isDeviceLoss } from "../shell/notices.js";
+import { dismiss, isDeviceLoss } from "../shell/notices.js";
 import { followPointer, type Point } from "../shell/pointer.js";
 import { startPage } from "../shell/shell.js";
 import { Controls } from "./controls.js";
+import { drawFirstFrame, hungLastTime } from "./hangs.js";
 import "./playground.css";
 import { showProblem } from "./problems.js";
 import julia from "./samples/julia.wgsl";
@@ -59,11 +60,15 @@ void startPage(async (gpu) => {
   const pointer: Point = [0.5, 0.5];
   let picture = paintPicture().pixels;
   let sketch: Sketch | undefined;
+  let drawn: Sketch | undefined;
 
   const animation = new Animation(gpu, (seconds) => {
     const given = { size: [canvas.width, canvas.height], time: [(time += seconds)], pointer, picture };
+    const draw = () => sketch?.draw(target, given, (leaf) => controls.read(leaf));
     try {
-      sketch?.draw(target, given, (leaf) => controls.read(leaf));
+      if (sketch && sketch !== drawn) drawFirstFrame(gpu.device.queue, draw);
+      else draw();
+      drawn = sketch;
     } catch (error) {
       if (isDeviceLoss(error)) throw error;
       // Such as a `time` that is declared as a vector.
@@ -87,22 +92,23 @@ void startPage(async (gpu) => {
     setText("zeroed", notes.join(" "));
     controls.show(sketch.leaves, editor.draft.settings);
     byId("choose", HTMLElement).hidden = !sketch.takesPicture;
+    if (!sketch.takesPicture) dismiss("file");
     animation.redraw();
   };
 
-  await compile();
+  // It may be the visitor's kernel that never ends, so it is not run again unasked.
+  const holdBack = (why: string) =>
+    showProblem(editor.view, `${why} Edit it, or press ${MODIFIER}+Enter to run it again.`);
+  if (hungLastTime()) holdBack("A kernel had not finished when you left.");
+  else await compile();
   followPointer(canvas, pointer, () => animation.redraw());
   onPicture(({ pixels }) => ((picture = pixels), animation.redraw()));
   offerProfiler(gpu, () => animation.redraw());
   return {
-    // It may be the visitor's kernel that never ends, so it is not run again unasked.
     restore() {
       sketch?.dispose();
       sketch = undefined;
-      showProblem(
-        editor.view,
-        `The GPU was lost while this kernel ran. Edit it, or press ${MODIFIER}+Enter to run it again.`,
-      );
+      holdBack("The GPU was lost while this kernel ran.");
       animation.redraw();
     },
   };

@@ -70,6 +70,11 @@ export class Jobs<Kind extends string> {
       });
   }
 
+  /** Takes away the words of that kind's last job. */
+  forget(kind: Kind): void {
+    this.#kinds.get(kind)!.readout.end("");
+  }
+
   /** No button is ever hidden, so none comes to lie under a pointer that meant another. */
   #enable(): void {
     for (const [kind, { start, stop, isReady }] of this.#kinds) {
