@@ -23,7 +23,7 @@ Pair: TypeAlias = int | Sequence[int]
 
 # The operations that in NumPy give views, and those that keep an array of shape () from becoming a scalar.
 _VIEWS = {"flip", "reshape", "slice", "split", "squeeze", "transpose", "unsqueeze"}
-_COPIES = {"broadcastTo", "cast", "clone"}
+_COPIES = {"broadcastTo", "clone"}
 
 
 class TopK(NamedTuple):
@@ -41,7 +41,7 @@ class Base(Handle):
 
     def _op(self, method: str, *arguments: object) -> Tensor:
         result = _tensor.Tensor._own(make(self._id, method, *arguments))
-        result._is_result = method not in _COPIES
+        result._is_result = self._is_result if method == "cast" else method not in _COPIES
         return self._view(result) if method in _VIEWS else result
 
     def _view(self, part: Tensor) -> Tensor:

@@ -150,7 +150,9 @@ def arange(
 def where(condition: Data, a: Data, b: Data) -> _tensor.Tensor:
     """`a` where the condition is not zero, and `b` elsewhere."""
     a, b = (each if isinstance(each, Real) else as_tensor(each) for each in (a, b))
-    return made("where", as_tensor(condition), operand(a, b), operand(b, a))
+    chosen = made("where", as_tensor(condition), operand(a, b), operand(b, a))
+    chosen._is_result = True
+    return chosen
 
 
 def from_pixels(source: object, *, flip_y: bool = False) -> _tensor.Tensor:

@@ -27,6 +27,10 @@ _NEAREST = {
 }
 # Python's types, and those of NumPy's that go by their names in C.
 _TYPES = {"float": "float32", "int": "int32", "intc": "int32", "uintc": "uint32"}
+# NumPy's short names.
+_SHORT = {"?": "bool", "b1": "bool", "half": "float16", "single": "float32", "intp": "int32"} | {
+    f"{kind[0]}{size}": f"{kind}{8 * size}" for kind in _KINDS.values() for size in (1, 2, 4, 8)
+}
 # As names, these stand for the widest dtype of their kind.
 _WIDE = {"float64": "float32", "double": "float32", "int64": "int32", "longlong": "int32", "uint64": "uint32"}
 
@@ -68,7 +72,7 @@ class DTypeName(str):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, str):
-            return str.__eq__(self, other)
+            return str.__eq__(self, _exact_name(other))
         # Only NumPy's dtypes have a kind.
         is_dtype = isinstance(other, type) or hasattr(other, "kind")
         return str.__eq__(self, _exact_name(other) if is_dtype else other)
@@ -116,7 +120,8 @@ def dtype_name(dtype: object) -> str:
 def _exact_name(dtype: object) -> str:
     if isinstance(dtype, type):
         return _TYPES.get(dtype.__name__, dtype.__name__)
-    return str(getattr(dtype, "name", dtype))
+    name = str(getattr(dtype, "name", dtype))
+    return _SHORT.get(name.lstrip("<=|"), name)
 
 
 def elements_of(data: Any) -> Elements:
@@ -139,6 +144,8 @@ def _not_numbers(what: str) -> TypeError:
 
 def _of_numpy(data: Any) -> Elements:
     numpy = sys.modules["numpy"]
+    if "numpy.ma" in sys.modules and numpy.ma.is_masked(data):
+        raise TypeError("A tensor has no mask. Give the masked array's filled() or compressed().")
     data = numpy.asarray(data)
     if data.dtype.kind not in "biuf" or data.itemsize > 8:
         raise _not_numbers(f"dtype {data.dtype.name}")

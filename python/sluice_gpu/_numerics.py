@@ -114,9 +114,14 @@ def gradient(f: Data, *varargs: Data, axis: Axes = None) -> Any:
             raise ValueError(f"gradient() needs two elements along axis {each} of shape {x.shape}.")
         steps = asarray(spacing, "float32")
         steps = diff(steps) if steps.ndim else steps
-        slopes = diff(moveaxis(x, each, -1)) / steps
-        later = steps[1:] / (steps[1:] + steps[:-1]) if steps.ndim else 0.5
-        middle = slopes[..., :-1] * later + slopes[..., 1:] * (1 - later)
+        rows = moveaxis(x, each, -1)
+        slopes = diff(rows) / steps
+        middle = (rows[..., 2:] - rows[..., :-2]) / (2 * steps[1:] if steps.ndim else 2 * steps)
+        if steps.ndim:
+            # Only between unequal steps does the element itself count.
+            later = steps[1:] / (steps[1:] + steps[:-1])
+            weighted = slopes[..., :-1] * later + slopes[..., 1:] * (1 - later)
+            middle = where(steps[1:] == steps[:-1], middle, weighted)
         found.append(moveaxis(_functions.concat([slopes[..., :1], middle, slopes[..., -1:]], -1), -1, each))
     return found[0] if len(found) == 1 else tuple(found)
 

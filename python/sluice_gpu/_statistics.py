@@ -347,9 +347,22 @@ def histogram_bin_edges(a: Data, bins: Data = 10, range: Any = None) -> Tensor:
     return where(places == count, last, first + where(whole * count == scaled, whole, scaled / count))
 
 
-def _bins_of(x: Tensor, edges: Tensor) -> Tensor:
-    """-1 before the first, and their count past the last."""
-    return where(x == edges[-1], len(edges) - 1, edges.search_sorted(x, right=True)) - 1
+def _binned(x: Tensor, bins: Data, range: Any) -> tuple[Tensor, Tensor, Tensor]:
+    """Each element's bin, which is -1 before the first and their count past the last; the edges; the widths."""
+    # Edges are float32, so integers such as Unix times are counted from the end of their range that is nearest to 0.
+    origin: Data = None
+    if isinstance(bins, Integral) and x.dtype in ("int32", "uint32") and x.size:
+        least, most = (0, 2**32) if x.dtype == "uint32" else (-(2**31), 2**31)
+        if range is None:
+            origin = x.min().maximum(0) + x.max().minimum(0)
+        elif builtins.all(isinstance(end, Real) and least <= float(end) < most for end in listed(range)):
+            low, high = map(float, listed(range))
+            origin = int(builtins.max(low, 0) + builtins.min(high, 0))
+            range = (low - origin, high - origin) if low <= high else range
+    x = x if origin is None else x - origin
+    edges = histogram_bin_edges(x, bins, range)
+    places = where(x == edges[-1], len(edges) - 1, edges.search_sorted(x, right=True)) - 1
+    return places, edges if origin is None else edges + origin, edges[1:] - edges[:-1]
 
 
 def histogram(
@@ -359,9 +372,9 @@ def histogram(
     x = asarray(a)
     if weights is not None and (weights := asarray(weights)).shape != x.shape:
         raise ValueError(f"Weights of shape {weights.shape} do not fit a tensor of shape {x.shape}.")
-    x, edges = x.flatten(), histogram_bin_edges(x, bins, range)
-    counts = _bins_of(x, edges).bincount(len(edges) - 1, None if weights is None else weights.flatten())
-    return counts / (edges[1:] - edges[:-1]) / counts.sum() if density else counts, edges
+    places, edges, widths = _binned(x.flatten(), bins, range)
+    counts = places.bincount(len(widths), None if weights is None else weights.flatten())
+    return counts / widths / counts.sum() if density else counts, edges
 
 
 def histogram2d(
@@ -374,11 +387,12 @@ def histogram2d(
             f"histogram2d() takes two vectors of one length, not shapes {x.shape} and {y.shape}."
         )
     both = (bins, bins) if isinstance(bins, Integral) or len(bins) != 2 else bins
-    down, across = map(histogram_bin_edges, (x, y), both, (None, None) if range is None else range)
+    ranges = (None, None) if range is None else range
+    (rows, down, heights), (columns, across, widths) = map(_binned, (x, y), both, ranges)
     # A border of bins takes what lies outside.
     shape = len(down) + 1, len(across) + 1
-    places = (_bins_of(x, down) + 1) * shape[1] + _bins_of(y, across) + 1
+    places = (rows + 1) * shape[1] + columns + 1
     counts = places.bincount(math.prod(shape), weights).reshape(shape)[1:-1, 1:-1].cast("float32")
     if density:
-        counts = counts / (down[1:] - down[:-1])[:, None] / (across[1:] - across[:-1]) / counts.sum()
+        counts = counts / heights[:, None] / widths / counts.sum()
     return counts, down.cast("float32"), across.cast("float32")

@@ -59,6 +59,8 @@ async def test_a_scalar_that_changed_under_another_name_warns_when_it_is_used():
     equal(await times.pop().item(), 6.0)
     assert "another name" in warned("times[0] * 1", times=times)
     assert "another name" in warned("s = first = x[0]; s *= 2; first + 1", x=x)
+    for scalar in ["np.nanmax(x)", "x.sum().astype(int)", "np.hypot(x[0], x[1])"]:
+        assert "another name" in warned(f"s = first = {scalar}; s *= 2; first + 1", x=x), scalar
     equal(warned("s = first = sg.array(x.sum()); s *= 2; first + 1", x=x), "")
     with warnings.catch_warnings(action="ignore"):
         equal(await times[0].item(), 6.0)

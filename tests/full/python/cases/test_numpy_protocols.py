@@ -15,6 +15,7 @@ def test_a_function_or_an_argument_that_we_lack_raises_and_names_itself():
         (lambda: np.linalg.svd(x), "numpy.linalg.svd", "await tensor.numpy()"),
         (lambda: np.polyfit(x[0], x[1], 1), "numpy.polyfit"),
         (lambda: np.emath.sqrt(x), "sqrt"),
+        (lambda: x + np.ma.array([1, 2], mask=[0, 1]), "mask"),
         (lambda: np.gcd(x, x), "gcd"),
         (lambda: np.add.reduceat(x, [0]), "add.reduceat"),
         (lambda: np.subtract.reduce(x), "subtract.reduce"),
@@ -75,6 +76,12 @@ async def test_the_wide_dtypes_are_names_of_the_narrow_ones():
         sg.array([2**31], "int64")
     with raises(ValueError, "int16"):
         x.astype(np.int16)
+
+
+def test_numpys_short_names_of_dtypes_are_known():
+    for name in ["f4", "<f4", "f2", "single", "i4", "u4", "i1", "|u1", "?"]:
+        equal(sg.ones(1).astype(name).dtype.name, np.dtype(name).name)
+        equal(sg.ones(1).dtype == name, np.dtype("float32") == name)
 
 
 async def test_array_infers_a_dtype_as_numpy_does_and_stacks_tensors_on_the_gpu():

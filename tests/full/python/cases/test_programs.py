@@ -95,6 +95,26 @@ async def test_integers_on_the_edges_of_bins_count_where_they_do_in_numpy():
         await same(np.histogram(sg.arange(top + 1), bins)[0], np.histogram(np.arange(top + 1), bins)[0])
 
 
+async def test_integers_that_float32_would_round_count_where_they_do_in_numpy():
+    for first, dtype in [(1_700_000_000, "int32"), (-1_700_000_000, "int32"), (4_000_000_000, "uint32")]:
+        times = np.array([*range(first, first + 100), first + 7], dtype)
+        for more, options in [([], {}), ([0, 2**31 - 1], {"range": (first + 10.0, first + 50.0)})]:
+            data = np.append(times, np.array(more, dtype))
+            ours, theirs = (np.histogram(each, 4, **options) for each in (sg.array(data), data))
+            await same(ours[0], theirs[0])
+            await close(ours[1], theirs[1])
+        await close(
+            np.histogram(sg.array(times), 4, density=True)[0], np.histogram(times, 4, density=True)[0]
+        )
+        await same(np.histogram2d(sg.array(times), sg.array(times), 3)[0], np.histogram2d(times, times, 3)[0])
+
+
+async def test_a_central_difference_leaves_out_its_own_element():
+    for centre in (np.nan, np.inf, 1e9):
+        for spacing in (1, np.arange(5.0)):
+            equal(await np.gradient(sg.array([1, 2, centre, 4, 5]), spacing)[2].item(), 1.0)
+
+
 async def test_the_heat_equation():
     ours, theirs = heat(sg.zeros((16, 16))), heat(np.zeros((16, 16)))
     await close(ours[0], theirs[0])
