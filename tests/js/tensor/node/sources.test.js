@@ -3,6 +3,7 @@
 import { mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { expect } from "chai";
@@ -274,6 +275,8 @@ describe("tensor sources", function () {
         stopper.abort("Enough.");
         expect(await aborted.catch((reason) => reason)).to.equal("Enough.");
       }
+      // A load rejects without waiting for its file to close.
+      for (let turn = 0; turn < 100 && (await countOpen()) >= before + 10; turn++) await setTimeout(20);
       expect(await countOpen()).to.be.below(before + 10);
     });
 
