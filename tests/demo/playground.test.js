@@ -144,6 +144,7 @@ describe("the playground", () => {
     await page.waitForTimeout(2100);
     await reload(page);
     await page.locator("#problem", { hasText: "had not finished" }).waitFor();
+    await screenshot(page, "playground-held-back");
     await page.getByLabel("WGSL kernel").press("ControlOrMeta+Enter");
     await expectColour([0, 0, 255]);
     await reload(page);
@@ -157,6 +158,7 @@ describe("the playground", () => {
     await other.keyboard.insertText(RANGES);
     await other.close();
     await page.getByLabel("red", { exact: true }).press("End");
+    await expectColour([204, 51, 51]);
     await reload(page);
     await expectColour([204, 51, 51]);
   });
@@ -190,7 +192,7 @@ describe("the playground", () => {
     await press(page, "Reset");
     await page.locator('[aria-label="waves"][aria-valuetext="50"]').waitFor();
     assert.equal(await focused(page), "Undo reset");
-    assert.deepEqual(await page.evaluate(() => Object.keys(localStorage)), ["sluice/playground"]);
+    await page.waitForFunction(() => Object.keys(localStorage).join() === "sluice/playground");
     await press(page, "Undo reset");
     await page.locator('[aria-label="waves"][aria-valuetext="120"]').waitFor();
   });
