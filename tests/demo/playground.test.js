@@ -247,6 +247,7 @@ describe("the playground", () => {
   });
 
   it("shows an error on a phone's screen, names Cmd on a Mac, and says when it cannot keep a draft", async () => {
+    await readCanvas(page);
     await page.setViewportSize(PHONE);
     assert.match(await page.locator("#keys").innerText(), /Ctrl\+Enter/);
     await page.addInitScript(() => {
