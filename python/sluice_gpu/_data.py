@@ -144,8 +144,6 @@ def _not_numbers(what: str) -> TypeError:
 
 def _of_numpy(data: Any) -> Elements:
     numpy = sys.modules["numpy"]
-    if "numpy.ma" in sys.modules and numpy.ma.is_masked(data):
-        raise TypeError("A tensor has no mask. Give the masked array's filled() or compressed().")
     data = numpy.asarray(data)
     if data.dtype.kind not in "biuf" or data.itemsize > 8:
         raise _not_numbers(f"dtype {data.dtype.name}")

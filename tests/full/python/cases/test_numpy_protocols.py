@@ -15,7 +15,6 @@ def test_a_function_or_an_argument_that_we_lack_raises_and_names_itself():
         (lambda: np.linalg.svd(x), "numpy.linalg.svd", "await tensor.numpy()"),
         (lambda: np.polyfit(x[0], x[1], 1), "numpy.polyfit"),
         (lambda: np.emath.sqrt(x), "sqrt"),
-        (lambda: x + np.ma.array([1, 2], mask=[0, 1]), "mask"),
         (lambda: np.gcd(x, x), "gcd"),
         (lambda: np.add.reduceat(x, [0]), "add.reduceat"),
         (lambda: np.subtract.reduce(x), "subtract.reduce"),
@@ -76,6 +75,11 @@ async def test_the_wide_dtypes_are_names_of_the_narrow_ones():
         sg.array([2**31], "int64")
     with raises(ValueError, "int16"):
         x.astype(np.int16)
+
+
+async def test_a_masked_array_gives_all_its_data_as_it_does_to_asarray():
+    masked = np.ma.array([1.0, 2.0], mask=[0, 1])
+    await same(sg.tensor(masked), np.asarray(masked))
 
 
 def test_numpys_short_names_of_dtypes_are_known():
