@@ -71,10 +71,8 @@ class DTypeName(str):
     __hash__ = str.__hash__
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, str):
-            return str.__eq__(self, _exact_name(other))
         # Only NumPy's dtypes have a kind.
-        is_dtype = isinstance(other, type) or hasattr(other, "kind")
+        is_dtype = isinstance(other, str | type) or hasattr(other, "kind")
         return str.__eq__(self, _exact_name(other) if is_dtype else other)
 
     def __ne__(self, other: object) -> bool:

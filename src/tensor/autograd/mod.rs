@@ -18,6 +18,5 @@ pub(crate) use backward::{Checkpoint, Level};
 pub(super) use guards::{expose, guard, write};
 pub(crate) use public::custom;
 pub(super) use step::{Step, each, pad, view};
-pub(crate) use tape::is_on;
-pub(crate) use tape::refuse;
 pub(super) use tape::{follows, is_nested, levels_of, paused, unless_nested};
+pub(crate) use tape::{is_on, refuse};

@@ -252,7 +252,7 @@ impl Value {
 
     /// A tensor of the very dtype that its type has on the GPU.
     pub fn stored(&self) -> Result<Self> {
-        if self.ty.is_float() { self.moved(args![self, "cast", self.ty.dtype()]) } else { self.on_device() }
+        if self.ty.is_float() { self.copied() } else { self.on_device() }
     }
 
     /// Has it computed now, and once for all that read it.
