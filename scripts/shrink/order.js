@@ -7,10 +7,13 @@ import { joinSections, number, Reader, SECTION, sized, splitSections } from "./b
 
 /** Functions are alike by the runs of this many bytes that they share. */
 const PHRASE_BYTES = 6;
-/** A phrase counts as fresh for this many bytes. */
-const WINDOW_BYTES = 30_000;
+/** A phrase counts as fresh for so many bytes, and by so much. A near match takes fewer bits. */
+const WINDOWS = [
+  { reach: 30_000, worth: 1 },
+  { reach: 4000, worth: 0.5 },
+];
 /** How far a phrase counts for less the more bodies have it. Which is best changes with any edit, by some hundred bytes. */
-const FADINGS = [0.25, 0.35, 0.5, 0.65, 0.75];
+const FADINGS = [0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7];
 const FUNCTION_NAMES = 1;
 
 /**
@@ -52,12 +55,12 @@ function nameByLikeness(wasm, fading) {
 }
 
 /**
- * Each body's place. The next is always the one with the largest share of its phrases in the window.
+ * Each body's place. The next is always the one with the largest share of its phrases in the windows.
  * @param {Buffer[]} bodies
  * @param {number} fading
  */
 function rank(bodies, fading) {
-  /** @typedef {{ users: Body[], inWindow: number }} Phrase */
+  /** @typedef {{ users: Body[], inWindows: number[] }} Phrase */
   /** @typedef {{ size: number, phrases: Phrase[], total: number, fresh: number, rank: number }} Body */
   /** @type {Map<string, Phrase>} */
   const known = new Map();
@@ -66,7 +69,7 @@ function rank(bodies, fading) {
     const body = { size: bytes.length, phrases: [], total: 0, fresh: 0, rank: 0 };
     for (let at = 0; at + PHRASE_BYTES <= bytes.length; at++) {
       const text = bytes.toString("latin1", at, at + PHRASE_BYTES);
-      const phrase = known.get(text) ?? { users: [], inWindow: 0 };
+      const phrase = known.get(text) ?? { users: [], inWindows: WINDOWS.map(() => 0) };
       known.set(text, phrase);
       if (phrase.users.at(-1) === body) continue;
       phrase.users.push(body);
@@ -80,32 +83,35 @@ function rank(bodies, fading) {
 
   /**
    * @param {Body} body
-   * @param {1 | -1} step into the window, or out of it
+   * @param {number} window
+   * @param {1 | -1} step into it, or out of it
    */
-  const move = (body, step) => {
+  const move = (body, window, step) => {
     for (const phrase of body.phrases) {
-      const wasFresh = phrase.inWindow > 0;
-      phrase.inWindow += step;
-      if (wasFresh === phrase.inWindow > 0) continue;
-      const change = step * weight(phrase);
+      const wasFresh = phrase.inWindows[window] > 0;
+      phrase.inWindows[window] += step;
+      if (wasFresh === phrase.inWindows[window] > 0) continue;
+      const change = step * weight(phrase) * WINDOWS[window].worth;
       for (const user of phrase.users) user.fresh += change;
     }
   };
 
   const left = new Set(all);
-  /** @type {Body[]} */
-  const window = [];
-  for (let bytes = 0; left.size > 0;) {
+  const windows = WINDOWS.map(({ reach }) => ({ reach, bytes: 0, held: /** @type {Body[]} */ ([]) }));
+  while (left.size > 0) {
     const next = [...left].reduce((best, body) =>
       body.fresh / body.total > best.fresh / best.total ? body : best,
     );
     next.rank = all.length - left.size;
     left.delete(next);
-    window.push(next);
-    move(next, 1);
-    for (bytes += next.size; bytes - window[0].size > WINDOW_BYTES; window.shift()) {
-      bytes -= window[0].size;
-      move(window[0], -1);
+    for (const [at, window] of windows.entries()) {
+      const { held, reach } = window;
+      held.push(next);
+      move(next, at, 1);
+      for (window.bytes += next.size; window.bytes - held[0].size > reach; held.shift()) {
+        window.bytes -= held[0].size;
+        move(held[0], at, -1);
+      }
     }
   }
   return all.map(({ rank }) => rank);
