@@ -92,7 +92,9 @@ describe("tensor functions of two operands", () => {
     );
 
     property(`${name} takes a JS number`, { cases: 14 }, (g, random, index) => {
-      const x = operand(g, random, randomShape(random), cycle(DTYPES, index), Fill.either, 1);
+      // Many of these quotients are whole, and only exact operands decide their floor.
+      const depth = name === "floorDiv" ? 0 : 1;
+      const x = operand(g, random, randomShape(random), cycle(DTYPES, index), Fill.either, depth);
       return x[name](random.pick(index % 2 ? [0.5, -2.25, 1.375] : [1, 3, 200, -2, 300]));
     });
   }

@@ -192,10 +192,16 @@ describe("a recording's memory", function () {
     unhook();
     expect(since().liveBytes).to.equal(0);
 
-    inject(spy, Fault.outOfMemory, 2);
-    const sequence = gpu.record(body);
-    sequence.submit();
-    await rejectsCode("out-of-memory", sequence.result.item());
-    throwsCode("out-of-memory", () => sequence.submit());
+    // How many buffers the body takes depends on the adapter's kernels, so each fails in turn.
+    for (let skip = 0; ; skip++) {
+      const injection = inject(spy, Fault.outOfMemory, skip);
+      const sequence = gpu.record(body);
+      injection.remove();
+      if (!injection.struck) return expect(skip).to.be.above(1);
+      sequence.submit();
+      await rejectsCode("out-of-memory", sequence.result.item());
+      throwsCode("out-of-memory", () => sequence.submit());
+      await rejectsCode("out-of-memory", gpu.sync());
+    }
   });
 });
