@@ -255,6 +255,11 @@ impl Buffer {
         self.block().virtually.iter().for_each(|virtually| virtually.dispensable.set(true));
     }
 
+    /// Tells the recording under way that any value in it will do, even what a failed batch left.
+    pub(crate) fn mark_arbitrary(&self) {
+        self.gpu.recorder.note_arbitrary(self.block());
+    }
+
     /// Whether its `GPUBuffer` can be written without Sluice knowing.
     pub(crate) fn is_shared(&self) -> bool {
         !self.block().is_private()

@@ -157,6 +157,7 @@ fn prepare(gpu: &Rc<Gpu>, recording: &Recording) -> Result<()> {
             used.push((buffer, written));
         }
     }
+    recording.arbitrary.iter().for_each(|block| drop(block.tracker.contents.take()));
     if let Some(observe) = observer {
         observe(&"a sequence", &used.iter().map(|(buffer, written)| (buffer, *written)).collect::<Vec<_>>());
     }

@@ -32,6 +32,8 @@ pub(crate) struct Recording {
     /// What it uses from outside, and whether it writes that.
     pub kept: FxHashMap<BlockId, (Rc<Lease>, bool)>,
     pub holdings: Rc<Holdings>,
+    /// Blocks in which any value is as good as another, so that an earlier failure does not spoil them.
+    pub arbitrary: Vec<Rc<Block>>,
     pub(super) is_rehearsal: bool,
     /// Of the first call that a rehearsal did not allow.
     pub refusal: Option<Error>,

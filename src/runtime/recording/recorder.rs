@@ -38,8 +38,17 @@ impl Recorder {
     }
 
     pub fn begin(&self, is_rehearsal: bool) {
-        let ((work, arena, kept, refusal), holdings) = (Default::default(), Holdings::new(&self.heap));
-        self.current.replace(Some(Recording { work, arena, kept, holdings, is_rehearsal, refusal }));
+        let (work, arena, kept, arbitrary, refusal) = Default::default();
+        let holdings = Holdings::new(&self.heap);
+        self.current.replace(Some(Recording {
+            work,
+            arena,
+            kept,
+            holdings,
+            arbitrary,
+            is_rehearsal,
+            refusal,
+        }));
     }
 
     pub fn note_refusal(&self, error: &Error) {
@@ -83,6 +92,13 @@ impl Recorder {
             && !lease.is_from(Some(&recording.holdings))
         {
             recording.kept.entry(lease.block().id).or_insert_with(|| (lease.clone(), false)).1 |= writes;
+        }
+    }
+
+    /// Adds to [`Recording::arbitrary`].
+    pub fn note_arbitrary(&self, block: &Rc<Block>) {
+        if let Some(recording) = &mut *self.current.borrow_mut() {
+            recording.arbitrary.push(block.clone());
         }
     }
 

@@ -38,7 +38,9 @@ impl Generator {
         if options.seed.is_some() || !gpu.is_recording() || gpu.is_rehearsing() {
             return Ok(Self { seed, turn: None });
         }
-        let turn = gpu.unrecorded(|| gpu.zeros(4, None).map(|buffer| Value::stored(buffer, &[], U32)))?;
+        let word = gpu.unrecorded(|| gpu.zeros(4, None))?;
+        word.mark_arbitrary();
+        let turn = Value::stored(word, &[], U32);
         // An odd step comes back to its start only after 2^32 submits.
         turn.assign((&turn.with(Op::Add, f64::from(0x9e37_79b9_u32))?).into(), None)?;
         Ok(Self { seed, turn: Some(turn) })

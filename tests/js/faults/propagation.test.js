@@ -96,6 +96,37 @@ describe("a failure", () => {
     expect([...target]).to.deep.equal([5]);
   });
 
+  it("does not stay in a sequence whose replay starts afresh, with new random numbers too", async () => {
+    const x = gpu.arange(4).realize();
+    const sequence = gpu.record(() => [gpu.concat([x, x.cumsum(0)]), gpu.rand([4])]);
+    const [joined, drawn] = sequence.result;
+    await gpu.sync();
+    inject(spy, Fault.submitDropped);
+    sequence.submit();
+    await rejectsCode("validation", drawn.array());
+    sequence.submit();
+    const first = await drawn.array();
+    sequence.submit();
+    expect(await drawn.array()).not.to.deep.equal(first);
+    expect(await joined.array()).to.deep.equal([0, 1, 2, 3, 0, 1, 3, 6]);
+  });
+
+  it("leaves an optimiser that goes on once its parameters, state and rate are set again", async () => {
+    const weights = gpu.ones([2]).realize();
+    const optimizer = gpu.sgd(weights, { momentum: 0.5 });
+    const saved = await gpu.loadSafetensors(await gpu.saveSafetensors(optimizer.state));
+    const step = gpu.record(() => optimizer.step(gpu.ones([2])));
+    await gpu.sync();
+    inject(spy, Fault.submitDropped);
+    optimizer.rate = 0.25;
+    step.submit();
+    await rejectsCode("validation", weights.array());
+    weights.assign(1);
+    Object.assign(optimizer, { state: saved, rate: 0.25 });
+    step.submit();
+    expect(await weights.array()).to.deep.equal([0.75, 0.75]);
+  });
+
   it("spoils a write that was staged in the batch, and the zeros of a new buffer", async () => {
     gpu.buffer(u32(9, 9, 9)).dispose();
     const zeros = gpu.buffer(12);
