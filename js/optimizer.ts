@@ -88,7 +88,11 @@ export class Optimizer<Params = unknown> extends Handle {
   set state(saved: Map<string, Tensor>) {
     const own = this.$raw().#state;
     const tensors = matching(shapesOf(own), saved, "state's tensors");
-    [...own.values()].forEach((tensor, at) => tensor.assign(tensors[at]));
+    const targets = [...own.values()];
+    // One that is disposed, or of another context, throws before anything is overwritten.
+    for (const tensor of tensors)
+      if (!this.$raw().$home.core.hasObject(tensor.$id)) targets[0].assign(tensor);
+    targets.forEach((tensor, at) => tensor.assign(tensors[at]));
   }
 
   /** Takes a step. `grads` has the structure of the parameters. */

@@ -17,23 +17,22 @@ const CODES: Record<DType, string> = {
   bool: "BOOL",
 };
 
+const isRecord = (value: unknown) => ({}).toString.call(value) === "[object Object]";
+
 /** @internal */
 export async function saveSafetensors(
   gpu: WebGpuContext,
   value: unknown,
   options: { metadata?: Record<string, string> } = {},
 ): Promise<Blob> {
-  if (typeof options !== "object" || !options) refuse("the options must be an object.");
+  if (!isRecord(options)) refuse("the options must be a plain object.");
   const { metadata, ...others } = options;
   const [tensors, [surplus]] = [named(value, "tensors"), Object.keys(others)];
   if (surplus) refuse(`there is no option "${surplus}". There is: metadata.`);
   if (tensors.has("") || tensors.has("__metadata__"))
     refuse('each tensor needs a name, other than "__metadata__".');
   const isText = (each: unknown) => typeof each === "string";
-  if (
-    metadata != null &&
-    !({}.toString.call(metadata) === "[object Object]" && Object.values(metadata).every(isText))
-  )
+  if (metadata != null && !(isRecord(metadata) && Object.values(metadata).every(isText)))
     refuse("metadata must be an object of strings.");
   const entries: [string, unknown][] = metadata ? [["__metadata__", metadata]] : [];
   const reads = [];

@@ -37,7 +37,7 @@ export const SIGNAL: Rule = ["an AbortSignal", (value) => value instanceof Abort
 
 /** A checked copy, with those that are inherited too. */
 export function readOptions<Options>(call: string, options: Options, rules: Record<string, Rule>): Options {
-  if (!isObject(options) || Array.isArray(options))
+  if (!isObject(options) || {}.toString.call(options) !== "[object Object]")
     fail("invalid-argument", `${call}() takes an object of options, not ${shown(options)}.`);
   const entries = Object.keys({ ...options, ...rules }).map((name) => [name, options[name]] as const);
   for (const [name, value] of entries) {

@@ -86,7 +86,7 @@ export async function loadOnnx(...given: [WebGpuContext, LoadSource, OnnxOptions
   refuseSurplus("loadOnnx", 3, given);
   const [gpu, source, options = {}] = given;
   if (!(gpu instanceof WebGpuContext)) refuse("loadOnnx() takes a WebGpuContext, and then the model.");
-  if (typeof options !== "object" || !options) refuse("options must be an object.");
+  if ({}.toString.call(options) !== "[object Object]") refuse("options must be a plain object.");
   if ("filter" in options && options.filter !== undefined)
     refuse("loadOnnx() has no filter: a model needs all its tensors.");
 

@@ -4,7 +4,7 @@ use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::Js;
-use crate::runtime::access::{item, keys, length_of_list};
+use crate::runtime::access::{item, key_count, keys, length_of_list};
 use crate::runtime::device::sys;
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
@@ -106,11 +106,19 @@ pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Resu
     Ok(found)
 }
 
-pub(super) fn read_properties(value: &JsValue, names: &[&str], found: &mut [JsValue]) -> Result<()> {
-    if !value.is_object() || sys::is_array(value) {
-        bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
+/// None for what is no object of options. A map, a signal or a promise would pass for an empty one.
+pub(super) fn option_names(value: &JsValue) -> Option<Vec<String>> {
+    if key_count(value)? > 0 {
+        return Some(keys(value));
     }
-    if let Some(key) = keys(value).into_iter().find(|key| !names.contains(&key.as_str())) {
+    (!matches!(&*sys::class_name(value), "Map" | "AbortSignal" | "Promise")).then(Vec::new)
+}
+
+pub(super) fn read_properties(value: &JsValue, names: &[&str], found: &mut [JsValue]) -> Result<()> {
+    let Some(keys) = option_names(value) else {
+        bail!(InvalidArgument, "expected an object with {}; got {}.", names.join(", "), sys::describe(value));
+    };
+    if let Some(key) = keys.iter().find(|key| !names.contains(&key.as_str())) {
         bail!(InvalidArgument, "there is no option \"{key}\". There are: {}.", names.join(", "));
     }
     found.iter_mut().zip(names).for_each(|(slot, name)| *slot = sys::get(value, name));

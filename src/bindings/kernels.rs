@@ -7,7 +7,7 @@ use js_sys::{Array, Promise, Uint8Array};
 use smallvec::SmallVec;
 use wasm_bindgen::prelude::*;
 
-use super::arguments::{number, optional_text, options, text};
+use super::arguments::{number, option_names, optional_text, options, text};
 use super::objects::id_of;
 use super::promises::promise;
 use super::reflection::describe;
@@ -150,9 +150,9 @@ impl WebGpuContext {
             bail!(Shader, "the shader is binary, as SPIR-V is. WebGPU takes only WGSL, as a string.");
         }
         let [entry_point, constants, label] = options(settings, ["entryPoint", "constants", "label"])?;
-        if !constants.is_undefined() && key_count(&constants).is_none() {
-            bail!(InvalidArgument, "constants must be an object, not {}.", sys::describe(&constants));
-        }
+        let Some(names) = option_names(&constants).or(constants.is_undefined().then(Vec::new)) else {
+            bail!(InvalidArgument, "constants must be a plain object, not {}.", sys::describe(&constants));
+        };
         let constant = |name: String| {
             let value = property(&constants, &(&name).into())?;
             let value = value
@@ -162,7 +162,7 @@ impl WebGpuContext {
         };
         let options = KernelOptions {
             entry_point: optional_text(&entry_point, "entryPoint")?,
-            constants: keys(&constants).into_iter().map(constant).collect::<Result<_>>()?,
+            constants: names.into_iter().map(constant).collect::<Result<_>>()?,
             label: optional_text(&label, "label")?,
         };
         Ok(self.0.context.kernel(&source(wgsl)?, options))

@@ -170,6 +170,9 @@ describe("optimisers", () => {
     throwsCode("invalid-argument", () => optimizer.step({ a, b: a }), '"b"', "[3]");
     throwsCode("invalid-argument", () => optimizer.step({ a, b, c: b }), '"c"');
     throwsCode("invalid-argument", () => (optimizer.state = new Map()), '"m.a"');
+    const foreign = new Map(Object.entries({ "m.a": a, "m.b": b, step: (await openContext()).tensor(0) }));
+    throwsCode("invalid-argument", () => (optimizer.state = foreign), "another context");
+    await expectValues(optimizer.state.get("m.a"), [0, 0, 0]);
     throwsCode("invalid-argument", () => (optimizer.rate = Infinity), "rate");
     throwsCode("invalid-state", () => gpu.record(() => (optimizer.rate = 2)), "rate");
     await gpu.prepare(() => (optimizer.rate = 2));

@@ -118,6 +118,7 @@ describe("loadOnnx", () => {
     await rejectsCode("invalid-argument", loadOnnx(gpu, 7), "source");
     await rejectsCode("invalid-argument", loadOnnx(gpu, file, { external: {} }), "external");
     await rejectsCode("invalid-argument", loadOnnx(gpu, file, { filter: () => true }), "filter");
+    await rejectsCode("invalid-argument", loadOnnx(gpu, file, new AbortController().signal), "options");
     await rejectsCode("invalid-argument", loadOnnx(gpu, file, { externalData: [] }), "externalData");
     await rejectsCode(
       "invalid-argument",

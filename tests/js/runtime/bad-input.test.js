@@ -3,7 +3,7 @@
 import { expect } from "chai";
 import { detachedView, MiB, readU32, u32, u8 } from "../support/bytes.js";
 import { openAdopted, openContext } from "../support/contexts.js";
-import { throwsCode } from "../support/errors.js";
+import { rejectsCode, throwsCode } from "../support/errors.js";
 import { INCREMENT, once, SCALE } from "../support/kernels.js";
 
 const NOT_SIZES = [-1, 1.5, NaN, "4", null, {}, 4n];
@@ -190,6 +190,15 @@ describe("bad input", () => {
     invalid(() => dispatch({ indirect: b, offset: 2 }));
     invalid(() => dispatch({ indirect: u32(1, 1, 1) }));
     outOfRange(() => dispatch({ indirect: b, offset: 8 }));
+  });
+
+  it("is refused: a map, a signal or a promise in place of options", async () => {
+    for (const options of [new Map([["size", 4]]), new AbortController().signal, Promise.resolve({})]) {
+      invalid(() => b.copyTo(a, options), options.constructor.name);
+      await rejectsCode("invalid-argument", gpu.kernel(INCREMENT, { constants: options }), "constants");
+      await rejectsCode("invalid-argument", gpu.loadSafetensors(new Blob([]), options));
+      await rejectsCode("invalid-argument", gpu.saveSafetensors({}, options), "options");
+    }
   });
 
   it("is refused: a disposed object", async () => {

@@ -179,6 +179,7 @@ export function describeGeneration(suite) {
       ["Hello", {}, "array of token ids"],
       [[1.5], {}, "not 1.5"],
       [prompt, { top_k: 4 }, 'no option "top_k"'],
+      [prompt, new AbortController().signal, "an object of options"],
       [prompt, { temperature: -1 }, "temperature must be"],
       [prompt, { topK: 0 }, "topK must be"],
       [prompt, { topP: 90 }, "topP must be"],
