@@ -3,8 +3,8 @@
 #![cfg(target_arch = "wasm32")]
 
 use sluice_gpu::{
-    Approximation, AttentionOptions, Code, Context, Conv2dOptions, DType, KernelOptions, Options, Padding,
-    PrepareOptions, Quantization, RandomOptions, Result, SgdOptions, Tensor,
+    Approximation, AttentionOptions, Code, Context, Conv1dOptions, Conv2dOptions, DType, KernelOptions,
+    Options, Padding, PrepareOptions, Quantization, RandomOptions, Result, SgdOptions, Tensor,
 };
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -180,6 +180,30 @@ async fn gradients_pass_through_checkpoints_and_custom_rules_and_an_optimizer_fo
     optimizer.step(&gradients)?;
     assert_eq!(floats(&x).await?, [0.5, 1.0, 1.5, 2.0]);
     assert_eq!(code(gpu.grad(parameters, |given| given[0].exp())), Some(Code::InvalidArgument));
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn a_read_that_waits_for_a_new_kernel_outlives_the_context() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let read = x.mul(2)?.read::<f32>()?;
+    drop((gpu, x));
+    assert_eq!(read.await?, [2.0, 4.0, 6.0, 8.0]);
+    Ok(())
+}
+
+#[wasm_bindgen_test]
+async fn a_signal_is_padded_by_the_second_pair_and_refuses_another_in_the_first() -> Result<()> {
+    let (gpu, x) = open().await?;
+    let (signal, weight) = (x.reshape(&[1, 1, 4])?, gpu.ones(&[1, 1, 1], DType::F32)?);
+    let padded = |padding| {
+        let mut options = Conv1dOptions::default();
+        options.padding = padding;
+        signal.conv1d(&weight, None, &options)
+    };
+    assert_eq!(floats(&padded(Padding::Ends([[0, 0], [2, 0]]))?).await?, [0.0, 0.0, 1.0, 2.0, 3.0, 4.0]);
+    assert_eq!(floats(&padded(1.into())?).await?, [0.0, 1.0, 2.0, 3.0, 4.0, 0.0]);
+    assert_eq!(code(padded(Padding::Ends([[2, 0], [0, 0]]))), Some(Code::InvalidArgument));
     Ok(())
 }
 

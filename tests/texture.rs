@@ -33,6 +33,8 @@ async fn a_kernel_samples_one_texture_into_a_level_of_another_for_a_count_on_the
     dst.write_tensor(&dst.to_tensor()?.add(1)?)?;
     assert_eq!(dst.read::<f32>()?.await?, [1.0, 3.0, 7.0, 1.0]);
 
+    assert_eq!(dst.read::<[u8; 3]>().err().map(|error| error.code()), Some(Code::InvalidArgument));
+    assert_eq!(dst.read::<()>().err().map(|error| error.code()), Some(Code::InvalidArgument));
     assert_eq!(kernel.unpack("scale", &2f32.to_le_bytes())?, Data::Number(2.0));
     let code = |result: Result<&mut _>| result.err().map(|error| error.code());
     assert_eq!(code(arguments.buffer("src", &gpu.buffer(4)?)), Some(Code::InvalidArgument));

@@ -24,6 +24,7 @@ pub struct Tensor(pub(super) Value);
 
 mod sealed {
     pub trait Sealed: bytemuck::Pod {
+        #[doc(hidden)]
         const DTYPE: super::DType;
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Queue {
     /// The most commands in one submit.
     max_batch: usize,
     flush_scheduled: Cell<bool>,
+    /// Itself, while the batch is held back: its reads must land even if the context is dropped.
+    held: Cell<Option<Rc<Self>>>,
     /// For how many more settled promises the scheduled flush waits.
     pub patience: Cell<u8>,
     /// How often effort has sent a batch off in this task.
@@ -66,6 +68,7 @@ impl Queue {
                 uploaded: RefCell::default(),
                 max_batch: max_batch as usize,
                 flush_scheduled: Cell::new(false),
+                held: Cell::new(None),
                 patience: Cell::new(0),
                 early_submits: Cell::new(0),
                 read_is_last: Cell::new(false),
@@ -185,13 +188,16 @@ impl Queue {
         let waits =
             self.builtins.is_compiling() && batch.commands.len() < MOST_HELD && batch.awaits_kernels();
         drop(batch);
-        if !(waits || self.profiler.holds_batch()) {
+        if waits || self.profiler.holds_batch() {
+            self.held.set(Some(self.clone()));
+        } else {
             self.flush_now();
         }
     }
 
     /// Submits the batch, if it has commands, and starts what waits for that.
     pub fn flush_now(self: &Rc<Self>) {
+        self.held.take();
         if let Some(ticket) = self.timeline.tickets.end_batch() {
             self.submit(ticket);
         }
@@ -274,7 +280,7 @@ impl Queue {
 
     /// Fails everything that waits, submitted or not, and lets go of all that it has made.
     pub fn abandon(&self, error: &Error) {
-        let batch = self.batch.take();
+        let (batch, _held) = (self.batch.take(), self.held.take());
         self.timeline.tickets.end_batch();
         self.timeline.abandon(error);
         batch.reads.into_iter().for_each(|read| read.abandon(error));

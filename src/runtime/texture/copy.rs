@@ -155,6 +155,10 @@ impl Texture {
 
     /// Its texels as they are at this point of the program. Rows have no padding.
     pub fn read<T: bytemuck::Pod>(&self) -> Result<Pending<Vec<T>>> {
+        let (bytes, each) = (u64::from(self.strides()[0]) * self.region().rows(), size_of::<T>() as u64);
+        if bytes.checked_rem(each) != Some(0) {
+            bail!(InvalidArgument, "the texture's {bytes} bytes cannot be read as elements of {each} bytes.");
+        }
         self.read_with(to_vec)
     }
 

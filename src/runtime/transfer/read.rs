@@ -14,13 +14,13 @@ use sluice_error::{Result, error};
 
 type Take<T> = Box<dyn FnOnce(&Uint8Array) -> Result<T>>;
 
-/// A last element that the bytes fill in part ends in zeros.
+/// The bytes are a whole number of elements.
 pub(in crate::runtime) fn to_vec<T: bytemuck::Pod>(bytes: &Uint8Array) -> Result<Vec<T>> {
-    let (mut values, count) = (Vec::new(), (bytes.length() as usize).div_ceil(size_of::<T>().max(1)));
+    let (mut values, count) = (Vec::new(), bytes.length() as usize / size_of::<T>().max(1));
     let refused = |_| error!(OutOfMemory, "wasm memory has no room for {count} elements.");
     values.try_reserve_exact(count).map_err(refused)?;
     values.resize(count, T::zeroed());
-    bytes.copy_to(&mut bytemuck::cast_slice_mut(&mut values)[..bytes.length() as usize]);
+    bytes.copy_to(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
 }
 

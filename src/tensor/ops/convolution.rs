@@ -32,16 +32,7 @@ struct Settings {
 
 impl Settings {
     /// A signal is an image of one row.
-    fn of_signal(
-        stride: u32,
-        mut padding: Padding,
-        dilation: u32,
-        groups: u32,
-        more: Option<[u32; 2]>,
-    ) -> Self {
-        if let Padding::Ends([down, _]) = &mut padding {
-            *down = [0; 2];
-        }
+    fn of_signal(stride: u32, padding: Padding, dilation: u32, groups: u32, more: Option<[u32; 2]>) -> Self {
         Self { rank: 3, stride: [1, stride], padding, dilation: [1, dilation], groups, more }
     }
 }
@@ -86,7 +77,12 @@ impl Value {
     }
 
     fn convolve(&self, weight: &Self, bias: Option<&Self>, settings: &Settings) -> Result<Self> {
-        let Settings { rank, stride, padding, dilation, groups, more } = *settings;
+        let Settings { rank, stride, mut padding, dilation, groups, more } = *settings;
+        if let (3, Padding::Ends([down, across])) = (rank, &mut padding)
+            && ![[0; 2], *across].contains(&core::mem::take(down))
+        {
+            bail!(InvalidArgument, "a signal's padding is the second pair.");
+        }
         let (kind, leading) = match more {
             None => ("conv", "out, c / groups"),
             Some(_) => ("convTranspose", "c, out / groups"),

@@ -4,11 +4,11 @@ use crate::shader::Recipe;
 use crate::shape::{Listed, MOST_ELEMENTS};
 use sluice_error::{Result, bail};
 
-/// How far windows reach over the edges of an image. A signal has only a left and a right.
+/// How far windows reach over the edges of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Padding {
-    /// `[[top, bottom], [left, right]]`.
+    /// `[[top, bottom], [left, right]]`. For a signal, the first pair is zeros or repeats the second.
     Ends([[u32; 2]; 2]),
     /// So far that only the stride changes the size. The odd one goes at the end.
     Same,
