@@ -4,7 +4,7 @@ use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::Js;
-use crate::runtime::access::{item, key_count, keys, length_of_list};
+use crate::runtime::access::{item, length_of_list, record_keys, texts};
 use crate::runtime::device::sys;
 use sluice_base::prelude::*;
 use sluice_error::{Result, bail};
@@ -108,10 +108,9 @@ pub(super) fn options<const N: usize>(value: &JsValue, names: [&str; N]) -> Resu
 
 /// None for what is no object of options. A map, a signal or a promise would pass for an empty one.
 pub(super) fn option_names(value: &JsValue) -> Option<Vec<String>> {
-    if key_count(value)? > 0 {
-        return Some(keys(value));
-    }
-    (!matches!(&*sys::class_name(value), "Map" | "AbortSignal" | "Promise")).then(Vec::new)
+    let names = texts(record_keys(value)?);
+    let hides = names.is_empty() && matches!(&*sys::class_name(value), "Map" | "AbortSignal" | "Promise");
+    (!hides).then_some(names)
 }
 
 pub(super) fn read_properties(value: &JsValue, names: &[&str], found: &mut [JsValue]) -> Result<()> {

@@ -39,7 +39,11 @@ pub(crate) fn property(object: &JsValue, key: &JsValue) -> Result<JsValue> {
 }
 
 pub(crate) fn keys(object: &JsValue) -> Vec<String> {
-    own_keys(object).iter().flat_map(Array::iter).filter_map(|key| key.as_string()).collect()
+    own_keys(object).map_or(Vec::new(), texts)
+}
+
+pub(crate) fn texts(keys: Array) -> Vec<String> {
+    keys.iter().filter_map(|key| key.as_string()).collect()
 }
 
 /// What an array or an object holds. The holes of a sparse array cost nothing.
@@ -66,9 +70,13 @@ fn length(list: &JsValue) -> Option<u32> {
     Some(sys::number(&list.unchecked_ref::<Any>().length().ok()?)? as u32)
 }
 
-/// How many keys it has, if it is an object and no list.
 pub(crate) fn key_count(value: &JsValue) -> Option<u32> {
+    record_keys(value).map(|keys| keys.length())
+}
+
+/// Its keys, if it is an object and no list.
+pub(crate) fn record_keys(value: &JsValue) -> Option<Array> {
     // `instanceof` needs no catching, and so is faster. Another realm's array counts its indices.
     let is_record = value.is_object() && !value.is_instance_of::<Array>() && !ArrayBuffer::is_view(value);
-    is_record.then(|| own_keys(value).ok())?.map(|keys| keys.length())
+    is_record.then(|| own_keys(value).ok())?
 }
