@@ -11,6 +11,9 @@ export interface Public {
   toString(): string;
 }
 
+/** Whether it is an object of properties, and no array, map, signal or the like. @internal */
+export const isRecord = (value: unknown): boolean => ({}).toString.call(value) === "[object Object]";
+
 /** Throws if there is an argument, other than `undefined`, past the first `most`. @internal */
 export function refuseSurplus(name: string, most: number, given: readonly unknown[]): void {
   const count = given.findLastIndex((value) => value !== undefined) + 1;

@@ -2,6 +2,7 @@
 
 import type { WebGpuContext } from "./context.js";
 import { refuse } from "./error.js";
+import { isRecord } from "./public.js";
 import { named } from "./tree.js";
 import type { DType } from "./types.js";
 
@@ -16,8 +17,6 @@ const CODES: Record<DType, string> = {
   uint8: "U8",
   bool: "BOOL",
 };
-
-const isRecord = (value: unknown) => ({}).toString.call(value) === "[object Object]";
 
 /** @internal */
 export async function saveSafetensors(

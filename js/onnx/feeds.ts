@@ -3,6 +3,7 @@
 import { DeviceBuffer } from "../buffer.js";
 import type { WebGpuContext } from "../context.js";
 import { refuse, SluiceError } from "../error.js";
+import { isRecord } from "../public.js";
 import { Tensor } from "../tensor.js";
 import type { TensorData } from "../types.js";
 import type { OnnxPort } from "./types.js";
@@ -76,7 +77,7 @@ export function takeFeeds(
   mustLast: boolean,
 ): Feed[] {
   const names = () => inputs.map(({ name }) => `"${name}"`).join(", ") || "none";
-  if (Object.prototype.toString.call(given) !== "[object Object]") {
+  if (!isRecord(given)) {
     refuse(`run() takes an object with a tensor for each input: ${names()}.`);
   }
   const named = new Map(Object.entries(given as object));

@@ -4,7 +4,7 @@ import { checkIsOnnx } from "../../pkg/sluice.js";
 import { WebGpuContext } from "../context.js";
 import { makeError, refuse, restack, SluiceError } from "../error.js";
 import { readingWasm } from "../load.js";
-import { refuseSurplus } from "../public.js";
+import { isRecord, refuseSurplus } from "../public.js";
 import { reading, Source, TELLING_BYTES } from "../source/source.js";
 import type { LoadSource } from "../types.js";
 import { Bridge } from "./bridge.js";
@@ -30,7 +30,7 @@ function compile(source: OnnxOptions["wasm"]): Promise<WebAssembly.Module> {
 
 /** The importer's locations have no `.` or empty steps. */
 function byLocation(externalData: OnnxOptions["externalData"]): Map<string, LoadSource> {
-  if (externalData !== undefined && Object.prototype.toString.call(externalData) !== "[object Object]") {
+  if (externalData !== undefined && !isRecord(externalData)) {
     refuse("externalData must be an object with a source for each location.");
   }
   const plain = (location: string) => location.split(/[/\\]/).filter((step) => step && step !== ".");
@@ -86,7 +86,7 @@ export async function loadOnnx(...given: [WebGpuContext, LoadSource, OnnxOptions
   refuseSurplus("loadOnnx", 3, given);
   const [gpu, source, options = {}] = given;
   if (!(gpu instanceof WebGpuContext)) refuse("loadOnnx() takes a WebGpuContext, and then the model.");
-  if ({}.toString.call(options) !== "[object Object]") refuse("options must be a plain object.");
+  if (!isRecord(options)) refuse("options must be a plain object.");
   if ("filter" in options && options.filter !== undefined)
     refuse("loadOnnx() has no filter: a model needs all its tensors.");
 
