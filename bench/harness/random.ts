@@ -8,13 +8,16 @@ export function fillRandom(words: Int32Array | Uint32Array, seed: number): void 
   }
 }
 
+/** A word nearer to 2³¹ can round up to the end of the range in float32. */
+const HIGHEST_WORD = 2 ** 31 - 512;
+
 /** Uniform in [centre - reach, centre + reach). */
 export function randomFloats(length: number, seed: number, centre = 0, reach = 1): Float32Array<ArrayBuffer> {
   const values = new Float32Array(length);
   const words = new Int32Array(values.buffer);
   const scale = reach / 2 ** 31;
   fillRandom(words, seed);
-  for (let i = 0; i < length; i++) values[i] = centre + words[i] * scale;
+  for (let i = 0; i < length; i++) values[i] = centre + Math.min(words[i], HIGHEST_WORD) * scale;
   return values;
 }
 
